@@ -1,0 +1,53 @@
+package function
+
+import (
+	"github.com/orieldb/oriel/sql/types"
+	"github.com/orieldb/oriel/sql/vector"
+)
+
+// Aggregate describes an aggregate once, for both grouping and window frames.
+type Aggregate struct {
+	NewStates func(call *AggregateCall) States
+
+	// OrderFree promises the same result, to the byte, for any order of the rows.
+	OrderFree bool
+	// Collects says that a state grows with its rows (array_agg), so merging is not O(1).
+	Collects bool
+
+	// WithinGroup marks an ordered-set aggregate. The first DirectArgs of its Args stand before
+	// WITHIN GROUP, and are the same on all rows of a group. Rows are added in sorted order.
+	WithinGroup bool
+	DirectArgs  int
+	// Hypothetical marks rank and its relatives, which take one direct argument for each sort key.
+	Hypothetical bool
+}
+
+// AggregateCall is what an aggregate knows of its call site.
+type AggregateCall struct {
+	Env      *types.Env
+	ArgTypes []*types.Type
+	Result   *types.Type
+	// Order is the direction of each WITHIN GROUP key.
+	Order []vector.Direction
+}
+
+// States is a column of running states of one aggregate, addressed by slot: a slot for each
+// group, or for each node of a tree over a frame. States deal with NULL arguments themselves,
+// and keep no reference to the vectors that they are given.
+type States interface {
+	// Grow adds empty states until there are n.
+	Grow(n int)
+	// Clear empties one state.
+	Clear(slot int)
+	// Add adds row i of args to the state slots[i], for each i in order.
+	Add(slots []int32, args []*vector.Vector) error
+	// AddRange adds rows [lo, hi) of args, in order, to one state.
+	AddRange(slot int, args []*vector.Vector, lo, hi int) error
+	// Merge adds the rows behind another state, as if they came after those already added.
+	// from belongs to the same call and may be the receiver; its state is only read.
+	Merge(slot int, from States, fromSlot int) error
+	// Result appends the aggregate's value to out. The state stays usable.
+	Result(slot int, out *vector.Vector) error
+	// Footprint estimates the bytes held, in constant time.
+	Footprint() int
+}

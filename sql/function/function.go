@@ -1,0 +1,115 @@
+// Package function defines what a function, operator, aggregate or cast is, and the registry
+// that holds them. It is a part of the server, not an API.
+package function
+
+import (
+	"context"
+
+	"github.com/orieldb/oriel/sql/types"
+	"github.com/orieldb/oriel/sql/vector"
+)
+
+// Volatility says what a function's result depends on besides its arguments.
+type Volatility uint8
+
+// The volatilities, from the most predictable.
+const (
+	Immutable Volatility = iota
+	Stable               // settings, the clock or the catalog: fixed within a statement
+	Volatile             // may differ on every call; is never folded, shared or run in parallel
+)
+
+// Function is one overload of a function, operator (named by its symbol), aggregate or window
+// function. Exactly one of Scalar, Set, Aggregate and Window is set.
+type Function struct {
+	Name string
+	// Args and Result may be polymorphic (types.AnyElement and the like).
+	Args   []*types.Type
+	Result *types.Type
+	// Variadic lets the last of Args stand for one or more arguments. The kernel gets them one by
+	// one, or, where the caller wrote VARIADIC, as an array with Call.Spread set.
+	Variadic bool
+	// ArgNames, if set, allows named notation. Defaults spells the last arguments as literals.
+	ArgNames, Defaults []string
+	// Columns describes the fields of a Result of types.Record, where they are fixed.
+	Columns []types.Field
+
+	Volatility Volatility
+	// CalledOnNull is set unless a NULL argument always gives NULL (or, for Set, no rows).
+	CalledOnNull bool
+	// Total promises that Scalar fails on no input.
+	Total bool
+
+	Scalar    Kernel
+	Set       SetKernel
+	Aggregate *Aggregate
+	// Window marks the functions that exist only over a window, which windowexec evaluates.
+	Window bool
+}
+
+// Kernel computes a batch. It fills the empty vector c.Out with c.Rows rows, and makes NULL
+// those that c.Nulls marks.
+type Kernel func(c *Call) error
+
+// SetKernel computes the set for one row of c.Args, in batches that it may reuse. A batch has one
+// column, or one for each of c.Columns. It returns the first error of emit.
+type SetKernel func(c *Call, row int, emit func(*vector.Batch) error) error
+
+// Call is one call site in one worker. It lives for the whole statement.
+type Call struct {
+	// Context ends when the statement is cancelled. Only a kernel that can run long looks at it.
+	Context context.Context
+	Env     *types.Env
+	// Session serves the functions that the engine registers, which know its type.
+	Session any
+
+	// ArgTypes and Result are concrete, never polymorphic.
+	ArgTypes []*types.Type
+	Result   *types.Type
+	// Columns are the fields of a record result: the function's own, or the caller's column list.
+	Columns []types.Field
+	Spread  bool
+
+	Args []*vector.Vector
+	Rows int
+	// Nulls marks the rows where some argument is NULL. It is empty if there are none, and for a
+	// function that is CalledOnNull. The values in those rows must not raise an error.
+	Nulls []bool
+	Out   *vector.Vector
+
+	// Scratch is the kernel's own, for buffers and compiled patterns.
+	Scratch any
+}
+
+// IsNull reports whether c.Nulls marks a row.
+func (c *Call) IsNull(row int) bool { return row < len(c.Nulls) && c.Nulls[row] }
+
+// Scratch returns the call site's scratch value, which starts as zero.
+func Scratch[T any](c *Call) *T {
+	scratch, ok := c.Scratch.(*T)
+	if !ok {
+		scratch = new(T)
+		c.Scratch = scratch
+	}
+	return scratch
+}
+
+// CastContext says where a cast applies unasked.
+type CastContext uint8
+
+// Each context also admits the casts of those before it.
+const (
+	Implicit CastContext = iota
+	Assignment
+	Explicit
+)
+
+// Cast is a row of pg_cast. Casts through text, and between arrays, are rules of the planner.
+type Cast struct {
+	From, To   *types.Type
+	Context    CastContext
+	Volatility Volatility
+	Total      bool
+	// Kernel is nil if the vector needs no change, as from integer to bigint.
+	Kernel Kernel
+}

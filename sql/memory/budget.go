@@ -1,0 +1,84 @@
+// Package memory shares one budget of bytes among all running statements.
+// It is a part of the server, not an API.
+package memory
+
+import (
+	"sync/atomic"
+
+	"github.com/orieldb/oriel/sql/pgerr"
+)
+
+// Budget counts bytes in use. A child draws on its parent, so the server, a statement and an
+// operator can each see their own use and peak. All methods are safe for concurrent use.
+type Budget struct {
+	parent     *Budget
+	limit      int64
+	used, peak atomic.Int64
+}
+
+// NewBudget returns a budget of limit bytes.
+func NewBudget(limit int64) *Budget { return &Budget{limit: limit} }
+
+// Child returns a budget that draws on b until it is closed.
+func (b *Budget) Child() *Budget { return &Budget{parent: b, limit: b.limit} }
+
+// TryReserve takes n bytes if they are free. An operator that is refused spills.
+func (b *Budget) TryReserve(n int) bool {
+	if b.parent != nil && !b.parent.TryReserve(n) {
+		return false
+	}
+	used := b.used.Add(int64(n))
+	if b.parent == nil && used > b.limit {
+		b.used.Add(-int64(n))
+		return false
+	}
+	for peak := b.peak.Load(); used > peak && !b.peak.CompareAndSwap(peak, used); {
+		peak = b.peak.Load()
+	}
+	return true
+}
+
+// Reserve takes n bytes for work that cannot spill, or fails with 53200.
+func (b *Budget) Reserve(n int) error {
+	if b.TryReserve(n) {
+		return nil
+	}
+	return pgerr.New(pgerr.OutOfMemory, "out of memory").
+		WithDetail("Failed on a request of %d bytes with %d of %d in use.", n, b.limit-b.Available(), b.limit).
+		WithHint("Raise --memory-limit, or run fewer queries at once.")
+}
+
+// Release gives back n bytes. Giving back more than is held gives back what is held, so an
+// operator that cleans up after its statement was closed does no harm.
+func (b *Budget) Release(n int) {
+	for {
+		used := b.used.Load()
+		freed := min(int64(n), used)
+		if b.used.CompareAndSwap(used, used-freed) {
+			if b.parent != nil {
+				b.parent.Release(int(freed))
+			}
+			return
+		}
+	}
+}
+
+// Close gives back all that b holds. It can be used again afterwards.
+func (b *Budget) Close() { b.Release(int(b.used.Load())) }
+
+// Limit returns the size of the whole budget.
+func (b *Budget) Limit() int64 { return b.limit }
+
+// Available returns the bytes of the whole budget that are free now.
+func (b *Budget) Available() int64 {
+	for b.parent != nil {
+		b = b.parent
+	}
+	return max(b.limit-b.used.Load(), 0)
+}
+
+// Used returns the bytes that b and its children hold.
+func (b *Budget) Used() int64 { return b.used.Load() }
+
+// Peak returns the most that b and its children have held.
+func (b *Budget) Peak() int64 { return b.peak.Load() }
