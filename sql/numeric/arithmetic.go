@@ -1,0 +1,243 @@
+package numeric
+
+import "math/big"
+
+// rounding says what happens to the digits that a result has no room for.
+type rounding bool
+
+const (
+	towardZero   rounding = false
+	halfFromZero rounding = true
+)
+
+// pad raises the scale of a finite value.
+func (v Value) pad(scale int32) Value {
+	zeros := int(scale - v.scale)
+	if zeros == 0 || v.IsZero() {
+		v.scale = scale
+		return v
+	}
+	if v.large == nil && zeros < len(powers) {
+		if product, ok := v.small.mul(powers[zeros]); ok {
+			return Value{small: product, scale: scale}
+		}
+	}
+	return FromBig(new(big.Int).Mul(v.Coefficient(), bigPow10(zeros)), scale)
+}
+
+func align(a, b Value) (Value, Value) {
+	if a.scale < b.scale {
+		return a.pad(b.scale), b
+	}
+	return a, b.pad(a.scale)
+}
+
+// Add returns a + b, at the larger of their scales.
+func Add(a, b Value) Value {
+	switch {
+	case a.class == finite && b.class == finite:
+	case a.class == finite:
+		return b
+	case b.class == finite || a.class == b.class:
+		return a
+	default:
+		return NaN()
+	}
+	if a.scale != b.scale {
+		a, b = align(a, b)
+	}
+	if sum, ok := a.small.add(b.small); ok && a.large == nil && b.large == nil {
+		return Value{small: sum, scale: a.scale}
+	}
+	return FromBig(new(big.Int).Add(a.Coefficient(), b.Coefficient()), a.scale)
+}
+
+// Sub returns a - b, at the larger of their scales.
+func Sub(a, b Value) Value { return Add(a, b.Neg()) }
+
+// Mul returns a × b, at the sum of their scales or else at MaxScale.
+func Mul(a, b Value) Value {
+	if a.class != finite || b.class != finite {
+		if a.IsNaN() || b.IsNaN() || a.IsZero() || b.IsZero() {
+			return NaN()
+		}
+		return Inf(a.Sign() * b.Sign())
+	}
+	product := mulExact(a, b)
+	if product.scale > MaxScale {
+		return product.Rescale(MaxScale)
+	}
+	return product
+}
+
+func mulExact(a, b Value) Value {
+	if product, ok := a.small.mul(b.small); ok && a.large == nil && b.large == nil {
+		return Value{small: product, scale: a.scale + b.scale}
+	}
+	return FromBig(new(big.Int).Mul(a.Coefficient(), b.Coefficient()), a.scale+b.scale)
+}
+
+// Div returns a / b, at the scale that PostgreSQL's operator picks.
+func Div(a, b Value) (Value, error) { return DivTo(a, b, DivScale(a, b)) }
+
+// DivScale returns the scale of Div: enough for 16 significant digits, and for either operand.
+func DivScale(a, b Value) int32 {
+	aFirst, aWeight := a.firstGroup()
+	bFirst, bWeight := b.firstGroup()
+	weight := aWeight - bWeight
+	if aFirst <= bFirst {
+		weight--
+	}
+	return resultScale(4*weight, a, b)
+}
+
+// firstGroup is leading(1), with a short cut for the operands that most divisions have.
+func (v Value) firstGroup() (value int64, weight int) {
+	magnitude := v.small.abs()
+	if v.large != nil || magnitude.hi != 0 {
+		return v.leading(1)
+	}
+	if magnitude.lo == 0 {
+		return 0, 0
+	}
+	weight = (magnitude.digits() - 1 - int(v.scale)) >> 2
+	below := int(v.scale) + 4*weight
+	if below < 0 {
+		return int64(magnitude.lo * powers[-below].lo), weight
+	}
+	return int64(magnitude.lo / powers[below].lo), weight
+}
+
+// resultScale picks the scale of an inexact result that is about 10^exponent.
+func resultScale(exponent int, a, b Value) int32 {
+	return int32(min(max(significantDigits-exponent, int(a.scale), int(b.scale)), MaxPrecision))
+}
+
+// DivTo returns a / b, rounded to a scale that is not negative.
+func DivTo(a, b Value, scale int32) (Value, error) { return divide(a, b, scale, halfFromZero) }
+
+// DivTrunc returns the integer part of a / b.
+func DivTrunc(a, b Value) (Value, error) { return divide(a, b, 0, towardZero) }
+
+func divide(a, b Value, scale int32, mode rounding) (Value, error) {
+	switch {
+	case a.IsNaN() || b.IsNaN() || a.IsInf() && b.IsInf():
+		return NaN(), nil
+	case b.IsZero():
+		return Value{}, ErrDivisionByZero
+	case a.IsInf():
+		return Inf(a.Sign() * b.Sign()), nil
+	case b.IsInf():
+		return Value{}, nil
+	}
+	if scale+b.scale >= a.scale {
+		a = a.pad(scale + b.scale)
+	} else {
+		b = b.pad(a.scale - scale)
+	}
+	return quotient(a, b, scale, mode).Checked()
+}
+
+// quotient divides the coefficient of a by that of b, and gives the result a scale.
+func quotient(a, b Value, scale int32, mode rounding) Value {
+	if a.large == nil && b.large == nil {
+		divisor := b.small.abs()
+		whole, remainder := a.small.abs().divMod(divisor)
+		if missing, _ := divisor.add(remainder.neg()); mode == halfFromZero && remainder.compare(missing) >= 0 {
+			whole, _ = whole.add(int128{lo: 1})
+		}
+		return Value{small: whole.negIf(a.small.negative() != b.small.negative()), scale: scale}
+	}
+	divisor := b.Coefficient()
+	whole, remainder := new(big.Int).QuoRem(a.Coefficient(), divisor, new(big.Int))
+	if mode == halfFromZero && remainder.Lsh(remainder, 1).CmpAbs(divisor) >= 0 {
+		whole.Add(whole, big.NewInt(int64(a.Sign()*b.Sign())))
+	}
+	return FromBig(whole, scale)
+}
+
+// Mod returns the remainder of DivTrunc, which has the sign of a.
+func Mod(a, b Value) (Value, error) {
+	switch {
+	case a.IsNaN() || b.IsNaN():
+		return NaN(), nil
+	case b.IsZero():
+		return Value{}, ErrDivisionByZero
+	case a.IsInf():
+		return NaN(), nil
+	case b.IsInf():
+		return a, nil
+	}
+	a, b = align(a, b)
+	return Sub(a, mulExact(quotient(a, b, 0, towardZero), b)), nil
+}
+
+// GCD returns the greatest common divisor, at the larger of the scales.
+func GCD(a, b Value) Value {
+	if a.class != finite || b.class != finite {
+		return NaN()
+	}
+	a, b = align(a, b)
+	return FromBig(new(big.Int).GCD(nil, nil, a.Coefficient(), b.Coefficient()), a.scale)
+}
+
+// Rescale rounds v, half away from zero, or pads it, to a number of decimals.
+// A negative scale rounds to tens, hundreds and so on.
+func (v Value) Rescale(scale int32) Value { return v.round(scale, halfFromZero) }
+
+// Trunc is Rescale that rounds toward zero.
+func (v Value) Trunc(scale int32) Value { return v.round(scale, towardZero) }
+
+func (v Value) round(scale int32, mode rounding) Value {
+	if v.class != finite {
+		return v
+	}
+	if scale >= v.scale {
+		return v.pad(scale)
+	}
+	return quotient(v, FromInt(1).pad(v.scale-scale), scale, mode).pad(max(scale, 0))
+}
+
+// Floor returns the largest integer that is not above v.
+func (v Value) Floor() Value {
+	whole := v.Trunc(0)
+	if v.Sign() < 0 && Compare(whole, v) != 0 {
+		return Add(whole, FromInt(-1))
+	}
+	return whole
+}
+
+// Ceil returns the smallest integer that is not below v.
+func (v Value) Ceil() Value { return v.Neg().Floor().Neg() }
+
+// IsInteger reports whether v has no fraction. The infinities have none.
+func (v Value) IsInteger() bool { return !v.IsNaN() && Compare(v.Trunc(0), v) == 0 }
+
+// MinScale returns the fewest decimals that hold v exactly.
+func (v Value) MinScale() int32 {
+	if v.IsZero() {
+		return 0
+	}
+	var buffer [40]byte
+	digits, scale := v.appendDigits(buffer[:0]), v.scale
+	for i := len(digits) - 1; scale > 0 && digits[i] == '0'; i-- {
+		scale--
+	}
+	return scale
+}
+
+// Fit rounds v to a scale, and reports whether it then has at most precision digits.
+// NaN always fits, and the infinities never do.
+func (v Value) Fit(precision, scale int32) (fitted Value, ok bool) {
+	if v.class != finite {
+		return v, v.IsNaN()
+	}
+	v = v.Rescale(scale)
+	return v, v.IsZero() || v.exponent() < int(precision-scale)
+}
+
+// Int64 rounds v to an integer. It fails if that does not fit, and for NaN and the infinities.
+func (v Value) Int64() (n int64, ok bool) {
+	n, _, ok = v.Rescale(0).Scaled()
+	return n, ok
+}
