@@ -1,0 +1,246 @@
+// Package eval evaluates expressions over batches. It is a part of the server, not an API.
+//
+// An expression compiles to a tree of nodes, each with its own reused output vector. What SQL
+// evaluates lazily (CASE, COALESCE, AND, OR) runs on a batch narrowed to the rows that reach it,
+// so kernels only ever see dense vectors.
+package eval
+
+import (
+	"fmt"
+
+	"github.com/orieldb/oriel/exec/flow"
+	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/vector"
+)
+
+// Context is what expressions can see besides their input.
+type Context struct {
+	*flow.Query
+	// Session is handed to kernels.
+	Session any
+	// Params holds the statement's parameters, one row each.
+	Params []*vector.Vector
+	// Outer holds the columns of enclosing queries.
+	Outer *Binding
+	// Subquery prepares a subquery for one worker. The result maps the values of its Args to its own.
+	Subquery func(e *plan.Subquery) func(args *vector.Batch) (*vector.Vector, error)
+}
+
+// Binding gives columns the values of one row, for the time that a correlated plan runs.
+type Binding struct {
+	Columns []*plan.Column
+	Values  []*vector.Vector
+	Row     int
+	Parent  *Binding
+}
+
+// Program evaluates a list of expressions. It belongs to one worker.
+type Program struct {
+	nodes   []node
+	results []*vector.Vector
+	filter  *filter
+}
+
+// node computes one expression. The result is valid until the next call, or until in changes.
+type node func(in *vector.Batch) (*vector.Vector, error)
+
+// Compile prepares expressions over batches that have the given columns.
+func Compile(ctx *Context, input []*plan.Column, exprs ...plan.Expr) *Program {
+	c := newCompiler(ctx, input)
+	return &Program{nodes: c.compileAll(exprs), results: make([]*vector.Vector, len(exprs))}
+}
+
+// Eval returns a vector for each expression, valid until the next call or until in changes.
+func (p *Program) Eval(in *vector.Batch) ([]*vector.Vector, error) {
+	return p.results, evalAll(p.nodes, in, p.results)
+}
+
+// Failure is the error that an expression raised on one row.
+type Failure struct {
+	Row int
+	Err error
+}
+
+// EvalDeferred is Eval for a program of one expression whose errors count only if the row is used.
+// A row that fails is NULL in the result, and listed, in order. Errors that are not about the
+// data, such as a cancel, are returned at once.
+func (p *Program) EvalDeferred(in *vector.Batch, kind vector.Kind) (*vector.Vector, []Failure, error) {
+	if result, err := p.nodes[0](in); err == nil || !isAboutData(err) {
+		return result, nil, err
+	}
+	out := vector.New(kind)
+	var failures []Failure
+	var bisect func(lo, hi int) error
+	bisect = func(lo, hi int) error {
+		result, err := p.nodes[0](in.Slice(lo, hi))
+		switch {
+		case err == nil:
+			out.Append(result, 0, hi-lo)
+		case !isAboutData(err):
+			return err
+		case hi-lo == 1:
+			out.AppendNull()
+			failures = append(failures, Failure{lo, err})
+		default:
+			if err := bisect(lo, (lo+hi)/2); err != nil {
+				return err
+			}
+			return bisect((lo+hi)/2, hi)
+		}
+		return nil
+	}
+	err := bisect(0, in.Rows)
+	return out, failures, err
+}
+
+func isAboutData(err error) bool {
+	class := pgerr.From(err).Code[:2]
+	return class == "21" || class == "22"
+}
+
+// CompileFilter prepares a condition for Select.
+func CompileFilter(ctx *Context, input []*plan.Column, condition plan.Expr) *Program {
+	return &Program{filter: newCompiler(ctx, input).filter(condition)}
+}
+
+// Select returns, in order, the rows for which the condition is true, valid until the next call.
+func (p *Program) Select(in *vector.Batch) ([]int32, error) { return p.filter.apply(in) }
+
+// Scalar evaluates an expression that reads no input. The result has one row, and can be kept.
+func Scalar(ctx *Context, e plan.Expr) (*vector.Vector, error) {
+	if constant, ok := e.(*plan.Const); ok {
+		return constant.Value, nil
+	}
+	result, err := newCompiler(ctx, nil).compile(e)(&vector.Batch{Rows: 1})
+	if err != nil {
+		return nil, err
+	}
+	return result.Clone(), nil
+}
+
+type compiler struct {
+	ctx      *Context
+	input    []*plan.Column
+	position map[*plan.Column]int
+}
+
+// wideInput is the number of columns from which a map finds them faster than a search.
+const wideInput = 16
+
+func newCompiler(ctx *Context, input []*plan.Column) *compiler {
+	c := &compiler{ctx: ctx, input: input}
+	if len(input) > wideInput {
+		c.position = make(map[*plan.Column]int, len(input))
+		for i, column := range input {
+			c.position[column] = i
+		}
+	}
+	return c
+}
+
+func (c *compiler) find(column *plan.Column) (int, bool) {
+	if c.position != nil {
+		i, ok := c.position[column]
+		return i, ok
+	}
+	for i, candidate := range c.input {
+		if candidate == column {
+			return i, true
+		}
+	}
+	return 0, false
+}
+
+func (c *compiler) compileAll(exprs []plan.Expr) []node {
+	nodes := make([]node, len(exprs))
+	for i, e := range exprs {
+		nodes[i] = c.compile(e)
+	}
+	return nodes
+}
+
+func evalAll(nodes []node, in *vector.Batch, results []*vector.Vector) (err error) {
+	for i, n := range nodes {
+		if results[i], err = n(in); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *compiler) compile(e plan.Expr) node {
+	switch e := e.(type) {
+	case *plan.Column:
+		return c.column(e)
+	case *plan.Const:
+		return repeat(e.Value)
+	case *plan.Param:
+		return repeat(c.ctx.Params[e.Index])
+	case *plan.Call:
+		return c.eager(e, c.call(e))
+	case *plan.Cast:
+		return c.cast(e)
+	case *plan.Form:
+		return c.form(e)
+	case *plan.Case:
+		return c.caseWhen(e)
+	case *plan.Comparison:
+		return c.comparison(e)
+	case *plan.Row:
+		return c.eager(e, makeRow(e.Fields))
+	case *plan.Field:
+		return c.eager(e, readField(e))
+	case *plan.Subquery:
+		run := c.ctx.Subquery(e)
+		return c.eager(e, func(args []*vector.Vector, rows int) (*vector.Vector, error) {
+			return run(&vector.Batch{Columns: args, Rows: rows})
+		})
+	}
+	panic(fmt.Sprintf("cannot evaluate %T", e))
+}
+
+// operation computes a vector from those of its operands.
+type operation func(args []*vector.Vector, rows int) (*vector.Vector, error)
+
+// eager evaluates all operands of e, and then op.
+func (c *compiler) eager(e plan.Expr, op operation) node {
+	nodes := c.compileAll(e.Operands())
+	args := make([]*vector.Vector, len(nodes))
+	return func(in *vector.Batch) (*vector.Vector, error) {
+		if err := evalAll(nodes, in, args); err != nil {
+			return nil, err
+		}
+		return op(args, in.Rows)
+	}
+}
+
+func (c *compiler) column(column *plan.Column) node {
+	if i, ok := c.find(column); ok {
+		return func(in *vector.Batch) (*vector.Vector, error) { return in.Columns[i], nil }
+	}
+	for binding := c.ctx.Outer; binding != nil; binding = binding.Parent {
+		for i, candidate := range binding.Columns {
+			if candidate == column {
+				out := vector.New(column.Of.Kind)
+				return func(in *vector.Batch) (*vector.Vector, error) {
+					out.Repeat(binding.Values[i], binding.Row, in.Rows)
+					return out, nil
+				}
+			}
+		}
+	}
+	panic(fmt.Sprintf("column %q is not in scope", column.Name))
+}
+
+// repeat yields a constant, filling its rows once.
+func repeat(value *vector.Vector) node {
+	var filled, view vector.Vector
+	return func(in *vector.Batch) (*vector.Vector, error) {
+		if filled.Len() < in.Rows || filled.Len() == 0 {
+			filled.Repeat(value, 0, max(in.Rows, 1))
+		}
+		view.View(&filled, 0, in.Rows)
+		return &view, nil
+	}
+}

@@ -1,0 +1,159 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/orieldb/oriel/sql/types"
+)
+
+// ColumnSet is a set of columns.
+type ColumnSet map[*Column]bool
+
+// SetOf returns the set of the given columns.
+func SetOf(columns []*Column) ColumnSet {
+	set := make(ColumnSet, len(columns))
+	for _, c := range columns {
+		set[c] = true
+	}
+	return set
+}
+
+// AddUses adds the columns that the expressions read.
+func (s ColumnSet) AddUses(list ...Expr) {
+	for _, e := range list {
+		EachUse(e, func(c *Column) { s[c] = true })
+	}
+}
+
+// ReadBy reports whether e reads any column of s.
+func (s ColumnSet) ReadBy(e Expr) bool {
+	return Contains(e, func(e Expr) bool {
+		column, _ := e.(*Column)
+		return s[column]
+	})
+}
+
+// Only returns those of columns that are in s, in order.
+func (s ColumnSet) Only(columns []*Column) []*Column {
+	return slices.DeleteFunc(slices.Clone(columns), func(c *Column) bool { return !s[c] })
+}
+
+// EachUse visits every reference that e, which may be nil, makes to a column defined outside it.
+func EachUse(e Expr, visit func(*Column)) {
+	switch e := e.(type) {
+	case nil:
+	case *Column:
+		visit(e)
+	case *Case:
+		for _, arg := range e.Args {
+			EachUse(arg, func(c *Column) {
+				if c != e.Subject {
+					visit(c)
+				}
+			})
+		}
+	default:
+		for _, arg := range e.Operands() {
+			EachUse(arg, visit)
+		}
+	}
+}
+
+// FreeColumns returns the columns that the plan reads but does not produce: its correlation.
+func FreeColumns(root Node) []*Column {
+	defined, seen := ColumnSet{}, ColumnSet{}
+	var used []*Column
+	var visit func(n Node)
+	visit = func(n Node) {
+		for _, c := range Defines(n) {
+			defined[c] = true
+		}
+		for _, e := range n.Exprs() {
+			EachUse(*e, func(c *Column) {
+				if !seen[c] {
+					seen[c], used = true, append(used, c)
+				}
+			})
+		}
+		for i, input := range n.Inputs() {
+			if join, ok := n.(*Join); !ok || i == 0 || !join.Lateral {
+				visit(*input)
+			}
+		}
+	}
+	visit(root)
+	return slices.DeleteFunc(used, func(c *Column) bool { return defined[c] })
+}
+
+// Defines returns the columns that get their values in n itself.
+func Defines(n Node) []*Column {
+	switch n := n.(type) {
+	case *Project:
+		var defined []*Column
+		for _, item := range n.Items {
+			if item.Expr != item.Column {
+				defined = append(defined, item.Column)
+			}
+		}
+		return defined
+	case *Join:
+		if n.Lateral {
+			return n.Right.Output()
+		}
+		return nil
+	case *Modify:
+		return n.ownColumns()
+	case *Filter, *Lookup, *Sort, *Limit, *Distinct, *With, *Lock:
+		return nil
+	case *ProjectSet:
+		return ItemColumns(n.Sets)
+	case *Window:
+		return n.Output()[len(n.Keep):]
+	}
+	return n.Output()
+}
+
+// EachNode visits root and all nodes below it, those of subqueries too, parents first.
+func EachNode(root Node, visit func(Node)) {
+	visit(root)
+	for _, e := range root.Exprs() {
+		Walk(*e, func(e Expr) {
+			if subquery, ok := e.(*Subquery); ok && subquery.Plan != nil {
+				EachNode(subquery.Plan, visit)
+			}
+		})
+	}
+	for _, input := range root.Inputs() {
+		EachNode(*input, visit)
+	}
+}
+
+// CallsVolatile reports whether running the plan twice can differ from running it once.
+func CallsVolatile(n Node) bool {
+	return slices.ContainsFunc(n.Exprs(), func(e *Expr) bool { return IsVolatile(*e) }) ||
+		slices.ContainsFunc(n.Inputs(), func(input *Node) bool { return CallsVolatile(*input) })
+}
+
+// dependsOnSettings reports whether the text form of a type varies with the session.
+func dependsOnSettings(t *types.Type) bool {
+	switch t {
+	case types.Bool, types.Int2, types.Int4, types.Int8, types.Float4, types.Float8, types.Numeric,
+		types.Oid, types.UUID, types.JSON, types.JSONB, types.Bytea, types.Char:
+		return false
+	}
+	return t.Category != types.CategoryString
+}
+
+// Hashable reports whether values of two types are equal exactly when their keys are.
+func Hashable(a, b *types.Type) bool {
+	if a == b {
+		return !a.Unordered
+	}
+	switch a.Category {
+	case types.CategoryNumeric:
+		return b.Category == a.Category && a.Kind == b.Kind
+	case types.CategoryString:
+		return b.Category == a.Category && a.SortKey == nil && b.SortKey == nil
+	}
+	return false
+}

@@ -1,0 +1,138 @@
+package plan
+
+import "slices"
+
+// RowRules are a table's own expressions, bound over one row.
+type RowRules struct {
+	// Row has a column for each of Table.Columns.
+	Row []*Column
+	// Generated has, for each column, its expression over Row, or nil.
+	Generated []Expr
+	// Checks has a condition over Row for each of Table.Checks.
+	Checks []Expr
+	// Uniques has an entry for each of Table.Uniques.
+	Uniques []UniqueRule
+}
+
+// UniqueRule gives the key of a unique index, and its predicate or nil, over RowRules.Row.
+type UniqueRule struct {
+	Keys      []Expr
+	Predicate Expr
+}
+
+// ActionKind is what a write does with a row.
+type ActionKind uint8
+
+// The actions.
+const (
+	Insert ActionKind = iota
+	Update
+	Delete
+	DoNothing
+)
+
+func (k ActionKind) String() string { return [...]string{"INSERT", "UPDATE", "DELETE", "NOTHING"}[k] }
+
+// Action is one way to write a row.
+type Action struct {
+	Kind ActionKind
+	// When selects the rows; nil is all.
+	When Expr
+	// Values has, for Insert and Update, an expression for each of Table.Columns, of its type and
+	// modifier, with defaults filled in. A generated column gets NULL, until RowRules computes it.
+	// In an Update, a column that is not set has its column of Old.
+	Values []Expr
+}
+
+// Conflict is ON CONFLICT.
+type Conflict struct {
+	// Arbiters are indexes into Table.Uniques.
+	Arbiters []int
+	// Action is DoNothing, or an Update over Existing and Excluded (the row that was proposed).
+	Action             Action
+	Existing, Excluded []*Column
+}
+
+// Modify is INSERT, UPDATE, DELETE or MERGE. Each row of Input gets the first of Actions whose When
+// is true. For each row written it yields Keep, then Rules.Row (the row as it now is, or the one
+// that was deleted), then Verb; or, if Returning is not set, a row of no columns.
+//
+// A target row that Input holds twice is written once; for MERGE that is an error.
+type Modify struct {
+	Unary
+	Table *Table
+	Rules *RowRules
+	// RowID and Old are columns of Input: the target row, with one of Old for each of Table.Columns.
+	// They are nil for INSERT, and NULL where MERGE found no target row.
+	RowID *Column
+	Old   []*Column
+	// Recheck, which may be nil, is the WHERE or ON condition over Input. After waiting for a row
+	// that another transaction then changed, it is evaluated again with the new values in Old.
+	Recheck  Expr
+	Actions  []Action
+	Conflict *Conflict
+	Merge    bool
+
+	Returning bool
+	Keep      []*Column
+	// Verb is the text of merge_action().
+	Verb *Column
+}
+
+// Output implements Node.
+func (m *Modify) Output() []*Column {
+	if !m.Returning {
+		return nil
+	}
+	return slices.Concat(m.Keep, m.Rules.Row, []*Column{m.Verb})
+}
+
+func (m *Modify) ownColumns() []*Column {
+	columns := append(slices.Clone(m.Rules.Row), m.Verb)
+	if m.Conflict != nil {
+		columns = slices.Concat(columns, m.Conflict.Existing, m.Conflict.Excluded)
+	}
+	return columns
+}
+
+// Exprs implements Node.
+func (m *Modify) Exprs() []*Expr {
+	list := []*Expr{&m.Recheck}
+	actions := pointers(m.Actions)
+	if m.Conflict != nil {
+		actions = append(actions, &m.Conflict.Action)
+	}
+	for _, action := range actions {
+		list = append(append(list, &action.When), pointers(action.Values)...)
+	}
+	return list
+}
+
+// LockWait says what to do about a row that another transaction has locked.
+type LockWait uint8
+
+// The policies.
+const (
+	Wait LockWait = iota
+	SkipLocked
+	NoWait
+)
+
+// Lock is SELECT … FOR UPDATE or FOR SHARE on one table. It locks the rows of Input as they are
+// asked for, and passes them on; one that changed during a wait gets its new values in Old, and
+// is dropped unless Recheck still holds.
+type Lock struct {
+	Unary
+	Table     *Table
+	RowID     *Column
+	Old       []*Column
+	Recheck   Expr
+	Exclusive bool
+	Wait      LockWait
+	// Count, if not nil, is a bigint that reads no column: no more rows than that are wanted,
+	// so no more may be locked.
+	Count Expr
+}
+
+// Exprs implements Node.
+func (l *Lock) Exprs() []*Expr { return []*Expr{&l.Recheck, &l.Count} }

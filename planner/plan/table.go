@@ -1,0 +1,146 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/orieldb/oriel/sql/types"
+	"github.com/orieldb/oriel/sql/vector"
+)
+
+// Catalog is what the planner needs to know of a database, as one statement sees it.
+type Catalog interface {
+	// Relation finds a relation, through the search path if schema is empty.
+	// It returns nil, and no error, if there is none.
+	Relation(schema, name string) (*Table, error)
+	// RelationByOID is Relation for the references in StoredSQL.
+	RelationByOID(oid types.OID) (*Table, error)
+	// Database returns the name of the current database.
+	Database() string
+}
+
+// RelationKind is pg_class.relkind.
+type RelationKind byte
+
+// The kinds. Relations of pg_catalog are ordinary tables that are System.
+const (
+	OrdinaryTable    RelationKind = 'r'
+	View             RelationKind = 'v'
+	MaterializedView RelationKind = 'm'
+	Sequence         RelationKind = 'S'
+	Index            RelationKind = 'i'
+)
+
+// Table describes a relation to the planner.
+type Table struct {
+	OID          types.OID
+	Schema, Name string
+	Kind         RelationKind
+	Temporary    bool
+	// System relations are computed by the engine, and cannot be written.
+	System bool
+	// Columns leaves out dropped columns.
+	Columns []TableColumn
+	Checks  []Check
+	Uniques []Unique
+	// Definition is the query of a view, or of a materialized view.
+	Definition *StoredSQL
+	// Order is the order in which a Scan that is Ordered yields the rows: that of CLUSTER.
+	Order []OrderColumn
+	// Rows estimates the size.
+	Rows int64
+}
+
+// Ordinal returns the index in Columns of the column with this ID, or -1.
+func (t *Table) Ordinal(id int) int {
+	return slices.IndexFunc(t.Columns, func(c TableColumn) bool { return c.ID == id })
+}
+
+// OrdinalOf returns the index in Columns of the column with this name, or -1.
+func (t *Table) OrdinalOf(name string) int {
+	return slices.IndexFunc(t.Columns, func(c TableColumn) bool { return c.Name == name })
+}
+
+// Identity is pg_attribute.attidentity, or 0.
+type Identity byte
+
+// The kinds of identity column.
+const (
+	IdentityAlways    Identity = 'a'
+	IdentityByDefault Identity = 'd'
+)
+
+// TableColumn describes a column of a relation.
+type TableColumn struct {
+	// ID is attnum. It counts from 1, and survives renames and the dropping of other columns.
+	ID      int
+	Name    string
+	Type    *types.Type
+	Mod     types.Mod
+	NotNull bool
+	// Default and Generated may be nil.
+	Default, Generated *StoredSQL
+	Identity           Identity
+	// Sequence feeds an identity column.
+	Sequence types.OID
+}
+
+// OrderColumn is one key of a table's sort order.
+type OrderColumn struct {
+	ID int
+	vector.Direction
+}
+
+// Check is a CHECK constraint.
+type Check struct {
+	Name      string
+	Condition *StoredSQL
+}
+
+// Unique is a unique index.
+type Unique struct {
+	OID  types.OID
+	Name string
+	// Constraint is set if the index backs a PRIMARY KEY or UNIQUE constraint, of the same name.
+	Constraint, Primary bool
+	Keys                []UniqueKey
+	// Predicate is set for a partial index.
+	Predicate *StoredSQL
+}
+
+// UniqueKey is a column's ID, or else an expression.
+type UniqueKey struct {
+	ID   int
+	Expr *StoredSQL
+}
+
+// StoredSQL is a view's query or an expression as the catalog keeps it: its text, and what each
+// name in it meant when it was written. So it keeps its meaning when relations and columns are
+// renamed or added, or the search path changes. The catalog stores it as JSON.
+type StoredSQL struct {
+	// Text is a whole CREATE [MATERIALIZED] VIEW statement, or an expression.
+	Text string `json:"text"`
+	// Relations are those that Text names, also as regclass literals: what it depends on.
+	Relations []BoundRelation `json:"relations,omitempty"`
+	// Own are the columns that an expression reads of the table that it belongs to.
+	Own []BoundColumn `json:"own,omitempty"`
+	// Literals holds the packed values of the literals whose meaning depended on the session,
+	// such as a timestamptz with no zone, by type name and text.
+	Literals map[string][]byte `json:"literals,omitempty"`
+}
+
+// BoundRelation is what a relation's name meant.
+type BoundRelation struct {
+	// Schema and Name are as written.
+	Schema  string        `json:"schema,omitempty"`
+	Name    string        `json:"name"`
+	OID     types.OID     `json:"oid"`
+	Columns []BoundColumn `json:"columns,omitempty"`
+}
+
+// BoundColumn is what a column's name meant.
+type BoundColumn struct {
+	ID   int    `json:"id"`
+	Name string `json:"name"`
+	// Used columns cannot be dropped, or change their type, while the SQL exists.
+	Used bool `json:"used,omitempty"`
+}

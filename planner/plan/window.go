@@ -1,0 +1,146 @@
+package plan
+
+import "slices"
+
+// FrameMode is the unit in which a frame's offsets count.
+type FrameMode uint8
+
+// The modes.
+const (
+	Range FrameMode = iota
+	Rows
+	Groups
+)
+
+func (m FrameMode) String() string { return [...]string{"RANGE", "ROWS", "GROUPS"}[m] }
+
+// BoundKind places one end of a frame.
+type BoundKind uint8
+
+// The bounds, in the order of the rows.
+const (
+	UnboundedPreceding BoundKind = iota
+	Preceding
+	CurrentRow
+	Following
+	UnboundedFollowing
+)
+
+func (k BoundKind) String() string {
+	return [...]string{"UNBOUNDED PRECEDING", "PRECEDING", "CURRENT ROW", "FOLLOWING", "UNBOUNDED FOLLOWING"}[k]
+}
+
+// Exclusion is a frame's EXCLUDE clause.
+type Exclusion uint8
+
+// The exclusions.
+const (
+	ExcludeNothing Exclusion = iota
+	ExcludeCurrentRow
+	ExcludeGroup
+	ExcludeTies
+)
+
+func (e Exclusion) String() string {
+	return [...]string{"NO OTHERS", "CURRENT ROW", "GROUP", "TIES"}[e]
+}
+
+// Bound is one end of a frame.
+type Bound struct {
+	Kind BoundKind
+	// Offset is set for Preceding and Following. It is a bigint for ROWS and GROUPS. For RANGE it is
+	// an integer for an integer key, a double precision for a float, a numeric for a numeric, and
+	// an interval for any date or time. Nothing has checked its value.
+	Offset Expr
+	// PerRow says that Offset reads the row. Otherwise it is evaluated once, with no input.
+	PerRow bool
+}
+
+// Frame is a frame clause.
+type Frame struct {
+	Mode       FrameMode
+	Start, End Bound
+	Exclusion  Exclusion
+}
+
+// DefaultFrame is the frame of a window that names none.
+var DefaultFrame = Frame{Mode: Range, End: Bound{Kind: CurrentRow}}
+
+// Same reports whether two frames are written the same way.
+func (f Frame) Same(other Frame) bool {
+	return f.Mode == other.Mode && f.Exclusion == other.Exclusion &&
+		f.Start.Kind == other.Start.Kind && Equal(f.Start.Offset, other.Start.Offset) &&
+		f.End.Kind == other.End.Kind && Equal(f.End.Offset, other.End.Offset)
+}
+
+// WindowCall is one call in a Window. Its expressions are over the Window's input.
+// An argument's error on a row must be raised only if some frame uses that row.
+type WindowCall struct {
+	Invocation
+	IgnoreNulls bool
+	// OrderKeys is how many of the Window's Order keys this call sees; they decide its peers.
+	OrderKeys int
+	Frame     Frame
+}
+
+// Exprs lists the expressions of the call.
+func (c *WindowCall) Exprs() []*Expr {
+	return append(c.Invocation.Exprs(), &c.Frame.Start.Offset, &c.Frame.End.Offset)
+}
+
+// TopK says that only the rows where one ranking call is at most K are wanted.
+// A Filter above applies the condition exactly, so a Window may yield more.
+type TopK struct {
+	// Call is row_number, rank or dense_rank. No call of the Window looks beyond such rows.
+	Call *WindowCall
+	// K is an integer that reads no column. It may be NULL or negative, which keeps no row.
+	K Expr
+}
+
+// Window sorts its input once, stably, by Partition and then Order, and evaluates Calls.
+// It yields Keep and then a column for each call, in that order of rows.
+//
+// The executor runs it with
+//
+//	window.Open(ctx *eval.Context, node *Window, in *flow.Source, strategy string, stats *flow.Stats) (*flow.Source, error)
+//
+// which takes over in, and EXPLAIN names each call's strategy with
+//
+//	window.Strategy(node *Window, call *WindowCall, strategy string) string
+type Window struct {
+	Unary
+	// Partition and Order are columns of the input. A column may appear more than once.
+	Partition, Order []SortKey
+	Calls            []*WindowCall
+	// Keep are the columns of the input that are passed on.
+	Keep []*Column
+	// Sorted is how many leading keys, of Partition and then Order, the input is already sorted by.
+	Sorted int
+	// AnyOrder says that nothing above depends on the order of the rows.
+	AnyOrder bool
+	Top      *TopK
+}
+
+// Keys returns the whole sort order.
+func (w *Window) Keys() []SortKey { return slices.Concat(w.Partition, w.Order) }
+
+// Output implements Node.
+func (w *Window) Output() []*Column {
+	columns := slices.Clone(w.Keep)
+	for _, call := range w.Calls {
+		columns = append(columns, call.Output)
+	}
+	return columns
+}
+
+// Exprs implements Node.
+func (w *Window) Exprs() []*Expr {
+	list := append(keyPointers(w.Partition), keyPointers(w.Order)...)
+	for _, call := range w.Calls {
+		list = append(list, call.Exprs()...)
+	}
+	if w.Top != nil {
+		list = append(list, &w.Top.K)
+	}
+	return list
+}
