@@ -1,0 +1,43 @@
+package order
+
+import "sync"
+
+// blockRows is the height of a full-sized chunk. One column of it is rearranged within the cache.
+const blockRows = 1 << 16
+
+// blockPool recycles the memory of chunks. Fresh memory costs a page fault and a clearing,
+// which together take longer than sorting what is then put in it.
+type blockPool[T any] struct{ pool sync.Pool }
+
+var (
+	wordBlocks blockPool[int64]
+	nullBlocks blockPool[bool]
+)
+
+// get returns n elements with arbitrary contents.
+func (p *blockPool[T]) get(n int) []T {
+	if n <= blockRows/8 || n > blockRows {
+		return make([]T, n)
+	}
+	block, ok := p.pool.Get().(*[blockRows]T)
+	if !ok {
+		block = new([blockRows]T)
+	}
+	return block[:n]
+}
+
+func (p *blockPool[T]) put(s []T) {
+	if cap(s) == blockRows {
+		p.pool.Put((*[blockRows]T)(s[:blockRows]))
+	}
+}
+
+// extend returns s with length n, which is at most limit.
+func (p *blockPool[T]) extend(s []T, n, limit int) []T {
+	if n <= cap(s) {
+		return s[:n]
+	}
+	grown := p.get(min(max(n, 4*cap(s)), limit))[:n]
+	copy(grown, s)
+	return grown
+}

@@ -1,0 +1,160 @@
+package order
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/orieldb/oriel/sql/radix"
+)
+
+// prune drops most rows that cannot be among the best of their group. One pass finds the digits
+// of the best rows of each group; a second keeps the rows that are no worse than those.
+// It gives up if groups are so small that few rows would go.
+func (j *job) prune(t *table, workers int) error {
+	const maxBest, worthwhile = 128, 8
+	if j.best == 0 || j.best > maxBest || j.groupKeys == len(t.keys) || t.rows < 64*j.best {
+		return nil
+	}
+	pieces := t.pieces()
+	ranges, err := j.keyRanges(t, t.keys, pieces, workers)
+	if err != nil {
+		return err
+	}
+	var group, order radix.Packing
+	group.Plan(ranges[:j.groupKeys], 64)
+	order.Plan(ranges[j.groupKeys:], 63) // No digit is vacant.
+	if group.Whole < j.groupKeys {
+		return nil
+	}
+	maxGroups := min(t.rows/(worthwhile*j.best), 1<<20/j.best)
+	boards := make([]podiums, workers)
+	for i := range boards {
+		boards[i] = podiums{job: j, group: &group, order: &order, maxGroups: maxGroups}
+	}
+	err = j.forEach(len(pieces), workers, func(worker, i int) error {
+		boards[worker].scan(t, pieces[i], boards[worker].enter)
+		return nil
+	})
+	all := &boards[0]
+	for i := range boards[1:] {
+		all.absorb(&boards[i+1])
+	}
+	if err != nil || all.overflowed {
+		return err
+	}
+	err = j.forEach(len(pieces), workers, func(_, i int) error {
+		all.keepBest(t, pieces[i])
+		return nil
+	})
+	t.rows = countRows(t.pieces())
+	return err
+}
+
+// podiums holds the lowest order digits of each group, ascending, in a hash table.
+type podiums struct {
+	*job
+	group, order *radix.Packing
+	maxGroups    int
+
+	groups     []uint64
+	taken      []bool
+	digits     []uint64 // best of them for each slot
+	count      int
+	overflowed bool
+}
+
+const vacant = math.MaxUint64
+
+// scan calls visit with the group and order digits of each stretch of rows.
+func (p *podiums) scan(t *table, whole piece, visit func(groups, digits []uint64)) {
+	var groups, digits [1024]uint64
+	var keys []radix.Key
+	for lo := whole.lo; lo < whole.hi && !p.overflowed; lo += len(groups) {
+		n := min(len(groups), whole.hi-lo)
+		keys = t.radixKeys(keys, t.keys, piece{whole.chunk, lo, lo + n})
+		p.group.Pack(groups[:n], keys[:p.groupKeys])
+		p.order.Pack(digits[:n], keys[p.groupKeys:])
+		visit(groups[:n], digits[:n])
+	}
+}
+
+// slot returns the place of a group, or else the free place where it belongs.
+// Groups whose digits are narrow enough are their own hash.
+func (p *podiums) slot(group uint64) int {
+	if len(p.groups)>>p.group.Bits > 0 {
+		return int(group)
+	}
+	slot := int(group * 0x9E3779B97F4A7C15 >> bits.LeadingZeros64(uint64(len(p.groups)-1)))
+	for p.groups[slot] != group && p.taken[slot] {
+		slot = (slot + 1) & (len(p.groups) - 1)
+	}
+	return slot
+}
+
+func (p *podiums) enter(groups, digits []uint64) {
+	if p.overflowed = p.overflowed || p.count > p.maxGroups; p.overflowed {
+		return
+	}
+	if len(p.groups) < 2*(p.count+len(groups)) && len(p.groups)>>p.group.Bits == 0 {
+		p.grow(p.count + len(groups))
+	}
+	best := p.best
+	for row, digit := range digits {
+		if slot := p.slot(groups[row]); digit < p.digits[(slot+1)*best-1] {
+			p.insert(slot, groups[row], digit)
+		}
+	}
+}
+
+func (p *podiums) insert(slot int, group, digit uint64) {
+	if !p.taken[slot] {
+		p.groups[slot], p.taken[slot] = group, true
+		p.count++
+	}
+	podium := p.digits[slot*p.best:][:p.best]
+	if at, tied := slices.BinarySearch(podium, digit); !tied || !p.bestDistinct {
+		copy(podium[at+1:], podium[at:])
+		podium[at] = digit
+	}
+}
+
+func (p *podiums) grow(groups int) {
+	old, size := *p, 2<<bits.Len(uint(groups))
+	p.groups, p.taken, p.count = make([]uint64, size), make([]bool, size), 0
+	p.digits = slices.Repeat([]uint64{vacant}, size*p.best)
+	p.absorb(&old)
+}
+
+func (p *podiums) absorb(other *podiums) {
+	p.overflowed = p.overflowed || other.overflowed
+	for slot, group := range other.groups {
+		for i := 0; i < p.best && other.digits[slot*p.best+i] != vacant; i++ {
+			p.enter([]uint64{group}, other.digits[slot*p.best+i:][:1])
+		}
+	}
+}
+
+// keepBest shrinks a whole chunk to the rows that are no worse than the last on their podium.
+func (p *podiums) keepBest(t *table, whole piece) {
+	var kept []int32
+	first, best := 0, p.best
+	p.scan(t, whole, func(groups, digits []uint64) {
+		for row, digit := range digits {
+			if digit <= p.digits[(p.slot(groups[row])+1)*best-1] {
+				kept = append(kept, int32(first+row))
+			}
+		}
+		first += len(digits)
+	})
+	for c := range whole.columns {
+		col := &whole.columns[c]
+		if col.words != nil {
+			col.words = radix.Gather(col.words, col.words, kept)
+		}
+		if len(col.nulls) > 0 {
+			col.nulls = radix.Gather(col.nulls, col.nulls, kept)
+		}
+	}
+	whole.rows = len(kept)
+}

@@ -1,0 +1,225 @@
+package order
+
+import (
+	"slices"
+	"sort"
+
+	"github.com/orieldb/oriel/exec/flow"
+	"github.com/orieldb/oriel/sql/vector"
+)
+
+// Store is the sorted rows of consecutive buckets, of which any range can be read.
+// It serves a group that is too large for one bucket.
+type Store struct {
+	// starts[i] is the first row of piece or page i, and the last element the number of rows.
+	starts []int
+
+	// Either the rows are in memory, as pieces of the sort's table or of chunks of the store's own,
+	forms  []form
+	pieces []piece
+	own    table
+	// or in runs.
+	pages []page
+	runs  []flow.Run
+}
+
+// page is some rows in a run, as one batch for each wanted column.
+type page struct {
+	run flow.Run
+	// batches[c] is the index in the run of column c.
+	batches []int
+}
+
+// Store sorts the wanted columns of buckets [from, to). It lives until s is closed.
+func (s *Sorted) Store(from, to int, wanted []bool) (*Store, error) {
+	store := &Store{starts: []int{0}}
+	s.stores = append(s.stores, store)
+	if s.merge != nil {
+		return store, store.spill(s, from, to, wanted)
+	}
+	store.forms = s.table.forms
+	buckets, rows, width := s.buckets[from:to], 0, 0
+	for _, b := range buckets {
+		rows += b.rows
+	}
+	for _, want := range wanted {
+		if want {
+			width += 9
+		}
+	}
+	switch {
+	case !slices.ContainsFunc(buckets, func(b bucket) bool { return len(b.keys) > 0 }):
+		for _, b := range buckets {
+			store.pieces = append(store.pieces, b.pieces...)
+		}
+	case s.job.memory.TryReserve(rows * width):
+		s.job.stats.PeakMemory.Add(int64(rows * width))
+		if err := store.fill(s, buckets, rows, wanted); err != nil {
+			return nil, err
+		}
+	default:
+		return store, store.spill(s, from, to, wanted)
+	}
+	for i, p := range store.pieces {
+		store.starts = append(store.starts, store.starts[i]+p.hi-p.lo)
+	}
+	return store, nil
+}
+
+// fill sorts buckets into chunks of the store's own.
+func (st *Store) fill(s *Sorted, buckets []bucket, rows int, wanted []bool) error {
+	j := s.job
+	var columns []int
+	for c, want := range wanted {
+		if want && !st.forms[c].absent {
+			columns = append(columns, c)
+		}
+	}
+	for lo := 0; lo < rows; lo += j.chunkRows {
+		fresh := &chunk{columns: make([]column, len(wanted)), rows: min(j.chunkRows, rows-lo)}
+		for _, c := range columns {
+			fresh.columns[c].words = wordBlocks.get(fresh.rows)
+			if st.forms[c].hasNulls {
+				fresh.columns[c].nulls = nullBlocks.get(fresh.rows)
+			}
+		}
+		st.own.chunks = append(st.own.chunks, fresh)
+	}
+	st.pieces = st.own.pieces()
+	starts := make([]int, len(buckets)+1)
+	for i, b := range buckets {
+		starts[i+1] = starts[i] + b.rows
+	}
+	loaders := make([]*loader, j.workersFor(rows))
+	for i := range loaders {
+		loaders[i] = newLoader(len(wanted), wanted)
+	}
+	return j.forEach(len(buckets), len(loaders), func(worker, i int) error {
+		l, b := loaders[worker], buckets[i]
+		order := l.order(s.table, b)
+		for _, c := range columns {
+			src := l.column(b, c, order)
+			for done := 0; done < b.rows; {
+				into := st.own.chunks[(starts[i]+done)/j.chunkRows]
+				dst := into.columns[c].slice((starts[i]+done)%j.chunkRows, into.rows)
+				rest := src.slice(done, b.rows)
+				copy(dst.nulls, rest.nulls)
+				done += copy(dst.words, rest.words)
+			}
+		}
+		return nil
+	})
+}
+
+// spill sorts buckets into runs, one for each worker.
+func (st *Store) spill(s *Sorted, from, to int, wanted []bool) error {
+	j := s.job
+	workers := max(min(j.q.Workers, to-from), 1)
+	for range workers {
+		run, err := j.q.NewRun()
+		if err != nil {
+			return err
+		}
+		st.runs = append(st.runs, run)
+	}
+	pages, heights := make([][]page, to-from), make([][]int, to-from)
+	loaders := make([]func(int) (*vector.Batch, error), workers)
+	for i := range loaders {
+		loaders[i] = s.NewLoader(wanted)
+	}
+	err := j.forEach(to-from, workers, func(worker, i int) error {
+		b, err := loaders[worker](from + i)
+		for lo := 0; err == nil && lo < b.Rows; lo += j.bucketRows {
+			hi := min(lo+j.bucketRows, b.Rows)
+			var p page
+			p, err = writePage(st.runs[worker], b, lo, hi)
+			pages[i], heights[i] = append(pages[i], p), append(heights[i], hi-lo)
+		}
+		return err
+	})
+	st.pages = slices.Concat(pages...)
+	for i, height := range slices.Concat(heights...) {
+		st.starts = append(st.starts, st.starts[i]+height)
+	}
+	for _, run := range st.runs {
+		j.stats.SpilledBytes.Add(run.Size())
+	}
+	return err
+}
+
+func writePage(run flow.Run, b *vector.Batch, lo, hi int) (page, error) {
+	p := page{run: run, batches: make([]int, len(b.Columns))}
+	for c, v := range b.Columns {
+		if v == nil {
+			continue
+		}
+		p.batches[c] = run.Len()
+		if err := run.Append(&vector.Batch{Columns: []*vector.Vector{v.Slice(lo, hi)}, Rows: hi - lo}); err != nil {
+			return p, err
+		}
+	}
+	return p, nil
+}
+
+// Len returns the number of rows.
+func (st *Store) Len() int { return st.starts[len(st.starts)-1] }
+
+// Read sets out to rows [lo, hi) of a wanted column. Workers may call it at once.
+func (st *Store) Read(column, lo, hi int, out *vector.Vector) error {
+	first := sort.SearchInts(st.starts, lo+1) - 1
+	if hi <= st.starts[first+1] {
+		return st.readPart(first, column, lo, hi, out)
+	}
+	var part vector.Vector
+	for i := first; st.starts[i] < hi; i++ {
+		if err := st.readPart(i, column, max(lo, st.starts[i]), min(hi, st.starts[i+1]), &part); err != nil {
+			return err
+		}
+		if i == first {
+			out.Kind = part.Kind
+			out.Reset()
+		}
+		if st.pages == nil && part.Layout() == vector.Bytes {
+			st.readCodes(column, lo, hi, out)
+			break
+		}
+		out.Append(&part, 0, part.Len())
+	}
+	return nil
+}
+
+// readCodes is Read for text in memory, which keeps referring to the dictionary.
+func (st *Store) readCodes(c, lo, hi int, out *vector.Vector) {
+	var pieces []piece
+	for i := sort.SearchInts(st.starts, lo+1) - 1; st.starts[i] < hi; i++ {
+		pieces = append(pieces, st.clip(i, lo, hi))
+	}
+	joined := concat(column{words: wordBlocks.get(hi - lo)}, pieces, c, hi-lo)
+	st.forms[c].decode(out, joined, hi-lo)
+	wordBlocks.put(joined.words)
+}
+
+// clip returns the part of piece i that lies in rows [lo, hi).
+func (st *Store) clip(i, lo, hi int) piece {
+	p, start := st.pieces[i], st.starts[i]
+	return piece{p.chunk, p.lo + max(lo-start, 0), min(p.lo+hi-start, p.hi)}
+}
+
+func (st *Store) readPart(i, column, lo, hi int, out *vector.Vector) error {
+	if st.pages == nil {
+		st.forms[column].decode(out, st.clip(i, lo, hi).column(column), hi-lo)
+		return nil
+	}
+	b, err := st.pages[i].run.Read(st.pages[i].batches[column])
+	if err == nil {
+		out.View(b.Columns[0], lo-st.starts[i], hi-st.starts[i])
+	}
+	return err
+}
+
+func (st *Store) close() {
+	st.own.release()
+	for _, run := range st.runs {
+		run.Close()
+	}
+}

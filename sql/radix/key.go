@@ -1,0 +1,222 @@
+// Package radix sorts rows by packing their keys into machine words.
+// It is a part of the server, not an API.
+//
+// Every key is first reduced to a column of 64-bit words: numbers as they are, and anything else
+// as its rank among the values present. The keys are then compressed to the range that the data
+// uses and packed side by side, so that most sorts order one word a row.
+package radix
+
+import (
+	"cmp"
+	"math"
+	"math/bits"
+	"unsafe"
+
+	"github.com/orieldb/oriel/sql/vector"
+)
+
+// Key is one sort key of a set of rows.
+type Key struct {
+	Words []int64
+	// Nulls is empty if no row is NULL.
+	Nulls []bool
+	// Float says that Words holds the bits of floats.
+	Float bool
+	vector.Direction
+}
+
+// FloatWords returns the bits of floats, without copying them.
+func FloatWords(floats []float64) []int64 {
+	return unsafe.Slice((*int64)(unsafe.Pointer(unsafe.SliceData(floats))), len(floats))
+}
+
+// WordFloats is the inverse of FloatWords.
+func WordFloats(words []int64) []float64 {
+	return unsafe.Slice((*float64)(unsafe.Pointer(unsafe.SliceData(words))), len(words))
+}
+
+// floatOrder is vector.FloatKey on a float's bits, without a branch on the sign.
+func floatOrder(word int64) int64 {
+	const infinity = 0x7FF << 52
+	magnitude, sign := word&math.MaxInt64, word>>63
+	if magnitude > infinity {
+		return infinity + 1
+	}
+	return magnitude ^ sign - sign
+}
+
+// IsNull reports whether a row is NULL.
+func (k *Key) IsNull(row int) bool { return row < len(k.Nulls) && k.Nulls[row] }
+
+// Slice returns the key of rows [lo, hi).
+func (k Key) Slice(lo, hi int) Key {
+	k.Words = k.Words[lo:hi]
+	if len(k.Nulls) > 0 {
+		k.Nulls = k.Nulls[lo:hi]
+	}
+	return k
+}
+
+// ordinal returns an integer that ascends in the key's direction, for a row that is not NULL.
+func (k *Key) ordinal(row int) int64 {
+	word := k.Words[row]
+	if k.Float {
+		word = floatOrder(word)
+	}
+	if k.Descending {
+		return ^word
+	}
+	return word
+}
+
+// Compare orders row i of the keys a and row j of the keys b.
+func Compare(a []Key, i int, b []Key, j int) int {
+	for k := range a {
+		x, y := &a[k], &b[k]
+		switch xNull, yNull := x.IsNull(i), y.IsNull(j); {
+		case xNull && yNull:
+		case xNull || yNull:
+			if xNull == x.NullsFirst {
+				return -1
+			}
+			return 1
+		default:
+			if order := cmp.Compare(x.ordinal(i), y.ordinal(j)); order != 0 {
+				return order
+			}
+		}
+	}
+	return 0
+}
+
+// IsSorted reports whether n rows are in order already. On rows that are not, it stops early.
+func IsSorted(keys []Key, n int) bool {
+	if len(keys) == 0 {
+		return true
+	}
+	first := &keys[0]
+	if first.Float || len(first.Nulls) > 0 {
+		for row := 1; row < n; row++ {
+			if Compare(keys, row-1, keys, row) > 0 {
+				return false
+			}
+		}
+		return true
+	}
+	words, flip := first.Words[:n], mask(first.Descending)
+	for lo := 0; lo < n; {
+		hi := lo + 1
+		for hi < n && words[hi-1]^flip < words[hi]^flip {
+			hi++
+		}
+		if hi == n {
+			break
+		}
+		if words[hi-1] != words[hi] {
+			return false
+		}
+		for lo = hi - 1; hi < n && words[hi] == words[lo]; {
+			hi++
+		}
+		if !tiesSorted(keys[1:], lo, hi) {
+			return false
+		}
+		lo = hi - 1
+	}
+	return true
+}
+
+func tiesSorted(keys []Key, lo, hi int) bool {
+	if len(keys) == 0 {
+		return true
+	}
+	first := &keys[0]
+	plain, flip := !first.Float && len(first.Nulls) == 0, mask(first.Descending)
+	for row := lo + 1; row < hi; row++ {
+		if plain && first.Words[row-1]^flip < first.Words[row]^flip {
+			continue
+		}
+		if Compare(keys, row-1, keys, row) > 0 {
+			return false
+		}
+	}
+	return true
+}
+
+func mask(set bool) int64 {
+	if set {
+		return -1
+	}
+	return 0
+}
+
+// Range bounds the values of a key. The zero Range holds no rows.
+type Range struct {
+	low, high           int64
+	hasValues, hasNulls bool
+}
+
+// Range returns the exact range of the key's rows.
+func (k *Key) Range() Range {
+	low, high, nulls := int64(math.MaxInt64), int64(math.MinInt64), int64(0)
+	switch {
+	case len(k.Nulls) > 0:
+		for row, word := range k.Words {
+			if k.Float {
+				word = floatOrder(word)
+			}
+			null := mask(k.Nulls[row])
+			nulls |= null
+			low, high = min(low, word&^null|math.MaxInt64&null), max(high, word&^null|math.MinInt64&null)
+		}
+	case k.Float:
+		for _, word := range k.Words {
+			word = floatOrder(word)
+			low, high = min(low, word), max(high, word)
+		}
+	default:
+		low, high = intRange(k.Words)
+	}
+	return Range{low: low, high: high, hasValues: low <= high, hasNulls: nulls != 0}
+}
+
+// intRange keeps two of each bound, as one chain of comparisons would wait on itself.
+func intRange(words []int64) (low, high int64) {
+	low, high = math.MaxInt64, math.MinInt64
+	low2, high2 := low, high
+	for ; len(words) >= 2; words = words[2:] {
+		low, high = min(low, words[0]), max(high, words[0])
+		low2, high2 = min(low2, words[1]), max(high2, words[1])
+	}
+	for _, word := range words {
+		low, high = min(low, word), max(high, word)
+	}
+	return min(low, low2), max(high, high2)
+}
+
+// Union returns the range of the rows of both.
+func (r Range) Union(other Range) Range {
+	if !r.hasValues {
+		r, other = other, r
+	}
+	if other.hasValues {
+		r.low, r.high = min(r.low, other.low), max(r.high, other.high)
+	}
+	r.hasNulls = r.hasNulls || other.hasNulls
+	return r
+}
+
+func (r Range) valueBits() int {
+	if !r.hasValues {
+		return 0
+	}
+	return bits.Len64(uint64(r.high - r.low))
+}
+
+// Bits returns the width of the key once it is compressed to the range.
+func (r Range) Bits() int {
+	if r.hasNulls && r.hasValues {
+		return r.valueBits() + 1
+	}
+	return r.valueBits()
+}

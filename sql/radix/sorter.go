@@ -1,0 +1,132 @@
+package radix
+
+import (
+	"math/bits"
+
+	"github.com/orieldb/oriel/sql/vector"
+)
+
+// Sorter holds the buffers of one worker. The zero Sorter is ready for use.
+type Sorter struct {
+	wordSorter
+	words, spare []uint64
+	order        []int32
+	ranges       []Range
+	packing      Packing
+
+	// Rows whose digits tie are copied to tiedKeys and sorted by another Sorter.
+	tiedKeys []Key
+	tiedRows []int32
+	ties     *Sorter
+}
+
+// Sort returns the numbers of n rows in the order of the keys, equal rows in their own order.
+// The result is valid until the next call.
+func (s *Sorter) Sort(keys []Key, n int) []int32 {
+	s.order = Resized(s.order, n)
+	s.ranges = s.ranges[:0]
+	for i := range keys {
+		s.ranges = append(s.ranges, keys[i].Range())
+	}
+	rowBits := bits.Len(uint(n))
+	s.packing.Plan(s.ranges, 64-rowBits)
+	s.words, s.spare = Resized(s.words, n), Resized(s.spare, n)
+	words := s.words
+	for row := range words {
+		words[row] = uint64(row)
+	}
+	s.packing.packAbove(words, keys, uint(rowBits))
+	words = s.sort(words, s.spare, rowBits, rowBits+s.packing.Bits)
+
+	order, rowMask := s.order[:len(words)], uint64(1)<<rowBits-1
+	for i, word := range words {
+		order[i] = int32(word & rowMask)
+	}
+	if rest := keys[s.packing.Whole:]; len(rest) > 0 {
+		for i := 1; i < len(words); i++ {
+			if words[i-1]^words[i] > rowMask {
+				continue
+			}
+			lo := i - 1
+			for i < len(words) && words[lo]^words[i] <= rowMask {
+				i++
+			}
+			s.breakTies(rest, order[lo:i])
+		}
+	}
+	return order
+}
+
+func (s *Sorter) breakTies(keys []Key, rows []int32) {
+	if len(rows) <= 8 {
+		for i := 1; i < len(rows); i++ {
+			for j := i; j > 0 && Compare(keys, int(rows[j-1]), keys, int(rows[j])) > 0; j-- {
+				rows[j-1], rows[j] = rows[j], rows[j-1]
+			}
+		}
+		return
+	}
+	if s.ties == nil {
+		s.ties = new(Sorter)
+	}
+	for len(s.tiedKeys) < len(keys) {
+		s.tiedKeys = append(s.tiedKeys, Key{})
+	}
+	for i, key := range keys {
+		tied := &s.tiedKeys[i]
+		tied.Float, tied.Direction = key.Float, key.Direction
+		tied.Words, tied.Nulls = Gather(tied.Words, key.Words, rows), tied.Nulls[:0]
+		if len(key.Nulls) > 0 {
+			tied.Nulls = Gather(tied.Nulls, key.Nulls, rows)
+		}
+	}
+	s.tiedRows = Gather(s.tiedRows, rows, s.ties.Sort(s.tiedKeys[:len(keys)], len(rows)))
+	copy(rows, s.tiedRows)
+}
+
+// KeyOf returns the key that orders the rows of v by their natural order. It may alias v.
+func (s *Sorter) KeyOf(v *vector.Vector, d vector.Direction) Key {
+	key := Key{Nulls: v.Nulls, Direction: d}
+	switch {
+	case v.Layout() == vector.Int:
+		key.Words = v.Ints
+	case v.Kind == vector.Float:
+		key.Words, key.Float = FloatWords(v.Floats), true
+	case v.Kind != vector.Bytes:
+		encoded := vector.New(vector.Bytes)
+		for row := range v.Len() {
+			encoded.EndBytes(v.AppendKey(encoded.BeginBytes(), row, vector.Direction{}))
+		}
+		key.Words = s.rank(encoded.Bytes, v.Len())
+	case len(v.Codes) > 0 && len(v.Offsets) <= v.Len():
+		ranks := s.rank(v.Entry, len(v.Offsets)-1)
+		key.Words = make([]int64, v.Len())
+		for row, code := range v.Codes {
+			key.Words[row] = ranks[code]
+		}
+	default:
+		key.Words = s.rank(v.Bytes, v.Len())
+	}
+	return key
+}
+
+// Resized returns s with length n, in new memory if it has too little. The contents are arbitrary.
+func Resized[T any](s []T, n int) []T {
+	if cap(s) >= n {
+		return s[:n]
+	}
+	if cap(s) == 0 {
+		return make([]T, n)
+	}
+	// A buffer that has grown once is likely to again.
+	return make([]T, n, n+n/4)
+}
+
+// Gather returns the given elements of src, in the memory of dst.
+func Gather[T any](dst, src []T, rows []int32) []T {
+	dst = Resized(dst, len(rows))[:len(rows)]
+	for i, row := range rows {
+		dst[i] = src[row]
+	}
+	return dst
+}
