@@ -2,19 +2,63 @@ package types
 
 import (
 	"encoding/binary"
+	"math"
 
+	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/vector"
 )
 
 func arrayOf(elem *Type, oid OID) *Type {
-	return &Type{
+	array := &Type{
 		OID: oid, Name: "_" + elem.Name, SQLName: elem.SQLName + "[]",
 		Category: CategoryArray, Size: -1, Kind: vector.Bytes, Elem: elem, Unordered: elem.Unordered,
+		Codec: arrayCodec{elem}, SortKey: arrayCodec{elem}.appendKey,
 	}
+	if elem.Modifier != nil {
+		array.Modifier = arrayModifier{elem}
+	}
+	return array
+}
+
+// The limits of an array.
+const (
+	MaxDims     = 6
+	MaxElements = 1<<27 - 1
+)
+
+// CheckDims returns the number of elements of an array with these dimensions,
+// or an error if there can be no such array.
+func CheckDims(dims ...Dim) (elements int, err error) {
+	if len(dims) > MaxDims {
+		return 0, ErrTooManyDims(len(dims))
+	}
+	elements = min(len(dims), 1)
+	for _, dim := range dims {
+		if elements *= int(dim.Length); dim.Length < 0 || elements > MaxElements {
+			return 0, ErrArraySize
+		}
+	}
+	for _, dim := range dims {
+		if int64(dim.Lower)+int64(dim.Length) > math.MaxInt32 {
+			return 0, pgerr.New(pgerr.ProgramLimitExceeded, "array lower bound is too large: %d", dim.Lower)
+		}
+	}
+	return elements, nil
+}
+
+// ErrArraySize refuses an array of more than MaxElements.
+var ErrArraySize = pgerr.New(pgerr.ProgramLimitExceeded, "array size exceeds the maximum allowed (%d)", MaxElements)
+
+// ErrTooManyDims refuses an array of more than MaxDims.
+func ErrTooManyDims(dims int) error {
+	return pgerr.New(pgerr.ProgramLimitExceeded, "number of array dimensions (%d) exceeds the maximum allowed (%d)", dims, MaxDims)
 }
 
 // Dim is one dimension of an array.
 type Dim struct{ Length, Lower int32 }
+
+// Upper returns the last subscript.
+func (d Dim) Upper() int32 { return d.Lower + d.Length - 1 }
 
 // Array is an array value, unpacked. An empty array has no dimensions.
 //
@@ -27,17 +71,22 @@ type Array struct {
 
 // Unpack resets a to the packed array in data, reusing its memory.
 func (a *Array) Unpack(elem *Type, data []byte) {
-	a.Dims, a.Elems.Kind = a.Dims[:0], elem.Kind
+	a.Elems.Kind = elem.Kind
 	a.Elems.Reset()
-	dims, data := int(data[0]), data[1:]
-	for range dims {
-		length, n := binary.Varint(data)
-		lower, m := binary.Varint(data[n:])
-		a.Dims, data = append(a.Dims, Dim{int32(length), int32(lower)}), data[n+m:]
-	}
-	for len(data) > 0 {
+	for a.Dims, data = UnpackDims(a.Dims[:0], data); len(data) > 0; {
 		data = a.Elems.Unpack(data)
 	}
+}
+
+// UnpackDims appends the dimensions of a packed array to dst, and returns its packed elements.
+func UnpackDims(dst []Dim, data []byte) (dims []Dim, elems []byte) {
+	count, data := int(data[0]), data[1:]
+	for range count {
+		length, n := binary.Varint(data)
+		lower, m := binary.Varint(data[n:])
+		dst, data = append(dst, Dim{int32(length), int32(lower)}), data[n+m:]
+	}
+	return dst, data
 }
 
 // PackDims starts a packed array. The caller appends the elements with Vector.Pack.

@@ -1,9 +1,66 @@
 package types
 
-import "github.com/orieldb/oriel/sql/vector"
-
-// The json types.
-var (
-	JSON  = define(&Type{OID: 114, Name: "json", Category: CategoryUser, Size: -1, Kind: vector.Bytes, Unordered: true}, 199)
-	JSONB = define(&Type{OID: 3802, Name: "jsonb", Category: CategoryUser, Size: -1, Kind: vector.Bytes}, 3807)
+import (
+	"github.com/orieldb/oriel/sql/jsondoc"
+	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/vector"
 )
+
+// The JSON types: json is held as a jsondoc.Text, and jsonb as a jsondoc.Binary.
+var (
+	JSON  = define(&Type{OID: 114, Name: "json", Category: CategoryUser, Size: -1, Kind: vector.Bytes, Codec: jsonCodec{}, Unordered: true}, 199)
+	JSONB = define(&Type{OID: 3802, Name: "jsonb", Category: CategoryUser, Size: -1, Kind: vector.Bytes, Codec: jsonbCodec{}, SortKey: appendJSONBKey}, 3807)
+)
+
+type jsonCodec struct{ textCodec }
+
+func (jsonCodec) Parse(_ *Env, text []byte, _ Mod, out *vector.Vector) error {
+	if err := ValidateText(text); err != nil {
+		return err
+	}
+	if err := jsondoc.Validate(text); err != nil {
+		return err
+	}
+	out.AppendBytes(text)
+	return nil
+}
+
+func (c jsonCodec) Decode(env *Env, data []byte, mod Mod, out *vector.Vector) error {
+	return c.Parse(env, data, mod, out)
+}
+
+// jsonbWireVersion stands before the text in the binary form.
+const jsonbWireVersion = 1
+
+type jsonbCodec struct{}
+
+func (jsonbCodec) Parse(_ *Env, text []byte, _ Mod, out *vector.Vector) error {
+	if err := ValidateText(text); err != nil {
+		return err
+	}
+	data, err := jsondoc.Parse(out.BeginBytes(), text)
+	if err == nil {
+		out.EndBytes(data)
+	}
+	return err
+}
+
+func (jsonbCodec) Format(_ *Env, dst []byte, v *vector.Vector, row int) []byte {
+	return jsondoc.Binary(v.Bytes(row)).AppendText(dst)
+}
+
+func (c jsonbCodec) Decode(env *Env, data []byte, mod Mod, out *vector.Vector) error {
+	if len(data) == 0 {
+		return errBinaryShort
+	}
+	if data[0] != jsonbWireVersion {
+		return pgerr.New(pgerr.InvalidBinaryRepresentation, "unsupported jsonb version number %d", data[0])
+	}
+	return c.Parse(env, data[1:], mod, out)
+}
+
+func (c jsonbCodec) Encode(env *Env, dst []byte, v *vector.Vector, row int) []byte {
+	return c.Format(env, append(dst, jsonbWireVersion), v, row)
+}
+
+func appendJSONBKey(dst, value []byte) []byte { return jsondoc.Binary(value).AppendKey(dst) }
