@@ -130,8 +130,8 @@ const (
 	offsetBits = 21
 	// MaxOffset bounds the offsets that a timetz can hold.
 	MaxOffset = 1<<(offsetBits-1) - 1
-	// offsetLimit bounds the offsets that can be written in a value.
-	offsetLimit = 16 * 3600
+	// OffsetLimit bounds the offsets that can be written in a value.
+	OffsetLimit = 16 * 3600
 )
 
 // PackTimeTZ returns a timetz. They order by their time in UTC, and then from east to west.

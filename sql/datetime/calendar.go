@@ -44,6 +44,7 @@ var (
 	ErrDateRange      = overflow("date out of range")
 	ErrTimestampRange = overflow("timestamp out of range")
 	ErrIntervalRange  = overflow("interval out of range")
+	ErrOffsetRange    = pgerr.New(pgerr.InvalidTimeZoneDisplacementValue, "time zone displacement out of range")
 )
 
 func overflow(format string, args ...any) *pgerr.Error {

@@ -1,0 +1,150 @@
+package aggregate
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/orieldb/oriel/sql/function"
+	"github.com/orieldb/oriel/sql/numeric"
+	"github.com/orieldb/oriel/sql/vector"
+)
+
+// rules define an aggregate by what it does to one state, whose zero value is the empty state.
+type rules[S any] struct {
+	// add is not called for a row with a NULL argument, unless seesNulls is set.
+	add       func(s *S, args []*vector.Vector, row int) error
+	seesNulls bool
+	// merge may be given the same state twice.
+	merge  func(s, from *S) error
+	result func(s *S, out *vector.Vector) error
+
+	// The commonest aggregates have loops of their own, for rows of one argument without NULLs:
+	// scatter adds rows [lo, hi) each to its slot, and addRun adds them all to one state.
+	scatter func(states []S, slots []int32, v *vector.Vector, lo, hi int) error
+	addRun  func(s *S, v *vector.Vector, lo, hi int) error
+
+	// held is set for a state that refers to further memory.
+	held func(s *S) int
+}
+
+func (r rules[S]) newStates(*function.AggregateCall) function.States { return &states[S]{rules: r} }
+
+// states applies rules to a column of states.
+type states[S any] struct {
+	rules[S]
+	slots     []S
+	heldBytes int
+}
+
+func (c *states[S]) Grow(n int) {
+	if n > len(c.slots) {
+		c.slots = append(c.slots, make([]S, n-len(c.slots))...)
+	}
+}
+
+func (c *states[S]) Clear(slot int) {
+	c.heldBytes -= c.heldBy(slot)
+	c.slots[slot] = *new(S)
+}
+
+func (c *states[S]) heldBy(slot int) int {
+	if c.held == nil {
+		return 0
+	}
+	return c.held(&c.slots[slot])
+}
+
+// nextRun returns the first stretch of rows in [lo, hi) that has no NULL.
+func nextRun(v *vector.Vector, lo, hi int) (start, end int) {
+	if !v.MayHaveNulls() {
+		return lo, hi
+	}
+	for lo < hi && v.Nulls[lo] {
+		lo++
+	}
+	if length := slices.Index(v.Nulls[lo:hi], true); length >= 0 {
+		return lo, lo + length
+	}
+	return lo, hi
+}
+
+func (c *states[S]) Add(slots []int32, args []*vector.Vector) (err error) {
+	if c.scatter == nil {
+		for row := 0; row < len(slots) && err == nil; row++ {
+			err = c.addRow(int(slots[row]), args, row)
+		}
+		return err
+	}
+	for lo, hi := nextRun(args[0], 0, len(slots)); lo < hi && err == nil; lo, hi = nextRun(args[0], hi, len(slots)) {
+		err = c.scatter(c.slots, slots, args[0], lo, hi)
+	}
+	return err
+}
+
+func (c *states[S]) AddRange(slot int, args []*vector.Vector, lo, hi int) (err error) {
+	if c.addRun == nil {
+		for row := lo; row < hi && err == nil; row++ {
+			err = c.addRow(slot, args, row)
+		}
+		return err
+	}
+	for start, end := nextRun(args[0], lo, hi); start < end && err == nil; start, end = nextRun(args[0], end, hi) {
+		err = c.addRun(&c.slots[slot], args[0], start, end)
+	}
+	return err
+}
+
+func (c *states[S]) addRow(slot int, args []*vector.Vector, row int) error {
+	for _, arg := range args {
+		if arg.IsNull(row) && !c.seesNulls {
+			return nil
+		}
+	}
+	before := c.heldBy(slot)
+	err := c.add(&c.slots[slot], args, row)
+	c.heldBytes += c.heldBy(slot) - before
+	return err
+}
+
+func (c *states[S]) Merge(slot int, from function.States, fromSlot int) error {
+	before := c.heldBy(slot)
+	err := c.merge(&c.slots[slot], &from.(*states[S]).slots[fromSlot])
+	c.heldBytes += c.heldBy(slot) - before
+	return err
+}
+
+func (c *states[S]) Result(slot int, out *vector.Vector) error { return c.result(&c.slots[slot], out) }
+
+func (c *states[S]) Footprint() int {
+	var state S
+	return cap(c.slots)*int(unsafe.Sizeof(state)) + c.heldBytes
+}
+
+// null is the result of most aggregates over no rows.
+func null(out *vector.Vector) error {
+	out.AppendNull()
+	return nil
+}
+
+func intOrNull(out *vector.Vector, value int64, ok bool) error {
+	if !ok {
+		return null(out)
+	}
+	out.AppendInt(value)
+	return nil
+}
+
+func floatOrNull(out *vector.Vector, value float64, ok bool) error {
+	if !ok {
+		return null(out)
+	}
+	out.AppendFloat(value)
+	return nil
+}
+
+func appendNumeric(out *vector.Vector, value numeric.Value, err error) error {
+	if err == nil {
+		out.AppendNumeric(value)
+	}
+	return err
+}
