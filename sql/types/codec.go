@@ -51,3 +51,12 @@ func digitValue(c byte) byte {
 		return 16
 	}
 }
+
+// ErrNotComparable refuses to compare, for equality or for order, values of an Unordered type
+// that turned up inside an array or a record.
+func ErrNotComparable(t *Type, equality bool) error {
+	if equality {
+		return pgerr.New(pgerr.UndefinedFunction, "could not identify an equality operator for type %s", t)
+	}
+	return pgerr.New(pgerr.UndefinedFunction, "could not identify a comparison function for type %s", t)
+}

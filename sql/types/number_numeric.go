@@ -150,3 +150,17 @@ func RoundNumerics(in *vector.Vector, scale int32, out *vector.Vector) bool {
 	}
 	return true
 }
+
+// AlignNumerics returns a and b as scaled integers of one scale, if they can be held so.
+// One of them may then be scratch.
+func AlignNumerics(a, b, scratch *vector.Vector) (alignedA, alignedB *vector.Vector, ok bool) {
+	scratch.Kind = vector.Numeric
+	switch {
+	case a.Scale < b.Scale:
+		return scratch, b, RoundNumerics(a, b.Scale, scratch)
+	case a.Scale > b.Scale:
+		return a, scratch, RoundNumerics(b, a.Scale, scratch)
+	default:
+		return a, b, a.Scale != vector.MixedScale
+	}
+}

@@ -1,0 +1,141 @@
+package function
+
+import (
+	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/types"
+	"github.com/orieldb/oriel/sql/vector"
+)
+
+// InPlace sizes c.Out for a kernel that writes straight into its slice, and gives it c.Nulls.
+func (c *Call) InPlace() *vector.Vector {
+	c.Out.Resize(c.Rows)
+	c.Out.SetNulls(c.Nulls)
+	return c.Out
+}
+
+// ErrTooLarge refuses a value of more than types.MaxValueBytes.
+var ErrTooLarge = pgerr.New(pgerr.ProgramLimitExceeded, "requested length too large")
+
+// Appending makes a kernel of a function that appends the bytes of one row to dst.
+func Appending(f func(c *Call, row int, dst []byte) ([]byte, error)) Kernel {
+	return PerRow(func(c *Call, row int) error {
+		dst := c.Out.BeginBytes()
+		extended, err := f(c, row, dst)
+		switch {
+		case err != nil:
+			return err
+		case len(extended)-len(dst) > types.MaxValueBytes:
+			return ErrTooLarge
+		}
+		c.Out.EndBytes(extended)
+		return nil
+	})
+}
+
+// NullIfAnyNull appends a NULL to c.Out, and says so, if one of the given arguments is NULL.
+// It serves functions that are CalledOnNull for the sake of their other arguments.
+func (c *Call) NullIfAnyNull(row int, args ...int) bool {
+	for _, arg := range args {
+		if arg < len(c.Args) && c.Args[arg].IsNull(row) {
+			c.Out.AppendNull()
+			return true
+		}
+	}
+	return false
+}
+
+// Operand is one argument of one row.
+type Operand struct {
+	Type   *types.Type
+	Vector *vector.Vector
+	Row    int
+}
+
+// IsNull reports whether the argument is NULL.
+func (o Operand) IsNull() bool { return o.Vector.IsNull(o.Row) }
+
+// AppendText appends the text form of the argument, which is nothing for NULL.
+func (o Operand) AppendText(env *types.Env, dst []byte) []byte {
+	if o.IsNull() {
+		return dst
+	}
+	return o.Type.Codec.Format(env, dst, o.Vector, o.Row)
+}
+
+// Variadic lists the variadic arguments of a row, whether they came one by one or as an array.
+// It belongs in a kernel's scratch space.
+type Variadic struct {
+	operands []Operand
+	array    types.Array
+}
+
+// Operands returns the arguments from first on, which are valid until the next call.
+// It fails if they are to come from an array that is NULL.
+func (v *Variadic) Operands(c *Call, first, row int) (operands []Operand, ok bool) {
+	v.operands = v.operands[:0]
+	if !c.Spread {
+		for i := first; i < len(c.Args); i++ {
+			v.operands = append(v.operands, Operand{c.ArgTypes[i], c.Args[i], row})
+		}
+		return v.operands, true
+	}
+	if c.Args[first].IsNull(row) {
+		return nil, false
+	}
+	elem := c.ArgTypes[first].Elem
+	v.array.Unpack(elem, c.Args[first].Bytes(row))
+	for i := range v.array.Elems.Len() {
+		v.operands = append(v.operands, Operand{elem, &v.array.Elems, i})
+	}
+	return v.operands, true
+}
+
+// SetWriter gathers the rows of a set into batches.
+type SetWriter struct {
+	// Columns take the next row, which EndRow completes.
+	Columns []*vector.Vector
+	call    *Call
+	batch   vector.Batch
+	emit    func(*vector.Batch) error
+}
+
+// Yielding makes a kernel of a function that writes a set row by row.
+func Yielding(f func(c *Call, row int, w *SetWriter) error) SetKernel {
+	type scratch struct {
+		writer SetWriter
+		call   Call
+	}
+	return func(c *Call, row int, emit func(*vector.Batch) error) error {
+		s := Scratch[scratch](c)
+		w, own := &s.writer, s.call.Scratch
+		s.call = *c
+		s.call.Scratch = own
+		if w.call == nil {
+			for _, column := range c.Columns {
+				w.Columns = append(w.Columns, vector.New(column.Type.Kind))
+			}
+			if len(c.Columns) == 0 {
+				w.Columns = append(w.Columns, vector.New(c.Result.Kind))
+			}
+			w.call, w.batch.Columns = &s.call, w.Columns
+		}
+		w.emit = emit
+		w.batch.Reset()
+		if err := f(&s.call, row, w); err != nil || w.batch.Rows == 0 {
+			return err
+		}
+		return emit(&w.batch)
+	}
+}
+
+// EndRow completes the row that was appended to each of Columns.
+func (w *SetWriter) EndRow() error {
+	if w.batch.Rows++; w.batch.Rows < vector.BatchRows {
+		return nil
+	}
+	defer w.batch.Reset()
+	if err := w.call.Context.Err(); err != nil {
+		return err
+	}
+	return w.emit(&w.batch)
+}
