@@ -1,0 +1,153 @@
+package kv
+
+import (
+	"context"
+	"slices"
+
+	"github.com/orieldb/oriel/kv/idset"
+	"github.com/orieldb/oriel/kv/lock"
+	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/vector"
+)
+
+// takeOver waits until the transaction has a table to itself, and returns it, or nil if there is none.
+func (t *Txn) takeOver(wait lock.Wait, id TableID) (*table, error) {
+	if _, err := t.owner.Acquire(wait, storageLock(id), lock.AccessExclusive); err != nil {
+		return nil, err
+	}
+	return t.changes.tables[id].over(t.store.visible.Load().tables[id]), nil
+}
+
+// ResetTable creates a table, or replaces it with an empty one. Views keep seeing what they saw.
+func (t *Txn) ResetTable(wait lock.Wait, id TableID, schema Schema) error {
+	old, err := t.takeOver(wait, id)
+	if err != nil {
+		return err
+	}
+	share := new(tableShare)
+	if old != nil {
+		share = old.share
+	}
+	t.setChange(id, tableChange{&table{schema: &schema, share: share}, true})
+	return nil
+}
+
+// DropTable drops a table.
+func (t *Txn) DropTable(wait lock.Wait, id TableID) error {
+	_, err := t.takeOver(wait, id)
+	if err == nil {
+		t.setChange(id, tableChange{whole: true})
+	}
+	return err
+}
+
+// AlterTable gives a table another schema. Adding and dropping columns touches no row. A new index is
+// built, or fails with a *DuplicateError; a new order is brought about.
+func (t *Txn) AlterTable(wait lock.Wait, id TableID, schema Schema) error {
+	old, err := t.takeOver(wait, id)
+	if err != nil {
+		return err
+	}
+	if old == nil {
+		return pgerr.Internal("table %d has no storage", id)
+	}
+	altered := &table{schema: &schema, share: old.share, segments: old.segments, deleted: old.deleted}
+	for i, index := range schema.Indexes {
+		if slices.ContainsFunc(old.schema.Indexes, func(known Index) bool { return known.ID == index.ID }) {
+			altered.setIndex(index.ID, old.indexes[index.ID])
+		} else if altered, err = t.builder.buildIndex(wait.Context, altered, &schema.Indexes[i]); err != nil {
+			return err
+		}
+	}
+	if len(schema.Order) > 0 && !slices.Equal(schema.Order, old.schema.Order) {
+		if altered, err = t.builder.sortTable(wait.Context, altered); err != nil {
+			return err
+		}
+	}
+	t.setChange(id, tableChange{altered, true})
+	return nil
+}
+
+// buildIndex adds the segments of t, one after another, to a table that has the index.
+func (b *builder) buildIndex(ctx context.Context, t *table, index *Index) (*table, error) {
+	built := *t
+	built.segments = nil
+	r := b.store.newReader(t.schema, append(slices.Clone(index.Columns), RowID), noRows)
+	for _, g := range t.segments {
+		if err := r.open(g); err != nil {
+			return nil, err
+		}
+		rows := r.read(0, g.rows)
+		values, ids := rows.Columns[:len(index.Columns)], rows.Columns[len(index.Columns)].Ints
+		keys := t.schema.keySet(index, values)
+		keys.drop(func(row int32) bool { return t.deleted.Has(ids[row]) })
+		duplicate := g.rows
+		keys.eachRepeat(func(row int32) { duplicate = min(duplicate, int(row)) })
+		err := b.store.probe(&built, keys, func(_ int32, id int64) bool { return t.deleted.Has(id) },
+			func(row int32, _ int64, _ span) { duplicate = min(duplicate, int(row)) })
+		if err != nil {
+			return nil, err
+		}
+		if duplicate < g.rows {
+			return nil, &DuplicateError{Index: index.ID, Rows: &vector.Batch{Columns: values, Rows: g.rows}, Row: duplicate}
+		}
+		if built.segments = append(built.segments, g); g.resident {
+			continue
+		}
+		if err := b.addEntries(&built, g, keys); err != nil {
+			return nil, err
+		}
+		tidied, err := b.tidyIndex(ctx, &built, index)
+		if err != nil {
+			return nil, err
+		}
+		if built = *tidied; ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+	}
+	return &built, nil
+}
+
+func (k *keySet) drop(unwanted func(row int32) bool) {
+	kept := 0
+	for i, row := range k.rows {
+		if !unwanted(row) {
+			k.rows[kept], k.hashes[kept] = row, k.hashes[i]
+			kept++
+		}
+	}
+	k.rows, k.hashes = k.rows[:kept], k.hashes[:kept]
+}
+
+// sortTable is an external merge sort: each segment is sorted, and then the runs are merged.
+// Only the last merge writes index entries.
+func (b *builder) sortTable(ctx context.Context, t *table) (*table, error) {
+	bare := &Schema{Columns: t.schema.Columns, Order: t.schema.Order}
+	sorted, r := &table{schema: bare}, b.store.newReader(bare, bare.stored(), t.deleted)
+	for _, g := range t.segments {
+		if err := r.open(g); err != nil {
+			return nil, err
+		}
+		if rows := r.read(0, g.rows); rows.Rows > 0 {
+			if err := b.add(sorted, bare.inOrder(rows), g.resident); err != nil {
+				return nil, err
+			}
+		}
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+	}
+	for len(runsOf(sorted.segments)) > mostRuns {
+		m, err := b.mergeRows(ctx, sorted, fewRuns(sorted.segments), idset.Set{})
+		if err != nil {
+			return nil, err
+		}
+		sorted = m.applyTo(sorted)
+	}
+	result, err := b.rewrite(ctx, t.schema, sorted.segments, noRows)
+	if err != nil {
+		return nil, err
+	}
+	result.share = t.share
+	return result, nil
+}

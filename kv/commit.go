@@ -1,0 +1,158 @@
+package kv
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"github.com/cockroachdb/pebble/v2"
+)
+
+// edit is a commit in the making.
+type edit struct {
+	next  *state
+	batch *pebble.Batch
+	// added and removed are the segments that enter and leave tables.
+	added, removed []*segment
+	mustSync       bool
+	err            error
+}
+
+// commit applies change to the newest state, and returns once the result is durable and visible.
+// Only the change is serialised: commits that wait for the disk together share one sync.
+// It returns the segments that entered tables, and retires those that left.
+func (s *Store) commit(change func(e *edit) error) (added []*segment, err error) {
+	e := &edit{batch: s.disk.NewBatch()}
+	defer func() { _ = e.batch.Close() }() // It only returns the batch to a pool.
+	previous, err := s.order(e, change)
+	if err != nil {
+		return nil, err
+	}
+	if e.next.stored != e.next.commit {
+		<-previous.synced
+	} else if err := e.batch.SyncWait(); err != nil {
+		s.options.halt(err)
+	}
+	close(e.next.synced)
+	s.publish(e.next)
+	s.versions.retire(e.removed)
+	return e.added, nil
+}
+
+func (s *Store) order(e *edit, change func(e *edit) error) (previous *state, err error) {
+	s.commitMu.Lock()
+	defer s.commitMu.Unlock()
+	previous = s.head
+	next := *previous
+	next.commit, next.tables, next.synced = next.commit+1, maps.Clone(next.tables), make(chan struct{})
+	e.next = &next
+	if err := change(e); err != nil {
+		return nil, err
+	}
+	if e.err != nil {
+		return nil, e.err
+	}
+	if !e.batch.Empty() || e.mustSync {
+		// What only deletes may dig into the reserve: it is the way out of a full disk.
+		reserve := uint64(diskReserve)
+		if len(e.added) == 0 {
+			reserve /= 8
+		}
+		if err := s.disk.checkSpace(reserve + 2*uint64(e.batch.Len())); err != nil {
+			return nil, err
+		}
+		next.stored = next.commit
+		e.set(clockKey, binary.AppendUvarint(binary.AppendUvarint(nil, next.commit), s.versions.lastSegmentID()))
+		if err := s.disk.ApplyNoSyncWait(e.batch, pebble.Sync); err != nil {
+			s.options.halt(err)
+		}
+	}
+	if next.updates != previous.updates {
+		previous.updates.next.Store(next.updates)
+	}
+	s.head = &next
+	return previous, nil
+}
+
+// set writes a key, or deletes it if value is nil.
+func (e *edit) set(key, value []byte) {
+	if e.err == nil && value == nil {
+		e.err = e.batch.Delete(key, nil)
+	} else if e.err == nil {
+		e.err = e.batch.Set(key, value, nil)
+	}
+}
+
+func (e *edit) setMeta(changes map[string]*Entry) {
+	for name, entry := range changes {
+		if entry.durable() {
+			e.set(metaKey(name), entry.Value)
+		} else if e.next.meta.Entries[name].durable() {
+			e.set(metaKey(name), nil)
+		}
+	}
+	e.next.meta = e.next.meta.with(changes)
+}
+
+// setTable replaces a table, or drops it if t is nil, and writes only what differs.
+func (e *edit) setTable(id TableID, t *table) {
+	old := e.next.tables[id]
+	added, removed := t.notIn(old), old.notIn(t)
+	e.added, e.removed = append(e.added, added...), append(e.removed, removed...)
+	if t == nil {
+		delete(e.next.tables, id)
+		if old != nil && !old.schema.Temporary && e.err == nil {
+			e.err = e.batch.DeleteRange(numberedKey(tablePrefix, uint64(id)), numberedKey(tablePrefix, uint64(id)+1), nil)
+		}
+		return
+	}
+	e.next.tables[id] = t
+	if t.schema.Temporary {
+		return
+	}
+	if old == nil {
+		old = new(table)
+	}
+	if t.schema != old.schema && e.err == nil {
+		var schema []byte
+		schema, e.err = json.Marshal(t.schema)
+		e.set(tableKey(id, schemaPart), schema)
+	}
+	if len(added)+len(removed) > 0 || t.schema != old.schema {
+		e.set(tableKey(id, headerPart), t.header())
+	}
+	for _, g := range added {
+		e.set(tableKey(id, segmentPart, g.id), g.marshal())
+	}
+	for _, g := range removed {
+		e.set(tableKey(id, segmentPart, g.id), nil)
+	}
+	for number, page := range t.deleted.Changes(old.deleted) {
+		var words []byte
+		if page != nil {
+			words = make([]byte, 0, 8*len(page))
+			for _, word := range page {
+				words = binary.LittleEndian.AppendUint64(words, word)
+			}
+		}
+		e.set(tableKey(id, deletedPart, uint64(number)), words)
+	}
+}
+
+func (t *table) header() []byte {
+	data := appendSegmentList(binary.AppendUvarint(nil, uint64(t.share.nextRow.Load())), t.segments)
+	for _, id := range slices.Sorted(maps.Keys(t.indexes)) {
+		data = appendSegmentList(binary.AppendUvarint(data, uint64(id)), t.indexes[id])
+	}
+	return data
+}
+
+func appendSegmentList(dst []byte, segments []*segment) []byte {
+	dst = binary.AppendUvarint(dst, uint64(len(segments)))
+	var previous uint64
+	for _, g := range segments {
+		dst, previous = binary.AppendVarint(dst, int64(g.id-previous)), g.id
+	}
+	return dst
+}

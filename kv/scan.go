@@ -1,0 +1,201 @@
+package kv
+
+import (
+	"slices"
+	"sort"
+
+	"github.com/orieldb/oriel/exec/flow"
+	"github.com/orieldb/oriel/kv/chunk"
+	"github.com/orieldb/oriel/sql/vector"
+)
+
+// Scan says what to read of a table.
+type Scan struct {
+	Table   TableID
+	Columns []ColumnID
+	// Bounds let the scan skip rows. It may still return rows outside them.
+	Bounds []Bound
+	// Ordered asks for the order of the schema, and not that of storage.
+	Ordered bool
+}
+
+// Comparison is how a column relates to the value of a Bound, as a set of outcomes.
+type Comparison uint8
+
+// The outcomes; <= is Less|Equal.
+const (
+	Less Comparison = 1 << iota
+	Equal
+	Greater
+)
+
+// Bound selects the rows where a column compares in some way with a value of the same kind.
+type Bound struct {
+	Column ColumnID
+	Is     Comparison
+	// Value has one row, which is not NULL.
+	Value *vector.Vector
+}
+
+// tooLow and tooHigh report that a row, and so all before or after it in order, is outside b.
+func (b Bound) tooLow(v *vector.Vector, row int) bool {
+	order := vector.Compare(v, row, b.Value, 0)
+	return b.Is&Less == 0 && (order < 0 || order == 0 && b.Is&Equal == 0)
+}
+
+func (b Bound) tooHigh(v *vector.Vector, row int) bool {
+	order := vector.Compare(v, row, b.Value, 0)
+	return b.Is&Greater == 0 && (order > 0 || order == 0 && b.Is&Equal == 0)
+}
+
+func (b Bound) excludes(g *segment) bool {
+	c := g.column(b.Column)
+	return c != nil && c.extremes != nil && (c.extremes.IsNull(0) || b.tooHigh(c.extremes, 0) || b.tooLow(c.extremes, 1))
+}
+
+// narrow cuts a span down by the bounds on its sorted columns.
+func (s *Store) narrow(rows span, bounds []Bound) (span, error) {
+	for _, b := range bounds {
+		if column := rows.column(b.Column); column == nil || !column.sorted {
+			continue
+		}
+		c, err := s.chunkOf(rows.segment, b.Column)
+		if err != nil {
+			return rows, err
+		}
+		var d chunk.Decoder
+		rows.lo = max(rows.lo, sort.Search(c.Rows, func(i int) bool { return !b.tooLow(d.Decode(c, i, i+1), 0) }))
+		rows.hi = min(rows.hi, sort.Search(c.Rows, func(i int) bool { return b.tooHigh(d.Decode(c, i, i+1), 0) }))
+	}
+	return rows, nil
+}
+
+// Scan returns rows of a table, with a part for each segment that the bounds leave.
+// Unless it is ordered, they come in the order of their commits.
+func (v *View) Scan(scan Scan) (*flow.Source, error) {
+	t, err := v.table(scan.Table)
+	if err != nil {
+		return nil, err
+	}
+	if index, key := t.schema.indexFor(scan.Bounds); index != nil {
+		return v.scanKey(t, index, key, scan.Columns)
+	}
+	segments, rows := t.segments, t.liveRows()
+	if len(scan.Bounds) > 0 {
+		rows = flow.UnknownRows
+		segments = slices.DeleteFunc(slices.Clone(segments), func(g *segment) bool {
+			return slices.ContainsFunc(scan.Bounds, func(b Bound) bool { return b.excludes(g) })
+		})
+	}
+	var source *flow.Source
+	if runs := runsOf(segments); scan.Ordered && len(runs) > 1 {
+		source = v.store.scanRuns(t, runs, scan)
+	} else {
+		source = v.store.scanSegments(t, segments, scan)
+	}
+	source.Rows = rows
+	return source, nil
+}
+
+func (s *Store) scanSegments(t *table, segments []*segment, scan Scan) *flow.Source {
+	// The pieces of a tail are too small to be parts of their own.
+	var parts [][]*segment
+	for i, g := range segments {
+		if i == 0 || !g.resident || !segments[i-1].resident {
+			parts = append(parts, nil)
+		}
+		parts[len(parts)-1] = append(parts[len(parts)-1], g)
+	}
+	return &flow.Source{Parts: len(parts), NewReader: func() flow.Reader {
+		r := s.newReader(t.schema, scan.Columns, t.deleted)
+		return func(part int, emit flow.Emit) error {
+			for _, g := range parts[part] {
+				rows, err := s.narrow(whole(g), scan.Bounds)
+				if err == nil && rows.lo < rows.hi {
+					err = r.emit(rows, emit)
+				}
+				if err != nil {
+					return err
+				}
+			}
+			return nil
+		}
+	}}
+}
+
+// indexFor returns an index whose whole key the bounds give, and that key.
+func (s *Schema) indexFor(bounds []Bound) (*Index, []*vector.Vector) {
+	for i, index := range s.Indexes {
+		var key []*vector.Vector
+		for _, id := range index.Columns {
+			if at := slices.IndexFunc(bounds, func(b Bound) bool { return b.Column == id && b.Is == Equal }); at >= 0 {
+				key = append(key, bounds[at].Value)
+			}
+		}
+		if len(key) == len(index.Columns) {
+			return &s.Indexes[i], key
+		}
+	}
+	return nil, nil
+}
+
+func (v *View) scanKey(t *table, index *Index, key []*vector.Vector, columns []ColumnID) (*flow.Source, error) {
+	found, err := v.store.lookup(t, index, key, columns)
+	if err != nil {
+		return nil, err
+	}
+	return flow.OfBatches(found.Rows), nil
+}
+
+// Fetch returns some columns of the rows with the given ids, in that order. All must exist.
+func (v *View) Fetch(id TableID, ids []int64, columns []ColumnID) (*vector.Batch, error) {
+	t, err := v.table(id)
+	if err != nil {
+		return nil, err
+	}
+	wanted := make(map[int64]span, len(ids))
+	for _, id := range ids {
+		wanted[id] = span{}
+	}
+	r, left := v.store.newReader(t.schema, []ColumnID{RowID}, noRows), len(wanted)
+	least, greatest := slices.Min(ids), slices.Max(ids)
+	for _, g := range slices.Backward(t.segments) {
+		if first, last := g.idRange(); left == 0 || last < least || first > greatest {
+			continue
+		}
+		if err := r.open(g); err != nil {
+			return nil, err
+		}
+		for row, id := range r.read(0, g.rows).Columns[0].Ints {
+			if id < least || id > greatest {
+				continue
+			}
+			if _, ok := wanted[id]; ok {
+				wanted[id], left = span{g, row, row + 1}, left-1
+			}
+		}
+	}
+	if left > 0 {
+		return nil, damaged("%d rows of table %d are missing", left, id)
+	}
+	places := make([]span, len(ids))
+	for i, id := range ids {
+		places[i] = wanted[id]
+	}
+	return v.store.collect(t.schema, places, columns)
+}
+
+// collect copies spans into one batch.
+func (s *Store) collect(schema *Schema, places []span, columns []ColumnID) (*vector.Batch, error) {
+	out, r := vector.NewBatch(), s.newReader(schema, columns, noRows)
+	for _, id := range columns {
+		out.Columns = append(out.Columns, vector.New(schema.typeOf(id).Kind))
+	}
+	for _, place := range places {
+		if err := r.open(place.segment); err != nil {
+			return nil, err
+		}
+		out.Append(r.read(place.lo, place.hi), 0, place.hi-place.lo)
+	}
+	return out, nil
+}

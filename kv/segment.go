@@ -1,0 +1,188 @@
+package kv
+
+import (
+	"encoding/binary"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/orieldb/oriel/kv/chunk"
+	"github.com/orieldb/oriel/sql/types"
+	"github.com/orieldb/oriel/sql/vector"
+)
+
+// segment is an immutable set of rows. Its stored description is
+//
+//	uvarint rows, uvarint weight, uvarint bytes, 1 byte: resident, field first key, field last key
+//	for each column: uvarint id, 1 byte kind, 1 byte: sorted, field extremes, field chunk
+//
+// where a field is a uvarint length and that many bytes, and the extremes are two packed values.
+type segment struct {
+	id   uint64
+	rows int
+	// weight is the size of the rows decoded, and bytes their size encoded.
+	weight, bytes int
+	// A resident segment is a piece of a table's tail. Its chunks stay in memory, and are stored
+	// inside its description, so that a small insert is one write to the log.
+	resident bool
+	// first and last are the sort keys of the end rows, in a table that has an order.
+	first, last []byte
+	columns     []segmentColumn
+
+	// claimed keeps commits from merging a piece that upkeep is merging.
+	claimed atomic.Bool
+	// entries holds a resident segment's index entries, by IndexID, once they have been needed.
+	entries sync.Map
+}
+
+type segmentColumn struct {
+	id   ColumnID
+	kind vector.Kind
+	// sorted says that the values never fall, and that none is NULL.
+	sorted bool
+	// extremes holds the least and the greatest value: NULLs if there is none. It may be nil.
+	extremes *vector.Vector
+	chunk    *chunk.Chunk
+}
+
+// column returns nil for a column that is younger than the segment.
+func (g *segment) column(id ColumnID) *segmentColumn {
+	for i := range slices.Backward(g.columns) {
+		if g.columns[i].id == id {
+			return &g.columns[i]
+		}
+	}
+	return nil
+}
+
+func (g *segment) idRange() (first, last int64) {
+	ids := g.column(RowID).extremes.Ints
+	return ids[0], ids[1]
+}
+
+// describe finds the extremes and the sortedness of a column.
+func describe(id ColumnID, t *types.Type, v *vector.Vector) segmentColumn {
+	const longestExtreme = 64
+	c := segmentColumn{id: id, kind: v.Kind}
+	if t.SortKey != nil || t.Unordered {
+		return c
+	}
+	var least, greatest int
+	switch v.Layout() {
+	case vector.Int:
+		least, greatest, c.sorted = intExtremes(v)
+	default:
+		least, greatest, c.sorted = extremes(v)
+	}
+	if v.Layout() == vector.Bytes && max(len(v.Bytes(least)), len(v.Bytes(greatest))) > longestExtreme {
+		return c
+	}
+	c.extremes = vector.New(v.Kind)
+	c.extremes.AppendRow(v, least)
+	c.extremes.AppendRow(v, greatest)
+	return c
+}
+
+func intExtremes(v *vector.Vector) (least, greatest int, sorted bool) {
+	least = max(slices.Index(v.Nulls, false), 0)
+	greatest = least
+	low, high := v.Ints[least], v.Ints[least]
+	for row, value := range v.Ints {
+		if value < low && !v.IsNull(row) {
+			least, low = row, value
+		} else if value > high && !v.IsNull(row) {
+			greatest, high = row, value
+		}
+	}
+	return least, greatest, slices.IsSorted(v.Ints) && !slices.Contains(v.Nulls, true)
+}
+
+func extremes(v *vector.Vector) (least, greatest int, sorted bool) {
+	least = max(slices.Index(v.Nulls, false), 0)
+	greatest, sorted = least, true
+	for row := range v.Len() {
+		switch {
+		case v.IsNull(row):
+			sorted = false
+		case vector.Compare(v, row, v, greatest) >= 0:
+			greatest = row
+		default:
+			sorted = false
+			if vector.Compare(v, row, v, least) < 0 {
+				least = row
+			}
+		}
+	}
+	return least, greatest, sorted
+}
+
+func (g *segment) marshal() []byte {
+	var data []byte
+	for _, number := range []int{g.rows, g.weight, g.bytes} {
+		data = binary.AppendUvarint(data, uint64(number))
+	}
+	data = chunk.AppendField(chunk.AppendField(append(data, flag(g.resident)), g.first), g.last)
+	for _, c := range g.columns {
+		var extremes, inline []byte
+		if c.extremes != nil {
+			extremes = c.extremes.Pack(c.extremes.Pack(nil, 0), 1)
+		}
+		if g.resident {
+			inline = c.chunk.Bytes()
+		}
+		data = append(binary.AppendUvarint(data, uint64(c.id)), byte(c.kind), flag(c.sorted))
+		data = chunk.AppendField(chunk.AppendField(data, extremes), inline)
+	}
+	return data
+}
+
+func unmarshalSegment(id uint64, data []byte) (*segment, error) {
+	in := chunk.NewReader(data)
+	g := &segment{id: id, rows: in.Count(), weight: int(in.Uvarint()), bytes: int(in.Uvarint())}
+	g.resident, g.first, g.last = in.Byte() != 0, in.Field(), in.Field()
+	for in.More() {
+		c := segmentColumn{id: ColumnID(in.Count()), kind: vector.Kind(in.Byte()), sorted: in.Byte() != 0}
+		if extremes := in.Field(); len(extremes) > 0 {
+			c.extremes = vector.New(c.kind)
+			c.extremes.Unpack(c.extremes.Unpack(extremes))
+		}
+		if inline := in.Field(); g.resident {
+			var err error
+			if c.chunk, err = chunk.Parse(inline); err != nil {
+				return nil, err
+			}
+		}
+		g.columns = append(g.columns, c)
+	}
+	return g, in.Err()
+}
+
+// Weigh returns the size of rows [lo, hi) decoded, by which segments and buffers are limited.
+func Weigh(rows *vector.Batch, lo, hi int) (weight int) {
+	for _, v := range rows.Columns {
+		weight += 8 * (hi - lo)
+		switch {
+		case v.Layout() != vector.Bytes || lo == hi:
+		case len(v.Codes) == 0:
+			weight += v.Offsets[hi] - v.Offsets[lo]
+		default:
+			for _, code := range v.Codes[lo:hi] {
+				weight += v.Offsets[code+1] - v.Offsets[code]
+			}
+		}
+	}
+	return weight
+}
+
+// size measures segments.
+type size struct{ rows, weight int }
+
+func sizeOf(segments []*segment) (total size) {
+	for _, g := range segments {
+		total.rows += g.rows
+		total.weight += g.weight
+	}
+	return total
+}
+
+func (s size) reaches(limit size) bool { return s.rows >= limit.rows || s.weight >= limit.weight }

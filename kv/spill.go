@@ -1,0 +1,215 @@
+package kv
+
+import (
+	"encoding/binary"
+	"errors"
+	"sync"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/sstable"
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/orieldb/oriel/exec/flow"
+	"github.com/orieldb/oriel/kv/chunk"
+	"github.com/orieldb/oriel/sql/vector"
+)
+
+// spillFileSize is where a run starts another file, which is also when free space is checked.
+const spillFileSize = 32 << 20
+
+// spills is the temporary store: a second Pebble, with no log and no syncs, opened when first needed.
+type spills struct {
+	mu      sync.Mutex
+	disk    *disk
+	lastRun uint64
+}
+
+func (s *Store) newSpillRun() (*spillRun, error) {
+	p := &s.spills
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.disk == nil {
+		options := pebbleOptions(unsyncedFS{s.options.fs}, s.pebbleLog())
+		options.DisableWAL, options.DisableAutomaticCompactions, options.DisableTableStats = true, true, true
+		options.CacheSize, options.MemTableSize = 1<<20, 256<<10
+		options.ApplyCompressionSettings(func() pebble.DBCompressionSettings {
+			return pebble.UniformDBCompressionSettings(sstable.NoCompression)
+		})
+		var err error
+		if p.disk, err = openDisk(s.directory.join(spillDir), options); err != nil {
+			return nil, diskError(err)
+		}
+	}
+	p.lastRun++
+	return &spillRun{disk: p.disk, id: p.lastRun}, nil
+}
+
+func (s *Store) closeSpills() error {
+	if s.spills.disk == nil {
+		return nil
+	}
+	return errors.Join(s.spills.disk.Close(), s.options.fs.RemoveAll(s.directory.join(spillDir)))
+}
+
+// Spill is the temporary runs of one statement. It is safe for concurrent use.
+type Spill struct {
+	store *Store
+	mu    sync.Mutex
+	runs  []*spillRun
+}
+
+// NewSpill returns a spill with no runs, which costs nothing.
+func (s *Store) NewSpill() *Spill { return &Spill{store: s} }
+
+// NewRun is for flow.Query.
+func (s *Spill) NewRun() (flow.Run, error) {
+	run, err := s.store.newSpillRun()
+	if err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.runs = append(s.runs, run)
+	return run, nil
+}
+
+// Close deletes the runs that are still open.
+func (s *Spill) Close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, run := range s.runs {
+		run.Close()
+	}
+	s.runs = nil
+}
+
+// spillRun stores a batch as a uvarint number of rows, and for each column its kind and a field with its chunk.
+type spillRun struct {
+	disk *disk
+	id   uint64
+
+	mu sync.Mutex
+	// file holds the batches from readable on.
+	file              *stagedFile
+	batches, readable int
+	size, fileSize    int64
+	// failure ends the run, as batches were lost.
+	failure error
+	closed  bool
+}
+
+type spillEncoder struct {
+	chunk.Encoder
+	batch, column []byte
+}
+
+var spillEncoders = sync.Pool{New: func() any { return new(spillEncoder) }}
+
+func (r *spillRun) Append(b *vector.Batch) error {
+	e := spillEncoders.Get().(*spillEncoder)
+	defer spillEncoders.Put(e)
+	e.batch = binary.AppendUvarint(e.batch[:0], uint64(b.Rows))
+	for _, v := range b.Columns {
+		if e.column = e.column[:0]; v.Len() > 0 {
+			e.column = e.Append(e.column, v)
+		}
+		e.batch = chunk.AppendField(append(e.batch, byte(v.Kind)), e.column)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.file == nil && r.failure == nil {
+		r.file, r.failure = r.disk.stage()
+	}
+	if r.failure == nil {
+		r.failure = diskError(r.file.Set(numberedKey(chunkPrefix, r.id, uint64(r.batches)), e.batch))
+	}
+	r.batches++
+	r.size += int64(len(e.batch))
+	if r.fileSize += int64(len(e.batch)); r.fileSize >= spillFileSize {
+		r.finishFile()
+	}
+	return r.failure
+}
+
+func (r *spillRun) finishFile() {
+	if r.failure == nil && r.file != nil {
+		r.failure = r.file.ingest()
+		r.file, r.fileSize, r.readable = nil, 0, r.batches
+	}
+}
+
+func (r *spillRun) Read(index int) (*vector.Batch, error) {
+	r.mu.Lock()
+	if index >= r.readable {
+		r.finishFile()
+	}
+	err := r.failure
+	r.mu.Unlock()
+	if err != nil {
+		return nil, err
+	}
+	data, err := r.disk.read(numberedKey(chunkPrefix, r.id, uint64(index)))
+	if err != nil {
+		return nil, err
+	}
+	in := chunk.NewReader(data)
+	b := &vector.Batch{Rows: in.Count()}
+	for in.More() {
+		v := vector.New(vector.Kind(in.Byte()))
+		if encoded := in.Field(); len(encoded) > 0 {
+			c, err := chunk.Parse(encoded)
+			if err != nil {
+				return nil, err
+			}
+			v = new(chunk.Decoder).Decode(c, 0, c.Rows)
+		}
+		b.Columns = append(b.Columns, v)
+	}
+	return b, in.Err()
+}
+
+func (r *spillRun) Len() int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.batches
+}
+
+func (r *spillRun) Size() int64 {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.size
+}
+
+func (r *spillRun) Close() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.file != nil {
+		r.file.abandon()
+	}
+	if r.readable > 0 && !r.closed {
+		_ = r.disk.remove(r.id, r.id+1) // The whole store goes at the next start.
+	}
+	r.file, r.closed = nil, true
+}
+
+// unsyncedFS makes syncs free, for files that are worthless after a crash.
+type unsyncedFS struct{ vfs.FS }
+
+type unsyncedFile struct{ vfs.File }
+
+func (unsyncedFile) Sync() error                { return nil }
+func (unsyncedFile) SyncData() error            { return nil }
+func (unsyncedFile) SyncTo(int64) (bool, error) { return true, nil }
+
+func unsynced(file vfs.File, err error) (vfs.File, error) {
+	if err != nil {
+		return nil, err
+	}
+	return unsyncedFile{file}, nil
+}
+
+func (fs unsyncedFS) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
+	return unsynced(fs.FS.Create(name, category))
+}
+
+func (fs unsyncedFS) OpenDir(name string) (vfs.File, error) { return unsynced(fs.FS.OpenDir(name)) }

@@ -1,0 +1,123 @@
+package kv
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"sync"
+	"sync/atomic"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/orieldb/oriel/kv/lock"
+	"github.com/orieldb/oriel/sql/memory"
+)
+
+// Options configure a Store. The zero value works.
+type Options struct {
+	// Memory is the server's budget. The cache of chunks uses a part of what statements leave free.
+	Memory *memory.Budget
+	Log    *slog.Logger
+
+	// Tests replace the rest.
+	fs vfs.FS
+	// halt is called, and must not return, when it is unknown whether a commit reached the disk.
+	halt func(error)
+	// segment is the size of a full segment, and tail the size from which rows leave memory.
+	segment, tail size
+	manualUpkeep  bool
+}
+
+// SegmentRows and SegmentWeight limit a segment. An insert is fastest in batches of that size.
+const (
+	SegmentRows   = 1 << positionBits
+	SegmentWeight = 8 << 20
+)
+
+func (o *Options) fillIn() {
+	o.Memory = cmp.Or(o.Memory, memory.NewBudget(1<<30))
+	o.Log = cmp.Or(o.Log, slog.Default())
+	o.fs = cmp.Or(o.fs, vfs.Default)
+	o.segment = cmp.Or(o.segment, size{SegmentRows, SegmentWeight})
+	o.tail = cmp.Or(o.tail, size{4096, 256 << 10})
+	if o.halt == nil {
+		o.halt = func(err error) {
+			o.Log.Error("stopping, as storage failed; all acknowledged commits are safe", "error", err)
+			os.Exit(1)
+		}
+	}
+}
+
+// Store is an open data directory. Its methods are safe for concurrent use.
+type Store struct {
+	options   Options
+	directory *directory
+	disk      *disk
+	cache     *cache
+	locks     lock.Manager
+	sequences sequences
+	spills    spills
+	upkeep    upkeep
+
+	// commitMu orders commits. head is the result of the last, which may not be synced yet.
+	commitMu sync.Mutex
+	head     *state
+	// visible is the last state that is synced. It changes under versions.mu.
+	visible  atomic.Pointer[state]
+	versions versions
+}
+
+// Open opens a data directory, and creates it if it is missing or empty.
+func Open(path string, options Options) (*Store, error) {
+	options.fillIn()
+	s := &Store{options: options, cache: newCache(options.Memory)}
+	if err := s.open(path); err != nil {
+		if s.disk != nil {
+			err = errors.Join(err, s.disk.Close())
+		}
+		if s.directory != nil {
+			err = errors.Join(err, s.directory.lock.Close())
+		}
+		return nil, fmt.Errorf("cannot open data directory %q: %w", path, err)
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	s.upkeep.stop = stop
+	if !options.manualUpkeep {
+		s.upkeep.running.Go(func() { s.keepUp(ctx) })
+	}
+	return s, nil
+}
+
+func (s *Store) pebbleLog() pebbleLog { return pebbleLog{s.options.Log, s.options.halt} }
+
+func (s *Store) open(path string) (err error) {
+	fs := s.options.fs
+	if s.directory, err = claimDirectory(fs, path); err != nil {
+		return err
+	}
+	if err := s.directory.initialise(pebbleOptions(fs, s.pebbleLog())); err != nil {
+		return err
+	}
+	if err := s.directory.checkWatermark(pebbleOptions(fs, s.pebbleLog())); err != nil {
+		return err
+	}
+	if err := fs.RemoveAll(s.directory.join(spillDir)); err != nil {
+		return err
+	}
+	if s.disk, err = openDisk(s.directory.join(storeDir), pebbleOptions(fs, s.pebbleLog())); err != nil {
+		return err
+	}
+	return s.load()
+}
+
+// Close closes the store. All transactions, views and spills must have ended.
+func (s *Store) Close() error {
+	s.upkeep.stop()
+	s.upkeep.running.Wait()
+	return errors.Join(
+		s.collectGarbage(), s.saveSequences(), s.disk.Flush(), s.raiseWatermark(),
+		s.closeSpills(), s.disk.Close(), s.directory.lock.Close())
+}

@@ -1,0 +1,107 @@
+package kv
+
+import (
+	"sync"
+
+	"github.com/orieldb/oriel/sql/pgerr"
+)
+
+// View is what one statement reads: a committed state, and what its transaction had written when
+// the view was taken. It is safe for concurrent use, and stays valid after the transaction ends.
+type View struct {
+	store   *Store
+	pin     *pin
+	changes changes
+	meta    *Metadata
+
+	mu     sync.Mutex
+	tables map[TableID]*table
+}
+
+// View returns a view for the next statement.
+func (t *Txn) View() *View {
+	if !t.repeatable {
+		return t.Latest()
+	}
+	if t.snapshot == nil {
+		t.snapshot = t.store.pin(nil)
+	}
+	return t.viewOf(t.store.pin(t.snapshot))
+}
+
+// Latest returns a view of all commits so far, whatever the isolation level.
+func (t *Txn) Latest() *View { return t.viewOf(t.store.pin(nil)) }
+
+func (t *Txn) viewOf(p *pin) *View {
+	if m := &t.meta; m.committed != p.state.meta || m.changes != t.changes.meta {
+		m.committed, m.changes, m.own = p.state.meta, t.changes.meta, p.state.meta
+		if m.changes != nil {
+			m.own = m.committed.with(m.changes.entries)
+		}
+	}
+	return &View{store: t.store, pin: p, changes: t.changes, meta: t.meta.own}
+}
+
+// Release ends the view, whose scans must not be read afterwards. It can be called twice.
+func (v *View) Release() { v.store.versions.unpin(v.pin) }
+
+// Metadata returns the metadata as the view sees it.
+func (v *View) Metadata() *Metadata { return v.meta }
+
+func (v *View) table(id TableID) (*table, error) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if t := v.tables[id]; t != nil {
+		return t, nil
+	}
+	t := v.changes.tables[id].over(v.pin.state.tables[id])
+	if t == nil {
+		return nil, pgerr.Internal("table %d has no storage", id)
+	}
+	if v.tables == nil {
+		v.tables = map[TableID]*table{}
+	}
+	v.tables[id] = t
+	return t, nil
+}
+
+// Stats describes a table's storage.
+type Stats struct {
+	Rows, DeletedRows int
+	// Segments counts those on disk, and TailRows the rows that are in none of them yet.
+	Segments, TailRows int
+	// Bytes and IndexBytes are the size of the encoded chunks.
+	Bytes      int64
+	IndexBytes map[IndexID]int64
+}
+
+// Stats describes a table. It returns zeros if there is none.
+func (v *View) Stats(id TableID) Stats {
+	t, err := v.table(id)
+	if err != nil {
+		return Stats{}
+	}
+	stats := Stats{Rows: t.liveRows(), DeletedRows: t.deleted.Len(), IndexBytes: map[IndexID]int64{}}
+	for _, g := range t.segments {
+		if stats.Bytes += int64(g.bytes); g.resident {
+			stats.TailRows += g.rows
+		} else {
+			stats.Segments++
+		}
+	}
+	for index, entries := range t.indexes {
+		for _, g := range entries {
+			stats.IndexBytes[index] += int64(g.bytes)
+		}
+	}
+	return stats
+}
+
+// Schema returns the shape of a table.
+func (v *View) Schema(id TableID) (*Schema, error) {
+	t, err := v.table(id)
+	if err != nil {
+		return nil, err
+	}
+	return t.schema, nil
+}
