@@ -1,0 +1,103 @@
+package block
+
+import (
+	"bytes"
+
+	"github.com/orieldb/oriel/sql/vector"
+)
+
+// Peers finds the groups of rows that agree on some order keys.
+type Peers struct {
+	// Marks are the first rows of the groups.
+	*Marks
+	groups Groups
+	token  int
+}
+
+// Groups describes the peer groups that reach into the current block.
+type Groups struct {
+	// Row i of the block is in the group [Edges[Of[i]], Edges[Of[i]+1]).
+	Of, Edges []int32
+	// The group that starts at Edges[g] has the number First+g in the span.
+	First int32
+}
+
+// NewPeers returns the peer groups of the keys.
+func NewPeers(c *Cursor, keys []Operand) *Peers {
+	return &Peers{Marks: NewMarks(c, func(flags []bool, block int) {
+		for _, key := range keys {
+			c.markChanges(flags, key, c.Values(key, block))
+		}
+		if !c.Long() {
+			for _, part := range c.Parts {
+				flags[part.Start] = true
+			}
+			return
+		}
+		lo, _ := c.Bounds(block)
+		flags[0] = block == 0
+		for _, key := range keys {
+			if !flags[0] {
+				var pair vector.Vector
+				var differs [2]bool
+				c.Read(key, lo-1, lo+1, &pair)
+				c.markChanges(differs[:], key, &pair)
+				flags[0] = differs[1]
+			}
+		}
+	})}
+}
+
+// Groups returns the groups of the current block.
+func (p *Peers) Groups() *Groups {
+	c, g := p.cursor, &p.groups
+	if !c.Moved(&p.token) {
+		return g
+	}
+	marked, first := p.In(c.Block)
+	outer := [2]int32{first - 1, first + int32(len(marked.Positions))}
+	if marked.Before[1] == 1 {
+		outer[0] = first // No row of the block is in the group before.
+	}
+	g.Of, g.First = append(g.Of[:0], marked.Before[1:]...), first-1
+	g.Edges = append(append(g.Edges[:0], 0), marked.Positions...)
+	p.Locate(outer[:])
+	g.Edges[0], g.Edges = outer[0], append(g.Edges, outer[1])
+	return g
+}
+
+// markChanges sets changes[i] if row i of a key differs from the row before.
+func (c *Cursor) markChanges(changes []bool, key Operand, v *vector.Vector) {
+	v = key.Type.Comparable(v, &c.sortKeys)
+	switch {
+	case v.Layout() == vector.Int && !v.MayHaveNulls():
+		values, previous := v.Ints[:len(changes)], v.Ints[0]
+		for i, value := range values {
+			changes[i], previous = Bit(changes[i])|Bit(value != previous) != 0, value
+		}
+	case v.Layout() == vector.Int:
+		values, nulls := v.Ints[:len(changes)], v.Nulls[:len(changes)]
+		for i := 1; i < len(changes); i++ {
+			differs := Bit(nulls[i] != nulls[i-1]) | Bit(values[i] != values[i-1])&^Bit(nulls[i])
+			changes[i] = Bit(changes[i])|differs != 0
+		}
+	case v.Kind == vector.Float && !v.MayHaveNulls():
+		values, previous := v.Floats[:len(changes)], v.Floats[0]
+		for i, value := range values {
+			bothNaN := Bit(value != value) & Bit(previous != previous)
+			changes[i], previous = Bit(changes[i])|Bit(value != previous)&^bothNaN != 0, value
+		}
+	case v.Kind == vector.Bytes && len(v.Codes) > 0 && !v.MayHaveNulls():
+		codes, previous := v.Codes[:len(changes)], v.Codes[0]
+		for i, code := range codes {
+			if code != previous {
+				changes[i], previous = changes[i] || !bytes.Equal(v.Entry(int(code)), v.Entry(int(previous))), code
+			}
+		}
+	default:
+		for i := 1; i < len(changes); i++ {
+			sameEntry := len(v.Codes) > 0 && v.Codes[i] == v.Codes[i-1] && v.IsNull(i) == v.IsNull(i-1)
+			changes[i] = changes[i] || !sameEntry && (vector.Direction{}).Compare(v, i-1, v, i) != 0
+		}
+	}
+}

@@ -1,0 +1,138 @@
+package frame
+
+import (
+	"math"
+
+	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/radix"
+	"github.com/orieldb/oriel/sql/vector"
+	"github.com/orieldb/oriel/windowexec/internal/block"
+)
+
+// edge locates one end of the frames of a block: the first row in a frame, or the first after it.
+type edge struct {
+	Bound
+	cursor *block.Cursor
+	peers  *block.Peers
+	isEnd  bool
+	starts []int32
+}
+
+// Check returns the error, if any, that the constant offsets raise before a row is read.
+func (c Clause) Check() error {
+	for i, b := range [...]Bound{c.Start, c.End} {
+		if b.Offset.Constant != nil {
+			if err := checkOffset(b.Offset.Constant, 0, i == 1, c.Mode != Range); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func checkOffset(offsets *vector.Vector, row int, isEnd, counts bool) error {
+	which := [...]string{"starting", "ending"}[block.Bit(isEnd)]
+	if offsets.IsNull(row) {
+		return pgerr.New(pgerr.NullValueNotAllowed, "frame %s offset must not be null", which)
+	}
+	if counts && offsets.Ints[row] < 0 {
+		return pgerr.New(pgerr.InvalidPrecedingOrFollowingSize, "frame %s offset must not be negative", which)
+	}
+	return nil
+}
+
+// offsets returns the checked offsets of the rows of a block.
+func (e *edge) offsets(at int, counts bool) *vector.Vector {
+	offsets := e.cursor.Values(e.Offset, at)
+	if e.perRow() {
+		for row := range offsets.Len() {
+			if offsets.IsNull(row) || counts && offsets.Ints[row] < 0 {
+				block.Abort(checkOffset(offsets, row, e.isEnd, counts))
+			}
+		}
+	}
+	return offsets
+}
+
+// distance returns how many rows or groups the edge lies after the start of the current one.
+func (e *edge) distance(offset int64) int64 {
+	offset = min(offset, math.MaxInt32)
+	if e.Kind == Preceding {
+		offset = -offset
+	}
+	return offset + int64(block.Bit(e.isEnd))
+}
+
+func (e *edge) atPartition(positions []int32) {
+	c := e.cursor
+	for _, part := range c.Parts {
+		if own := positions[part.Lo-c.Lo : part.Hi-c.Lo]; e.isEnd {
+			fill(own, part.End)
+		} else {
+			fill(own, part.Start)
+		}
+	}
+}
+
+func (e *edge) atPeers(positions []int32) {
+	groups := e.peers.Groups()
+	radix.Gather(positions, groups.Edges[block.Bit(e.isEnd):], groups.Of)
+}
+
+func (e *edge) byRows(positions []int32) {
+	c := e.cursor
+	if e.perRow() {
+		for i, offset := range e.offsets(c.Block, true).Ints {
+			positions[i] = int32(min(max(int64(c.Lo)+int64(i)+e.distance(offset), 0), int64(c.End())))
+		}
+		e.clamp(positions)
+		return
+	}
+	distance := e.distance(0)
+	if e.Offset.Present() {
+		distance = e.distance(e.Offset.Constant.Ints[0])
+	}
+	for _, part := range c.Parts {
+		first, start, end := int64(part.Lo)+distance, int64(part.Start), int64(part.End)
+		own := positions[part.Lo-c.Lo : part.Hi-c.Lo]
+		for i := range own {
+			own[i] = int32(min(max(first+int64(i), start), end))
+		}
+	}
+}
+
+func (e *edge) byGroups(positions []int32) {
+	c, groups := e.cursor, e.peers.Groups()
+	number := func(group int32, offset int64) int32 {
+		return int32(min(max(int64(groups.First+group)+e.distance(offset), 0), math.MaxInt32))
+	}
+	if e.perRow() {
+		for i, offset := range e.offsets(c.Block, true).Ints {
+			positions[i] = number(groups.Of[i], offset)
+		}
+		e.peers.Locate(positions)
+	} else {
+		offset := e.Offset.Constant.Ints[0]
+		e.starts = radix.Resized(e.starts, len(groups.Edges)-1)
+		for group := range e.starts {
+			e.starts[group] = number(int32(group), offset)
+		}
+		e.peers.Locate(e.starts)
+		radix.Gather(positions, e.starts, groups.Of)
+	}
+	e.clamp(positions)
+}
+
+// clamp keeps positions within the partition of their row.
+func (e *edge) clamp(positions []int32) {
+	c := e.cursor
+	if len(c.Parts) == 1 {
+		return
+	}
+	for _, part := range c.Parts {
+		own := positions[part.Lo:part.Hi]
+		for i, position := range own {
+			own[i] = min(max(position, part.Start), part.End)
+		}
+	}
+}
