@@ -10,8 +10,14 @@ typedef double (*binary)(double, double);
 
 static double cotangent(double x) { return 1.0 / tan(x); }
 static double log_gamma(double x) { int sign; return lgamma_r(x, &sign); }
-static unary get_cotangent(void) { return cotangent; }
-static unary get_log_gamma(void) { return log_gamma; }
+
+// Go cannot take the address of a function that the C compiler has built in.
+#define UNARY(f) static unary get_##f(void) { return f; }
+UNARY(exp) UNARY(log) UNARY(log10) UNARY(cbrt) UNARY(erf) UNARY(erfc) UNARY(tgamma) UNARY(log_gamma)
+UNARY(sin) UNARY(cos) UNARY(tan) UNARY(cotangent) UNARY(asin) UNARY(acos) UNARY(atan)
+UNARY(sinh) UNARY(cosh) UNARY(tanh) UNARY(asinh) UNARY(acosh) UNARY(atanh)
+static binary get_pow(void) { return pow; }
+static binary get_atan2(void) { return atan2; }
 
 static double call_unary(unary f, double x) { return f(x); }
 
@@ -36,14 +42,14 @@ type (
 )
 
 var (
-	libmExp, libmLog, libmLog10     = libmUnary{C.unary(C.exp)}, libmUnary{C.unary(C.log)}, libmUnary{C.unary(C.log10)}
-	libmSin, libmCos, libmTan       = libmUnary{C.unary(C.sin)}, libmUnary{C.unary(C.cos)}, libmUnary{C.unary(C.tan)}
-	libmAsin, libmAcos, libmAtan    = libmUnary{C.unary(C.asin)}, libmUnary{C.unary(C.acos)}, libmUnary{C.unary(C.atan)}
-	libmSinh, libmCosh, libmTanh    = libmUnary{C.unary(C.sinh)}, libmUnary{C.unary(C.cosh)}, libmUnary{C.unary(C.tanh)}
-	libmAsinh, libmAcosh, libmAtanh = libmUnary{C.unary(C.asinh)}, libmUnary{C.unary(C.acosh)}, libmUnary{C.unary(C.atanh)}
-	libmCbrt, libmErf, libmErfc     = libmUnary{C.unary(C.cbrt)}, libmUnary{C.unary(C.erf)}, libmUnary{C.unary(C.erfc)}
-	libmCot, libmGamma, libmLgamma  = libmUnary{C.get_cotangent()}, libmUnary{C.unary(C.tgamma)}, libmUnary{C.get_log_gamma()}
-	libmPow, libmAtan2              = libmBinary{C.binary(C.pow)}, libmBinary{C.binary(C.atan2)}
+	libmExp, libmLog, libmLog10     = libmUnary{C.get_exp()}, libmUnary{C.get_log()}, libmUnary{C.get_log10()}
+	libmSin, libmCos, libmTan       = libmUnary{C.get_sin()}, libmUnary{C.get_cos()}, libmUnary{C.get_tan()}
+	libmAsin, libmAcos, libmAtan    = libmUnary{C.get_asin()}, libmUnary{C.get_acos()}, libmUnary{C.get_atan()}
+	libmSinh, libmCosh, libmTanh    = libmUnary{C.get_sinh()}, libmUnary{C.get_cosh()}, libmUnary{C.get_tanh()}
+	libmAsinh, libmAcosh, libmAtanh = libmUnary{C.get_asinh()}, libmUnary{C.get_acosh()}, libmUnary{C.get_atanh()}
+	libmCbrt, libmErf, libmErfc     = libmUnary{C.get_cbrt()}, libmUnary{C.get_erf()}, libmUnary{C.get_erfc()}
+	libmCot, libmGamma, libmLgamma  = libmUnary{C.get_cotangent()}, libmUnary{C.get_tgamma()}, libmUnary{C.get_log_gamma()}
+	libmPow, libmAtan2              = libmBinary{C.get_pow()}, libmBinary{C.get_atan2()}
 )
 
 func doubles(s []float64) *C.double { return (*C.double)(unsafe.SliceData(s)) }
