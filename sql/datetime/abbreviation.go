@@ -84,6 +84,9 @@ func unknownZone(name string) error {
 	return pgerr.New(pgerr.InvalidParameterValue, `time zone "%s" not recognized`, name)
 }
 
+// Named returns what the zone's own name stands for.
+func (z *Zone) Named() NamedZone { return NamedZone{zone: z} }
+
 // Zone returns the whole zone behind the name.
 func (n NamedZone) Zone() *Zone {
 	if n.zone == nil {

@@ -58,7 +58,8 @@ func addMonths(date, months int64) int64 {
 	return DateOf(year, month+1, min(day, DaysInMonth(year, month+1)))
 }
 
-var errDateAsTimestamp = overflow("date out of range for timestamp")
+// ErrDateAsTimestamp reports a date that no timestamp can hold.
+var ErrDateAsTimestamp = overflow("date out of range for timestamp")
 
 // Midnight converts a date to a timestamptz, or with UTC to a timestamp.
 func (z *Zone) Midnight(date int64) (int64, error) {
@@ -70,7 +71,7 @@ func (z *Zone) Midnight(date int64) (int64, error) {
 	}
 	ts, err := z.Instant(date, 0)
 	if err != nil || date >= endTimestampDate {
-		return 0, errDateAsTimestamp
+		return 0, ErrDateAsTimestamp
 	}
 	return ts, nil
 }
