@@ -97,11 +97,11 @@ func (v *View) Stats(id TableID) Stats {
 	return stats
 }
 
-// Schema returns the shape of a table.
-func (v *View) Schema(id TableID) (*Schema, error) {
+// Rows returns the number of rows in a table, or 0 if there is no such table.
+func (v *View) Rows(id TableID) int {
 	t, err := v.table(id)
 	if err != nil {
-		return nil, err
+		return 0
 	}
-	return t.schema, nil
+	return t.liveRows()
 }

@@ -1,0 +1,190 @@
+package catalog
+
+import (
+	"slices"
+
+	"github.com/orieldb/oriel/kv"
+	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/types"
+)
+
+// Catalog is one database as one view sees it. It is immutable, and implements plan.Catalog.
+type Catalog struct {
+	Session *Session
+
+	view       *kv.View
+	snapshot   *snapshot
+	contents   *contents
+	searchPath []string
+}
+
+// Catalog returns the session's database as a view sees it. In searchPath, $user is already replaced.
+func (s *Session) Catalog(view *kv.View, searchPath []string) *Catalog {
+	// Open has decoded what was stored, and all later entries were made here.
+	snapshot, err := snapshotOf(view.Metadata())
+	if err != nil {
+		panic(err)
+	}
+	return &Catalog{Session: s, view: view, snapshot: snapshot, contents: snapshot.contents[s.database], searchPath: searchPath}
+}
+
+// At returns the catalog as another view sees it.
+func (c *Catalog) At(view *kv.View) *Catalog { return c.Session.Catalog(view, c.searchPath) }
+
+// Searching returns the catalog with a schema put first in the search path.
+func (c *Catalog) Searching(schema string) *Catalog {
+	return c.Session.Catalog(c.view, append([]string{schema}, c.searchPath...))
+}
+
+// Version changes with any change to the catalog. A plan stays good while it and the search path do not.
+func (c *Catalog) Version() uint64 { return c.view.Metadata().Version }
+
+// Databases returns all databases.
+func (c *Catalog) Databases() []*Database { return c.snapshot.databases }
+
+// DatabaseNamed returns a database, or nil.
+func (c *Catalog) DatabaseNamed(name string) *Database { return c.snapshot.databaseNamed(name) }
+
+func first[T any](list []*T, match func(*T) bool) *T {
+	if i := slices.IndexFunc(list, match); i >= 0 {
+		return list[i]
+	}
+	return nil
+}
+
+func (s *snapshot) databaseNamed(name string) *Database {
+	return first(s.databases, func(d *Database) bool { return d.Name == name })
+}
+
+// CurrentDatabase returns the session's database.
+func (c *Catalog) CurrentDatabase() *Database {
+	return first(c.Databases(), func(d *Database) bool { return d.OID == c.Session.database })
+}
+
+// Database implements plan.Catalog.
+func (c *Catalog) Database() string { return c.CurrentDatabase().Name }
+
+// Schemas returns all schemas: the system's, the users', and the temporary ones of all sessions.
+func (c *Catalog) Schemas() []*Schema { return c.contents.schemas }
+
+// Schema returns a schema, or nil.
+func (c *Catalog) Schema(oid types.OID) *Schema {
+	return first(c.Schemas(), func(s *Schema) bool { return s.OID == oid })
+}
+
+// SchemaNamed returns a schema, or nil. pg_temp is the session's own temporary schema.
+func (c *Catalog) SchemaNamed(name string) *Schema {
+	if name == TempAlias {
+		name = c.Session.TempSchemaName()
+	}
+	return first(c.Schemas(), func(s *Schema) bool { return s.Name == name })
+}
+
+// TempAlias names a session's own temporary schema.
+const TempAlias = "pg_temp"
+
+// SearchPath returns the schemas of the search path that exist, as current_schemas does. The implicit
+// ones are the temporary schema and pg_catalog, which come first unless the path places them.
+func (c *Catalog) SearchPath(implicit bool) (path []*Schema) {
+	names := c.searchPath
+	for _, name := range []string{"pg_catalog", TempAlias} {
+		if implicit && !slices.Contains(names, name) {
+			names = append([]string{name}, names...)
+		}
+	}
+	for _, name := range names {
+		if schema := c.SchemaNamed(name); schema != nil && !slices.Contains(path, schema) {
+			path = append(path, schema)
+		}
+	}
+	return path
+}
+
+// CreationSchema returns the name of the schema for objects that name none, or "" if there is none.
+func (c *Catalog) CreationSchema() string {
+	for _, name := range c.searchPath {
+		if name == TempAlias || c.SchemaNamed(name) != nil {
+			return name
+		}
+	}
+	return ""
+}
+
+// Relations returns all relations but indexes, which are in their tables, and the system's.
+func (c *Catalog) Relations() []*Relation { return c.contents.relations }
+
+// ByOID returns a relation, or the table of an index, or nil.
+func (c *Catalog) ByOID(oid types.OID) *Relation { return c.contents.byOID[oid] }
+
+// InSchema returns the relation with a name, or the table of the index with it, or nil.
+func (c *Catalog) InSchema(schema types.OID, name string) *Relation {
+	return c.contents.byName[qualifiedName{schema, name}]
+}
+
+// Referrers returns the tables that have a foreign key to a table.
+func (c *Catalog) Referrers(table types.OID) []*Relation { return c.contents.referrers[table] }
+
+// Find resolves a name, through the search path if schema is empty. It returns a relation as InSchema
+// does, or else one of the system's, or neither.
+func (c *Catalog) Find(schema, name string) (*Relation, *plan.Table) {
+	path := []*Schema{c.SchemaNamed(schema)}
+	if schema == "" {
+		path = c.SearchPath(true)
+	}
+	for _, s := range path {
+		if s == nil {
+			break
+		}
+		if r := c.InSchema(s.OID, name); r != nil {
+			return r, nil
+		}
+		if system := c.Session.cluster.System; s.System() && system != nil {
+			if t := system.Relation(s.Name, name); t != nil {
+				return nil, t
+			}
+		}
+	}
+	return nil, nil
+}
+
+// Visible reports whether a name of r, or of one of its indexes, finds it with no schema.
+func (c *Catalog) Visible(r *Relation, name string) bool {
+	found, _ := c.Find("", name)
+	return found != nil && found.OID == r.OID
+}
+
+// Relation implements plan.Catalog.
+func (c *Catalog) Relation(schema, name string) (*plan.Table, error) {
+	r, system := c.Find(schema, name)
+	switch {
+	case r == nil:
+		return system, nil
+	case r.Name != name:
+		return c.describeIndex(r, r.IndexNamed(name)), nil
+	default:
+		return c.Describe(r), nil
+	}
+}
+
+// RelationByOID implements plan.Catalog.
+func (c *Catalog) RelationByOID(oid types.OID) (*plan.Table, error) {
+	switch r, system := c.ByOID(oid), c.Session.cluster.System; {
+	case r != nil && r.OID != oid:
+		return c.describeIndex(r, r.Index(oid)), nil
+	case r != nil:
+		return c.Describe(r), nil
+	case system != nil:
+		return system.RelationByOID(oid), nil
+	default:
+		return nil, nil
+	}
+}
+
+// CheckAccess refuses the temporary relations of other sessions.
+func (c *Catalog) CheckAccess(r *Relation) error {
+	if r.Temporary && c.Schema(r.Schema).Name != c.Session.TempSchemaName() {
+		return pgerr.New(pgerr.FeatureNotSupported, "cannot access temporary tables of other sessions")
+	}
+	return nil
+}

@@ -1,0 +1,174 @@
+package catalog
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/orieldb/oriel/kv"
+	"github.com/orieldb/oriel/kv/lock"
+	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/types"
+)
+
+// Cluster is all databases of one store.
+type Cluster struct {
+	Store *kv.Store
+	// System supplies the relations of pg_catalog and information_schema. It is set before any session.
+	System SystemRelations
+
+	lastOID  atomic.Uint32
+	mu       sync.Mutex
+	sessions map[int]*Session
+}
+
+// SystemRelations finds the relations that the engine computes. It returns nil where there is none.
+type SystemRelations interface {
+	Relation(schema, name string) *plan.Table
+	RelationByOID(oid types.OID) *plan.Table
+}
+
+// Open reads the catalog of a store. A new store gets the database postgres.
+func Open(store *kv.Store) (*Cluster, error) {
+	txn := store.Begin()
+	defer txn.Rollback()
+	view := txn.View()
+	defer view.Release()
+	stored, err := snapshotOf(view.Metadata())
+	if err != nil {
+		return nil, err
+	}
+	c := &Cluster{Store: store, sessions: map[int]*Session{}}
+	c.lastOID.Store(uint32(max(stored.lastOID, FirstUserOID-1)))
+	counters := map[uint64]bool{}
+	for _, database := range stored.contents {
+		for _, r := range database.relations {
+			if r.Sequence != nil {
+				counters[r.Sequence.Counter] = true
+			}
+		}
+	}
+	if err := store.KeepCounters(counters); err != nil {
+		return nil, err
+	}
+	if len(stored.databases) == 0 {
+		c.createDatabase(txn, &Database{OID: PostgresDatabase, Name: "postgres", Comment: "default administrative connection database"})
+	}
+	return c, txn.Commit()
+}
+
+// Session is a connection to a database. It keeps the database from being dropped.
+type Session struct {
+	cluster   *Cluster
+	database  types.OID
+	number    int
+	terminate func()
+	// presence is a transaction that only holds the lock on the database.
+	presence *kv.Txn
+
+	// Sequences remembers the values that nextval gave.
+	Sequences SequenceMemory
+}
+
+// SequenceMemory is what currval and lastval read.
+type SequenceMemory struct {
+	sync.Mutex
+	Current map[types.OID]int64
+	Last    types.OID
+}
+
+// Reset is DISCARD SEQUENCES.
+func (m *SequenceMemory) Reset() {
+	m.Lock()
+	defer m.Unlock()
+	m.Current, m.Last = nil, 0
+}
+
+// Connect starts a session. DROP DATABASE WITH (FORCE) calls terminate, from another goroutine, to
+// have it closed soon.
+func (c *Cluster) Connect(ctx context.Context, database string, terminate func()) (*Session, error) {
+	s := &Session{cluster: c, terminate: terminate, presence: c.Store.Begin()}
+	for {
+		view := s.presence.View()
+		current, err := snapshotOf(view.Metadata())
+		view.Release()
+		if err != nil {
+			return nil, err
+		}
+		found := current.databaseNamed(database)
+		if found != nil && found.OID == s.database {
+			break
+		}
+		if s.presence.Rollback(); found == nil {
+			return nil, pgerr.New(pgerr.InvalidCatalogName, "database \"%s\" does not exist", database)
+		}
+		s.database = found.OID
+		if _, err := s.presence.Lock(lock.Wait{Context: ctx}, DatabaseLock(found.OID), lock.AccessShare); err != nil {
+			return nil, err
+		}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for s.number = 1; c.sessions[s.number] != nil; {
+		s.number++
+	}
+	c.sessions[s.number] = s
+	return s, nil
+}
+
+// Close ends the session, whose transaction must have ended, and drops its temporary relations.
+func (s *Session) Close() error {
+	defer s.presence.Rollback()
+	if err := s.dropTemporary(); err != nil {
+		return err // The number stays taken, so that no other session finds those relations.
+	}
+	s.cluster.mu.Lock()
+	defer s.cluster.mu.Unlock()
+	delete(s.cluster.sessions, s.number)
+	return nil
+}
+
+func (s *Session) dropTemporary() error {
+	txn := s.cluster.Store.Begin()
+	defer txn.Rollback()
+	view := txn.View()
+	defer view.Release()
+	c := s.Catalog(view, nil)
+	if schema := c.SchemaNamed(TempAlias); schema != nil {
+		for _, r := range c.Relations() {
+			if r.Schema == schema.OID {
+				if err := s.DropRelation(txn, lock.Wait{Context: context.Background()}, r); err != nil {
+					return err
+				}
+			}
+		}
+		s.DropSchema(txn, schema)
+	}
+	return txn.Commit()
+}
+
+// Store returns the store that the session works on.
+func (s *Session) Store() *kv.Store { return s.cluster.Store }
+
+// TempSchemaName returns the name that the session's temporary schema has, once it exists.
+func (s *Session) TempSchemaName() string { return fmt.Sprintf("%s_%d", TempAlias, s.number) }
+
+// CountOthers returns the number of other sessions in a database. If asked to, it terminates them.
+func (s *Session) CountOthers(database types.OID, terminate bool) int {
+	var others []*Session
+	s.cluster.mu.Lock()
+	for _, other := range s.cluster.sessions {
+		if other != s && other.database == database {
+			others = append(others, other)
+		}
+	}
+	s.cluster.mu.Unlock()
+	for _, other := range others {
+		if terminate && other.terminate != nil {
+			other.terminate()
+		}
+	}
+	return len(others)
+}
