@@ -112,6 +112,9 @@ type Alias struct {
 	// Written says that the user gave Name, and ColumnsWritten names for columns too.
 	Written, ColumnsWritten bool
 	Columns                 []*Column
+	// Present, if set, is a column that is true on each row of the item, and so is NULL
+	// exactly where an outer join made the row up.
+	Present *Column
 }
 
 // Naming implements FromItem.

@@ -144,3 +144,12 @@ type BoundColumn struct {
 	// Used columns cannot be dropped, or change their type, while the SQL exists.
 	Used bool `json:"used,omitempty"`
 }
+
+// RowOf returns a new column for each of a table's.
+func RowOf(table *Table) []*Column {
+	row := make([]*Column, len(table.Columns))
+	for i, c := range table.Columns {
+		row[i] = &Column{Name: c.Name, Of: c.Type, Mod: c.Mod, Relation: table.Name, Table: table.OID, Attribute: c.ID}
+	}
+	return row
+}

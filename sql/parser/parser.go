@@ -1,0 +1,123 @@
+// Package parser turns text into PostgreSQL's own syntax trees, adds IGNORE NULLS and QUALIFY to
+// its grammar, and keeps it from overflowing its stack. It is a part of the server, not an API.
+package parser
+
+import (
+	"errors"
+	"strings"
+	"unicode/utf8"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+	cparser "github.com/pganalyze/pg_query_go/v6/parser"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/orieldb/oriel/sql/pgerr"
+)
+
+// Statement is one statement of a query string.
+type Statement struct {
+	Node *pg.Node
+	// Text is the statement as the user wrote it.
+	Text string
+
+	source *source
+}
+
+// Parse splits and parses a query string. Its errors have their Position set.
+func Parse(text string) ([]*Statement, error) {
+	if !utf8.ValidString(text) || strings.IndexByte(text, 0) >= 0 {
+		return nil, pgerr.New(pgerr.CharacterNotInRepertoire, `invalid byte sequence for encoding "UTF8"`)
+	}
+	src := &source{text: text}
+	// Scanning costs as much as parsing, and a short text cannot be too deep.
+	if len(text) > maxDepth/nestingCost || mentionsExtension(text) {
+		scanned, err := pg.Scan(text)
+		if err != nil {
+			return nil, src.locate(syntaxError(text, err))
+		}
+		src.setTokens(scanned.Tokens)
+		if err := checkDepth(src.tokens); err != nil {
+			return nil, err
+		}
+		src.extractNullTreatments()
+	}
+	tree, failure := src.parse()
+	for failure != nil {
+		retried, next, progressed := src.rewriteQualify(failure)
+		if !progressed {
+			return nil, src.locate(failure)
+		}
+		tree, failure = retried, next
+	}
+	statements := make([]*Statement, len(tree.Stmts))
+	for i, raw := range tree.Stmts {
+		start, end := src.original(int(raw.StmtLocation)), len(text)
+		if raw.StmtLen > 0 {
+			end = src.original(int(raw.StmtLocation + raw.StmtLen))
+		}
+		statements[i] = &Statement{Node: raw.Stmt, Text: strings.TrimSpace(text[start:end]), source: src}
+	}
+	return statements, nil
+}
+
+// Locate gives an error that points into the syntax tree its position in the user's text.
+func (s *Statement) Locate(err error) error {
+	if known, ok := errors.AsType[*pgerr.Error](err); ok && known.Offset > 0 && s.source != nil {
+		return s.source.locate(known)
+	}
+	return err
+}
+
+func (s *source) parse() (*pg.ParseResult, *pgerr.Error) {
+	text := s.edited()
+	encoded, err := cparser.ParseToProtobuf(text)
+	if err != nil {
+		return nil, syntaxError(text, err)
+	}
+	tree := new(pg.ParseResult)
+	// A level of the tree is at most a few messages, and checkDepth has bounded the levels.
+	if err := (proto.UnmarshalOptions{RecursionLimit: 8 * maxDepth}).Unmarshal(encoded, tree); err != nil {
+		return nil, pgerr.Internal("cannot decode the syntax tree: %v", err)
+	}
+	return tree, nil
+}
+
+// grammarCodes gives the SQLSTATE, which the library drops, by how the grammar's message starts.
+var grammarCodes = []struct {
+	prefix string
+	code   pgerr.Code
+}{
+	{"syntax error", pgerr.SyntaxError},
+	{"frame ", pgerr.WindowingError},
+	{"precision for type float", pgerr.InvalidParameterValue},
+	{"invalid byte sequence", pgerr.CharacterNotInRepertoire},
+	{"invalid Unicode escape value", pgerr.SyntaxError},
+	{"invalid Unicode escape at", pgerr.InvalidEscapeSequence},
+	{"role name ", pgerr.ReservedName},
+	{"UNIQUE predicate", pgerr.FeatureNotSupported},
+	{"MATCH PARTIAL", pgerr.FeatureNotSupported},
+	{"a column list with", pgerr.FeatureNotSupported},
+	{"WITH CHECK OPTION not supported", pgerr.FeatureNotSupported},
+	{"CHECK constraints cannot", pgerr.FeatureNotSupported},
+}
+
+func syntaxError(text string, err error) *pgerr.Error {
+	failure := pgerr.New(pgerr.SyntaxError, "%s", err.Error())
+	for _, known := range grammarCodes {
+		if strings.HasPrefix(failure.Message, known.prefix) {
+			failure.Code = known.code
+			break
+		}
+	}
+	if parsed, ok := errors.AsType[*cparser.Error](err); ok && parsed.Cursorpos > 0 {
+		failure.Offset = len(text) + 1
+		characters := 0
+		for offset := range text {
+			if characters++; characters == parsed.Cursorpos {
+				failure.Offset = offset + 1
+				break
+			}
+		}
+	}
+	return failure
+}
