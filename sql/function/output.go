@@ -19,17 +19,21 @@ var ErrTooLarge = pgerr.New(pgerr.ProgramLimitExceeded, "requested length too la
 // Appending makes a kernel of a function that appends the bytes of one row to dst.
 func Appending(f func(c *Call, row int, dst []byte) ([]byte, error)) Kernel {
 	return PerRow(func(c *Call, row int) error {
-		dst := c.Out.BeginBytes()
-		extended, err := f(c, row, dst)
-		switch {
-		case err != nil:
+		extended, err := f(c, row, c.Out.BeginBytes())
+		if err != nil {
 			return err
-		case len(extended)-len(dst) > types.MaxValueBytes:
-			return ErrTooLarge
 		}
-		c.Out.EndBytes(extended)
-		return nil
+		return c.EndValue(extended)
 	})
+}
+
+// EndValue is c.Out.EndBytes for a value that may have grown too large.
+func (c *Call) EndValue(extended []byte) error {
+	if len(extended)-len(c.Out.Data) > types.MaxValueBytes {
+		return ErrTooLarge
+	}
+	c.Out.EndBytes(extended)
+	return nil
 }
 
 // NullIfAnyNull appends a NULL to c.Out, and says so, if one of the given arguments is NULL.

@@ -1,0 +1,125 @@
+package text
+
+import (
+	"bytes"
+	"unicode/utf8"
+
+	"github.com/orieldb/oriel/sql/function"
+	"github.com/orieldb/oriel/sql/types"
+)
+
+func (f family) registerEditing() {
+	f.add("lower", args(text), text, rewriting(appendLower)).Total = true
+	f.add("casefold", args(text), text, rewriting(appendLower)).Total = true
+	f.add("upper", args(text), text, rewriting(appendUpper)).Total = true
+	f.add("initcap", args(text), text, rewriting(appendInitcap)).Total = true
+	f.addOptional("lpad", 2, args(text, integer, text), text, padding(true))
+	f.addOptional("rpad", 2, args(text, integer, text), text, padding(false))
+	f.add("repeat", args(text, integer), text, function.Appending(repeat))
+	f.add("replace", args(text, text, text), text, function.Appending(replace))
+	f.add("translate", args(text, text, text), text, function.Appending(translate))
+}
+
+func isUpper(c byte) bool { return c-'A' < 26 }
+func isLower(c byte) bool { return c-'a' < 26 }
+func isDigit(c byte) bool { return c-'0' < 10 }
+
+// caseBit is all that tells the two cases of an ASCII letter apart.
+const caseBit = 'a' - 'A'
+
+// appendRecased appends s with the 26 letters from first on in their other case.
+func appendRecased(dst, s []byte, first byte) []byte {
+	dst = append(dst, s...)
+	copied := dst[len(dst)-len(s):]
+	for i, c := range copied {
+		if c-first < 26 {
+			c ^= caseBit
+		}
+		copied[i] = c
+	}
+	return dst
+}
+
+func appendLower(dst, s []byte) []byte { return appendRecased(dst, s, 'A') }
+func appendUpper(dst, s []byte) []byte { return appendRecased(dst, s, 'a') }
+
+func appendInitcap(dst, s []byte) []byte {
+	inWord := false
+	for _, c := range s {
+		if inWord && isUpper(c) || !inWord && isLower(c) {
+			c ^= caseBit
+		}
+		dst, inWord = append(dst, c), isUpper(c) || isLower(c) || isDigit(c)
+	}
+	return dst
+}
+
+func padding(before bool) function.Kernel {
+	return function.Appending(func(c *function.Call, row int, dst []byte) ([]byte, error) {
+		s, width, fill := c.Args[0].Bytes(row), intArg(c, 1, row, 0), bytesArg(c, 2, row, space)
+		s = s[:characters.offset(s, width)]
+		if len(fill) == 0 || width <= 0 {
+			return append(dst, s...), nil
+		}
+		if width*utf8.UTFMax > types.MaxValueBytes {
+			return nil, function.ErrTooLarge
+		}
+		missing, period := width-characters.count(s), characters.count(fill)
+		if !before {
+			dst = append(dst, s...)
+		}
+		dst = append(appendRepeated(dst, fill, missing/period), fill[:characters.offset(fill, missing%period)]...)
+		if before {
+			dst = append(dst, s...)
+		}
+		return dst, nil
+	})
+}
+
+func appendRepeated(dst, s []byte, count int) []byte {
+	start, size := len(dst), len(s)*max(count, 0)
+	dst = append(dst, make([]byte, size)...)
+	for filled := copy(dst[start:], s); filled < size; {
+		filled += copy(dst[start+filled:], dst[start:start+filled])
+	}
+	return dst
+}
+
+func repeat(c *function.Call, row int, dst []byte) ([]byte, error) {
+	s, count := c.Args[0].Bytes(row), intArg(c, 1, row, 0)
+	if len(s)*count > types.MaxValueBytes {
+		return nil, function.ErrTooLarge
+	}
+	return appendRepeated(dst, s, count), nil
+}
+
+func replace(c *function.Call, row int, dst []byte) ([]byte, error) {
+	s, from, to := c.Args[0].Bytes(row), c.Args[1].Bytes(row), c.Args[2].Bytes(row)
+	if len(from) == 0 {
+		return append(dst, s...), nil
+	}
+	if len(s)*len(to) > types.MaxValueBytes && len(s)+bytes.Count(s, from)*(len(to)-len(from)) > types.MaxValueBytes {
+		return nil, function.ErrTooLarge
+	}
+	for {
+		before, after, found := bytes.Cut(s, from)
+		if dst = append(dst, before...); !found {
+			return dst, nil
+		}
+		dst, s = append(dst, to...), after
+	}
+}
+
+func translate(c *function.Call, row int, dst []byte) ([]byte, error) {
+	s, from, to := c.Args[0].Bytes(row), c.Args[1].Bytes(row), c.Args[2].Bytes(row)
+	for len(s) > 0 {
+		character := s[:characters.first(s)]
+		s = s[len(character):]
+		if offset := bytes.Index(from, character); offset >= 0 {
+			character = to[characters.offset(to, characters.count(from[:offset])):]
+			character = character[:characters.first(character)]
+		}
+		dst = append(dst, character...)
+	}
+	return dst, nil
+}
