@@ -157,3 +157,51 @@ func Hashable(a, b *types.Type) bool {
 	}
 	return false
 }
+
+// ReadsVarying reports whether a plan reads a Shared result that varies and is defined outside it.
+func ReadsVarying(root Node) (found bool) {
+	inside := map[*Shared]bool{}
+	EachNode(root, func(n Node) {
+		switch n := n.(type) {
+		case *With:
+			inside[n.Result] = true
+		case *Recursive:
+			inside[n.Working] = true
+		case *SharedScan:
+			found = found || n.Result.Varies && !inside[n.Result]
+		}
+	})
+	return found
+}
+
+// Invariant reports whether a plan yields the same rows each time that a statement runs it.
+func Invariant(n Node) bool { return len(FreeColumns(n)) == 0 && !ReadsVarying(n) && !CallsVolatile(n) }
+
+// Unwrap strips the casts that do not change a vector, its order or its equality.
+func Unwrap(e Expr) Expr {
+	for {
+		cast, ok := e.(*Cast)
+		if !ok || cast.Method != CastRelabel || cast.Mod != types.NoMod || !Hashable(cast.Result, cast.Args[0].Type()) {
+			return e
+		}
+		e = cast.Args[0]
+	}
+}
+
+// AsEquality returns the sides of a = b or a IS NOT DISTINCT FROM b, if hashing can decide it.
+func AsEquality(e Expr) (key EquiKey, ok bool) {
+	switch e := e.(type) {
+	case *Call:
+		if ok = e.Function.Name == "=" && len(e.Args) == 2; ok {
+			key = EquiKey{Left: e.Args[0], Right: e.Args[1]}
+		}
+	case *Form:
+		if e.Kind != Not {
+			break
+		}
+		if distinct, is := e.Args[0].(*Comparison); is && distinct.Kind == IsDistinct {
+			key, ok = EquiKey{distinct.Args[0], distinct.Args[1], true}, true
+		}
+	}
+	return key, ok && Hashable(key.Left.Type(), key.Right.Type()) && !IsVolatile(e)
+}

@@ -156,6 +156,11 @@ const (
 	AssignElement
 )
 
+func (k FormKind) String() string {
+	return [...]string{"AND", "OR", "NOT", "IS NULL", "IS NOT NULL", "IS TRUE", "IS NOT TRUE", "IS FALSE", "IS NOT FALSE",
+		"IS UNKNOWN", "IS NOT UNKNOWN", "COALESCE", "GREATEST", "LEAST", "ARRAY", "subscript", "slice", "assignment"}[k]
+}
+
 // Form is a construct of SQL that is not a function: it is lazy, or generic over types.
 type Form struct {
 	Operation
@@ -229,6 +234,8 @@ type Subquery struct {
 	// Outer are the columns of enclosing queries that Plan reads. As they get their values from
 	// Args, a rewrite of the enclosing query never has to look inside.
 	Outer []*Column
+	// Varies is set if Plan reads a Shared result that does.
+	Varies bool
 	// Test compares Left, which stands for the left side of ANY, with a row of the subquery.
 	Test Expr
 	Left []*Column
@@ -298,8 +305,10 @@ func FieldsOf(e Expr) []types.Field {
 		return e.Fields
 	case *Call:
 		return e.Fields
+	case *Case:
+		return FieldsOf(e.Args[len(e.Args)-2])
 	case *Subquery:
-		if e.Query != nil {
+		if e.Query != nil && (e.Kind == ScalarSubquery || e.Kind == ArraySubquery) {
 			return e.Query.Output()[0].Fields
 		}
 	case *Form:

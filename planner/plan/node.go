@@ -278,19 +278,23 @@ func (p *ProjectSet) Exprs() []*Expr { return itemPointers(p.Sets) }
 // JoinKind says which rows a join keeps.
 type JoinKind uint8
 
-// The kinds. Semi and anti joins yield only the left columns.
+// The kinds. FullJoin is LeftJoin | RightJoin.
 const (
 	InnerJoin JoinKind = iota
 	LeftJoin
 	RightJoin
 	FullJoin
-	SemiJoin
-	AntiJoin
 )
 
 func (k JoinKind) String() string {
-	return [...]string{"Inner", "Left", "Right", "Full", "Semi", "Anti"}[k]
+	return [...]string{"Inner", "Left", "Right", "Full"}[k]
 }
+
+// KeepsLeft reports whether left rows with no match are kept.
+func (k JoinKind) KeepsLeft() bool { return k&LeftJoin != 0 }
+
+// KeepsRight reports whether right rows with no match are kept.
+func (k JoinKind) KeepsRight() bool { return k&RightJoin != 0 }
 
 // Join pairs rows whose Keys are equal and that satisfy Condition. It holds Right in memory.
 type Join struct {
@@ -298,7 +302,10 @@ type Join struct {
 	Left, Right Node
 	Keys        []EquiKey
 	Condition   Expr
+	// Reuse says that the join runs many times with the same Right, which is read only once.
+	Reuse bool
 	// Lateral joins run Right for each left row, with Outer bound to the values of Args.
+	// Their condition is a filter inside Right.
 	Lateral bool
 	Outer   []*Column
 	Args    []Expr
@@ -405,7 +412,7 @@ type Limit struct {
 // Exprs implements Node.
 func (l *Limit) Exprs() []*Expr { return append(pointers(l.Ties), &l.Count, &l.Offset) }
 
-// Distinct keeps the first row for each value of Keys, in the order of its input.
+// Distinct keeps the first row for each value of Keys, by which its input is sorted.
 type Distinct struct {
 	Unary
 	Keys []Expr
@@ -449,6 +456,8 @@ type Shared struct {
 	Name string
 	// Rows estimates its size.
 	Rows float64
+	// Varies is set if it can differ within a statement: it is correlated, or a working table.
+	Varies bool
 }
 
 // With computes Definition at most once for all the SharedScans of Result in Input.

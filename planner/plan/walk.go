@@ -243,3 +243,9 @@ func Conjunction(list []Expr) Expr {
 	}
 	return NewForm(And, list[0].Type(), list...)
 }
+
+// ReturnsSet reports whether e itself calls a set-returning function.
+func ReturnsSet(e Expr) bool {
+	call, ok := e.(*Call)
+	return ok && call.Function.Set != nil
+}

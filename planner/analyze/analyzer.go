@@ -1,0 +1,208 @@
+// Package analyze resolves the names and types of a syntax tree, by PostgreSQL's rules, into a
+// plan.Query. It is a part of the server, not an API.
+//
+// A mistake in the user's SQL can surface at any depth of a very recursive walk, so it travels as
+// a panic of type bailout, which every exported function turns back into an error.
+package analyze
+
+import (
+	pg "github.com/pganalyze/pg_query_go/v6"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/function"
+	"github.com/orieldb/oriel/sql/parser"
+	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/types"
+)
+
+// Environment is what names are resolved against.
+type Environment struct {
+	Catalog   plan.Catalog
+	Functions *function.Registry
+	Env       *types.Env
+	// RowOffsets allows frame offsets that read the row.
+	RowOffsets bool
+}
+
+// Result is an analysed statement.
+type Result struct {
+	Query     *plan.Query
+	Params    []*types.Type
+	Relations []*plan.Table
+	Writes    bool
+}
+
+// Statement analyses a SELECT, INSERT, UPDATE, DELETE or MERGE inside stmt.
+// Parameters that have no type in params get one from their use.
+func (env *Environment) Statement(stmt *parser.Statement, node *pg.Node, params []*types.Type) (result *Result, err error) {
+	defer catch(&err)
+	a := env.newAnalyzer(stmt)
+	a.allowParams = true
+	for _, t := range params {
+		if t == nil {
+			t = types.Unknown
+		}
+		a.paramTypes = append(a.paramTypes, t)
+	}
+	query := a.statement(node, nil)
+	a.settleParams()
+	return a.result(query), nil
+}
+
+// analyzer holds the state of one statement's analysis.
+type analyzer struct {
+	*Environment
+	text
+
+	allowParams bool
+	paramTypes  []*types.Type
+	params      []*plan.Param
+
+	// uses logs each reference to a column, so that a construct can see what its parts read.
+	uses []use
+	// definitions says where each column in scope comes from.
+	definitions map[*plan.Column]definition
+
+	relations []*plan.Table
+	writes    bool
+	// expanding lists the views being expanded, outermost first.
+	expanding []types.OID
+}
+
+// text is the piece of SQL being analysed, which changes inside a view or a stored expression.
+type text struct {
+	stmt *parser.Statement
+	// frozen says what names meant when the text was stored; recording collects that for new text.
+	frozen, recording *plan.StoredSQL
+}
+
+func (env *Environment) newAnalyzer(stmt *parser.Statement) *analyzer {
+	if stmt == nil {
+		stmt = new(parser.Statement)
+	}
+	return &analyzer{Environment: env, text: text{stmt: stmt}, definitions: map[*plan.Column]definition{}}
+}
+
+func (a *analyzer) result(query *plan.Query) *Result {
+	return &Result{Query: query, Params: a.paramTypes, Relations: a.relations, Writes: a.writes}
+}
+
+// statement analyses any statement that can stand in a WITH.
+func (a *analyzer) statement(node *pg.Node, parent *scope) *plan.Query {
+	switch n := node.Node.(type) {
+	case *pg.Node_SelectStmt:
+		return a.resolved(a.query(n.SelectStmt, newScope(parent)))
+	case *pg.Node_InsertStmt:
+		return a.insert(n.InsertStmt, newScope(parent))
+	case *pg.Node_UpdateStmt:
+		return a.update(n.UpdateStmt, newScope(parent))
+	case *pg.Node_DeleteStmt:
+		return a.delete(n.DeleteStmt, newScope(parent))
+	case *pg.Node_MergeStmt:
+		return a.merge(n.MergeStmt, newScope(parent))
+	}
+	panic(unsupported(nowhere, "%s in this place", nodeName(node)))
+}
+
+// maxParams is the most parameters that the protocol can bind.
+const maxParams = 65535
+
+func (a *analyzer) param(ref *pg.ParamRef) plan.Expr {
+	if !a.allowParams || a.frozen != nil || ref.Number < 1 || ref.Number > maxParams {
+		panic(failure(ref.Location, pgerr.UndefinedParameter, "there is no parameter $%d", ref.Number))
+	}
+	for len(a.paramTypes) < int(ref.Number) {
+		a.paramTypes = append(a.paramTypes, types.Unknown)
+	}
+	param := &plan.Param{Operation: plan.Op(a.paramTypes[ref.Number-1]), Index: int(ref.Number) - 1}
+	a.params = append(a.params, param)
+	return param
+}
+
+// settleParams gives the references that came before a parameter's type was known that type.
+func (a *analyzer) settleParams() {
+	for i, t := range a.paramTypes {
+		if t == types.Unknown {
+			panic(failure(nowhere, pgerr.IndeterminateDatatype, "could not determine data type of parameter $%d", i+1))
+		}
+	}
+	for _, param := range a.params {
+		param.Result = a.paramTypes[param.Index]
+	}
+}
+
+// bailout carries an error out of the walk.
+type bailout struct{ err *pgerr.Error }
+
+// nowhere is the location of an error that points at no text.
+const nowhere int32 = -1
+
+func failure(at int32, code pgerr.Code, format string, args ...any) bailout {
+	return bailout{pgerr.New(code, format, args...).At(at)}
+}
+
+func unsupported(at int32, feature string, args ...any) bailout {
+	return bailout{pgerr.Unsupported(feature, args...).At(at)}
+}
+
+func (b bailout) hint(format string, args ...any) bailout {
+	return bailout{b.err.WithHint(format, args...)}
+}
+
+func (b bailout) detail(format string, args ...any) bailout {
+	return bailout{b.err.WithDetail(format, args...)}
+}
+
+// check bails out if err, which comes from another package, is not nil.
+func check(at int32, err error) {
+	if err != nil {
+		panic(bailout{pgerr.From(err).At(at)})
+	}
+}
+
+func catch(err *error) {
+	switch caught := recover().(type) {
+	case nil:
+	case bailout:
+		*err = caught.err
+	default:
+		panic(caught)
+	}
+}
+
+// inner returns the message that a node wraps.
+func inner(node *pg.Node) protoreflect.Message {
+	wrapper := node.ProtoReflect()
+	return wrapper.Get(wrapper.WhichOneof(wrapper.Descriptor().Oneofs().Get(0))).Message()
+}
+
+func nodeName(node *pg.Node) string { return string(inner(node).Descriptor().Name()) }
+
+// start returns where an expression begins in the text.
+func start(node *pg.Node) int32 {
+	switch n := node.GetNode().(type) {
+	case nil:
+		return nowhere
+	case *pg.Node_AConst:
+		return n.AConst.Location
+	case *pg.Node_ColumnRef:
+		return n.ColumnRef.Location
+	case *pg.Node_AExpr:
+		if n.AExpr.Lexpr != nil {
+			return start(n.AExpr.Lexpr)
+		}
+	case *pg.Node_TypeCast:
+		if n.TypeCast.Location < 0 {
+			return n.TypeCast.TypeName.Location
+		}
+		return min(start(n.TypeCast.Arg), n.TypeCast.Location)
+	case *pg.Node_AIndirection:
+		return start(n.AIndirection.Arg)
+	}
+	message := inner(node)
+	if field := message.Descriptor().Fields().ByName("location"); field != nil {
+		return int32(message.Get(field).Int())
+	}
+	return nowhere
+}

@@ -1,0 +1,172 @@
+package analyze
+
+import (
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/function"
+	"github.com/orieldb/oriel/sql/parser"
+	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/types"
+)
+
+// maxArguments is PostgreSQL's FUNC_MAX_ARGS.
+const maxArguments = 100
+
+// callSite is a function call in the middle of its analysis.
+type callSite struct {
+	*pg.FuncCall
+	name string
+	// mark and sets are the lengths of the use log and the scope's count of sets before the call.
+	mark, sets int
+}
+
+func (c *callSite) fail(code pgerr.Code, format string, args ...any) bailout {
+	return failure(c.Location, code, format, args...)
+}
+
+func (a *analyzer) call(s *scope, node *pg.FuncCall) plan.Expr {
+	node = desugarMedian(node)
+	path := parser.Names(node.Funcname)
+	site := &callSite{FuncCall: node, name: strings.Join(path, "."), mark: len(a.uses), sets: s.sets}
+	args, names := a.arguments(s, node)
+	name, builtin := builtinName(path)
+	if !builtin && path[len(path)-2] != "information_schema" {
+		name = site.name
+	}
+	actual := plan.TypesOf(args)
+	list := a.candidates(name, len(args), names, node.FuncVariadic)
+	chosen := exactly(list, actual)
+	if chosen == nil {
+		if cast := a.functionStyleCast(site, name, args, len(list) > 0); cast != nil {
+			return cast
+		}
+		chosen = a.best(list, actual)
+	}
+	if len(chosen) != 1 {
+		panic(noSuchFunction(site.name, actual, names, len(chosen) > 1, node.Location))
+	}
+	f := chosen[0].function
+	if f.Aggregate != nil && f.Aggregate.Hypothetical && node.AggWithinGroup {
+		a.matchHypothetical(site, args)
+	}
+	call := a.apply(chosen[0], args, node.Location)
+	if call.Spread = node.FuncVariadic && f.Variadic; call.Spread && call.Args[len(call.Args)-1].Type().Elem == nil {
+		panic(site.fail(pgerr.DatatypeMismatch, "VARIADIC argument must be an array"))
+	}
+	call.SQLSyntax = node.Funcformat == pg.CoercionForm_COERCE_SQL_SYNTAX
+	if f.Aggregate != nil || f.Window {
+		return a.aggregateOrWindow(s, site, call)
+	}
+	site.requirePlain()
+	if f.Set != nil {
+		if !s.clause.sets {
+			panic(site.fail(pgerr.FeatureNotSupported, "set-returning functions are not allowed in %s", s.clause.name))
+		}
+		s.sets++
+	}
+	return call
+}
+
+// desugarMedian turns median(x) into percentile_cont(0.5) WITHIN GROUP (ORDER BY x).
+func desugarMedian(call *pg.FuncCall) *pg.FuncCall {
+	if name, ok := builtinName(parser.Names(call.Funcname)); !ok || name != "median" || len(call.Args) != 1 || call.AggOrder != nil {
+		return call
+	}
+	half := &pg.A_Const{Val: &pg.A_Const_Fval{Fval: &pg.Float{Fval: "0.5"}}, Location: call.Location}
+	return &pg.FuncCall{
+		Funcname: []*pg.Node{pg.MakeStrNode("percentile_cont")}, Args: []*pg.Node{{Node: &pg.Node_AConst{AConst: half}}},
+		AggOrder:       []*pg.Node{pg.MakeSortByNode(call.Args[0], pg.SortByDir_SORTBY_DEFAULT, pg.SortByNulls_SORTBY_NULLS_DEFAULT, call.Location)},
+		AggWithinGroup: true, AggDistinct: call.AggDistinct, AggFilter: call.AggFilter, Over: call.Over, Location: call.Location,
+	}
+}
+
+// arguments returns the arguments, those of WITHIN GROUP too, and the names of the last ones.
+func (a *analyzer) arguments(s *scope, call *pg.FuncCall) (args []plan.Expr, names []string) {
+	for _, node := range call.Args {
+		switch named := node.GetNamedArgExpr(); {
+		case named != nil && slices.Contains(names, named.Name):
+			panic(failure(named.Location, pgerr.SyntaxError, `argument name "%s" used more than once`, named.Name))
+		case named != nil:
+			node, names = named.Arg, append(names, named.Name)
+		case len(names) > 0:
+			panic(failure(start(node), pgerr.SyntaxError, "positional argument cannot follow named argument"))
+		}
+		args = append(args, a.expr(s, node))
+	}
+	if call.AggWithinGroup {
+		for _, key := range call.AggOrder {
+			args = append(args, a.expr(s, key.GetSortBy().Node))
+		}
+	}
+	if len(args) > maxArguments {
+		panic(failure(call.Location, pgerr.TooManyArguments, "cannot pass more than %d arguments to a function", maxArguments))
+	}
+	return args, names
+}
+
+// functionStyleCast reads date(x) and the like as casts. PostgreSQL has a function for most casts,
+// named after the type; here the casts stand for those.
+func (a *analyzer) functionStyleCast(site *callSite, name string, args []plan.Expr, overloaded bool) plan.Expr {
+	t := types.ByName(name)
+	if t == nil || len(args) != 1 || t.Category == types.CategoryPseudo || overloaded && args[0].Type() != types.Unknown && a.Functions.Cast(args[0].Type(), t) == nil {
+		return nil
+	}
+	cast := a.coerce(args[0], t, types.NoMod, function.Explicit)
+	if cast != nil {
+		site.requirePlain()
+	}
+	return cast
+}
+
+func noSuchFunction(name string, actual []*types.Type, names []string, ambiguous bool, at int32) bailout {
+	written := make([]string, len(actual))
+	for i, t := range actual {
+		written[i] = t.SQLName
+		if named := i - (len(actual) - len(names)); named >= 0 {
+			written[i] = names[named] + " => " + t.SQLName
+		}
+	}
+	signature := name + "(" + strings.Join(written, ", ") + ")"
+	if ambiguous {
+		return failure(at, pgerr.AmbiguousFunction, "function %s is not unique", signature).
+			hint("Could not choose a best candidate function. You might need to add explicit type casts.")
+	}
+	return failure(at, pgerr.UndefinedFunction, "function %s does not exist", signature).
+		hint("No function matches the given name and argument types. You might need to add explicit type casts.")
+}
+
+// requirePlain refuses the decorations that only aggregates and window functions take.
+func (c *callSite) requirePlain() {
+	decoration := ""
+	switch {
+	case c.AggStar:
+		decoration = c.name + "(*)"
+	case c.AggDistinct:
+		decoration = "DISTINCT"
+	case c.AggWithinGroup:
+		decoration = "WITHIN GROUP"
+	case c.AggOrder != nil:
+		decoration = "ORDER BY"
+	case c.AggFilter != nil:
+		decoration = "FILTER"
+	case c.Over != nil:
+		panic(c.fail(pgerr.WrongObjectType, "OVER specified, but %s is not a window function nor an aggregate function", c.name))
+	default:
+		return
+	}
+	panic(c.fail(pgerr.WrongObjectType, "%s specified, but %s is not an aggregate function", decoration, c.name))
+}
+
+// builtin calls a function that some syntax stands for.
+func (a *analyzer) builtin(name string, at int32, args ...plan.Expr) *plan.Call {
+	actual := plan.TypesOf(args)
+	list := a.best(a.candidates(name, len(args), nil, false), actual)
+	if len(list) != 1 {
+		panic(noSuchFunction(name, actual, nil, len(list) > 1, at))
+	}
+	return a.apply(list[0], args, at)
+}

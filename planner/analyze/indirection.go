@@ -1,0 +1,112 @@
+package analyze
+
+import (
+	"math"
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/function"
+	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/types"
+)
+
+// indirection applies a chain of [subscripts] and .fields.
+func (a *analyzer) indirection(s *scope, base *pg.Node, steps []*pg.Node) plan.Expr {
+	e, at := a.expr(s, base), start(base)
+	for len(steps) > 0 {
+		subscripts := slices.IndexFunc(steps, func(step *pg.Node) bool { return step.GetAIndices() == nil })
+		switch {
+		case subscripts < 0:
+			return a.subscript(s, e, steps, at)
+		case subscripts > 0:
+			e, steps = a.subscript(s, e, steps[:subscripts], at), steps[subscripts:]
+		case steps[0].GetAStar() != nil:
+			panic(failure(at, pgerr.FeatureNotSupported, `row expansion via "*" is not supported here`))
+		default:
+			e, steps = selectField(e, steps[0].GetString_().Sval, at), steps[1:]
+		}
+	}
+	return e
+}
+
+func knownFields(record plan.Expr, at int32) []types.Field {
+	if record.Type() != types.Record {
+		panic(failure(at, pgerr.WrongObjectType, "type %s is not composite", record.Type()))
+	}
+	fields := plan.FieldsOf(record)
+	if fields == nil {
+		panic(failure(at, pgerr.WrongObjectType, "record type has not been registered"))
+	}
+	return fields
+}
+
+func selectField(record plan.Expr, name string, at int32) plan.Expr {
+	if record.Type() != types.Record {
+		panic(failure(at, pgerr.WrongObjectType, "column notation .%s applied to type %s, which is not a composite type", name, record.Type()))
+	}
+	for i, field := range plan.FieldsOf(record) {
+		if field.Name == name {
+			return fieldOf(record, i, field)
+		}
+	}
+	panic(failure(at, pgerr.UndefinedColumn, `could not identify column "%s" in record data type`, name))
+}
+
+func fieldOf(record plan.Expr, i int, field types.Field) plan.Expr {
+	if row, ok := record.(*plan.Row); ok && row.Whole != "" {
+		return row.Args[i]
+	}
+	return &plan.Field{Operation: plan.Op(field.Type, record), Index: i, Name: field.Name}
+}
+
+func (a *analyzer) subscript(s *scope, e plan.Expr, steps []*pg.Node, at int32) plan.Expr {
+	isSlice := slices.ContainsFunc(steps, func(step *pg.Node) bool { return step.GetAIndices().IsSlice })
+	switch t := e.Type(); {
+	case t == types.JSONB && isSlice:
+		panic(failure(at, pgerr.DatatypeMismatch, "jsonb subscript does not support slices"))
+	case t == types.JSONB:
+		path := make([]plan.Expr, len(steps))
+		for i, step := range steps {
+			path[i] = a.explicit(a.expr(s, step.GetAIndices().Uidx), types.Text, types.NoMod, at)
+		}
+		return a.operator("#>", at, e, plan.NewForm(plan.MakeArray, types.Text.Array, path...))
+	case t == types.Name && !isSlice && len(steps) == 1:
+		// A name is subscripted as the C array that it is in PostgreSQL, from 0.
+		one := plan.Int(types.Int4, 1)
+		position := a.operator("+", at, a.index(s, steps[0].GetAIndices().Uidx), one)
+		return a.explicit(a.builtin("substr", at, e, position, one), types.Char, types.NoMod, at)
+	case t.Elem == nil:
+		panic(failure(at, pgerr.DatatypeMismatch, "cannot subscript type %s because it does not support subscripting", t))
+	}
+	args := []plan.Expr{e}
+	for _, step := range steps {
+		indices := step.GetAIndices()
+		switch {
+		case indices.Lidx != nil:
+			args = append(args, a.index(s, indices.Lidx))
+		case indices.IsSlice:
+			args = append(args, plan.Int(types.Int4, math.MinInt32))
+		case isSlice:
+			args = append(args, plan.Int(types.Int4, 1))
+		}
+		if indices.Uidx == nil {
+			args = append(args, plan.Int(types.Int4, math.MaxInt32))
+		} else {
+			args = append(args, a.index(s, indices.Uidx))
+		}
+	}
+	if isSlice {
+		return plan.NewForm(plan.Slice, e.Type().Elem.Array, args...)
+	}
+	return plan.NewForm(plan.Subscript, e.Type().Elem, args...)
+}
+
+func (a *analyzer) index(s *scope, node *pg.Node) plan.Expr {
+	index := a.coerce(a.expr(s, node), types.Int4, types.NoMod, function.Assignment)
+	if index == nil {
+		panic(failure(start(node), pgerr.DatatypeMismatch, "array subscript must have type integer"))
+	}
+	return index
+}

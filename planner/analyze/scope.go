@@ -1,0 +1,372 @@
+package analyze
+
+import (
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/parser"
+	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/types"
+)
+
+// scope is one level of query.
+type scope struct {
+	parent *scope
+	depth  int
+	query  *plan.Query
+	// visible are the FROM items that the clause being analysed can see, out of all so far.
+	visible, all []*relation
+	ctes         []*commonTable
+	clause       clause
+	// inExpression is set for a subquery that is part of an expression.
+	inExpression bool
+	// recursion is set for the UNION of a WITH RECURSIVE.
+	recursion *commonTable
+	// groupings holds the arguments of each GROUPING call until GROUP BY is known.
+	groupings []pendingGrouping
+	// sets counts the calls of set-returning functions.
+	sets int
+	// verb is the result of merge_action().
+	verb *plan.Column
+}
+
+func newScope(parent *scope) *scope {
+	s := &scope{parent: parent, query: new(plan.Query)}
+	if parent != nil {
+		s.depth = parent.depth + 1
+	}
+	return s
+}
+
+// clause says where an expression stands, and so what it may contain.
+type clause struct {
+	name                      string
+	aggregates, windows, sets bool
+	// stored names an expression that belongs to a table, and so can have no subquery.
+	stored string
+}
+
+var (
+	selectList    = clause{name: "SELECT", aggregates: true, windows: true, sets: true}
+	whereClause   = clause{name: "WHERE"}
+	havingClause  = clause{name: "HAVING", aggregates: true}
+	qualifyClause = clause{name: "QUALIFY", aggregates: true, windows: true}
+	groupByClause = clause{name: "GROUP BY", sets: true}
+	windowClause  = clause{name: "window definitions", aggregates: true, sets: true}
+	joinClause    = clause{name: "JOIN conditions"}
+	fromFunction  = clause{name: "functions in FROM", sets: true}
+	fromSubquery  = clause{name: "FROM clause of their own query level"}
+	valuesClause  = clause{name: "VALUES"}
+	filterClause  = clause{name: "FILTER"}
+)
+
+// enter sets the clause, and returns the function that restores the previous one.
+func (s *scope) enter(c clause) func() {
+	previous := s.clause
+	s.clause = c
+	return func() { s.clause = previous }
+}
+
+// relation is a FROM item as names see it.
+type relation struct {
+	name, schema string
+	names        []string
+	columns      []*plan.Column
+	item         plan.FromItem
+	// qualifiedOnly hides the columns from bare names and from *, as a JOIN does for its sides.
+	qualifiedOnly bool
+	// anyName is set for the table of a stored expression, which may have been renamed since.
+	anyName bool
+	// nullable is set below the optional side of an outer join.
+	nullable bool
+	// barred says why a LATERAL reference to it is not allowed just now.
+	barred string
+}
+
+// definition says what a column is.
+type definition struct {
+	scope *scope
+	role  role
+	// bound is marked as used when SQL that is being stored reads the column.
+	bound *plan.BoundColumn
+}
+
+type role uint8
+
+const (
+	inputColumn role = iota
+	aggregateResult
+	windowResult
+)
+
+type use struct {
+	column   *plan.Column
+	location int32
+}
+
+// use logs a reference to a column, and returns the column.
+func (a *analyzer) use(column *plan.Column, at int32) *plan.Column {
+	if bound := a.definitions[column].bound; bound != nil {
+		bound.Used = true
+	}
+	a.uses = append(a.uses, use{column, at})
+	return column
+}
+
+// findUse returns the first reference since mark to a column of s that has the given role.
+func (a *analyzer) findUse(mark int, s *scope, r role) (use, bool) {
+	for _, u := range a.uses[mark:] {
+		if d := a.definitions[u.column]; d.scope == s && d.role == r {
+			return u, true
+		}
+	}
+	return use{}, false
+}
+
+// declare makes a relation known to its scope, though not yet visible.
+func (a *analyzer) declare(s *scope, r *relation) *relation {
+	for _, column := range r.columns {
+		if _, known := a.definitions[column]; !known {
+			a.definitions[column] = definition{scope: s}
+		}
+	}
+	s.all = append(s.all, r)
+	return r
+}
+
+// column returns the column of this name, or nil.
+func (r *relation) column(name string, at int32) *plan.Column {
+	i := slices.Index(r.names, name)
+	if i < 0 {
+		return nil
+	}
+	if slices.Contains(r.names[i+1:], name) {
+		panic(ambiguousColumn(name, at))
+	}
+	r.checkAllowed(at)
+	return r.columns[i]
+}
+
+func (r *relation) checkAllowed(at int32) {
+	if r.barred != "" {
+		panic(failure(at, pgerr.InvalidColumnReference, `invalid reference to FROM-clause entry for table "%s"`, r.name).detail("%s", r.barred))
+	}
+}
+
+func ambiguousColumn(name string, at int32) bailout {
+	return failure(at, pgerr.AmbiguousColumn, `column reference "%s" is ambiguous`, name)
+}
+
+// localColumn resolves a bare name at this level only.
+func (s *scope) localColumn(name string, at int32) (found *plan.Column) {
+	for _, r := range s.visible {
+		if r.qualifiedOnly {
+			continue
+		}
+		if column := r.column(name, at); column != nil {
+			if found != nil {
+				panic(ambiguousColumn(name, at))
+			}
+			found = column
+		}
+	}
+	return found
+}
+
+// findRelation resolves a possibly qualified table name, innermost level first.
+func (s *scope) findRelation(path []string, at int32) *relation {
+	name, schema := path[len(path)-1], ""
+	if len(path) > 1 {
+		schema = path[len(path)-2]
+	}
+	for ; s != nil; s = s.parent {
+		var found *relation
+		for _, r := range s.visible {
+			if !r.anyName && (r.name != name || schema != "" && r.schema != schema) {
+				continue
+			}
+			if found != nil {
+				panic(failure(at, pgerr.AmbiguousAlias, `table reference "%s" is ambiguous`, name))
+			}
+			found = r
+		}
+		if found != nil {
+			found.checkAllowed(at)
+			return found
+		}
+	}
+	return nil
+}
+
+func (a *analyzer) mustFindRelation(s *scope, path []string, at int32) *relation {
+	if len(path) > 3 {
+		panic(tooManyDots(path, at))
+	}
+	if len(path) == 3 {
+		a.checkDatabase(path[0], path, at)
+	}
+	if r := s.findRelation(path, at); r != nil {
+		return r
+	}
+	name := path[len(path)-1]
+	invalid := failure(at, pgerr.UndefinedTable, `invalid reference to FROM-clause entry for table "%s"`, name)
+	for ; s != nil; s = s.parent {
+		for _, r := range s.all {
+			if r.name == name {
+				panic(invalid.detail(`There is an entry for table "%s", but it cannot be referenced from this part of the query.`, name))
+			}
+			if table, ok := r.item.(*plan.TableRef); ok && table.Table.Name == name {
+				panic(invalid.hint(`Perhaps you meant to reference the table alias "%s".`, r.name))
+			}
+		}
+	}
+	panic(failure(at, pgerr.UndefinedTable, `missing FROM-clause entry for table "%s"`, name))
+}
+
+func tooManyDots(path []string, at int32) bailout {
+	return failure(at, pgerr.SyntaxError, "improper qualified name (too many dotted names): %s", strings.Join(path, "."))
+}
+
+func (a *analyzer) checkDatabase(database string, path []string, at int32) {
+	if a.frozen == nil && database != a.Catalog.Database() {
+		panic(failure(at, pgerr.FeatureNotSupported, "cross-database references are not implemented: %s", strings.Join(path, ".")))
+	}
+}
+
+func endsInStar(fields []*pg.Node) bool {
+	return len(fields) > 0 && fields[len(fields)-1].GetAStar() != nil
+}
+
+func (a *analyzer) columnRef(s *scope, ref *pg.ColumnRef) plan.Expr {
+	at, path := ref.Location, parser.Names(ref.Fields)
+	name, qualifier := path[len(path)-1], path[:len(path)-1]
+	if s.clause == defaultClause {
+		panic(failure(at, pgerr.FeatureNotSupported, "cannot use column reference in DEFAULT expression"))
+	}
+	if len(qualifier) > 0 {
+		r := a.mustFindRelation(s, qualifier, at)
+		if endsInStar(ref.Fields) {
+			return a.wholeRow(r, at)
+		}
+		if column := r.column(name, at); column != nil {
+			return a.use(column, at)
+		}
+		if e := a.systemColumn(r, name, at); e != nil {
+			return e
+		}
+		panic(failure(at, pgerr.UndefinedColumn, "column %s.%s does not exist", r.name, name))
+	}
+	for level := s; level != nil; level = level.parent {
+		if column := level.localColumn(name, at); column != nil {
+			return a.use(column, at)
+		}
+		if e := level.outputAlias(name, at); e != nil {
+			plan.EachUse(e, func(c *plan.Column) { a.use(c, at) })
+			return e
+		}
+	}
+	if r := s.findRelation(path, at); r != nil {
+		return a.wholeRow(r, at)
+	}
+	for _, r := range s.visible {
+		if e := a.systemColumn(r, name, at); e != nil {
+			return e
+		}
+	}
+	panic(failure(at, pgerr.UndefinedColumn, `column "%s" does not exist`, name))
+}
+
+// systemColumn returns tableoid, refuses the other system columns, and is nil for any other name.
+func (a *analyzer) systemColumn(r *relation, name string, at int32) plan.Expr {
+	table, ok := r.item.(*plan.TableRef)
+	switch {
+	case !ok:
+	case name == "tableoid":
+		return a.ifPresent(r, plan.Int(types.Oid, int64(table.Table.OID)), at)
+	case slices.Contains([]string{"ctid", "xmin", "xmax", "cmin", "cmax"}, name):
+		panic(unsupported(at, "system column %s", name))
+	}
+	return nil
+}
+
+// outputAlias resolves a name in QUALIFY that is no input column.
+func (s *scope) outputAlias(name string, at int32) plan.Expr {
+	if s.clause != qualifyClause {
+		return nil
+	}
+	i := s.outputNamed(name, "QUALIFY", at)
+	if i < 0 {
+		return nil
+	}
+	e := s.query.Targets[i].Expr
+	if plan.IsVolatile(e) || plan.Contains(e, plan.ReturnsSet) {
+		panic(unsupported(at, "QUALIFY on an output column that is volatile or returns a set"))
+	}
+	return e
+}
+
+func (a *analyzer) wholeRow(r *relation, at int32) plan.Expr {
+	if f, ok := r.item.(*plan.FunctionRef); ok && len(r.columns) == 1 && !f.Scan.Calls[0].Expand {
+		return a.use(r.columns[0], at)
+	}
+	row := &plan.Row{Operation: plan.Op(types.Record), Whole: r.name}
+	for i, column := range r.columns {
+		row.Args = append(row.Args, a.use(column, at))
+		row.Fields = append(row.Fields, types.Field{Name: r.names[i], Type: column.Of})
+	}
+	return a.ifPresent(r, row, at)
+}
+
+// ifPresent makes e NULL where an outer join found no row of r.
+func (a *analyzer) ifPresent(r *relation, e plan.Expr, at int32) plan.Expr {
+	if !r.nullable {
+		return e
+	}
+	return &plan.Case{Operation: plan.Op(e.Type(), a.use(presence(r.item), at), e, plan.Null(e.Type()))}
+}
+
+func presence(item plan.FromItem) *plan.Column {
+	alias := item.Naming()
+	if alias.Present == nil {
+		alias.Present = &plan.Column{Name: "*", Of: types.Bool, Mod: types.NoMod, Relation: alias.Name}
+	}
+	return alias.Present
+}
+
+// namedExpr is an entry of a list in which * may have been expanded.
+type namedExpr struct {
+	name string
+	expr plan.Expr
+	at   int32
+}
+
+// expandStar returns the columns of *, t.* or (record).*; ok is false for any other node.
+func (a *analyzer) expandStar(s *scope, node *pg.Node) (list []namedExpr, ok bool) {
+	if indirection := node.GetAIndirection(); endsInStar(indirection.GetIndirection()) {
+		at := start(node)
+		record := a.indirection(s, indirection.Arg, indirection.Indirection[:len(indirection.Indirection)-1])
+		for i, field := range knownFields(record, at) {
+			list = append(list, namedExpr{field.Name, fieldOf(record, i, field), at})
+		}
+		return list, true
+	}
+	ref := node.GetColumnRef()
+	if !endsInStar(ref.GetFields()) {
+		return nil, false
+	}
+	relations := slices.DeleteFunc(slices.Clone(s.visible), func(r *relation) bool { return r.qualifiedOnly })
+	if path := parser.Names(ref.Fields); len(path) > 1 {
+		relations = []*relation{a.mustFindRelation(s, path[:len(path)-1], ref.Location)}
+	} else if len(relations) == 0 {
+		panic(failure(ref.Location, pgerr.SyntaxError, "SELECT * with no tables specified is not valid"))
+	}
+	for _, r := range relations {
+		for i, column := range r.columns {
+			list = append(list, namedExpr{r.names[i], a.use(column, ref.Location), ref.Location})
+		}
+	}
+	return list, true
+}

@@ -1,0 +1,110 @@
+package analyze
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/types"
+)
+
+// subquery analyses the query of a SubLink, and finds the outer columns that it reads.
+func (a *analyzer) subquery(s *scope, link *pg.SubLink, kind plan.SubqueryKind) *plan.Subquery {
+	if s.clause.stored != "" {
+		panic(failure(link.Location, pgerr.FeatureNotSupported, "cannot use subquery in %s", s.clause.stored))
+	}
+	mark, inside := len(a.uses), newScope(s)
+	inside.inExpression = true
+	e := &plan.Subquery{Kind: kind, Query: a.resolved(a.query(link.Subselect.GetSelectStmt(), inside))}
+	e.Outer = a.outerUses(s, mark)
+	e.Args = plan.Exprs(e.Outer)
+	return e
+}
+
+// outerUses returns the columns of s and above that were read since mark, and forgets the others.
+func (a *analyzer) outerUses(s *scope, mark int) (columns []*plan.Column) {
+	kept := slices.DeleteFunc(a.uses[mark:], func(u use) bool {
+		owner := a.definitions[u.column].scope
+		return owner == nil || owner.depth > s.depth
+	})
+	a.uses = a.uses[:mark+len(kept)]
+	for _, u := range kept {
+		if !slices.Contains(columns, u.column) {
+			columns = append(columns, u.column)
+		}
+	}
+	return columns
+}
+
+func (a *analyzer) subLink(s *scope, link *pg.SubLink) plan.Expr {
+	switch link.SubLinkType {
+	case pg.SubLinkType_EXISTS_SUBLINK:
+		e := a.subquery(s, link, plan.ExistsSubquery)
+		e.Result = types.Bool
+		return e
+	case pg.SubLinkType_ANY_SUBLINK, pg.SubLinkType_ALL_SUBLINK:
+		return a.quantifiedSubquery(s, link)
+	}
+	e := a.subquery(s, link, plan.ScalarSubquery)
+	output := e.Query.Output()
+	if len(output) != 1 {
+		panic(failure(link.Location, pgerr.SyntaxError, "subquery must return only one column"))
+	}
+	e.Result = output[0].Of
+	if link.SubLinkType == pg.SubLinkType_ARRAY_SUBLINK {
+		if e.Kind = plan.ArraySubquery; e.Result.Elem == nil {
+			e.Result = arrayOf(e.Result, link.Location)
+		}
+	}
+	return e
+}
+
+// rowSubquery is a subquery that stands for a ROW of its columns.
+func (a *analyzer) rowSubquery(s *scope, link *pg.SubLink) *plan.Row {
+	e := a.subquery(s, link, plan.ScalarSubquery)
+	output := e.Query.Output()
+	if len(output) == 1 {
+		e.Result = output[0].Of
+		return rowOf([]plan.Expr{e})
+	}
+	e.Result = types.Record
+	fields := make([]plan.Expr, len(output))
+	for i, column := range output {
+		fields[i] = &plan.Field{Operation: plan.Op(column.Of, e), Index: i, Name: column.Name}
+	}
+	return rowOf(fields)
+}
+
+func (a *analyzer) quantifiedSubquery(s *scope, link *pg.SubLink) plan.Expr {
+	at, e := link.Location, a.subquery(s, link, plan.AnySubquery)
+	e.Result, e.Operator, e.All = types.Bool, "=", link.SubLinkType == pg.SubLinkType_ALL_SUBLINK
+	if link.OperName != nil {
+		e.Operator = operatorName(link.OperName, at)
+	}
+	left := []plan.Expr{a.expr(s, link.Testexpr)}
+	if row := constructor(left[0]); row != nil {
+		left = row.Args
+	}
+	output := e.Query.Output()
+	if len(left) < len(output) {
+		panic(failure(at, pgerr.SyntaxError, "subquery has too many columns"))
+	}
+	if len(left) > len(output) {
+		panic(failure(at, pgerr.SyntaxError, "subquery has too few columns"))
+	}
+	for i, value := range left {
+		if value.Type() == types.Unknown {
+			left[i] = a.operator(e.Operator, at, value, output[i]).Args[0]
+		}
+		e.Left = append(e.Left, plan.NewColumn("", left[i]))
+	}
+	e.Args = slices.Concat(left, e.Args)
+	e.Test = a.compareRows(e.Operator, plan.Exprs(e.Left), plan.Exprs(output), at)
+	if e.All {
+		e.Test = not(e.Test)
+		return not(e)
+	}
+	return e
+}

@@ -1,0 +1,91 @@
+package optimize
+
+import (
+	"slices"
+
+	"github.com/orieldb/oriel/planner/plan"
+)
+
+// useOrder spares a Sort or a Window the work that the order of its input has already done.
+func useOrder(node plan.Node) plan.Node {
+	switch n := node.(type) {
+	case *plan.Sort:
+		if order, scan := orderOf(n.Input); sharedPrefix(order, n.Keys) == len(n.Keys) && scan == nil {
+			return n.Input
+		}
+	case *plan.Window:
+		order, scan := orderOf(n.Input)
+		// Partitions may come in any order of their keys.
+		if count := len(n.Partition); count <= len(order) && samePartitions(n, &plan.Window{Partition: order[:count]}) {
+			n.Partition = slices.Clone(order[:count])
+		}
+		n.Sorted = sharedPrefix(order, n.Keys())
+		if scan != nil {
+			if scan.Ordered = n.Sorted > 0 && n.Sorted >= len(n.Partition); !scan.Ordered {
+				n.Sorted = 0
+			}
+		}
+	}
+	return node
+}
+
+func sharedPrefix(a, b []plan.SortKey) int {
+	n := 0
+	for n < len(a) && n < len(b) && a[n] == b[n] {
+		n++
+	}
+	return n
+}
+
+// orderOf returns the keys by which a node's rows are sorted. If that depends on asking
+// a clustered table for its order, it also returns the Scan.
+func orderOf(node plan.Node) (order []plan.SortKey, scan *plan.Scan) {
+	switch n := node.(type) {
+	case *plan.Scan:
+		for _, key := range n.Table.Order {
+			i := slices.Index(n.Ordinals, n.Table.Ordinal(key.ID))
+			if i < 0 {
+				break
+			}
+			order = append(order, plan.SortKey{Expr: n.Columns[i], Direction: key.Direction})
+		}
+		return order, n
+	case *plan.Sort:
+		return n.Keys, nil
+	case *plan.Window:
+		return n.Keys(), nil
+	case *plan.Filter, *plan.Project:
+		return orderOf(*n.Inputs()[0])
+	case *plan.Limit, *plan.Distinct:
+		if order, scan = orderOf(*n.Inputs()[0]); scan == nil {
+			return order, nil
+		}
+	}
+	return nil, nil
+}
+
+// largeRows is the size from which the order among ties, and of adding floats, is left to the
+// executor. PostgreSQL's own varies with its parallel plans there.
+const largeRows = 1 << 18
+
+// freeOrder marks the windows whose order of rows nothing above can observe.
+func freeOrder(node plan.Node, free bool) {
+	switch n := node.(type) {
+	case *plan.Filter, *plan.Project:
+	case *plan.Window:
+		n.AnyOrder, free = free, false
+	case *plan.Aggregate:
+		large := plan.Estimate(n.Input) > largeRows
+		free = (large || len(n.Keys) == 0) && !slices.ContainsFunc(n.Calls, func(call *plan.Invocation) bool {
+			aggregate := call.Function.Aggregate
+			return !aggregate.OrderFree && (!large || aggregate.Collects && call.OrderBy == nil)
+		})
+	case *plan.Sort:
+		free = plan.Estimate(n.Input) > largeRows
+	default:
+		free = false
+	}
+	for _, input := range node.Inputs() {
+		freeOrder(*input, free)
+	}
+}

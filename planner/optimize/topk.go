@@ -1,0 +1,77 @@
+package optimize
+
+import (
+	"slices"
+
+	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/types"
+)
+
+var mirrored = map[string]string{"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
+
+// asBound reads a condition as "column operator value", where value is fixed while rows yields its rows.
+func asBound(condition plan.Expr, rows plan.Node) (column *plan.Column, operator string, value plan.Expr) {
+	call, ok := condition.(*plan.Call)
+	if !ok || len(call.Args) != 2 || mirrored[call.Function.Name] == "" || !plan.Hashable(call.Args[0].Type(), call.Args[1].Type()) {
+		return nil, "", nil
+	}
+	own := plan.SetOf(rows.Output())
+	subject, operator, value := call.Args[0], call.Function.Name, call.Args[1]
+	if own.ReadBy(value) {
+		subject, operator, value = value, mirrored[operator], subject
+	}
+	column, _ = plan.Unwrap(subject).(*plan.Column)
+	if !own[column] || own.ReadBy(value) || plan.IsVolatile(value) || plan.HasSubquery(value) {
+		return nil, "", nil
+	}
+	return column, operator, value
+}
+
+func isRanking(call *plan.WindowCall) bool {
+	return slices.Contains([]string{"row_number", "rank", "dense_rank"}, call.Function.Name)
+}
+
+// limitRanks tells a Window that the filter above it wants only the first rows of each partition.
+func limitRanks(node plan.Node) plan.Node {
+	filter, ok := node.(*plan.Filter)
+	if !ok {
+		return node
+	}
+	window, ok := filter.Input.(*plan.Window)
+	if !ok {
+		return node
+	}
+	for _, condition := range plan.Conjuncts(filter.Condition) {
+		column, operator, k := asBound(condition, window)
+		i := slices.IndexFunc(window.Calls, func(call *plan.WindowCall) bool { return call.Output == column && isRanking(call) })
+		if i < 0 || operator[0] == '>' || k.Type().Kind != types.Int8.Kind {
+			continue
+		}
+		if !slices.ContainsFunc(window.Calls, func(call *plan.WindowCall) bool { return looksBeyond(call, window.Calls[i]) }) {
+			window.Top = &plan.TopK{Call: window.Calls[i], K: k}
+			break
+		}
+	}
+	return node
+}
+
+// looksBeyond reports whether a call, on a row that ranking keeps, may see one that it drops.
+func looksBeyond(call, ranking *plan.WindowCall) bool {
+	switch call.Function.Name {
+	case "row_number", "rank", "dense_rank":
+		return false
+	case "lag":
+		if len(call.Args) == 1 {
+			return false
+		}
+		offset, constant := call.Args[1].(*plan.Const)
+		return !constant || offset.Value.Ints[0] < 0
+	case "lead", "ntile", "percent_rank", "cume_dist":
+		return true
+	}
+	if call.Frame.End.Kind > plan.CurrentRow {
+		return true
+	}
+	// Outside ROWS a frame takes in the row's peers, which only a cut between peer groups keeps whole.
+	return call.Frame.Mode != plan.Rows && (ranking.Function.Name == "row_number" || ranking.OrderKeys > call.OrderKeys)
+}

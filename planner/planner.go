@@ -1,0 +1,122 @@
+// Package planner turns a syntax tree into a plan, in three steps with a package each: analyze
+// resolves names and types, lower builds operators, and optimize rewrites them.
+// It is a part of the server, not an API.
+package planner
+
+import (
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/orieldb/oriel/planner/analyze"
+	"github.com/orieldb/oriel/planner/lower"
+	"github.com/orieldb/oriel/planner/optimize"
+	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/function"
+	"github.com/orieldb/oriel/sql/parser"
+	"github.com/orieldb/oriel/sql/types"
+	"github.com/orieldb/oriel/sql/vector"
+)
+
+// Planner plans statements for one session.
+type Planner struct {
+	Catalog   plan.Catalog
+	Functions *function.Registry
+	Env       *types.Env
+	// RowOffsets allows frame offsets that read the row.
+	RowOffsets bool
+	// Fold evaluates an expression of constants.
+	Fold func(plan.Expr) (*vector.Vector, error)
+}
+
+// Purpose says what an expression outside any query is for.
+type Purpose = analyze.Purpose
+
+// The purposes.
+const (
+	DefaultExpr    = analyze.DefaultExpr
+	CheckExpr      = analyze.CheckExpr
+	GeneratedExpr  = analyze.GeneratedExpr
+	IndexExpr      = analyze.IndexExpr
+	IndexPredicate = analyze.IndexPredicate
+	ArgumentExpr   = analyze.ArgumentExpr
+	TransformExpr  = analyze.TransformExpr
+	CopyWhere      = analyze.CopyWhere
+)
+
+func (p *Planner) analyzer() *analyze.Environment {
+	return &analyze.Environment{Catalog: p.Catalog, Functions: p.Functions, Env: p.Env, RowOffsets: p.RowOffsets}
+}
+
+// Plan plans a SELECT, INSERT, UPDATE, DELETE or MERGE that is, or is inside, stmt.
+// Parameters that have no type in params get one from their use.
+func (p *Planner) Plan(stmt *parser.Statement, node *pg.Node, params []*types.Type) (*plan.Statement, error) {
+	analysed, err := p.analyzer().Statement(stmt, node, params)
+	if err != nil {
+		return nil, err
+	}
+	return p.finish(analysed)
+}
+
+// PlanView plans the stored query of a view or a materialized view.
+func (p *Planner) PlanView(view *plan.Table) (*plan.Statement, error) {
+	analysed, err := p.analyzer().View(view)
+	if err != nil {
+		return nil, err
+	}
+	return p.finish(analysed)
+}
+
+func (p *Planner) finish(analysed *analyze.Result) (*plan.Statement, error) {
+	q := analysed.Query
+	root, err := optimize.Plan(lower.Query(q), p.Fold)
+	if err != nil {
+		return nil, err
+	}
+	stmt := &plan.Statement{
+		Root: root, Columns: q.Output(), Params: analysed.Params, Command: "SELECT", ReturnsRows: true,
+		Writes: analysed.Writes, Relations: analysed.Relations,
+	}
+	if q.Write != nil {
+		stmt.Command, stmt.ReturnsRows = q.Write.Command, q.Write.Modify.Returning
+	}
+	return stmt, nil
+}
+
+// ResolveType returns the type and modifier that a name spells.
+func (p *Planner) ResolveType(name *pg.TypeName) (*types.Type, types.Mod, error) {
+	return analyze.ResolveType(name)
+}
+
+// DefineView checks the query of CREATE [MATERIALIZED] VIEW, and returns it for storing, with its columns.
+func (p *Planner) DefineView(stmt *parser.Statement) (*plan.StoredSQL, []*plan.Column, error) {
+	return p.analyzer().DefineView(stmt)
+}
+
+// DefineExpr checks an expression that belongs to a table, and returns it for storing.
+// column is the one that a default or generation expression fills.
+func (p *Planner) DefineExpr(node *pg.Node, table *plan.Table, purpose Purpose, column *plan.TableColumn) (*plan.StoredSQL, error) {
+	return p.analyzer().DefineExpr(node, table, purpose, column)
+}
+
+// BindStored binds a stored expression over row, which stands for the columns of table.
+func (p *Planner) BindStored(stored *plan.StoredSQL, table *plan.Table, row []*plan.Column) (plan.Expr, error) {
+	return p.analyzer().BindStored(stored, table, row)
+}
+
+// BindExpr binds an expression over row, which stands for the columns of table; both may be nil.
+// A bare literal comes back with no type, for Assign to give it one.
+func (p *Planner) BindExpr(node *pg.Node, table *plan.Table, row []*plan.Column, purpose Purpose) (plan.Expr, error) {
+	return p.analyzer().BindExpr(node, table, row, purpose)
+}
+
+// Rules returns a table's generated columns, checks and unique keys.
+func (p *Planner) Rules(table *plan.Table) (*plan.RowRules, error) { return p.analyzer().Rules(table) }
+
+// Default returns what a column gets when a row gives it no value.
+func (p *Planner) Default(table *plan.Table, ordinal int) (plan.Expr, error) {
+	return p.analyzer().Default(table, ordinal)
+}
+
+// Assign converts e as storing it in a column of this type would.
+func (p *Planner) Assign(e plan.Expr, to *types.Type, mod types.Mod) (plan.Expr, error) {
+	return p.analyzer().Assign(e, to, mod)
+}
