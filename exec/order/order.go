@@ -61,10 +61,15 @@ type Spec struct {
 	Keys    []Key
 	// Rows that agree on the first GroupKeys keys form a group, which stays in one bucket if it fits.
 	GroupKeys int
-	// Best, if positive, allows rows to be dropped that have at least so many rows of their group
-	// before them and not tied with them; or, with BestDistinct, so many distinct keys.
-	Best         int
-	BestDistinct bool
+	Best      Best
+}
+
+// Best allows a sort to drop the rows that are not among the first of their group. It keeps at
+// least those that fewer than Rows others come before, on the first Keys keys after the group's.
+// With Distinct, rows that tie count as one. The zero Best keeps all.
+type Best struct {
+	Rows, Keys int
+	Distinct   bool
 }
 
 // job is what the steps of one sort share.
@@ -75,8 +80,8 @@ type job struct {
 	stats   *flow.Stats
 	memory  *memory.Budget
 
-	groupKeys, best       int
-	bestDistinct          bool
+	groupKeys             int
+	best                  Best
 	chunkRows, bucketRows int
 }
 
@@ -89,7 +94,7 @@ func newJob(q *flow.Query, spec Spec, stats *flow.Stats) *job {
 	chunkRows := 1 << (bits.Len64(uint64(min(max(affordable, 256), blockRows))) - 1)
 	return &job{
 		q: q, columns: spec.Columns, keys: spec.Keys, stats: stats, memory: q.Memory.Child(),
-		groupKeys: spec.GroupKeys, best: spec.Best, bestDistinct: spec.BestDistinct,
+		groupKeys: spec.GroupKeys, best: spec.Best,
 		chunkRows: chunkRows, bucketRows: min(chunkRows, blockRows/4),
 	}
 }

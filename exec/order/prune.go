@@ -13,7 +13,7 @@ import (
 // It gives up if groups are so small that few rows would go.
 func (j *job) prune(t *table, workers int) error {
 	const maxBest, worthwhile = 128, 8
-	if j.best == 0 || j.best > maxBest || j.groupKeys == len(t.keys) || t.rows < 64*j.best {
+	if j.best.Rows == 0 || j.best.Rows > maxBest || j.best.Keys == 0 || t.rows < 64*j.best.Rows {
 		return nil
 	}
 	pieces := t.pieces()
@@ -23,11 +23,11 @@ func (j *job) prune(t *table, workers int) error {
 	}
 	var group, order radix.Packing
 	group.Plan(ranges[:j.groupKeys], 64)
-	order.Plan(ranges[j.groupKeys:], 63) // No digit is vacant.
+	order.Plan(ranges[j.groupKeys:][:j.best.Keys], 63) // No digit is vacant.
 	if group.Whole < j.groupKeys {
 		return nil
 	}
-	maxGroups := min(t.rows/(worthwhile*j.best), 1<<20/j.best)
+	maxGroups := min(t.rows/(worthwhile*j.best.Rows), 1<<20/j.best.Rows)
 	boards := make([]podiums, workers)
 	for i := range boards {
 		boards[i] = podiums{job: j, group: &group, order: &order, maxGroups: maxGroups}
@@ -99,7 +99,7 @@ func (p *podiums) enter(groups, digits []uint64) {
 	if len(p.groups) < 2*(p.count+len(groups)) && len(p.groups)>>p.group.Bits == 0 {
 		p.grow(p.count + len(groups))
 	}
-	best := p.best
+	best := p.best.Rows
 	for row, digit := range digits {
 		if slot := p.slot(groups[row]); digit < p.digits[(slot+1)*best-1] {
 			p.insert(slot, groups[row], digit)
@@ -112,8 +112,8 @@ func (p *podiums) insert(slot int, group, digit uint64) {
 		p.groups[slot], p.taken[slot] = group, true
 		p.count++
 	}
-	podium := p.digits[slot*p.best:][:p.best]
-	if at, tied := slices.BinarySearch(podium, digit); !tied || !p.bestDistinct {
+	podium := p.digits[slot*p.best.Rows:][:p.best.Rows]
+	if at, tied := slices.BinarySearch(podium, digit); !tied || !p.best.Distinct {
 		copy(podium[at+1:], podium[at:])
 		podium[at] = digit
 	}
@@ -122,15 +122,15 @@ func (p *podiums) insert(slot int, group, digit uint64) {
 func (p *podiums) grow(groups int) {
 	old, size := *p, 2<<bits.Len(uint(groups))
 	p.groups, p.taken, p.count = make([]uint64, size), make([]bool, size), 0
-	p.digits = slices.Repeat([]uint64{vacant}, size*p.best)
+	p.digits = slices.Repeat([]uint64{vacant}, size*p.best.Rows)
 	p.absorb(&old)
 }
 
 func (p *podiums) absorb(other *podiums) {
 	p.overflowed = p.overflowed || other.overflowed
 	for slot, group := range other.groups {
-		for i := 0; i < p.best && other.digits[slot*p.best+i] != vacant; i++ {
-			p.enter([]uint64{group}, other.digits[slot*p.best+i:][:1])
+		for i := 0; i < p.best.Rows && other.digits[slot*p.best.Rows+i] != vacant; i++ {
+			p.enter([]uint64{group}, other.digits[slot*p.best.Rows+i:][:1])
 		}
 	}
 }
@@ -138,7 +138,7 @@ func (p *podiums) absorb(other *podiums) {
 // keepBest shrinks a whole chunk to the rows that are no worse than the last on their podium.
 func (p *podiums) keepBest(t *table, whole piece) {
 	var kept []int32
-	first, best := 0, p.best
+	first, best := 0, p.best.Rows
 	p.scan(t, whole, func(groups, digits []uint64) {
 		for row, digit := range digits {
 			if digit <= p.digits[(p.slot(groups[row])+1)*best-1] {

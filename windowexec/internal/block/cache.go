@@ -59,8 +59,7 @@ func (c *Cache[T]) vacate() *entry[T] {
 			oldest = e
 		}
 	}
-	budget := c.cursor.Memory
-	if len(c.entries) < cachedBlocks || c.cursor.Scattered && budget.Available() > budget.Used() && budget.TryReserve(c.entryBytes) {
+	if len(c.entries) < cachedBlocks || c.cursor.Scattered && c.cursor.Memory.TryReserve(c.entryBytes) {
 		c.entries = append(c.entries, new(entry[T]))
 		return c.entries[len(c.entries)-1]
 	}

@@ -3,7 +3,6 @@ package block
 import (
 	"context"
 
-	"github.com/orieldb/oriel/sql/memory"
 	"github.com/orieldb/oriel/sql/radix"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
@@ -25,13 +24,19 @@ type Operand struct {
 // Present reports whether the operand was given.
 func (o Operand) Present() bool { return o.Type != nil }
 
+// Budget grants memory: TryReserve for what only saves time, and Reserve for what is needed.
+type Budget interface {
+	TryReserve(bytes int) bool
+	Reserve(bytes int) error
+}
+
 // Part is the rows [Lo, Hi) that the current block has of the partition [Start, End).
 type Part struct{ Lo, Hi, Start, End int32 }
 
 // Cursor is one worker's place in the input.
 type Cursor struct {
 	Context context.Context
-	Memory  *memory.Budget
+	Memory  Budget
 	// Fault returns the error that a code stands for.
 	Fault func(code int64) error
 	// Scattered says that consecutive rows may read blocks far apart, so caches should keep all.
@@ -60,7 +65,7 @@ type Cursor struct {
 }
 
 // NewCursor returns a cursor over rows that are partitioned by the keys.
-func NewCursor(ctx context.Context, budget *memory.Budget, partitionKeys []Operand) *Cursor {
+func NewCursor(ctx context.Context, budget Budget, partitionKeys []Operand) *Cursor {
 	return &Cursor{Context: ctx, Memory: budget, shift: uint(Shift), partitionKeys: partitionKeys}
 }
 

@@ -82,6 +82,15 @@ func (p Pieces) Size(i int) int {
 	return size
 }
 
+// Slice returns frames [from, to).
+func (p Pieces) Slice(from, to int) Pieces {
+	part := make(Pieces, len(p))
+	for n, piece := range p {
+		part[n] = Piece{piece.Lo[from:to], piece.Hi[from:to]}
+	}
+	return part
+}
+
 // Pick returns some of the frames, in the memory of dst.
 func (p Pieces) Pick(dst Pieces, frames []int32) Pieces {
 	dst = append(dst[:cap(dst)], make(Pieces, max(len(p)-cap(dst), 0))...)[:len(p)]

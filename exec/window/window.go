@@ -1,0 +1,108 @@
+// Package window is the operator that evaluates a plan.Window. It is a part of the server, not an API.
+//
+// It computes the arguments, has them sorted into buckets of whole partitions, and yields a part
+// for each bucket: whoever reads the part sorts the bucket, evaluates it and consumes the result,
+// all within the cache. A partition too large for a bucket is sorted beforehand, and yields a part
+// for each of its blocks.
+package window
+
+import (
+	"slices"
+
+	"github.com/orieldb/oriel/exec/eval"
+	"github.com/orieldb/oriel/exec/flow"
+	"github.com/orieldb/oriel/exec/order"
+	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/vector"
+	"github.com/orieldb/oriel/windowexec"
+)
+
+var strategies = map[string]windowexec.Strategy{"segment_tree": windowexec.SegmentTree, "naive": windowexec.Naive}
+
+// Open runs a Window over in, which it takes over. strategy is oriel.window_strategy, and stats may be nil.
+func Open(ctx *eval.Context, node *plan.Window, in *flow.Source, strategy string, stats *flow.Stats) (*flow.Source, error) {
+	if stats == nil {
+		stats = new(flow.Stats)
+	}
+	o := &operator{ctx: ctx, strategy: strategies[strategy], stats: stats, memory: ctx.Memory.Child()}
+	input := node.Input.Output()
+	if err := o.prepare(node, input); err != nil {
+		in.Close()
+		return nil, err
+	}
+	var err error
+	if o.sorted, err = order.Arrange(ctx.Query, o.project(ctx, in, input, &o.faults), o.sortSpec(), stats); err != nil {
+		return nil, err
+	}
+	if len(o.faults.errors) > 0 {
+		err = o.compile()
+	}
+	if err == nil {
+		err = o.divide()
+	}
+	if err != nil {
+		o.close()
+		return nil, err
+	}
+	return &flow.Source{Parts: len(o.parts), Rows: o.sorted.Rows(), NewReader: o.newReader, Release: o.close}, nil
+}
+
+// prepare evaluates what is constant, and lays out the columns.
+func (o *operator) prepare(node *plan.Window, input []*plan.Column) error {
+	constants, err := newConstants(o.ctx, node, input)
+	if err != nil {
+		return err
+	}
+	o.layout = newLayout(node, constants.valueOf)
+	if node.Top != nil {
+		k, err := eval.Scalar(o.ctx, node.Top.K)
+		if err != nil {
+			return err
+		}
+		if o.top = (&windowexec.Top{Call: slices.Index(node.Calls, node.Top.Call)}); !k.IsNull(0) {
+			o.top.K = k.Ints[0]
+		}
+	}
+	return o.compile()
+}
+
+func (o *operator) compile() (err error) {
+	w := o.describe(func(column int) bool { return o.faults.columns[column] })
+	w.Strategy, w.Top, w.Env, w.Fault = o.strategy, o.top, o.ctx.Env, o.faults.errorOf
+	o.plan, err = windowexec.Compile(w)
+	return err
+}
+
+func (o *operator) sortSpec() order.Spec {
+	spec := order.Spec{Columns: o.types, Keys: o.keys, GroupKeys: len(o.node.Partition)}
+	if o.top != nil {
+		call := o.node.Top.Call
+		spec.Best = order.Best{Rows: int(max(o.top.K, 1)), Keys: call.OrderKeys, Distinct: call.Function.Name == "dense_rank"}
+	}
+	return spec
+}
+
+// Strategy names the algorithm that evaluates a call, for EXPLAIN.
+func Strategy(node *plan.Window, call *plan.WindowCall, strategy string) string {
+	input := node.Input.Output()
+	// The choice depends on which operands are constant, but on no value other than a literal's.
+	l := newLayout(node, func(e plan.Expr) *vector.Vector {
+		offset := e == call.Frame.Start.Offset && !call.Frame.Start.PerRow || e == call.Frame.End.Offset && !call.Frame.End.PerRow
+		if literal, ok := e.(*plan.Const); ok && !offset {
+			return literal.Value
+		}
+		if !offset && readsRow(e, input) {
+			return nil
+		}
+		zero := vector.OfNulls(e.Type().Kind, 1)
+		zero.SetNulls(nil)
+		return zero
+	})
+	w := l.describe(func(int) bool { return false })
+	w.Calls, w.Strategy = w.Calls[slices.Index(node.Calls, call):][:1], strategies[strategy]
+	compiled, err := windowexec.Compile(w)
+	if err != nil {
+		return "none"
+	}
+	return compiled.Algorithm(0)
+}

@@ -1,0 +1,71 @@
+package windowexec
+
+import (
+	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/vector"
+	"github.com/orieldb/oriel/windowexec/internal/block"
+	"github.com/orieldb/oriel/windowexec/internal/position"
+)
+
+var (
+	ranking = &algorithm{name: "ranking"}
+	lookup  = &algorithm{name: "lookup"}
+)
+
+// windowFunction is a function that exists only over a window.
+type windowFunction struct {
+	algorithm        *algorithm
+	minArgs, maxArgs int
+	start            func(w *Worker, c *plannedCall) position.Evaluator
+}
+
+func byPeers(start func(*block.Cursor, *block.Peers) position.Evaluator) windowFunction {
+	return windowFunction{ranking, 0, 0, func(w *Worker, c *plannedCall) position.Evaluator {
+		return start(w.cursor, w.peersOf(c))
+	}}
+}
+
+func neighbour(backwards bool) windowFunction {
+	return windowFunction{lookup, 1, 3, func(w *Worker, c *plannedCall) position.Evaluator {
+		return position.Lead(w.cursor, c.Args, backwards, c.ignoreNulls)
+	}}
+}
+
+var windowFunctions = map[string]windowFunction{
+	"row_number":   {ranking, 0, 0, func(w *Worker, _ *plannedCall) position.Evaluator { return position.RowNumber(w.cursor) }},
+	"rank":         byPeers(position.Rank),
+	"dense_rank":   byPeers(position.DenseRank),
+	"percent_rank": byPeers(position.PercentRank),
+	"cume_dist":    byPeers(position.CumeDist),
+	"ntile": {ranking, 1, 1, func(w *Worker, c *plannedCall) position.Evaluator {
+		return position.Ntile(w.cursor, c.Args[0])
+	}},
+	"lead": neighbour(false),
+	"lag":  neighbour(true),
+	"first_value": {lookup, 1, 1, func(w *Worker, c *plannedCall) position.Evaluator {
+		return position.FirstValue(w.cursor, w.framesOf(c), c.Args[0], c.ignoreNulls)
+	}},
+	"last_value": {lookup, 1, 1, func(w *Worker, c *plannedCall) position.Evaluator {
+		return position.LastValue(w.cursor, w.framesOf(c), c.Args[0], c.ignoreNulls)
+	}},
+	"nth_value": {lookup, 2, 2, func(w *Worker, c *plannedCall) position.Evaluator {
+		return position.NthValue(w.cursor, w.framesOf(c), c.Args[0], c.Args[1], c.ignoreNulls)
+	}},
+}
+
+func (f windowFunction) check(c *Call, args []block.Operand) error {
+	fits := f.minArgs <= len(args) && len(args) <= f.maxArgs
+	// A value may come first, then a count, and last a default for the value.
+	if count := block.Bit(f.algorithm == lookup); fits && count < len(args) {
+		fits = args[count].Type.Kind == vector.Int && (len(args) < 3 || args[2].Type.Kind == args[0].Type.Kind)
+	}
+	switch {
+	case !fits:
+		return pgerr.New(pgerr.UndefinedFunction, "function %s does not take these arguments", c.Function)
+	case c.Distinct || c.Filter.op.Present():
+		return pgerr.Unsupported("DISTINCT or FILTER on the window function %s", c.Function)
+	case c.IgnoreNulls && f.algorithm != lookup:
+		return pgerr.New(pgerr.FeatureNotSupported, "function %s does not allow RESPECT/IGNORE NULLS", c.Function)
+	}
+	return nil
+}

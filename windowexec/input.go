@@ -1,0 +1,135 @@
+package windowexec
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/vector"
+	"github.com/orieldb/oriel/windowexec/internal/block"
+)
+
+// Input is whole partitions of sorted rows, which need not be in memory.
+type Input interface {
+	// Len returns the number of rows.
+	Len() int
+	// Read sets out to rows [lo, hi) of a column; the range is not empty. It may make out a view of
+	// memory that does not change. Several goroutines call it at once.
+	Read(column, lo, hi int, out *vector.Vector) error
+}
+
+// BatchInput returns the input that reads b.
+func BatchInput(b *vector.Batch) Input { return batchInput{b} }
+
+type batchInput struct{ *vector.Batch }
+
+func (b batchInput) Len() int { return b.Rows }
+
+func (b batchInput) Read(column, lo, hi int, out *vector.Vector) error {
+	out.View(b.Columns[column], lo, hi)
+	return nil
+}
+
+// Block is some thousands of consecutive rows of a prepared input.
+// Any worker of the plan can evaluate it, independently of the other blocks.
+type Block struct {
+	span  *block.Span
+	index int
+}
+
+// Rows returns the range of the input that b covers.
+func (b Block) Rows() (lo, hi int) {
+	lo = b.index << block.Shift
+	return b.span.Start + lo, b.span.Start + min(lo+1<<block.Shift, b.span.Rows)
+}
+
+// Prepare divides an input into blocks, in order. It reads each partition that has several blocks
+// once, to summarize them, and runs a goroutine for each of the helpers to share that.
+func (w *Worker) Prepare(in Input, helpers ...*Worker) (blocks []Block, err error) {
+	defer block.Catch(&err)
+	var long []Block
+	var longSpans []*block.Span
+	for _, span := range w.cursor.Divide(in) {
+		first := len(blocks)
+		for index := range w.cursor.BlocksOf(span) {
+			blocks = append(blocks, Block{span, index})
+		}
+		if len(blocks) > first+1 && w.cursor.Summaries() > 0 {
+			w.cursor.Allocate(span)
+			long, longSpans = append(long, blocks[first:]...), append(longSpans, span)
+		}
+	}
+	workers, summaries := append([]*Worker{w}, helpers...), w.cursor.Summaries()
+	share(workers, len(long), func(c *block.Cursor, i int) { c.Summarize(long[i].span, long[i].index) })
+	share(workers, len(longSpans)*summaries, func(c *block.Cursor, i int) { c.Link(longSpans[i/summaries], i%summaries) })
+	return blocks, nil
+}
+
+// share does n tasks on the workers, and aborts if one does.
+func share(workers []*Worker, n int, do func(c *block.Cursor, task int)) {
+	var next atomic.Int64
+	var group sync.WaitGroup
+	errs := make([]error, min(len(workers), n))
+	run := func(worker int) {
+		defer func() {
+			if value := recover(); value != nil {
+				errs[worker] = pgerr.Recovered(value)
+			}
+			next.Store(int64(n))
+		}()
+		defer block.Catch(&errs[worker])
+		for task := int(next.Add(1) - 1); task < n; task = int(next.Add(1) - 1) {
+			do(workers[worker].cursor, task)
+		}
+	}
+	for worker := len(errs) - 1; worker >= 0; worker-- {
+		if worker == 0 {
+			run(worker)
+		} else {
+			group.Go(func() { run(worker) })
+		}
+	}
+	group.Wait()
+	for _, err := range errs {
+		block.Check(err)
+	}
+}
+
+// Partitions returns how many partitions start in the block that was evaluated last.
+func (w *Worker) Partitions() int { return len(w.cursor.Parts) * block.Bit(w.cursor.Block == 0) }
+
+// Evaluate returns a column for each call of a window, over rows that are sorted by its keys.
+func Evaluate(ctx context.Context, window Window, sorted *vector.Batch) (*vector.Batch, error) {
+	plan, err := Compile(window)
+	if err != nil {
+		return nil, err
+	}
+	worker, out := plan.NewWorker(ctx, nil), new(vector.Batch)
+	blocks, err := worker.Prepare(BatchInput(sorted))
+	for i := 0; i < len(blocks) && err == nil; i++ {
+		err = worker.Evaluate(blocks[i], func(lo, hi int, results []*vector.Vector) error {
+			out.Append(&vector.Batch{Columns: results, Rows: hi - lo}, 0, hi-lo)
+			return nil
+		})
+	}
+	if err != nil {
+		return nil, err
+	}
+	for len(out.Columns) < len(window.Calls) {
+		out.Columns = append(out.Columns, vector.New(plan.calls[len(out.Columns)].resultKind()))
+	}
+	return out, nil
+}
+
+func (c *plannedCall) resultKind() vector.Kind {
+	switch {
+	case c.Site != nil:
+		return c.Site.Result.Kind
+	case c.algorithm == lookup:
+		return c.Args[0].Type.Kind
+	case c.Name == "percent_rank" || c.Name == "cume_dist":
+		return vector.Float
+	}
+	return vector.Int
+}

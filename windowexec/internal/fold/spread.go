@@ -1,0 +1,71 @@
+package fold
+
+import (
+	"math"
+
+	"github.com/orieldb/oriel/sql/moments"
+	"github.com/orieldb/oriel/sql/radix"
+	"github.com/orieldb/oriel/sql/vector"
+	"github.com/orieldb/oriel/windowexec/internal/block"
+)
+
+type spread = moments.Floats
+
+// addToSpread is moments.Floats.Add for an ordinary value or none. It multiplies by the row's
+// count in place of a branch on NULL.
+func addToSpread(s, row spread) spread {
+	count, sum := s.Count+row.Count, s.Sum+row.Sum
+	distance := (float64(row.Sum*count) - sum) * row.Count
+	divisor := count * s.Count
+	if divisor == 0 {
+		divisor = 1
+	}
+	return spread{Count: count, Sum: sum, Squares: s.Squares + distance*distance/divisor}
+}
+
+// mergeSpreads is moments.Floats.Merge for ordinary values.
+func mergeSpreads(a, b spread) spread {
+	count, squares := a.Count+b.Count, a.Squares+b.Squares
+	if pairs := a.Count * b.Count; pairs != 0 {
+		gap := a.Sum/a.Count - b.Sum/b.Count
+		squares += pairs * gap * gap / count
+	}
+	return spread{Count: count, Sum: a.Sum + b.Sum, Squares: squares}
+}
+
+var spreadKernels = &kernels[spread]{
+	fold:     func(s spread, rows []spread) spread { return foldWith(s, rows, addToSpread) },
+	scan:     func(dst, rows []spread, s spread) { scanWith(dst, rows, s, addToSpread) },
+	scanBack: func(dst, rows []spread, s spread) { scanBackWith(dst, rows, s, mergeSpreads) },
+	zip:      func(dst, src []spread) { zipWith(dst, src, mergeSpreads) },
+	merge:    func(dst, src []spread, slots, from []int32) { mergeWith(dst, src, slots, from, mergeSpreads) },
+}
+
+// spreads is the variances and standard deviations of floats of an ordinary size.
+func spreads(kind moments.Spread) *family[spread] {
+	lost := float64(block.Bit(kind.Sample))
+	return &family[spread]{kernels: spreadKernels, lift: liftSpreads, finish: func(states []spread, _ int32, out *vector.Vector) {
+		results := out.Floats[:len(states)]
+		for i, s := range states {
+			result := s.Squares / (s.Count - lost)
+			if kind.Root {
+				result = math.Sqrt(result)
+			}
+			if results[i] = result; s.Count <= lost {
+				out.SetNull(i)
+			}
+		}
+	}}
+}
+
+func liftSpreads(dst []spread, v *vector.Vector, rejected []bool) bool {
+	words, largest := radix.FloatWords(v.Floats), int64(0)
+	dst = dst[:len(words)]
+	for row, word := range words {
+		keep := keepMask(rejected, row)
+		word &= keep
+		dst[row] = spread{Count: math.Float64frombits(uint64(oneBits & keep)), Sum: math.Float64frombits(uint64(word))}
+		largest = max(largest, word&math.MaxInt64)
+	}
+	return isOrdinary(largest)
+}

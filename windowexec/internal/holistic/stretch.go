@@ -1,0 +1,145 @@
+// Package holistic evaluates the aggregates that need the values of a frame in sorted order:
+// DISTINCT, those with their own ORDER BY, percentiles and mode.
+//
+// All first sort a stretch of rows that covers the frames at hand, and from then on see only the
+// ranks of the values. A stretch is a few times the width of a frame, and must fit in memory.
+package holistic
+
+import (
+	"math"
+
+	"github.com/orieldb/oriel/sql/radix"
+	"github.com/orieldb/oriel/sql/vector"
+	"github.com/orieldb/oriel/windowexec/internal/block"
+	"github.com/orieldb/oriel/windowexec/internal/call"
+	"github.com/orieldb/oriel/windowexec/internal/frame"
+)
+
+// stretch is rows [lo, hi) of the span, ranked. Rows count from lo.
+type stretch struct {
+	cursor    *block.Cursor
+	call      *call.Aggregate
+	skipNulls bool
+
+	lo, hi      int32
+	epoch, held int
+	args        []*vector.Vector
+	// rowAt lists in order the rows that the aggregate sees, and rankOf is its inverse, or -1.
+	rowAt, rankOf []int32
+	// Once numbered, codeOf[row] is the number of a row's value, or -1, and the rows with the
+	// value n have the ranks from firstRank[n] up to firstRank[n+1].
+	codeOf, firstRank []int32
+
+	sorter            radix.Sorter
+	keys              []radix.Key
+	partitions        []int64
+	rejected          []bool
+	orderBy, sortKeys []vector.Vector
+}
+
+func newStretch(c *block.Cursor, a *call.Aggregate, skipNulls bool) *stretch {
+	s := &stretch{cursor: c, call: a, skipNulls: skipNulls}
+	for range a.Args {
+		s.args = append(s.args, new(vector.Vector))
+	}
+	s.orderBy, s.sortKeys = make([]vector.Vector, len(a.OrderBy)), make([]vector.Vector, len(a.OrderBy)+len(a.Args))
+	return s
+}
+
+// cover makes the stretch hold all the frames, and reports whether it had to move.
+func (s *stretch) cover(frames frame.Pieces) bool {
+	c := s.cursor
+	lo, hi := int32(0), c.End()
+	if c.Long() {
+		lo, hi = extent(frames)
+	}
+	if s.epoch == c.Epoch() && s.lo <= lo && hi <= s.hi {
+		return false
+	}
+	// Reaching ahead by the width of a frame makes wide frames move the stretch seldom.
+	reach := max(int(hi-lo)-c.Size(), 0)
+	if s.call.Collects && !s.call.WithinGroup {
+		reach = c.Size()
+	}
+	if !s.call.Frame.Monotone() {
+		lo = int32(max(int(lo)-reach, 0))
+	}
+	s.lo, s.hi, s.epoch = min(lo, c.End()-1), int32(min(int(hi)+reach+1, int(c.End()))), c.Epoch()
+	if bytes := int(s.hi-s.lo) * (56 + 16*len(s.sortKeys)); c.Long() && s.hi-s.lo > 4*int32(c.Size()) && bytes > s.held {
+		block.Check(c.Memory.Reserve(bytes - s.held))
+		s.held = bytes
+	}
+	s.rank()
+	return true
+}
+
+func extent(frames frame.Pieces) (lo, hi int32) {
+	lo = math.MaxInt32
+	for i, start := range frames[0].Lo {
+		lo, hi = min(lo, start), max(hi, frames[len(frames)-1].Hi[i])
+	}
+	return lo, hi
+}
+
+func (s *stretch) rank() {
+	c, a, n := s.cursor, s.call, int(s.hi-s.lo)
+	for i, op := range a.Args {
+		c.Read(op, s.lo, s.hi, s.args[i])
+	}
+	s.keys = s.keys[:0]
+	if len(c.Parts) > 1 { // Keeping each partition's ranks together keeps its frames dense.
+		s.partitions = radix.Resized(s.partitions, n)
+		for number, part := range c.Parts {
+			for row := part.Lo; row < part.Hi; row++ {
+				s.partitions[row] = int64(number)
+			}
+		}
+		s.keys = append(s.keys, radix.Key{Words: s.partitions})
+	}
+	for i, key := range a.OrderBy {
+		c.Read(key.Operand, s.lo, s.hi, &s.orderBy[i])
+		s.keys = append(s.keys, s.sorter.KeyOf(key.Type.Comparable(&s.orderBy[i], &s.sortKeys[i]), key.Direction))
+	}
+	for i := 0; a.Distinct && i < len(a.Args); i++ {
+		values := a.Args[i].Type.Comparable(s.args[i], &s.sortKeys[len(a.OrderBy)+i])
+		s.keys = append(s.keys, s.sorter.KeyOf(values, vector.Direction{}))
+	}
+	s.rejected = s.rejected[:0]
+	if s.skipNulls {
+		s.rejected = append(s.rejected, s.args[0].Nulls...)
+	}
+	if a.Filter.Present() {
+		var condition vector.Vector
+		c.Read(a.Filter, s.lo, s.hi, &condition)
+		s.rejected = call.Reject(s.rejected, &condition)
+	}
+	s.rowAt, s.rankOf = radix.Resized(s.rowAt, n), radix.Resized(s.rankOf, n)
+	rank := int32(0)
+	for _, row := range s.sorter.Sort(s.keys, n) {
+		rejected := int32(block.Bit(int(row) < len(s.rejected) && s.rejected[row]))
+		s.rowAt[rank], s.rankOf[row] = row, rank|-rejected
+		rank += 1 - rejected
+	}
+	s.rowAt = s.rowAt[:rank]
+}
+
+// number gives each value a code. With merge, equal values share theirs.
+func (s *stretch) number(merge bool) {
+	s.firstRank, s.codeOf = radix.Resized(s.firstRank, len(s.rowAt)+1), append(s.codeOf[:0], s.rankOf...)
+	plain := len(s.keys) == 1 && !s.keys[0].Float && (s.skipNulls || len(s.keys[0].Nulls) == 0)
+	codes, previous := 0, int32(0)
+	for rank, row := range s.rowAt {
+		fresh := block.Bit(!merge || rank == 0)
+		if plain {
+			fresh |= block.Bit(s.keys[0].Words[row] != s.keys[0].Words[previous])
+		} else if fresh == 0 {
+			fresh = block.Bit(radix.Compare(s.keys, int(row), s.keys, int(previous)) != 0)
+		}
+		s.firstRank[codes] = int32(rank)
+		codes += fresh
+		s.codeOf[row], previous = int32(codes-1), row
+	}
+	s.firstRank = append(s.firstRank[:codes], int32(len(s.rowAt)))
+}
+
+func (s *stretch) codes() int { return len(s.firstRank) - 1 }
