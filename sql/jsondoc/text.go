@@ -107,8 +107,11 @@ func (t Text) Items() iter.Seq2[[]byte, Text] {
 // Len returns the number of elements of an array, or of members of an object.
 func (t Text) Len() int {
 	count := 0
-	for range t.Items() {
+	for item, rest := cutValue(t[1:]); item != nil; item, rest = cutValue(rest) {
 		count++
+	}
+	if t.Kind() == Object {
+		return count / 2
 	}
 	return count
 }
