@@ -1,0 +1,139 @@
+package load
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/types"
+)
+
+// table is the destination, on an open connection.
+type table struct {
+	conn     *pgconn.PgConn
+	name     pgx.Identifier
+	exists   bool
+	existing []column
+}
+
+// localServer gives Oriel's defaults for what the environment leaves open.
+func localServer() string {
+	var settings []string
+	for variable, setting := range map[string]string{
+		"PGHOST": "host=127.0.0.1", "PGPORT": "port=5454", "PGUSER": "user=postgres", "PGDATABASE": "dbname=postgres",
+	} {
+		if os.Getenv(variable) == "" && os.Getenv("PGSERVICE") == "" {
+			settings = append(settings, setting)
+		}
+	}
+	return strings.Join(settings, " ")
+}
+
+func connect(ctx context.Context, url string, name pgx.Identifier) (*table, error) {
+	config, err := pgconn.ParseConfig(cmp.Or(url, localServer()))
+	if err != nil {
+		return nil, err
+	}
+	config.Password = cmp.Or(config.Password, os.Getenv("ORIEL_PASSWORD"))
+	config.RuntimeParams["client_encoding"] = "UTF8"
+	t := &table{name: name}
+	if t.conn, err = pgconn.ConnectConfig(ctx, config); err != nil {
+		return nil, fmt.Errorf("%w\nStart the server, or say where it is with --url", err)
+	}
+	description, err := t.conn.Prepare(ctx, "", "SELECT * FROM "+name.Sanitize(), nil)
+	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.Code == string(pgerr.UndefinedTable) {
+		return t, nil
+	} else if err != nil {
+		t.close(ctx)
+		return nil, err
+	}
+	t.exists = true
+	for _, field := range description.Fields {
+		t.existing = append(t.existing, column{name: field.Name, sqlType: cmp.Or(types.ByOID(types.OID(field.DataTypeOID)), types.Unknown).Name})
+	}
+	return t, nil
+}
+
+// close rolls back whatever was not committed.
+func (t *table) close(ctx context.Context) { _ = t.conn.Close(ctx) }
+
+// match finds the existing column for one of the file's.
+func (t *table) match(name string) (column, error) {
+	for _, key := range []func(string) string{strings.Clone, columnName, simplified} {
+		matches := slices.DeleteFunc(slices.Clone(t.existing), func(c column) bool { return key(c.name) != key(name) })
+		if len(matches) == 1 && key(name) != "" {
+			return matches[0], nil
+		}
+	}
+	return column{}, fmt.Errorf("table %s has no column %q; add it, or name another table with --table", t.name.Sanitize(), name)
+}
+
+// load creates the table, if need be, and copies the rows, in one transaction.
+func (t *table) load(ctx context.Context, src source) (rows int64, err error) {
+	var names, definitions []string
+	for _, c := range src.columns() {
+		name := pgx.Identifier{c.name}.Sanitize()
+		names, definitions = append(names, name), append(definitions, name+" "+c.sqlType)
+	}
+	begin := "BEGIN"
+	if !t.exists {
+		begin += fmt.Sprintf("; CREATE TABLE %s (%s)", t.name.Sanitize(), strings.Join(definitions, ", "))
+	}
+	if err := t.conn.Exec(ctx, begin).Close(); err != nil {
+		return 0, err
+	}
+	r, w := io.Pipe()
+	written := make(chan error)
+	go func() {
+		buffered := bufio.NewWriterSize(w, bufferSize)
+		err := cmp.Or(src.copyTo(buffered), buffered.Flush())
+		w.CloseWithError(err)
+		written <- err
+	}()
+	tag, err := t.conn.CopyFrom(ctx, r, fmt.Sprintf("COPY %s (%s) FROM STDIN", t.name.Sanitize(), strings.Join(names, ", ")))
+	r.CloseWithError(io.ErrClosedPipe)
+	if readErr := <-written; readErr != nil && !errors.Is(readErr, io.ErrClosedPipe) {
+		return 0, readErr
+	} else if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.Where != "" {
+		return 0, fmt.Errorf("%w\n%s (counting only rows of data)", err, strings.TrimSpace(failure.Detail+"\n"+failure.Where))
+	} else if err != nil {
+		return 0, err
+	}
+	return tag.RowsAffected(), t.conn.Exec(ctx, "COMMIT").Close()
+}
+
+// printable quotes a name if it could be mistaken, or could steer a terminal.
+func printable(name string) string {
+	if simplified(name) == name {
+		return name
+	}
+	return strconv.Quote(name)
+}
+
+func (t *table) report(w io.Writer, src source, rows int64) error {
+	noun, where := "rows", "the new table"
+	if rows == 1 {
+		noun = "row"
+	}
+	if t.exists {
+		where = "the table"
+	}
+	fmt.Fprintf(w, "Loaded %d %s into %s %s (%s).\n", rows, noun, where, printable(t.name[len(t.name)-1]), src.describe())
+	aligned := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	for _, c := range src.columns() {
+		fmt.Fprintln(aligned, strings.TrimSuffix("  "+printable(c.name)+"\t"+c.sqlType+"\t"+c.note, "\t"))
+	}
+	return aligned.Flush()
+}
