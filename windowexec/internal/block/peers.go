@@ -62,7 +62,8 @@ func (p *Peers) Groups() *Groups {
 	g.Of, g.First = append(g.Of[:0], marked.Before[1:]...), first-1
 	g.Edges = append(append(g.Edges[:0], 0), marked.Positions...)
 	p.Locate(outer[:])
-	g.Edges[0], g.Edges = outer[0], append(g.Edges, outer[1])
+	g.Edges = append(g.Edges, outer[1])
+	g.Edges[0] = outer[0]
 	return g
 }
 

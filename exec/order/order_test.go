@@ -1,0 +1,183 @@
+package order
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/orieldb/oriel/exec/flow"
+	"github.com/orieldb/oriel/exec/flow/flowtest"
+	"github.com/orieldb/oriel/sql/types"
+	"github.com/orieldb/oriel/sql/vector"
+	"github.com/orieldb/oriel/sql/vector/vectortest"
+)
+
+// trial is random rows, whose first columns are the keys and whose last is the row's number.
+type trial struct {
+	Spec
+	rows, want *vector.Batch
+	q          *flow.Query
+	height     int
+}
+
+func newTrial(t *testing.T, r *rand.Rand) trial {
+	n := vectortest.Pick(r, 0, 1, 30, 700, 700, 6000, 6000, 20000)
+	tr := trial{rows: &vector.Batch{Rows: n}, height: vectortest.Pick(r, 7+n/100, 1000, 5000)}
+	var directions []vector.Direction
+	for c, keys := 0, r.IntN(4); c <= keys; c++ {
+		typ := vectortest.Pick(r, types.Int4, types.Int8, types.Int8, types.Float8, types.Numeric, types.Text, types.Bpchar, types.Bool, types.Interval)
+		tr.Columns, tr.rows.Columns = append(tr.Columns, typ), append(tr.rows.Columns, vectortest.Column(r, typ, n))
+		if c < keys {
+			directions = append(directions, vector.Direction{Descending: r.IntN(2) == 0, NullsFirst: r.IntN(2) == 0})
+			tr.Keys = append(tr.Keys, Key{c, directions[c]})
+		}
+	}
+	if r.IntN(5) == 0 {
+		tr.rows = vectortest.Sorted(tr.rows, tr.Columns, directions[:r.IntN(len(directions)+1)])
+	}
+	numbers := vector.New(vector.Int)
+	for row := range n {
+		numbers.AppendInt(int64(row))
+	}
+	tr.Columns, tr.rows.Columns = append(tr.Columns, types.Int8), append(tr.rows.Columns, numbers)
+	tr.want = vectortest.Sorted(tr.rows, tr.Columns, directions)
+	tr.GroupKeys = r.IntN(len(tr.Keys) + 1)
+	tr.q = flowtest.NewQuery(t, 1+r.IntN(3), vectortest.Pick[int64](r, 1<<10, 200<<10, 2<<20, 1<<30))
+	return tr
+}
+
+func forSeeds(t *testing.T, seeds int, test func(t *testing.T, r *rand.Rand)) {
+	for seed := range seeds {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) { test(t, rand.New(rand.NewPCG(uint64(seed), 1))) })
+	}
+}
+
+func TestSortAgreesWithPlainSort(t *testing.T) {
+	spills := 0
+	forSeeds(t, 150, func(t *testing.T, r *rand.Rand) {
+		tr, limit := newTrial(t, r), vectortest.Pick(r, -1, -1, -1, 0, 1, 50, topRows+1)
+		var stats flow.Stats
+		sorted, err := Sort(tr.q, flowtest.Source(tr.rows, tr.height), tr.Columns, tr.Keys, limit, &stats)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, err := flowtest.Collect(tr.q, sorted)
+		if limit >= 0 {
+			tr.want = tr.want.Slice(0, min(limit, tr.want.Rows))
+		}
+		if difference := vectortest.Difference(got, tr.want); err != nil || difference != "" {
+			t.Fatal(tr.Columns, tr.Keys, err, difference)
+		}
+		spills += min(int(stats.SpilledBytes.Load()), 1)
+	})
+	if spills == 0 {
+		t.Error("no trial spilled")
+	}
+}
+
+// ties reports whether two rows agree on the first n keys.
+func (tr trial) ties(n int, b *vector.Batch, i, k int) bool {
+	j := &job{columns: tr.Columns, keys: tr.Keys}
+	return j.compareKeys(n, j.keysOf(b, i), 0, j.keysOf(b, k), 0) == 0
+}
+
+func TestBucketsKeepGroupsTogetherAndStoresReadThem(t *testing.T) {
+	forSeeds(t, 100, func(t *testing.T, r *rand.Rand) {
+		tr := newTrial(t, r)
+		sorted, err := Arrange(tr.q, flowtest.Source(tr.rows, tr.height), tr.Spec, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer sorted.Close()
+		load, row := sorted.NewLoader(nil), 0
+		for n := range sorted.Buckets() {
+			if row > 0 && row < tr.want.Rows && !sorted.Continues(n) && tr.ties(tr.GroupKeys, tr.want, row-1, row) {
+				t.Fatalf("bucket %d starts inside a group, and does not say so", n)
+			}
+			b, err := load(n)
+			if err != nil {
+				t.Fatal(err)
+			}
+			row += b.Rows
+		}
+		if row == 0 {
+			return
+		}
+		store, err := sorted.Store(0, sorted.Buckets(), slices.Repeat([]bool{true}, len(tr.Columns)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		lo := r.IntN(row)
+		hi := lo + 1 + r.IntN(row-lo)
+		got := &vector.Batch{Rows: hi - lo}
+		for c := range tr.Columns {
+			got.Columns = append(got.Columns, new(vector.Vector))
+			if err := store.Read(c, lo, hi, got.Columns[c]); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if difference := vectortest.Difference(got, tr.want.Slice(lo, hi)); difference != "" {
+			t.Fatal(difference)
+		}
+	})
+}
+
+func TestBestKeepsTheFirstOfEachGroup(t *testing.T) {
+	dropped := 0
+	forSeeds(t, 100, func(t *testing.T, r *rand.Rand) {
+		tr := newTrial(t, r)
+		tr.Best = Best{Rows: 1 + r.IntN(4), Keys: r.IntN(len(tr.Keys) - tr.GroupKeys + 1), Distinct: r.IntN(2) == 0}
+		sorted, err := Arrange(tr.q, flowtest.Source(tr.rows, tr.height), tr.Spec, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer sorted.Close()
+		kept, load, last := map[int64]bool{}, sorted.NewLoader(nil), len(tr.Columns)-1
+		for n := range sorted.Buckets() {
+			b, err := load(n)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for row := range b.Rows {
+				kept[b.Columns[last].Ints[row]] = true
+			}
+		}
+		dropped += tr.rows.Rows - len(kept)
+		for row, start, before := 0, 0, 0; row < tr.want.Rows; row++ {
+			switch {
+			case !tr.ties(tr.GroupKeys, tr.want, start, row):
+				start, before = row, 0
+			case row == start || before >= tr.Best.Rows || tr.ties(tr.GroupKeys+tr.Best.Keys, tr.want, row-1, row):
+			case tr.Best.Distinct:
+				before++
+			default:
+				before = row - start
+			}
+			if before < tr.Best.Rows && !kept[tr.want.Columns[last].Ints[row]] {
+				t.Fatalf("sorted row %d was dropped", row)
+			}
+		}
+	})
+	if dropped == 0 {
+		t.Error("no trial dropped a row")
+	}
+}
+
+func TestCancelReleasesRuns(t *testing.T) {
+	q := flowtest.NewQuery(t, 1, 1<<10)
+	ctx, cancel := context.WithCancel(q.Context)
+	defer cancel()
+	q.Context = ctx
+	b := &vector.Batch{Columns: []*vector.Vector{vector.OfInts(make([]int64, 1000)...)}, Rows: 1000}
+	in := flow.Generate(func(emit flow.Emit) error {
+		err := emit(b)
+		cancel()
+		return errors.Join(err, emit(b))
+	})
+	if _, err := Sort(q, in, []*types.Type{types.Int8}, []Key{{}}, -1, nil); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v, want a cancel", err)
+	}
+}
