@@ -150,6 +150,9 @@ func (p *arrayParser) parseLevel(depth int) error {
 			if p.at("{") || len(p.rest) == 0 {
 				return p.unexpected()
 			}
+			if _, err := p.scanElement(); err != nil {
+				return err
+			}
 			return p.malformed("Unexpected array element.")
 		}
 		var err error

@@ -87,7 +87,7 @@ func sample(c *function.Call, row int, it *items) error {
 func sort(c *function.Call, row int, it *items) error {
 	elem := c.ArgTypes[0].Elem
 	if elem.Unordered && len(it.order) > 1 {
-		return types.ErrNotComparable(elem, false)
+		return pgerr.New(pgerr.FeatureNotSupported, "could not identify a comparison function for type %s", elem)
 	}
 	var direction vector.Direction
 	if len(c.Args) > 1 {

@@ -102,13 +102,13 @@ func (op operator) anyKind(_ *function.Call, out []bool, a, b *vector.Vector) er
 
 func (op operator) sortKeys(c *function.Call, out []bool, a, b *vector.Vector) error {
 	t, keys := c.ArgTypes[0], function.Scratch[[2][]byte](c)
-	if t.Unordered {
-		return types.ErrNotComparable(t.Elem, op.equality)
-	}
 	var keyed [2]bool
 	for i := range out {
 		if c.IsNull(i) {
 			continue
+		}
+		if t.Unordered {
+			return types.ErrNotComparable(t.Elem, op.equality)
 		}
 		for side, v := range [...]*vector.Vector{a, b} {
 			if !keyed[side] {

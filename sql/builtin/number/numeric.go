@@ -77,7 +77,6 @@ func unary(f func(numeric.Value) numeric.Value) function.Kernel {
 
 func binary(f func(a, b numeric.Value) (numeric.Value, error)) function.Kernel {
 	return func(c *function.Call) error {
-		c.Out.Reset()
 		a, b := c.Args[0], c.Args[1]
 		for row := range c.Rows {
 			if c.IsNull(row) {
@@ -112,6 +111,7 @@ func aligned(op integerOperator, general function.Kernel) function.Kernel {
 		if ok && onCoefficients(c, op, a, b, a.Scale) {
 			return nil
 		}
+		c.Out.Reset()
 		return general(c)
 	}
 }
@@ -128,6 +128,7 @@ func multiplyNumerics(c *function.Call) error {
 		scale <= numeric.MaxScale && onCoefficients(c, multiplication, a, b, scale) {
 		return nil
 	}
+	c.Out.Reset()
 	return multiplyAnyNumerics(c)
 }
 
