@@ -56,12 +56,7 @@ func (c *Command) load(ctx context.Context, report, status io.Writer) error {
 	}
 	defer table.close(ctx)
 
-	var src source
-	if in.startsWith("PAR1") {
-		src, err = openParquet(in, table)
-	} else {
-		src, err = surveyText(c, in, table)
-	}
+	src, err := c.examine(in, table)
 	if err != nil {
 		return err
 	}
@@ -71,6 +66,13 @@ func (c *Command) load(ctx context.Context, report, status io.Writer) error {
 	}
 	in.clearProgress()
 	return table.report(report, src, rows)
+}
+
+func (c *Command) examine(in *input, table *table) (source, error) {
+	if in.startsWith("PAR1") {
+		return openParquet(in, table)
+	}
+	return surveyText(c, in, table)
 }
 
 // source is a file whose columns are known.

@@ -58,11 +58,13 @@ func (v conventions) choose(name string, e *evidence) (reading, error) {
 
 var (
 	leadingZero = regexp.MustCompile(`^0[0-9]+$`)
+	dateName    = regexp.MustCompile(`date|day|time|[ _](on|at)$`)
+	daySerial   = regexp.MustCompile(`^[2-6][0-9]{4}([.,][0-9]+)?$`)
 	withUnit    = regexp.MustCompile(`^-?(\p{Sc} ?-?[0-9][0-9.,]*|[0-9][0-9.,]*[ \x{A0}]?[\p{Sc}%°\pL]{1,4})$`)
 )
 
 // explain says what was decided about a column, unless it goes without saying.
-func explain(e *evidence, r reading) string {
+func explain(name string, e *evidence, r reading) string {
 	var notes []string
 	switch {
 	case e.values+e.placeholders == 0:
@@ -73,6 +75,8 @@ func explain(e *evidence, r reading) string {
 		notes = append(notes, "widened to text for "+e.misfit.String())
 	case r == 0 && withUnit.MatchString(e.misfit.text):
 		notes = append(notes, "not a number because of the unit in "+e.misfit.String())
+	case r&asNumber != 0 && dateName.MatchString(name) && daySerial.MatchString(e.first.text):
+		notes = append(notes, "numbers such as "+e.first.String()+" may be a spreadsheet's dates; add them to date '1899-12-30'")
 	case r == asCommaNumber:
 		notes = append(notes, "decimal comma")
 	case r&asMoment != 0 && (e.ambiguous.line > 0 || e.fits() != asMoment):

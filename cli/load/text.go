@@ -90,7 +90,7 @@ func (field *textField) decide(style conventions, table *table) (err error) {
 	if field.reading, err = style.choose(field.name, e); err != nil {
 		return err
 	}
-	field.sqlType, field.note = e.sqlType(field.reading), explain(e, field.reading)
+	field.sqlType, field.note = e.sqlType(field.reading), explain(field.name, e, field.reading)
 	if !table.exists {
 		return nil
 	}
@@ -179,8 +179,9 @@ func (f *textFile) survey() error {
 	}
 	if first.line > 0 {
 		typed := f.typedFields()
-		if observe(first); f.typedFields() < typed && f.command.DataLine == 0 {
-			return fmt.Errorf("line %d has only words, such as units, above numbers or dates; use --data-line %d to leave it out, or --data-line %d to keep it",
+		onlyDashes := strings.Trim(strings.Join(first.fields, ""), "-") == ""
+		if observe(first); (f.typedFields() < typed || onlyDashes && typed > 0) && f.command.DataLine == 0 {
+			return fmt.Errorf("line %d seems to hold units or more of the header; use --data-line %d to leave it out, or --data-line %d to keep it",
 				first.line, first.line+1, first.line)
 		}
 	}

@@ -1,0 +1,183 @@
+package load
+
+import (
+	"bytes"
+	"compress/gzip"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/parquet-go/parquet-go"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+)
+
+func saved(t testing.TB, content string) string {
+	path := filepath.Join(t.TempDir(), "Sales 2024.csv")
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// understood returns the columns of a file and the rows that COPY would get, or else the error.
+func understood(t testing.TB, c Command, content string, existing ...column) string {
+	in, err := openInput(t.Context(), saved(t, content), io.Discard)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer in.close()
+	src, err := c.examine(in, &table{name: []string{"t"}, exists: existing != nil, existing: existing})
+	if err != nil {
+		return err.Error()
+	}
+	var out strings.Builder
+	for _, c := range src.columns() {
+		out.WriteString(c.name + " " + c.sqlType + ",")
+	}
+	out.WriteString("\n")
+	if err := src.copyTo(&out); err != nil {
+		t.Fatalf("rows were refused only while loading: %v", err)
+	}
+	return out.String()
+}
+
+const clean = "zip,name,day,amount\n01067,Müller,2024-03-25,1234.50\n90210,\"a, \"\"b\"\"\",2024-04-01,-0.75\n"
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	const want = "zip text,name text,day date,amount numeric,\n01067\tMüller\t2024-03-25\t1234.50\n90210\ta, \"b\"\t2024-04-01\t-0.75\n"
+	with := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(clean) }
+	in := func(e encoding.Encoding) string { text, _ := e.NewEncoder().String(clean); return text }
+	var zipped bytes.Buffer
+	w := gzip.NewWriter(&zipped)
+	if _, err := w.Write([]byte(clean)); err != nil || w.Close() != nil {
+		t.Fatal(err)
+	}
+	for name, content := range map[string]string{
+		"clean": clean, "gzip": zipped.String(), "byte-order mark": "\uFEFF" + clean,
+		"Windows-1252":      in(charmap.Windows1252),
+		"UTF-16":            in(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)),
+		"UTF-16, unmarked":  in(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)),
+		"decomposed accent": with("ü", "u\u0308"),
+		"CRLF":              with("\n", "\r\n"), "CR": with("\n", "\r"), "blank rows": with("\n", "\n\n , ,,\n"),
+		"tabs":               with("a, ", "a, ", ",", "\t"),
+		"German":             with("a, ", "a, ", ",", ";", "1234.50", "1.234,50", "0.75", "0,75", "2024-03-25", "25.03.2024", "2024-04-01", "01.04.2024"),
+		"American":           with("1234.50", `"1,234.50"`, "-0.75", "(0.75)", "2024-03-25", "3/25/2024", "2024-04-01", "4/1/24"),
+		"month names":        with("2024-03-25", "25 Mar 2024", "2024-04-01", `"April 1, 2024"`),
+		"padded header":      with("zip,name", " ZIP , Name"),
+		"title":              "Sales, by day\n\n" + clean,
+		"padded title":       "Sales,,,\nExported,2024-05-01,,\n" + clean,
+		"Excel's separator":  "sep=,\n" + clean,
+		"trailing separator": with("\n", ",\n"),
+	} {
+		if got := understood(t, Command{}, content); got != want {
+			t.Errorf("%s: got %q", name, got)
+		}
+	}
+}
+
+func TestDecisions(t *testing.T) {
+	one := 1
+	for _, c := range []struct {
+		flags         Command
+		content, want string
+	}{
+		{Command{}, "n\n" + strings.Repeat("1\n", 5000) + "2.5\n", "n numeric,"},
+		{Command{}, "n\n" + strings.Repeat("1\n", 5000) + "many\n", "n text,"},
+		{Command{}, "n\n9223372036854775808\n", "n numeric,"},
+		{Command{}, "n\n1,5\n2,25\n", "n numeric,\n1.5\n2.25\n"},
+		{Command{}, "a,b,c,d\n+4915112345678,1.2.10,192.168.100.200,12E3\n1,1.2.11,1,1\n", "a text,b text,c text,d text,"},
+		{Command{}, "n,s\n1,NA\nNA,x\n", "n bigint,s text,\n1\tNA\n\\N\tx\n"},
+		{Command{}, "a,b,c\n2024-03-25,2024-03-25T10:00:00Z,9:05 PM\n3/25/2024 1:02,,\n", "a timestamp,b timestamptz,c time,\n2024-03-25\t2024-03-25 10:00:00+00\t21:05\n"},
+		{Command{}, "a,A,\n1,2,3\n", "a bigint,a_2 bigint,column_3 bigint,"},
+		{Command{}, "d\n01/02/2024\n", "--date-order"},
+		{Command{DateOrder: "dmy"}, "d\n01/02/2024\n", "2024-02-01"},
+		{Command{}, "d,e\n01/02/2024,1/25/2024\n", "2024-01-02"},
+		{Command{}, "a;b\nx;1.234\n", "--decimal"},
+		{Command{}, "a,b\nx,\"1,234\"\n", "--decimal"},
+		{Command{Decimal: "comma"}, "a;b\nx;1.234\n", "x\t1234\n"},
+		{Command{}, "a;b\n0,5;1.234\n", "0.5\t1234\n"},
+		{Command{}, "1,2\n3,4\n", "--no-header"},
+		{Command{NoHeader: true}, "1,2\n3,4\n", "column_1 bigint,column_2 bigint,\n1\t2\n"},
+		{Command{}, "a,b\nkg,m\n1,2\n", "--data-line 3"},
+		{Command{DataLine: 3}, "a,b\nkg,m\n1,2\n", "b bigint,\n1\t2\n"},
+		{Command{}, "a,b\nx,1\nTotal,1\n", "--skip-last 1"},
+		{Command{SkipLast: &one}, "a,b\nx,1\n1 row\n", "b bigint,\nx\t1\n"},
+		{Command{}, "a,b\n1,2\n3,4\n5,6,7\n", "line 4 has 3 fields"},
+		{Command{}, "a,b\n1,2\n3,4\n5,\"6\n7,8\n", "line 4 opens a quoted field"},
+		{Command{}, "a,b\n1,\xCF\xF0\xE8\xE2\xE5\xF2\n", "--encoding"},
+		{Command{Encoding: "windows-1251"}, "a,b\n1,\xCF\xF0\xE8\xE2\xE5\xF2\n", "Привет"},
+		{Command{Text: []string{"A"}, Null: []string{"?"}}, "a,b\n1,?\n2,3\n", "a text,b bigint,\n1\t\\N\n"},
+	} {
+		if got := understood(t, c.flags, c.content); !strings.Contains(got, c.want) {
+			t.Errorf("%.60q: got %.200q, want %q in it", c.content, got, c.want)
+		}
+	}
+}
+
+func TestAppending(t *testing.T) {
+	existing := []column{{name: "order_id", sqlType: "int4"}, {name: "Day", sqlType: "date"}, {name: "code", sqlType: "text"}}
+	for content, want := range map[string]string{
+		"CODE,Order ID\n01/02/2024,12.0\n": "code text,order_id int4,\n01/02/2024\t12\n",
+		"day,order_id\n25.03.2024,NA\n":    "Day date,order_id int4,\n2024-03-25\t\\N\n",
+		"day\n2024-03-25 10:00\n":          "would lose a part",
+		"order_id\n1\nsoon\n":              `"soon" on line 3 does not fit column "order_id"`,
+		"other\n1\n":                       `has no column "other"`,
+	} {
+		if got := understood(t, Command{}, content, existing...); !strings.Contains(got, want) {
+			t.Errorf("%q: got %q, want %q in it", content, got, want)
+		}
+	}
+}
+
+func parquetOf[T any](t testing.TB, rows ...T) string {
+	var data bytes.Buffer
+	if err := parquet.Write(&data, rows); err != nil {
+		t.Fatal(err)
+	}
+	return data.String()
+}
+
+func TestParquet(t *testing.T) {
+	type row struct {
+		Count uint64
+		Note  *string
+		Price int64     `parquet:",decimal(2:12)"`
+		Day   int32     `parquet:",date"`
+		At    time.Time `parquet:",timestamp(millisecond)"`
+	}
+	note := "a\tb"
+	data := parquetOf(t, row{1 << 63, &note, -12345, 19807, time.UnixMilli(1500)}, row{At: time.UnixMilli(-1)})
+	const want = "count numeric(20,0),note text,price numeric(12,2),day date,at timestamptz,\n" +
+		"9223372036854775808\ta\\tb\t-123.45\t2024-03-25\t1970-01-01 00:00:01.5+00\n0\t\\N\t0.00\t1970-01-01\t1969-12-31 23:59:59.999+00\n"
+	for content, want := range map[string]string{
+		data: want, data[:len(data)/2]: "damaged or incomplete",
+		parquetOf(t, struct{ Tags []string }{}): `column "Tags" is a list`,
+	} {
+		if got := understood(t, Command{}, content); !strings.Contains(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+// FuzzText checks that a file which passes the survey gives rows of one width.
+func FuzzText(f *testing.F) {
+	f.Add(clean)
+	f.Add("Title\n\na;b\n1.234,5;25.03.24 1:02:03,5 pm +01:00\n(1);\"x\ny\"\n")
+	f.Fuzz(func(t *testing.T, content string) {
+		if strings.HasPrefix(content, "PAR1") {
+			return
+		}
+		_, rows, _ := strings.Cut(understood(t, Command{}, content), ",\n")
+		first, _, _ := strings.Cut(rows, "\n")
+		for line := range strings.Lines(rows) {
+			if strings.Count(line, "\t") != strings.Count(first, "\t") {
+				t.Errorf("rows differ in width: %q", rows)
+			}
+		}
+	})
+}
