@@ -136,6 +136,7 @@ func (s *intervalSum) readTokens(tokens []token, fields IntervalFields, standard
 			switch {
 			case awaitsNumber:
 				return badFormat
+			case t.text == "at" || t.text == "on":
 			case t.text == "ago" && i == len(tokens)-1:
 				unit, ago = NoUnit, true
 			case next != NoUnit:

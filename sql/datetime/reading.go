@@ -134,7 +134,6 @@ func (r *reading) namedZone(name string, otherwise fault) {
 
 func (r *reading) setDate(date int64) {
 	r.year, r.month, r.day = Civil(date)
-	r.exactYear = true
 	r.mark(dateParts)
 }
 
@@ -147,7 +146,7 @@ func (r *reading) julian(text string) (rest string) {
 	day, rest, ok := leadingInt32(text)
 	r.require(ok, fieldOverflow)
 	r.setDate(day - JulianEpoch)
-	r.label = noLabel
+	r.label, r.exactYear = noLabel, true
 	return rest
 }
 

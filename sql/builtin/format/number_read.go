@@ -36,10 +36,8 @@ func readNumber(c *function.Call, row int, t *numberTemplate) error {
 		}
 	}
 	t.digits = bytes.TrimSuffix(r.number, []byte("."))
-	mod, err := types.Numeric.Modifier.Pack([]int32{int32(max(r.whole+r.shift+r.decimalsRead, r.romanDigits, 1)), int32(r.decimalsRead)})
-	if err != nil {
-		return err
-	}
+	// This is numeric(precision, scale), but without the limits of a declared one.
+	mod := types.Mod(max(r.whole+r.shift+r.decimalsRead, r.romanDigits)<<16|r.decimalsRead) + 4
 	if !t.shifted {
 		return types.Numeric.Codec.Parse(c.Env, t.digits, mod, c.Out)
 	}

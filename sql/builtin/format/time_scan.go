@@ -201,6 +201,7 @@ func nearestYear(year int64) int64 {
 func (s *timeScanner) yearWithComma() {
 	thousands, length := leadingInt(s.rest)
 	rest, comma := strings.CutPrefix(s.rest[length:], ",")
+	rest = strings.TrimLeft(rest, spaces)
 	years, digits := leadingInt(rest[:min(len(rest), 3)])
 	switch {
 	case length == 0 || !comma || digits == 0:

@@ -51,22 +51,29 @@ func registerConstructors(r *function.Registry) {
 	r.Scalar("to_timestamp", args(types.Float8), types.TimestampTZ, unary(fromUnixSeconds))
 }
 
-// dateFrom takes a negative year for one BC.
-func dateFrom(fields []*vector.Vector, row int) (int64, error) {
-	year, month, day := fields[0].Ints[row], fields[1].Ints[row], fields[2].Ints[row]
-	valid := year != 0 && year != math.MinInt32
-	if year < 0 && valid {
-		year++
-	}
-	if !valid || month < 1 || month > 12 || day < 1 || day > datetime.DaysInMonth(year, month) {
-		return 0, overflow("date field value out of range: %d-%02d-%02d", year, month, day)
-	}
-	return datetime.DateOf(year, month, day), nil
+// civil is the date arguments of a constructor. A negative year is BC.
+type civil struct{ year, month, day int64 }
+
+func civilAt(c *function.Call, row int) civil {
+	return civil{c.Args[0].Ints[row], c.Args[1].Ints[row], c.Args[2].Ints[row]}
 }
 
-func spellDate(date int64) string {
-	year, month, day := datetime.Civil(date)
-	return fmt.Sprintf("%d-%02d-%02d", year, month, day)
+func (d civil) String() string { return fmt.Sprintf("%d-%02d-%02d", d.year, d.month, d.day) }
+
+func (d civil) astronomical() civil {
+	if d.year < 0 && d.year != math.MinInt32 {
+		d.year++
+	}
+	return d
+}
+
+// date checks the fields. Its error quotes shown, which the functions choose differently.
+func (d civil) date(shown civil) (int64, error) {
+	year := d.astronomical().year
+	if d.year == 0 || year == math.MinInt32 || d.month < 1 || d.month > 12 || d.day < 1 || d.day > datetime.DaysInMonth(year, d.month) {
+		return 0, overflow("date field value out of range: %s", shown)
+	}
+	return datetime.DateOf(year, d.month, d.day), nil
 }
 
 // spellFloat writes as C's %0*g does.
@@ -75,9 +82,10 @@ func spellFloat(f float64, width int) string {
 }
 
 func makeDate(c *function.Call, row int) (int64, error) {
-	date, err := dateFrom(c.Args, row)
+	given := civilAt(c, row)
+	date, err := given.date(given.astronomical())
 	if err == nil && !datetime.ValidDate(date) {
-		return 0, overflow("date out of range: %s", spellDate(date))
+		return 0, overflow("date out of range: %s", given.astronomical())
 	}
 	return date, err
 }
@@ -94,11 +102,12 @@ func timeFrom(fields []*vector.Vector, row int) (int64, error) {
 
 func makeTimestamp(c *function.Call, row int) (int64, error) {
 	const firstJulianMonth, endJulianMonth = -datetime.JulianEpoch - 23, 2_145_032_100 // -4713-11-01, 5874898-06-01
-	date, err := dateFrom(c.Args, row)
+	given := civilAt(c, row)
+	date, err := given.date(given)
 	if err != nil {
 		return 0, err
 	} else if date < firstJulianMonth || date >= endJulianMonth {
-		return 0, overflow("date out of range: %s", spellDate(date))
+		return 0, overflow("date out of range: %s", given)
 	}
 	micros, err := timeFrom(c.Args[3:], row)
 	if err != nil {
@@ -107,7 +116,7 @@ func makeTimestamp(c *function.Call, row int) (int64, error) {
 	ts, err := datetime.UTC.Instant(date, micros)
 	if err != nil {
 		return 0, overflow("timestamp out of range: %s %d:%02d:%s",
-			spellDate(date), c.Args[3].Ints[row], c.Args[4].Ints[row], spellFloat(c.Args[5].Floats[row], 2))
+			given, c.Args[3].Ints[row], c.Args[4].Ints[row], spellFloat(c.Args[5].Floats[row], 2))
 	}
 	return ts, nil
 }
