@@ -1,0 +1,106 @@
+package numeric
+
+import (
+	"bytes"
+	"math/big"
+	"math/rand/v2"
+	"testing"
+)
+
+// sample draws values around the sizes at which the representation changes.
+func sample(r *rand.Rand) (Value, *big.Rat) {
+	bits := []uint{1, 8, 32, 63, 64, 65, 100, 126, 127, 128, 200}[r.IntN(11)]
+	n := new(big.Int).Lsh(big.NewInt(1), bits)
+	if r.IntN(3) > 0 {
+		n.Mul(n, big.NewInt(r.Int64())).Rsh(n, 63)
+	}
+	if n.Add(n, big.NewInt(r.Int64N(3)-1)); r.IntN(2) == 0 {
+		n.Neg(n)
+	}
+	scale := []int32{0, 0, 1, 2, 7, 19, 40}[r.IntN(7)]
+	return FromBig(n, scale), new(big.Rat).SetFrac(n, bigPow10(int(scale)))
+}
+
+func TestArithmeticAgreesWithRationals(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	for range 20000 {
+		a, x := sample(r)
+		b, y := sample(r)
+		check := func(operation string, got Value, want *big.Rat, scale int32) {
+			// FloatString rounds half away from zero too, but keeps the sign of a zero.
+			want.SetString(want.FloatString(int(scale)))
+			if text := want.FloatString(int(scale)); got.String() != text {
+				t.Fatalf("%s %s %s = %s, want %s", a, operation, b, got, text)
+			}
+		}
+		check("+", Add(a, b), new(big.Rat).Add(x, y), max(a.scale, b.scale))
+		check("-", Sub(a, b), new(big.Rat).Sub(x, y), max(a.scale, b.scale))
+		check("*", Mul(a, b), new(big.Rat).Mul(x, y), a.scale+b.scale)
+		check("rescaled like", a.Rescale(b.scale), new(big.Rat).Set(x), b.scale)
+		if quotient, err := Div(a, b); (err != nil) != b.IsZero() {
+			t.Fatalf("%s / %s: error %v", a, b, err)
+		} else if err == nil {
+			check("/", quotient, new(big.Rat).Quo(x, y), DivScale(a, b))
+		}
+		if want := x.Cmp(y); Compare(a, b) != want || bytes.Compare(a.AppendKey(nil), b.AppendKey(nil)) != want {
+			t.Fatalf("%s and %s do not order as %d", a, b, want)
+		}
+		if want, _ := x.Float64(); a.Float64() != want {
+			t.Fatalf("%s as a float is %v, want %v", a, a.Float64(), want)
+		}
+	}
+}
+
+func mustParse(t testing.TB, text string) Value {
+	v, err := Parse([]byte(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return v
+}
+
+func TestStoredFormsDoNotChange(t *testing.T) {
+	for _, c := range []struct{ text, stored, key string }{
+		{"-Infinity", "\x02", "\x00"},
+		{"-2.56", "\x09\x01\x00", "\x01\x7f\xff\xff\xe5\xc2\xff"},
+		{"0.0", "\x04", "\x02"},
+		{"0.010", "\x0c\x0a", "\x03\x7f\xff\xfe\x0b\x00"},
+		{"Infinity", "\x0a", "\x04"},
+		{"NaN", "\x0e", "\x05"},
+	} {
+		v := mustParse(t, c.text)
+		if stored, key := v.AppendStored(nil), v.AppendKey(nil); string(stored) != c.stored || string(key) != c.key {
+			t.Errorf("%s is stored as %q with key %q, want %q and %q", c.text, stored, key, c.stored, c.key)
+		}
+	}
+}
+
+func TestSmallValuesDoNotAllocate(t *testing.T) {
+	buffer, input := make([]byte, 0, 128), []byte("123456789012345678901.25")
+	allocations := testing.AllocsPerRun(10, func() {
+		a, _ := Parse(input)
+		quotient, _ := Div(Add(Mul(a, FromScaled(15, 1)), one), FromInt(7))
+		buffer = quotient.AppendWire(quotient.AppendKey(quotient.AppendStored(quotient.Append(buffer[:0]))))
+	})
+	if allocations > 0 {
+		t.Errorf("%v allocations", allocations)
+	}
+}
+
+func FuzzFormsRoundTrip(f *testing.F) {
+	for _, seed := range []string{"0", "-1.50", "1e40", "0x7f", "nan", "-inf", ".000_1e-30", "170141183460469231731687303715884105728"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		v, err := Parse([]byte(text))
+		if err != nil {
+			return
+		}
+		received, err := FromWire(v.AppendWire(nil))
+		for _, back := range []Value{received, FromStored(v.AppendStored(nil)), mustParse(t, v.String())} {
+			if err != nil || back.String() != v.String() {
+				t.Fatalf("%s came back as %s, error %v", v, back, err)
+			}
+		}
+	})
+}
