@@ -70,6 +70,8 @@ type Session struct {
 
 	// Sequences remembers the values that nextval gave.
 	Sequences SequenceMemory
+	// UsesOnCommit is set once the session has made a table with an ON COMMIT action.
+	UsesOnCommit bool
 }
 
 // SequenceMemory is what currval and lastval read.

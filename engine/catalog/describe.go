@@ -41,7 +41,7 @@ func (r *Relation) StorageSchema() kv.Schema {
 			if index.Hidden != 0 {
 				schema.Columns = append(schema.Columns, kv.Column{ID: stored[n], Type: key.TypeOID})
 			}
-			if index.Ordering {
+			if index.Clustered {
 				schema.Order = append(schema.Order, kv.OrderKey{Column: kv.ColumnID(key.Column), Descending: key.Descending, NullsFirst: key.NullsFirst})
 			}
 		}
@@ -78,7 +78,7 @@ func (c *Catalog) Describe(r *Relation) *plan.Table {
 		}
 		for _, key := range index.Keys {
 			unique.Keys = append(unique.Keys, plan.UniqueKey{ID: key.Column, Expr: key.Expr})
-			if index.Ordering {
+			if index.Clustered {
 				direction := vector.Direction{Descending: key.Descending, NullsFirst: key.NullsFirst}
 				t.Order = append(t.Order, plan.OrderColumn{ID: key.Column, Direction: direction})
 			}

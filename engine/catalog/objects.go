@@ -170,9 +170,8 @@ type Index struct {
 	Predicate  *plan.StoredSQL `json:"predicate,omitempty"`
 	Unique     bool            `json:"unique,omitempty"`
 	NullsEqual bool            `json:"nullsEqual,omitempty"`
-	// Clustered marks the index that CLUSTER uses, and Ordering one in whose order the table is kept.
+	// Clustered marks the index in whose order the table is kept.
 	Clustered bool `json:"clustered,omitempty"`
-	Ordering  bool `json:"ordering,omitempty"`
 	// Hidden is the first of the columns that a unique index with expressions or a predicate
 	// has stored for it, one for each key.
 	Hidden  int      `json:"hidden,omitempty"`
@@ -296,4 +295,12 @@ func KindName(kind plan.RelationKind) string {
 	default:
 		return "table"
 	}
+}
+
+// KindPlural is the plural of KindName.
+func KindPlural(kind plan.RelationKind) string {
+	if kind == plan.Index {
+		return "indexes"
+	}
+	return KindName(kind) + "s"
 }

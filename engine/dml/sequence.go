@@ -1,0 +1,162 @@
+package dml
+
+import (
+	"errors"
+
+	"github.com/orieldb/oriel/engine/catalog"
+	"github.com/orieldb/oriel/exec/flow"
+	"github.com/orieldb/oriel/kv"
+	"github.com/orieldb/oriel/sql/function"
+	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/types"
+	"github.com/orieldb/oriel/sql/vector"
+)
+
+// Session is what the functions of this package need function.Call.Session to be.
+type Session interface{ Statement() *Statement }
+
+// RegisterFunctions adds the functions of sequences.
+func RegisterFunctions(r *function.Registry) {
+	add := func(name string, kernel func(*Statement, *function.Call) error, args ...*types.Type) {
+		r.Scalar(name, args, types.Int8, func(c *function.Call) error {
+			c.Out.Resize(c.Rows)
+			c.Out.SetNulls(c.Nulls)
+			return kernel(c.Session.(Session).Statement(), c)
+		}).Volatility = function.Volatile
+	}
+	add("nextval", nextval, types.Regclass)
+	add("currval", currval, types.Regclass)
+	add("lastval", lastval)
+	add("setval", setval, types.Regclass, types.Int8)
+	add("setval", setval, types.Regclass, types.Int8, types.Bool)
+}
+
+// eachSequence calls visit for each stretch of rows that name the same sequence.
+func (s *Statement) eachSequence(c *function.Call, visit func(r *catalog.Relation, lo, hi int) error) error {
+	oids := c.Args[0].Ints
+	for lo, hi := 0, 0; lo < c.Rows; lo = hi {
+		for hi = lo + 1; hi < c.Rows && oids[hi] == oids[lo] && c.IsNull(hi) == c.IsNull(lo); {
+			hi++
+		}
+		if c.IsNull(lo) {
+			continue
+		}
+		r, err := s.sequence(types.OID(oids[lo]))
+		if err == nil {
+			err = visit(r, lo, hi)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Statement) sequence(oid types.OID) (*catalog.Relation, error) {
+	if r := s.Catalog.ByOID(oid); r == nil || r.Sequence == nil {
+		if other, _ := s.Catalog.RelationByOID(oid); other != nil {
+			return nil, pgerr.New(pgerr.WrongObjectType, "cannot open relation \"%s\"", other.Name).
+				WithDetail("This operation is not supported for %s.", catalog.KindPlural(other.Kind))
+		}
+	}
+	return s.relation(oid)
+}
+
+func (s *Statement) checkWritable(r *catalog.Relation, function string) error {
+	if s.ReadOnly && !r.Temporary {
+		return pgerr.New(pgerr.ReadOnlySQLTransaction, "cannot execute %s() in a read-only transaction", function)
+	}
+	return nil
+}
+
+func (s *Statement) remember(r *catalog.Relation, value int64, last bool) {
+	memory := &s.Catalog.Session.Sequences
+	memory.Lock()
+	defer memory.Unlock()
+	if memory.Current == nil {
+		memory.Current = map[types.OID]int64{}
+	}
+	if memory.Current[r.OID] = value; last {
+		memory.Last = r.OID
+	}
+}
+
+func nextval(s *Statement, c *function.Call) error {
+	return s.eachSequence(c, func(r *catalog.Relation, lo, hi int) error {
+		if err := s.checkWritable(r, "nextval"); err != nil {
+			return err
+		}
+		q := &r.Sequence.Sequence
+		err := s.Txn.NextValues(q, c.Out.Ints[lo:hi])
+		if errors.Is(err, kv.ErrExhausted) {
+			end, limit := "maximum", q.Max
+			if q.Increment < 0 {
+				end, limit = "minimum", q.Min
+			}
+			return pgerr.New(pgerr.SequenceGeneratorLimitExceeded, "nextval: reached %s value of sequence \"%s\" (%d)", end, r.Name, limit)
+		}
+		if err == nil {
+			s.remember(r, c.Out.Ints[hi-1], true)
+		}
+		return err
+	})
+}
+
+// recall fills values with the last value of a sequence, or of the last one used if oid is 0.
+func (s *Statement) recall(oid types.OID, values []int64) bool {
+	memory := &s.Catalog.Session.Sequences
+	memory.Lock()
+	defer memory.Unlock()
+	if oid == 0 {
+		oid = memory.Last
+	}
+	value, known := memory.Current[oid]
+	for i := range values {
+		values[i] = value
+	}
+	return known && s.Catalog.ByOID(oid) != nil
+}
+
+func currval(s *Statement, c *function.Call) error {
+	return s.eachSequence(c, func(r *catalog.Relation, lo, hi int) error {
+		if !s.recall(r.OID, c.Out.Ints[lo:hi]) {
+			return pgerr.New(pgerr.ObjectNotInPrerequisiteState, "currval of sequence \"%s\" is not yet defined in this session", r.Name)
+		}
+		return nil
+	})
+}
+
+func lastval(s *Statement, c *function.Call) error {
+	if !s.recall(0, c.Out.Ints) && c.Rows > 0 {
+		return pgerr.New(pgerr.ObjectNotInPrerequisiteState, "lastval is not yet defined in this session")
+	}
+	return nil
+}
+
+func setval(s *Statement, c *function.Call) error {
+	return s.eachSequence(c, func(r *catalog.Relation, lo, hi int) error {
+		if err := s.checkWritable(r, "setval"); err != nil {
+			return err
+		}
+		for row, q := lo, &r.Sequence.Sequence; row < hi; row++ {
+			to := kv.Position{Last: c.Args[1].Ints[row], Called: len(c.Args) < 3 || c.Args[2].Bools[row]}
+			if to.Last < q.Min || to.Last > q.Max {
+				return pgerr.New(pgerr.NumericValueOutOfRange, "setval: value %d is out of bounds for sequence \"%s\" (%d..%d)", to.Last, r.Name, q.Min, q.Max)
+			}
+			if err := s.Txn.SetPosition(q, to); err != nil {
+				return err
+			}
+			if c.Out.Ints[row] = to.Last; to.Called {
+				s.remember(r, to.Last, false)
+			}
+		}
+		return nil
+	})
+}
+
+// scanSequence reads last_value, log_cnt and is_called.
+func (s *Statement) scanSequence(r *catalog.Relation, ordinals []int) *flow.Source {
+	at := s.Catalog.Session.Store().Position(&r.Sequence.Sequence)
+	row := &vector.Batch{Columns: []*vector.Vector{vector.OfInts(at.Last), vector.OfInts(0), vector.OfBools(at.Called)}, Rows: 1}
+	return flow.OfBatches(columnsAt(row, ordinals))
+}

@@ -1,0 +1,179 @@
+// Package dml reads and writes tables for the executor, and enforces their constraints.
+// It is a part of the server, not an API.
+package dml
+
+import (
+	"errors"
+	"time"
+
+	"github.com/orieldb/oriel/engine/catalog"
+	"github.com/orieldb/oriel/exec/eval"
+	"github.com/orieldb/oriel/exec/flow"
+	"github.com/orieldb/oriel/kv"
+	"github.com/orieldb/oriel/kv/lock"
+	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/types"
+	"github.com/orieldb/oriel/sql/vector"
+)
+
+// Planner binds a table's own expressions, for writes that no plan describes.
+type Planner interface {
+	Rules(table *plan.Table) (*plan.RowRules, error)
+	Default(table *plan.Table, ordinal int) (plan.Expr, error)
+	Assign(e plan.Expr, t *types.Type, mod types.Mod) (plan.Expr, error)
+}
+
+// Statement is one statement's access to the tables. Scans may run concurrently; writes may not.
+// If it fails, its transaction must be rolled back to before it.
+type Statement struct {
+	Txn *kv.Txn
+	// View and Catalog are what the statement reads.
+	View        *kv.View
+	Catalog     *catalog.Catalog
+	Planner     Planner
+	LockTimeout time.Duration
+	// ReadOnly makes nextval and setval fail. Other writes are for the caller to refuse.
+	ReadOnly bool
+	// Deferred belongs to the transaction.
+	Deferred *Deferred
+
+	// pending is the work on foreign keys that waits for Finish.
+	pending []*keyWork
+}
+
+// Wait returns how the statement waits for locks.
+func (s *Statement) Wait(ctx *eval.Context) lock.Wait {
+	return lock.Wait{Context: ctx.Context, Timeout: s.LockTimeout}
+}
+
+// stale is the error for a statement whose tables were altered under it.
+func (s *Statement) stale() error {
+	if s.Txn.RepeatableRead() {
+		return pgerr.New(pgerr.SerializationFailure, "%s", catalog.ErrStale.Message)
+	}
+	return catalog.ErrStale
+}
+
+func (s *Statement) relation(oid types.OID) (*catalog.Relation, error) {
+	r := s.Catalog.ByOID(oid)
+	if r == nil || r.OID != oid {
+		return nil, pgerr.New(pgerr.UndefinedTable, "could not open relation with OID %d", oid)
+	}
+	return r, s.Catalog.CheckAccess(r)
+}
+
+// openWriter locks a table against DDL, and makes sure that it is still as the statement knows it.
+func (s *Statement) openWriter(wait lock.Wait, view *kv.View, r *catalog.Relation, mode lock.Mode) (*kv.Writer, error) {
+	if _, err := s.Txn.Lock(wait, s.Catalog.Session.ObjectLock(r.OID), mode); err != nil {
+		return nil, err
+	}
+	latest := s.Txn.Latest()
+	defer latest.Release()
+	if latest.Metadata() != s.View.Metadata() && s.Catalog.At(latest).ByOID(r.OID) != s.Catalog.ByOID(r.OID) {
+		return nil, s.stale()
+	}
+	writer, err := s.Txn.Writer(wait, view, r.Storage())
+	if errors.Is(err, kv.ErrAltered) {
+		return nil, s.stale()
+	}
+	return writer, err
+}
+
+var comparisons = map[string]kv.Comparison{
+	"<": kv.Less, "<=": kv.Less | kv.Equal, "=": kv.Equal, ">=": kv.Greater | kv.Equal, ">": kv.Greater,
+}
+
+// Scan reads a table, a materialized view or a sequence. bounds has the value of each of node.Bounds.
+func (s *Statement) Scan(_ *eval.Context, node *plan.Scan, bounds []*vector.Vector) (*flow.Source, error) {
+	r, err := s.relation(node.Table.OID)
+	switch {
+	case err != nil:
+		return nil, err
+	case r.Sequence != nil:
+		return s.scanSequence(r, node.Ordinals), nil
+	case r.Unpopulated:
+		return nil, pgerr.New(pgerr.ObjectNotInPrerequisiteState, "materialized view \"%s\" has not been populated", r.Name).
+			WithHint("Use the REFRESH MATERIALIZED VIEW command.")
+	}
+	scan := kv.Scan{Table: r.Storage(), Ordered: node.Ordered, Columns: make([]kv.ColumnID, len(node.Ordinals))}
+	for i, ordinal := range node.Ordinals {
+		if ordinal != plan.RowID {
+			scan.Columns[i] = kv.ColumnID(node.Table.Columns[ordinal].ID)
+		}
+	}
+	for i, bound := range node.Bounds {
+		column := kv.ColumnID(node.Table.Columns[bound.Ordinal].ID)
+		scan.Bounds = append(scan.Bounds, kv.Bound{Column: column, Is: comparisons[bound.Operator], Value: bounds[i]})
+	}
+	return s.View.Scan(scan)
+}
+
+// visibleColumns lists the columns of a relation as the store knows them.
+func visibleColumns(r *catalog.Relation) []kv.ColumnID {
+	ids := make([]kv.ColumnID, len(r.Columns))
+	for i, column := range r.Columns {
+		ids[i] = kv.ColumnID(column.ID)
+	}
+	return ids
+}
+
+func storedIDs(columns []int) []kv.ColumnID {
+	ids := make([]kv.ColumnID, len(columns))
+	for i, id := range columns {
+		ids[i] = kv.ColumnID(id)
+	}
+	return ids
+}
+
+// pick returns the columns with some IDs, of rows that start with all columns of r.
+func pick(r *catalog.Relation, rows *vector.Batch, ids []int) *vector.Batch {
+	picked := &vector.Batch{Rows: rows.Rows}
+	for _, id := range ids {
+		picked.Columns = append(picked.Columns, rows.Columns[r.Ordinal(id)])
+	}
+	return picked
+}
+
+// only returns some rows of b, which ascend.
+func only(b *vector.Batch, rows []int32) *vector.Batch {
+	if len(rows) == b.Rows {
+		return b
+	}
+	selected := new(vector.Batch)
+	selected.Gather(b, rows)
+	return selected
+}
+
+func allRows(n int) []int32 {
+	rows := make([]int32, n)
+	for i := range rows {
+		rows[i] = int32(i)
+	}
+	return rows
+}
+
+// keyReader turns rows of key columns into strings that are equal when the keys are.
+type keyReader struct {
+	columns []*vector.Vector
+	key     []byte
+}
+
+func newKeyReader(keyTypes []*types.Type, columns []*vector.Vector) *keyReader {
+	k := new(keyReader)
+	for i, t := range keyTypes {
+		k.columns = append(k.columns, t.Comparable(columns[i], new(vector.Vector)))
+	}
+	return k
+}
+
+// at returns the key of a row, valid until the next call, and how many of its columns are NULL.
+func (k *keyReader) at(row int) (key []byte, nulls int) {
+	k.key = k.key[:0]
+	for _, column := range k.columns {
+		if k.key = column.AppendKey(k.key, row, vector.Direction{}); column.IsNull(row) {
+			nulls++
+		}
+	}
+	return k.key, nulls
+}
