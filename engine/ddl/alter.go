@@ -1,0 +1,209 @@
+package ddl
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/orieldb/oriel/engine/catalog"
+	"github.com/orieldb/oriel/kv/lock"
+	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/pgerr"
+)
+
+// alteration is one kind of action of ALTER TABLE.
+type alteration struct {
+	// name is how messages call it, and kinds has the relkind of each relation that it applies to.
+	name, kinds string
+	// The actions of a statement run pass by pass, so that they can be written in any order.
+	pass int
+	// Either of these changes a copy of the relation, which is then put.
+	onTable  func(*Statement, found, *pg.AlterTableCmd) error
+	onColumn func(*Statement, *catalog.Relation, *catalog.Column, *pg.AlterTableCmd) error
+}
+
+const (
+	dropPass = iota
+	typePass
+	addPass
+	attributePass
+	keyPass
+	lastPass
+)
+
+var alterations = map[pg.AlterTableType]alteration{
+	pg.AlterTableType_AT_AddColumn:          {"ADD COLUMN", "r", addPass, (*Statement).addColumn, nil},
+	pg.AlterTableType_AT_DropColumn:         {"DROP COLUMN", "r", dropPass, (*Statement).dropColumn, nil},
+	pg.AlterTableType_AT_AlterColumnType:    {"ALTER COLUMN ... SET DATA TYPE", "r", typePass, nil, (*Statement).changeType},
+	pg.AlterTableType_AT_ColumnDefault:      {"ALTER COLUMN ... SET DEFAULT", "r", attributePass, nil, (*Statement).changeDefault},
+	pg.AlterTableType_AT_SetNotNull:         {"ALTER COLUMN ... SET NOT NULL", "r", attributePass, nil, (*Statement).setNotNull},
+	pg.AlterTableType_AT_DropNotNull:        {"ALTER COLUMN ... DROP NOT NULL", "r", dropPass, nil, (*Statement).dropNotNull},
+	pg.AlterTableType_AT_SetExpression:      {"ALTER COLUMN ... SET EXPRESSION", "r", attributePass, nil, (*Statement).changeExpression},
+	pg.AlterTableType_AT_DropExpression:     {"ALTER COLUMN ... DROP EXPRESSION", "r", dropPass, nil, (*Statement).changeExpression},
+	pg.AlterTableType_AT_AddIdentity:        {"ALTER COLUMN ... ADD IDENTITY", "r", keyPass, nil, (*Statement).addIdentity},
+	pg.AlterTableType_AT_SetIdentity:        {"ALTER COLUMN ... SET", "r", lastPass, nil, (*Statement).changeIdentity},
+	pg.AlterTableType_AT_DropIdentity:       {"ALTER COLUMN ... DROP IDENTITY", "r", dropPass, nil, (*Statement).dropIdentity},
+	pg.AlterTableType_AT_SetStatistics:      {"ALTER COLUMN ... SET STATISTICS", "rm", lastPass, nil, acceptTuning},
+	pg.AlterTableType_AT_SetStorage:         {"ALTER COLUMN ... SET STORAGE", "rm", lastPass, nil, acceptTuning},
+	pg.AlterTableType_AT_SetCompression:     {"ALTER COLUMN ... SET COMPRESSION", "rm", lastPass, nil, acceptTuning},
+	pg.AlterTableType_AT_AddConstraint:      {"ADD CONSTRAINT", "r", keyPass, (*Statement).addConstraint, nil},
+	pg.AlterTableType_AT_DropConstraint:     {"DROP CONSTRAINT", "r", dropPass, (*Statement).dropConstraint, nil},
+	pg.AlterTableType_AT_AlterConstraint:    {"ALTER CONSTRAINT", "r", lastPass, (*Statement).alterConstraint, nil},
+	pg.AlterTableType_AT_ValidateConstraint: {"VALIDATE CONSTRAINT", "r", lastPass, (*Statement).validateConstraint, nil},
+	pg.AlterTableType_AT_ChangeOwner:        {"OWNER TO", "rmvSi", lastPass, (*Statement).changeSetting, nil},
+	pg.AlterTableType_AT_ClusterOn:          {"CLUSTER ON", "rm", lastPass, (*Statement).changeSetting, nil},
+	pg.AlterTableType_AT_DropCluster:        {"SET WITHOUT CLUSTER", "rm", lastPass, (*Statement).changeSetting, nil},
+	pg.AlterTableType_AT_SetLogged:          {"SET LOGGED", "rS", lastPass, (*Statement).changeSetting, nil},
+	pg.AlterTableType_AT_SetUnLogged:        {"SET UNLOGGED", "rS", lastPass, (*Statement).changeSetting, nil},
+	pg.AlterTableType_AT_SetTableSpace:      {"SET TABLESPACE", "rmi", lastPass, (*Statement).changeSetting, nil},
+	pg.AlterTableType_AT_SetRelOptions:      {"SET", "rmvi", lastPass, (*Statement).changeSetting, nil},
+	pg.AlterTableType_AT_ResetRelOptions:    {"RESET", "rmvi", lastPass, (*Statement).changeSetting, nil},
+}
+
+// acceptTuning is for the settings that tune what Oriel does not have, and change no answer.
+func acceptTuning(*Statement, *catalog.Relation, *catalog.Column, *pg.AlterTableCmd) error {
+	return nil
+}
+
+func passOf(cmd *pg.AlterTableCmd) int {
+	switch {
+	case cmd.Subtype == pg.AlterTableType_AT_ColumnDefault && cmd.Def == nil:
+		return dropPass
+	case cmd.Def.GetConstraint().GetContype() == pg.ConstrType_CONSTR_FOREIGN && cmd.Subtype == pg.AlterTableType_AT_AddConstraint:
+		return lastPass
+	default:
+		return alterations[cmd.Subtype].pass
+	}
+}
+
+// spelled turns AT_EnableRowSecurity into ENABLE ROW SECURITY.
+func spelled(kind pg.AlterTableType) string {
+	var words strings.Builder
+	for _, letter := range strings.TrimPrefix(kind.String(), "AT_") {
+		if unicode.IsUpper(letter) && words.Len() > 0 {
+			words.WriteByte(' ')
+		}
+		words.WriteRune(unicode.ToUpper(letter))
+	}
+	return strings.Replace(words.String(), "TRIG", "TRIGGER", 1)
+}
+
+func (s *Statement) alterTable(stmt *pg.AlterTableStmt) error {
+	if _, known := relationKinds[stmt.Objtype]; !known {
+		return pgerr.Unsupported("%s", s.tag)
+	}
+	f, err := s.openAltered(stmt.Relation, stmt.Objtype, stmt.MissingOk)
+	if err != nil || f.Relation == nil {
+		return err
+	}
+	if err := s.checkSettled(f.Relation, "ALTER TABLE"); err != nil {
+		return err
+	}
+	cmds := slices.Clone(stmt.Cmds)
+	slices.SortStableFunc(cmds, func(a, b *pg.Node) int { return passOf(a.GetAlterTableCmd()) - passOf(b.GetAlterTableCmd()) })
+	for _, node := range cmds {
+		cmd := node.GetAlterTableCmd()
+		a, known := alterations[cmd.Subtype]
+		switch column := f.ColumnNamed(cmd.Name); {
+		case !known:
+			err = pgerr.Unsupported("%s ... %s", s.tag, spelled(cmd.Subtype))
+		case !strings.ContainsRune(a.kinds, rune(f.kind())):
+			err = f.unsuitable("ALTER action %s cannot be performed on relation \"%s\"", a.name, f.name())
+		case a.onTable != nil:
+			err = a.onTable(s, f, cmd)
+		case column == nil && cmd.Subtype == pg.AlterTableType_AT_AlterColumnType:
+			err = noColumn(f.Relation, cmd.Name).At(cmd.Def.GetColumnDef().Location)
+		case column == nil:
+			err = noColumn(f.Relation, cmd.Name)
+		default:
+			err = a.onColumn(s, f.Relation, column, cmd)
+		}
+		if err != nil {
+			return err
+		}
+		s.put(f.Relation)
+	}
+	return nil
+}
+
+// dropPart drops an object with its dependents, and brings r, whose part it is, up to date.
+func (s *Statement) dropPart(r *catalog.Relation, o object, mode dropMode) error {
+	err := s.dropObjects([]object{o}, mode)
+	*r = *s.Catalog.ByOID(r.OID).Clone()
+	return err
+}
+
+func (s *Statement) addConstraint(f found, cmd *pg.AlterTableCmd) error {
+	spec := specOf(cmd.Def.GetConstraint(), "")
+	spec.notValid = spec.SkipValidation
+	return s.addConstraints(f.Relation, []constraintSpec{spec})
+}
+
+func (s *Statement) dropConstraint(f found, cmd *pg.AlterTableCmd) error {
+	c := f.ConstraintNamed(cmd.Name)
+	if c == nil {
+		return s.orSkip(cmd.MissingOk, noConstraint(f.Relation, cmd.Name))
+	}
+	if c.Kind == catalog.NotNull {
+		return s.dropNotNull(f.Relation, f.Column(c.Columns[0]), cmd)
+	}
+	return s.dropPart(f.Relation, object{constraintKind, f.OID, int(c.OID)}, modeOf(cmd.Behavior))
+}
+
+func (s *Statement) alterConstraint(f found, cmd *pg.AlterTableCmd) error {
+	wanted := cmd.Def.GetConstraint()
+	c := f.ConstraintNamed(wanted.Conname)
+	if c == nil {
+		return noConstraint(f.Relation, wanted.Conname)
+	}
+	if c.References == nil {
+		return pgerr.New(pgerr.WrongObjectType, "constraint \"%s\" of relation \"%s\" is not a foreign key constraint", c.Name, f.Name)
+	}
+	c.References.Deferrable, c.References.Deferred = wanted.Deferrable, wanted.Initdeferred
+	return nil
+}
+
+func (s *Statement) validateConstraint(f found, cmd *pg.AlterTableCmd) error {
+	c := f.ConstraintNamed(cmd.Name)
+	switch {
+	case c == nil:
+		return noConstraint(f.Relation, cmd.Name)
+	case c.Kind == catalog.PrimaryKey || c.Kind == catalog.Unique:
+		return pgerr.New(pgerr.WrongObjectType, "cannot validate constraint \"%s\" of relation \"%s\"", c.Name, f.Name).
+			WithDetail("This operation is not supported for this type of constraint.")
+	case !c.NotValid:
+		return nil
+	case c.References != nil:
+		if err := s.lock(s.session().ObjectLock(c.References.Table), lock.Share); err != nil {
+			return err
+		}
+	}
+	c.NotValid = false
+	return s.validate(f.Relation, c)
+}
+
+func (s *Statement) changeSetting(f found, cmd *pg.AlterTableCmd) (err error) {
+	switch cmd.Subtype {
+	case pg.AlterTableType_AT_ChangeOwner:
+		return s.checkRole(cmd.Newowner)
+	case pg.AlterTableType_AT_ClusterOn:
+		return s.clusterOn(f.Relation, cmd.Name)
+	case pg.AlterTableType_AT_DropCluster:
+		return s.uncluster(f.Relation)
+	case pg.AlterTableType_AT_SetTableSpace:
+		return checkTablespace(cmd.Name)
+	case pg.AlterTableType_AT_SetLogged, pg.AlterTableType_AT_SetUnLogged:
+		if f.Unlogged = cmd.Subtype == pg.AlterTableType_AT_SetUnLogged; f.Temporary && f.Kind == plan.OrdinaryTable {
+			return pgerr.New(pgerr.InvalidTableDefinition, "cannot change logged status of table \"%s\" because it is temporary", f.Name)
+		}
+	default:
+		options := &f.Options
+		if f.index != nil {
+			options = &f.index.Options
+		}
+		*options, err = setParameters(*options, f.kind(), cmd.Def.GetList().Items, cmd.Subtype == pg.AlterTableType_AT_ResetRelOptions)
+	}
+	return err
+}

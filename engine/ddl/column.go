@@ -1,0 +1,239 @@
+package ddl
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/orieldb/oriel/engine/catalog"
+	"github.com/orieldb/oriel/planner"
+	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/parser"
+	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/types"
+)
+
+const mostColumns = 1600
+
+var (
+	systemColumns = []string{"tableoid", "cmax", "xmax", "cmin", "xmin", "ctid"}
+	serialTypes   = map[string]*types.Type{
+		"smallserial": types.Int2, "serial2": types.Int2, "serial": types.Int4, "serial4": types.Int4,
+		"bigserial": types.Int8, "serial8": types.Int8,
+	}
+)
+
+// columnSpec is what remains to be done for a column that has been declared.
+type columnSpec struct {
+	id     int
+	serial bool
+	// value is the DEFAULT, IDENTITY or GENERATED clause, if any.
+	value       *pg.Constraint
+	constraints []constraintSpec
+}
+
+func checkColumnName(r *catalog.Relation, name string) error {
+	if slices.Contains(systemColumns, name) && r.Kind != plan.View {
+		return pgerr.New(pgerr.DuplicateColumn, "column name \"%s\" conflicts with a system column name", name)
+	}
+	return nil
+}
+
+func checkColumnType(name string, t *types.Type) error {
+	if t.Category == types.CategoryPseudo || t == types.Unknown || t.Elem == types.Record {
+		return pgerr.New(pgerr.InvalidTableDefinition, "column \"%s\" has pseudo-type %s", name, t)
+	}
+	return nil
+}
+
+func appendColumn(r *catalog.Relation, column catalog.Column) error {
+	if r.ColumnNamed(column.Name) != nil {
+		return pgerr.New(pgerr.DuplicateColumn, "column \"%s\" specified more than once", column.Name)
+	}
+	if r.LastColumn == mostColumns {
+		return pgerr.New(pgerr.TooManyColumns, "tables can have at most %d columns", mostColumns)
+	}
+	if err := checkColumnName(r, column.Name); err != nil {
+		return err
+	}
+	if err := checkColumnType(column.Name, column.Type()); err != nil {
+		return err
+	}
+	r.LastColumn++
+	column.ID = r.LastColumn
+	r.Columns = append(r.Columns, column)
+	return nil
+}
+
+// setType gives a column the type and the collation of a definition.
+func (s *Statement) setType(column *catalog.Column, def *pg.ColumnDef, t *types.Type) (err error) {
+	if def.TypeName.Setof {
+		return pgerr.New(pgerr.InvalidTableDefinition, "column \"%s\" cannot be declared SETOF", column.Name)
+	}
+	if column.Mod = types.NoMod; t == nil {
+		if t, column.Mod, err = s.Planner.ResolveType(def.TypeName); err != nil {
+			return err
+		}
+	}
+	if column.TypeOID, column.Collation = t.OID, ""; def.CollClause == nil {
+		return nil
+	}
+	if t.Category != types.CategoryString && (t.Elem == nil || t.Elem.Category != types.CategoryString) {
+		return pgerr.New(pgerr.DatatypeMismatch, "collations are not supported by type %s", t).At(def.CollClause.Location)
+	}
+	column.Collation, err = collationOf(def.CollClause.Collname)
+	return err
+}
+
+// declareColumn adds a column with its name and type, and sorts out its clauses.
+func (s *Statement) declareColumn(r *catalog.Relation, def *pg.ColumnDef) (*columnSpec, error) {
+	var serial *types.Type
+	if len(def.TypeName.Names) == 1 {
+		serial = serialTypes[lastName(def.TypeName.Names)]
+	}
+	if serial != nil && len(def.TypeName.ArrayBounds) > 0 {
+		return nil, pgerr.New(pgerr.FeatureNotSupported, "array of serial is not implemented").At(def.TypeName.Location)
+	}
+	column := catalog.Column{Name: def.Colname}
+	if err := s.setType(&column, def, serial); err != nil {
+		return nil, err
+	}
+	if err := appendColumn(r, column); err != nil {
+		return nil, err
+	}
+	spec := &columnSpec{id: r.LastColumn, serial: serial != nil}
+	return spec, spec.sortClauses(r, def)
+}
+
+var valueClauses = map[pg.ConstrType]string{
+	pg.ConstrType_CONSTR_DEFAULT: "default", pg.ConstrType_CONSTR_IDENTITY: "identity", pg.ConstrType_CONSTR_GENERATED: "generation expression",
+}
+
+func (c *columnSpec) sortClauses(r *catalog.Relation, def *pg.ColumnDef) error {
+	refuse := func(what string, location int32) error {
+		return pgerr.New(pgerr.SyntaxError, "%s for column \"%s\" of table \"%s\"", what, def.Colname, r.Name).At(location)
+	}
+	notNull, nullable := c.serial, false
+	location := int32(-1)
+	for _, node := range def.Constraints {
+		switch clause := node.GetConstraint(); clause.Contype {
+		case pg.ConstrType_CONSTR_NULL:
+			nullable, location = true, clause.Location
+		case pg.ConstrType_CONSTR_DEFAULT, pg.ConstrType_CONSTR_IDENTITY, pg.ConstrType_CONSTR_GENERATED:
+			if c.value != nil {
+				return refuse(valueConflict(c.value.Contype, clause.Contype), clause.Location)
+			}
+			if c.serial {
+				return refuse(valueConflict(pg.ConstrType_CONSTR_DEFAULT, clause.Contype), -1)
+			}
+			c.value, notNull = clause, notNull || clause.Contype == pg.ConstrType_CONSTR_IDENTITY
+		case pg.ConstrType_CONSTR_ATTR_DEFERRABLE, pg.ConstrType_CONSTR_ATTR_NOT_DEFERRABLE,
+			pg.ConstrType_CONSTR_ATTR_DEFERRED, pg.ConstrType_CONSTR_ATTR_IMMEDIATE:
+			if err := c.setTiming(clause); err != nil {
+				return err
+			}
+		default:
+			if clause.Contype == pg.ConstrType_CONSTR_NOTNULL || clause.Contype == pg.ConstrType_CONSTR_PRIMARY {
+				notNull, location = true, clause.Location
+			}
+			c.constraints = append(c.constraints, specOf(clause, def.Colname))
+		}
+		if notNull && nullable {
+			return refuse("conflicting NULL/NOT NULL declarations", location)
+		}
+	}
+	if notNull {
+		c.constraints = append(c.constraints, specOf(&pg.Constraint{Contype: pg.ConstrType_CONSTR_NOTNULL}, def.Colname))
+	}
+	return nil
+}
+
+func valueConflict(a, b pg.ConstrType) string {
+	switch {
+	case a != b:
+		return "both " + valueClauses[min(a, b)] + " and " + valueClauses[max(a, b)] + " specified"
+	case a == pg.ConstrType_CONSTR_DEFAULT:
+		return "multiple default values specified"
+	case a == pg.ConstrType_CONSTR_IDENTITY:
+		return "multiple identity specifications"
+	default:
+		return "multiple generation clauses specified"
+	}
+}
+
+// setTiming applies DEFERRABLE or INITIALLY to the constraint before it.
+func (c *columnSpec) setTiming(clause *pg.Constraint) error {
+	words := map[pg.ConstrType]string{
+		pg.ConstrType_CONSTR_ATTR_DEFERRABLE: "DEFERRABLE", pg.ConstrType_CONSTR_ATTR_NOT_DEFERRABLE: "NOT DEFERRABLE",
+		pg.ConstrType_CONSTR_ATTR_DEFERRED: "INITIALLY DEFERRED", pg.ConstrType_CONSTR_ATTR_IMMEDIATE: "INITIALLY IMMEDIATE",
+	}
+	if len(c.constraints) == 0 || c.constraints[len(c.constraints)-1].Contype < pg.ConstrType_CONSTR_PRIMARY {
+		return pgerr.New(pgerr.SyntaxError, "misplaced %s clause", words[clause.Contype]).At(clause.Location)
+	}
+	last := &c.constraints[len(c.constraints)-1]
+	last.deferred = last.deferred || clause.Contype == pg.ConstrType_CONSTR_ATTR_DEFERRED
+	last.deferrable = last.deferrable || last.deferred || clause.Contype == pg.ConstrType_CONSTR_ATTR_DEFERRABLE
+	return nil
+}
+
+// defineValue gives a column its default, identity or generation expression.
+func (s *Statement) defineValue(r *catalog.Relation, spec *columnSpec) error {
+	column := r.Column(spec.id)
+	switch {
+	case spec.serial:
+		sequence, err := s.newColumnSequence(r, column, nil, nil, false)
+		if err != nil {
+			return err
+		}
+		call, err := parser.Parse("SELECT nextval(" + parser.QuoteLiteral(s.qualified(sequence, sequence.Name)) + "::regclass)")
+		if err != nil {
+			return err
+		}
+		return s.setDefault(r, column, call[0].Node.GetSelectStmt().TargetList[0].GetResTarget().Val)
+	case spec.value == nil:
+		return nil
+	case spec.value.Contype == pg.ConstrType_CONSTR_DEFAULT:
+		return s.setDefault(r, column, spec.value.RawExpr)
+	case spec.value.Contype == pg.ConstrType_CONSTR_GENERATED:
+		return s.setGenerated(r, column, spec.value.RawExpr)
+	default:
+		return s.setIdentity(r, column, spec.value)
+	}
+}
+
+// define checks an expression of a table, and returns it as the catalog keeps it.
+func (s *Statement) define(r *catalog.Relation, node *pg.Node, purpose planner.Purpose, column *catalog.Column) (*plan.StoredSQL, error) {
+	table := s.Catalog.Describe(r)
+	var target *plan.TableColumn
+	if column != nil {
+		target = &table.Columns[table.Ordinal(column.ID)]
+	}
+	sql, err := s.Planner.DefineExpr(node, table, purpose, target)
+	if err != nil {
+		return nil, err
+	}
+	return sql, s.protect(sql)
+}
+
+// setDefault removes the default if node is nil, or says NULL.
+func (s *Statement) setDefault(r *catalog.Relation, column *catalog.Column, node *pg.Node) (err error) {
+	if column.Default, column.DefaultOID = nil, 0; node != nil && !node.GetAConst().GetIsnull() {
+		column.DefaultOID = s.session().NewOID()
+		column.Default, err = s.define(r, node, planner.DefaultExpr, column)
+	}
+	return err
+}
+
+func (s *Statement) setGenerated(r *catalog.Relation, column *catalog.Column, node *pg.Node) (err error) {
+	column.DefaultOID = s.session().NewOID()
+	column.Generated, err = s.define(r, node, planner.GeneratedExpr, column)
+	return err
+}
+
+func (s *Statement) setIdentity(r *catalog.Relation, column *catalog.Column, clause *pg.Constraint) error {
+	sequence, err := s.newColumnSequence(r, column, clause.Options, nil, true)
+	if err == nil {
+		column.Identity, column.Sequence = plan.Identity(clause.GeneratedWhen[0]), sequence.OID
+	}
+	return err
+}

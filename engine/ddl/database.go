@@ -1,0 +1,190 @@
+package ddl
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/orieldb/oriel/engine/catalog"
+	"github.com/orieldb/oriel/kv/lock"
+	"github.com/orieldb/oriel/sql/parser"
+	"github.com/orieldb/oriel/sql/pgerr"
+)
+
+// leavingTime is how long sessions get to leave a database that is to be dropped or renamed.
+const leavingTime = 5 * time.Second
+
+// databaseSettings lists, for each option of CREATE DATABASE, the values that describe Oriel.
+var databaseSettings = map[string][]string{
+	"template": {"template0", "template1"}, "encoding": {"utf8", "utf-8", "unicode", "6"},
+	"locale": byteOrders, "lc_collate": byteOrders, "lc_ctype": byteOrders, "builtin_locale": byteOrders,
+	"locale_provider": {"libc", "builtin"}, "strategy": {"wal_log", "file_copy"}, "tablespace": {"pg_default"},
+	"allow_connections": {"true", "on"}, "connection_limit": {"-1"}, "is_template": {"false", "off"},
+}
+
+var byteOrders = []string{"c", "posix", "c.utf-8", "c.utf8"}
+
+func noDatabase(name string) *pgerr.Error {
+	return pgerr.New(pgerr.InvalidCatalogName, "database \"%s\" does not exist", name)
+}
+
+// openDatabase locks the name of a database, and returns a copy of it, or nil if there is none.
+func (s *Statement) openDatabase(name string) (*catalog.Database, error) {
+	if err := s.lock(catalog.DatabaseNameLock(name), lock.AccessExclusive); err != nil || s.Catalog.DatabaseNamed(name) == nil {
+		return nil, err
+	}
+	return new(*s.Catalog.DatabaseNamed(name)), nil
+}
+
+func (s *Statement) needDatabaseName(name string) error {
+	existing, err := s.openDatabase(name)
+	if existing != nil || name == "template0" || name == "template1" {
+		return pgerr.New(pgerr.DuplicateDatabase, "database \"%s\" already exists", name)
+	}
+	return err
+}
+
+func (s *Statement) createDatabase(stmt *pg.CreatedbStmt) error {
+	if err := s.outsideBlock("CREATE DATABASE"); err != nil {
+		return err
+	}
+	options, err := optionsByName(stmt.Options)
+	if err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(options)) {
+		switch option := options[name]; {
+		case option.Arg == nil:
+		case name == "owner":
+			err = s.checkRoleName(optionText(option))
+		case !slices.Contains(databaseSettings[name], strings.ToLower(optionText(option))):
+			err = pgerr.Unsupported("CREATE DATABASE with %s \"%s\"", strings.ToUpper(name), optionText(option)).At(option.Location)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if err := s.needDatabaseName(stmt.Dbname); err != nil {
+		return err
+	}
+	s.session().CreateDatabase(s.Txn, stmt.Dbname)
+	return nil
+}
+
+// vacate waits for the sessions in a database to end, and keeps new ones out.
+func (s *Statement) vacate(database *catalog.Database, force bool) error {
+	s.session().CountOthers(database.OID, force)
+	_, err := s.Txn.Lock(lock.Wait{Context: s.Context.Context, Timeout: leavingTime}, catalog.DatabaseLock(database.OID), lock.AccessExclusive)
+	if s.refresh(); !pgerr.Is(err, pgerr.LockNotAvailable) {
+		return err
+	}
+	inUse := pgerr.New(pgerr.ObjectInUse, "database \"%s\" is being accessed by other users", database.Name)
+	if others := s.session().CountOthers(database.OID, false); others != 1 {
+		return inUse.WithDetail("There are %d other sessions using the database.", others)
+	}
+	return inUse.WithDetail("There is 1 other session using the database.")
+}
+
+func (s *Statement) dropDatabase(stmt *pg.DropdbStmt) error {
+	if err := s.outsideBlock("DROP DATABASE"); err != nil {
+		return err
+	}
+	database, err := s.openDatabase(stmt.Dbname)
+	switch {
+	case err != nil:
+		return err
+	case database == nil:
+		return s.orSkip(stmt.MissingOk, noDatabase(stmt.Dbname))
+	case database.OID == s.Catalog.CurrentDatabase().OID:
+		return pgerr.New(pgerr.ObjectInUse, "cannot drop the currently open database")
+	}
+	if err := s.vacate(database, len(stmt.Options) > 0); err != nil {
+		return err
+	}
+	return s.Catalog.DropDatabase(s.Txn, s.wait(), database)
+}
+
+func (s *Statement) renameDatabase(from, to string) error {
+	database, err := s.openDatabase(from)
+	switch {
+	case err != nil:
+		return err
+	case database == nil:
+		return noDatabase(from)
+	case database.OID == s.Catalog.CurrentDatabase().OID:
+		return pgerr.New(pgerr.FeatureNotSupported, "current database cannot be renamed")
+	}
+	if err = s.needDatabaseName(to); err == nil {
+		err = s.vacate(database, false)
+	}
+	if err == nil {
+		database.Name = to
+		s.session().PutDatabase(s.Txn, database)
+	}
+	return err
+}
+
+func (s *Statement) needSchemaName(name string, skip bool) (free bool, err error) {
+	if strings.HasPrefix(name, "pg_") {
+		return false, pgerr.New(pgerr.ReservedName, "unacceptable schema name \"%s\"", name).
+			WithDetail("The prefix \"pg_\" is reserved for system schemas.")
+	}
+	if s.Catalog.SchemaNamed(name) == nil {
+		if err := s.lock(s.session().NameLock(0, name), lock.AccessExclusive); err != nil {
+			return false, err
+		}
+	}
+	if s.Catalog.SchemaNamed(name) != nil {
+		return false, s.orSkip(skip, pgerr.New(pgerr.DuplicateSchema, "schema \"%s\" already exists", name))
+	}
+	return true, nil
+}
+
+func (s *Statement) createSchema(stmt *pg.CreateSchemaStmt) error {
+	if len(stmt.SchemaElts) > 0 {
+		return pgerr.Unsupported("CREATE SCHEMA with objects inside it").WithHint("Create them with statements of their own.")
+	}
+	if err := s.checkRole(stmt.Authrole); err != nil {
+		return err
+	}
+	name := cmp.Or(stmt.Schemaname, stmt.Authrole.GetRolename(), s.User)
+	free, err := s.needSchemaName(name, stmt.IfNotExists)
+	if free {
+		s.session().PutSchema(s.Txn, &catalog.Schema{OID: s.session().NewOID(), Name: name})
+	}
+	return err
+}
+
+// alterSchema locks a schema of the user's, and puts it with a change.
+func (s *Statement) alterSchema(name string, mode lock.Mode, change func(*catalog.Schema) error) error {
+	schema, err := s.openSchema(name, mode)
+	switch {
+	case err != nil:
+		return err
+	case schema == nil:
+		return noSchema(name)
+	case schema.System() || schema.Temporary:
+		return pgerr.New(pgerr.InsufficientPrivilege, "permission denied for schema %s", parser.QuoteIdent(name))
+	}
+	changed := *schema
+	if err = change(&changed); err == nil {
+		s.session().PutSchema(s.Txn, &changed)
+	}
+	return err
+}
+
+func (s *Statement) setOwner(stmt *pg.AlterOwnerStmt) error {
+	switch name := stmt.Object.GetString_().GetSval(); {
+	case stmt.ObjectType != pg.ObjectType_OBJECT_SCHEMA && stmt.ObjectType != pg.ObjectType_OBJECT_DATABASE:
+		return pgerr.Unsupported("%s", s.tag)
+	case stmt.ObjectType == pg.ObjectType_OBJECT_SCHEMA && s.Catalog.SchemaNamed(name) == nil:
+		return noSchema(name)
+	case stmt.ObjectType == pg.ObjectType_OBJECT_DATABASE && s.Catalog.DatabaseNamed(name) == nil:
+		return noDatabase(name)
+	}
+	return s.checkRole(stmt.Newowner)
+}

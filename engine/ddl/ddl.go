@@ -1,0 +1,270 @@
+// Package ddl runs the statements that define, change and look after objects.
+// It is a part of the server, not an API.
+//
+// A statement works on the latest catalog, whatever the isolation level: it locks an object, looks
+// at it again, and puts a changed copy.
+package ddl
+
+import (
+	"fmt"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/orieldb/oriel/engine/catalog"
+	"github.com/orieldb/oriel/engine/dml"
+	"github.com/orieldb/oriel/exec/eval"
+	"github.com/orieldb/oriel/exec/flow"
+	"github.com/orieldb/oriel/kv"
+	"github.com/orieldb/oriel/kv/lock"
+	"github.com/orieldb/oriel/planner"
+	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/parser"
+	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/types"
+)
+
+// Statement is one statement, with what it needs from its session. While it runs, its View and
+// Catalog, and the Planner's, move on to show each step that it has taken.
+type Statement struct {
+	*dml.Statement
+	Source  *parser.Statement
+	Planner *planner.Planner
+	Context *eval.Context
+	// Params are the types of the parameters that the query of a CREATE TABLE AS may use.
+	Params []*types.Type
+	// Open starts a query, which reads through the embedded statement.
+	Open func(*plan.Statement) (*flow.Source, error)
+	// Notice sends a NOTICE, or a WARNING if the code is that of one.
+	Notice func(*pgerr.Error)
+	User   string
+	// InBlock says that the statement is not a transaction by itself.
+	InBlock bool
+
+	// own is the view that the statement itself took last, and tag its command tag.
+	own *kv.View
+	tag string
+}
+
+type handler struct {
+	tag string
+	run func(*Statement) error
+	// harmless statements are allowed in a read-only transaction.
+	harmless bool
+}
+
+func handle[T any](tag string, run func(*Statement, T) error, node T) handler {
+	return handler{tag: tag, run: func(s *Statement) error { return run(s, node) }}
+}
+
+func (h handler) readOnly() handler {
+	h.harmless = true
+	return h
+}
+
+func handlerOf(node *pg.Node) handler {
+	switch n := node.Node.(type) {
+	case *pg.Node_CreateStmt:
+		return handle("CREATE TABLE", (*Statement).createTable, n.CreateStmt)
+	case *pg.Node_CreateTableAsStmt:
+		if n.CreateTableAsStmt.Objtype == pg.ObjectType_OBJECT_MATVIEW {
+			return handle("CREATE MATERIALIZED VIEW", (*Statement).createTableAs, n.CreateTableAsStmt)
+		}
+		return handle("CREATE TABLE AS", (*Statement).createTableAs, n.CreateTableAsStmt)
+	case *pg.Node_SelectStmt:
+		if into := intoOf(n.SelectStmt); into != nil {
+			return handle("SELECT INTO", (*Statement).createTableAs, &pg.CreateTableAsStmt{Query: node, Into: into})
+		}
+	case *pg.Node_ViewStmt:
+		return handle("CREATE VIEW", (*Statement).createView, n.ViewStmt)
+	case *pg.Node_RefreshMatViewStmt:
+		return handle("REFRESH MATERIALIZED VIEW", (*Statement).refreshView, n.RefreshMatViewStmt)
+	case *pg.Node_IndexStmt:
+		return handle("CREATE INDEX", (*Statement).createIndex, n.IndexStmt)
+	case *pg.Node_CreateSeqStmt:
+		return handle("CREATE SEQUENCE", (*Statement).createSequence, n.CreateSeqStmt)
+	case *pg.Node_AlterSeqStmt:
+		return handle("ALTER SEQUENCE", (*Statement).alterSequence, n.AlterSeqStmt)
+	case *pg.Node_CreateSchemaStmt:
+		return handle("CREATE SCHEMA", (*Statement).createSchema, n.CreateSchemaStmt)
+	case *pg.Node_CreatedbStmt:
+		return handle("CREATE DATABASE", (*Statement).createDatabase, n.CreatedbStmt)
+	case *pg.Node_DropdbStmt:
+		return handle("DROP DATABASE", (*Statement).dropDatabase, n.DropdbStmt)
+	case *pg.Node_DropStmt:
+		return handle("DROP "+objectName(n.DropStmt.RemoveType), (*Statement).drop, n.DropStmt)
+	case *pg.Node_AlterTableStmt:
+		return handle("ALTER "+objectName(n.AlterTableStmt.Objtype), (*Statement).alterTable, n.AlterTableStmt)
+	case *pg.Node_RenameStmt:
+		return handle("ALTER "+objectName(renamedIn(n.RenameStmt)), (*Statement).rename, n.RenameStmt)
+	case *pg.Node_AlterObjectSchemaStmt:
+		return handle("ALTER "+objectName(n.AlterObjectSchemaStmt.ObjectType), (*Statement).setSchema, n.AlterObjectSchemaStmt)
+	case *pg.Node_AlterOwnerStmt:
+		return handle("ALTER "+objectName(n.AlterOwnerStmt.ObjectType), (*Statement).setOwner, n.AlterOwnerStmt)
+	case *pg.Node_CommentStmt:
+		return handle("COMMENT", (*Statement).comment, n.CommentStmt)
+	case *pg.Node_TruncateStmt:
+		return handle("TRUNCATE TABLE", (*Statement).truncate, n.TruncateStmt)
+	case *pg.Node_LockStmt:
+		return handle("LOCK TABLE", (*Statement).lockTables, n.LockStmt).readOnly()
+	case *pg.Node_ClusterStmt:
+		return handle("CLUSTER", (*Statement).cluster, n.ClusterStmt).readOnly()
+	case *pg.Node_ReindexStmt:
+		return handle("REINDEX", (*Statement).reindex, n.ReindexStmt).readOnly()
+	case *pg.Node_VacuumStmt:
+		if n.VacuumStmt.IsVacuumcmd {
+			return handle("VACUUM", (*Statement).vacuum, n.VacuumStmt).readOnly()
+		}
+		return handle("ANALYZE", (*Statement).vacuum, n.VacuumStmt).readOnly()
+	case *pg.Node_ConstraintsSetStmt:
+		return handle("SET CONSTRAINTS", (*Statement).setConstraints, n.ConstraintsSetStmt).readOnly()
+	}
+	return handler{}
+}
+
+// intoOf returns the INTO of a SELECT, which the grammar leaves on the first branch of a set operation.
+func intoOf(query *pg.SelectStmt) *pg.IntoClause {
+	for query.Larg != nil {
+		query = query.Larg
+	}
+	return query.IntoClause
+}
+
+// objectName spells a kind of object as SQL does.
+func objectName(kind pg.ObjectType) string {
+	if kind == pg.ObjectType_OBJECT_MATVIEW {
+		return "MATERIALIZED VIEW"
+	}
+	return strings.ReplaceAll(strings.TrimPrefix(kind.String(), "OBJECT_"), "_", " ")
+}
+
+// Handles reports whether a statement is one for Run.
+func Handles(node *pg.Node) bool { return handlerOf(node).run != nil }
+
+// Run runs a statement, and returns its command tag.
+func Run(s *Statement) (tag string, err error) {
+	h := handlerOf(s.Source.Node)
+	if s.ReadOnly && !h.harmless {
+		return "", pgerr.New(pgerr.ReadOnlySQLTransaction, "cannot execute %s in a read-only transaction", h.tag)
+	}
+	s.tag = h.tag
+	err = s.within(h.run)
+	return s.tag, err
+}
+
+func (s *Statement) within(run func(*Statement) error) error {
+	view, before, planning := s.View, s.Catalog, s.Planner.Catalog
+	defer func() {
+		s.own.Release()
+		s.own, s.View, s.Catalog, s.Planner.Catalog = nil, view, before, planning
+	}()
+	s.refresh()
+	return run(s)
+}
+
+func (s *Statement) look(view *kv.View) {
+	if s.own != nil {
+		s.own.Release()
+	}
+	s.own, s.View, s.Catalog = view, view, s.Catalog.At(view)
+	s.Planner.Catalog = s.Catalog
+}
+
+func (s *Statement) refresh() { s.look(s.Txn.Latest()) }
+
+func (s *Statement) session() *catalog.Session { return s.Catalog.Session }
+
+func (s *Statement) wait() lock.Wait { return s.Wait(s.Context) }
+
+// lock takes a lock, and then sees what its last holder committed.
+func (s *Statement) lock(object lock.Object, mode lock.Mode) error {
+	fresh, err := s.Txn.Lock(s.wait(), object, mode)
+	if fresh {
+		s.refresh()
+	}
+	return err
+}
+
+func (s *Statement) put(r *catalog.Relation) {
+	s.session().PutRelation(s.Txn, r)
+	s.refresh()
+}
+
+func (s *Statement) notice(code pgerr.Code, format string, args ...any) {
+	s.Notice(pgerr.New(code, format, args...))
+}
+
+// orSkip turns an error into the notice of IF EXISTS or IF NOT EXISTS, if one of those was given.
+func (s *Statement) orSkip(skip bool, err *pgerr.Error) error {
+	if !skip {
+		return err
+	}
+	code := pgerr.SuccessfulCompletion
+	if strings.HasSuffix(err.Message, "already exists") {
+		code = err.Code
+	}
+	s.notice(code, "%s, skipping", err.Message)
+	return nil
+}
+
+func (s *Statement) outsideBlock(command string) error {
+	if s.InBlock {
+		return pgerr.New(pgerr.ActiveSQLTransaction, "%s cannot run inside a transaction block", command)
+	}
+	return nil
+}
+
+// HasCommitWork reports whether a transaction needs BeforeCommit.
+func HasCommitWork(session *catalog.Session, deferred *dml.Deferred) bool {
+	return session.UsesOnCommit || deferred.Pending()
+}
+
+// BeforeCommit checks deferred constraints, and does the ON COMMIT actions of temporary tables.
+// It needs no Source. If it fails, the transaction must be rolled back.
+func BeforeCommit(s *Statement) error {
+	return s.within(func(s *Statement) error {
+		if err := s.SetConstraints(s.Context, nil, false); err != nil {
+			return err
+		}
+		var doomed []object
+		for _, r := range s.temporaryRelations() {
+			if r.OnCommit == catalog.DropTable {
+				doomed = append(doomed, relationObject(r.OID))
+			} else if r.OnCommit == catalog.DeleteRows && s.View.Rows(r.Storage()) > 0 {
+				if err := s.Txn.ResetTable(s.wait(), r.Storage(), r.StorageSchema()); err != nil {
+					return err
+				}
+			}
+		}
+		return s.dropObjects(doomed, quietly)
+	})
+}
+
+// DiscardTemp drops the session's temporary relations. It needs no Source.
+func DiscardTemp(s *Statement) error {
+	return s.within(func(s *Statement) error {
+		var doomed []object
+		for _, r := range s.temporaryRelations() {
+			doomed = append(doomed, relationObject(r.OID))
+		}
+		return s.dropObjects(doomed, quietly)
+	})
+}
+
+func (s *Statement) temporaryRelations() []*catalog.Relation {
+	if schema := s.Catalog.SchemaNamed(catalog.TempAlias); schema != nil {
+		return s.relationsIn(schema.OID)
+	}
+	return nil
+}
+
+func (s *Statement) relationsIn(schema types.OID) (list []*catalog.Relation) {
+	for _, r := range s.Catalog.Relations() {
+		if r.Schema == schema {
+			list = append(list, r)
+		}
+	}
+	return list
+}
+
+func selected(rows int) string { return fmt.Sprintf("SELECT %d", rows) }

@@ -1,0 +1,247 @@
+package ddl
+
+import (
+	"cmp"
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/orieldb/oriel/engine/catalog"
+	"github.com/orieldb/oriel/kv/lock"
+	"github.com/orieldb/oriel/planner"
+	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/types"
+)
+
+const mostKeys = 32
+
+var indexMethods = []string{"btree", "hash", "brin", "gin", "gist", "spgist"}
+
+func indexOptions(options []*pg.Node, tablespace string) ([]string, error) {
+	if err := checkTablespace(tablespace); err != nil {
+		return nil, err
+	}
+	return setParameters(nil, plan.Index, options, false)
+}
+
+func (s *Statement) createIndex(stmt *pg.IndexStmt) error {
+	if stmt.Concurrent {
+		if err := s.outsideBlock("CREATE INDEX CONCURRENTLY"); err != nil {
+			return err
+		}
+	}
+	table, err := s.open(stmt.Relation, lock.ShareRowExclusive)
+	switch {
+	case err != nil:
+		return err
+	case table.index != nil || !table.Stored():
+		return table.unsuitable("cannot create index on relation \"%s\"", table.name())
+	case !slices.Contains(indexMethods, stmt.AccessMethod):
+		return noAccessMethod(stmt.AccessMethod)
+	case stmt.Unique && stmt.AccessMethod != "btree":
+		return pgerr.New(pgerr.FeatureNotSupported, "access method \"%s\" does not support unique indexes", stmt.AccessMethod)
+	case stmt.Unique && stmt.NullsNotDistinct && stmt.WhereClause != nil:
+		return pgerr.Unsupported("a partial index with NULLS NOT DISTINCT")
+	}
+	r := table.Relation
+	index := catalog.Index{Name: stmt.Idxname, Method: stmt.AccessMethod, Unique: stmt.Unique, NullsEqual: stmt.NullsNotDistinct}
+	if stmt.WhereClause != nil {
+		if index.Predicate, err = s.define(r, stmt.WhereClause, planner.IndexPredicate, nil); err != nil {
+			return err
+		}
+	}
+	for i, node := range slices.Concat(stmt.IndexParams, stmt.IndexIncludingParams) {
+		key, err := s.indexKey(r, node.GetIndexElem())
+		switch {
+		case err != nil:
+			return err
+		case i < len(stmt.IndexParams):
+			index.Keys = append(index.Keys, key)
+		case key.Expr != nil:
+			return pgerr.New(pgerr.FeatureNotSupported, "expressions are not supported in included columns")
+		default:
+			index.Include = append(index.Include, key.Column)
+		}
+	}
+	if index.Options, err = indexOptions(stmt.Options, stmt.TableSpace); err != nil {
+		return err
+	}
+	if stmt.IfNotExists && s.Catalog.InSchema(r.Schema, index.Name) != nil {
+		return s.orSkip(true, nameTaken(index.Name))
+	}
+	return s.addIndex(r, index, "")
+}
+
+func (s *Statement) indexKey(r *catalog.Relation, element *pg.IndexElem) (key catalog.IndexKey, err error) {
+	key.Descending = element.Ordering == pg.SortByDir_SORTBY_DESC
+	key.NullsFirst = element.NullsOrdering == pg.SortByNulls_SORTBY_NULLS_FIRST ||
+		key.Descending && element.NullsOrdering != pg.SortByNulls_SORTBY_NULLS_LAST
+	if len(element.Opclass) > 0 {
+		key.Class = lastName(element.Opclass)
+	}
+	if len(element.Collation) > 0 {
+		if _, err := collationOf(element.Collation); err != nil {
+			return key, err
+		}
+	}
+	key.Name = cmp.Or(element.Name, expressionName(element.Expr), "expr")
+	if element.Expr != nil && len(element.Expr.GetColumnRef().GetFields()) != 1 {
+		if key.Expr, err = s.define(r, element.Expr, planner.IndexExpr, nil); err != nil {
+			return key, err
+		}
+	} else if column := r.ColumnNamed(key.Name); column != nil {
+		key.Column = column.ID
+	} else {
+		return key, pgerr.New(pgerr.UndefinedColumn, "column \"%s\" does not exist", key.Name)
+	}
+	return key, s.setKeyType(r, &key)
+}
+
+func (s *Statement) setKeyType(r *catalog.Relation, key *catalog.IndexKey) error {
+	if key.Expr == nil {
+		key.TypeOID = r.Column(key.Column).TypeOID
+		return nil
+	}
+	table := s.Catalog.Describe(r)
+	e, err := s.Planner.BindStored(key.Expr, table, plan.RowOf(table))
+	if err == nil {
+		key.TypeOID = e.Type().OID
+	}
+	return err
+}
+
+func checkKeyTypes(index *catalog.Index) error {
+	for _, key := range index.Keys {
+		if t := types.ByOID(key.TypeOID); t.Unordered {
+			return pgerr.New(pgerr.UndefinedObject, "data type %s has no default operator class for access method \"%s\"", t, index.Method).
+				WithHint("You must specify an operator class for the index or define a default operator class for the data type.")
+		}
+	}
+	return nil
+}
+
+var indexLabels = map[catalog.ConstraintKind]string{"": "idx", catalog.Unique: "key", catalog.PrimaryKey: "pkey"}
+
+// addIndex names and builds an index, with a constraint if kind is one, and puts the table.
+func (s *Statement) addIndex(r *catalog.Relation, index catalog.Index, kind catalog.ConstraintKind) (err error) {
+	if len(index.Keys)+len(index.Include) > mostKeys {
+		return pgerr.New(pgerr.TooManyColumns, "cannot use more than %d columns in an index", mostKeys)
+	}
+	if err := checkKeyTypes(&index); err != nil {
+		return err
+	}
+	var names []string
+	for i := range index.Keys {
+		index.Keys[i].Name = distinctName(index.Keys[i].Name, names)
+		names = append(names, index.Keys[i].Name)
+	}
+	for _, name := range columnNames(r, index.Include) {
+		names = append(names, distinctName(name, names))
+	}
+	if kind == catalog.PrimaryKey {
+		names = nil
+	}
+	if index.Name == "" {
+		index.Name, err = s.chooseRelationName(r, names, indexLabels[kind], kind != "")
+	} else {
+		err = s.needName(r.Schema, index.Name)
+	}
+	if err != nil {
+		return err
+	}
+	index.OID, index.Hidden = s.session().NewOID(), 0
+	if index.Unique && (index.Predicate != nil || slices.ContainsFunc(index.Keys, func(k catalog.IndexKey) bool { return k.Expr != nil })) {
+		index.Hidden = r.LastHidden + 1
+		r.LastHidden += len(index.Keys)
+	}
+	r.Indexes = append(r.Indexes, index)
+	if index.Hidden != 0 {
+		return s.rewrite(r, r, plan.RowOf(s.Catalog.Describe(r)), nil)
+	}
+	if err := s.store(r); err != nil || kind == "" {
+		return err
+	}
+	return s.constrain(r, &index, kind)
+}
+
+func (s *Statement) cluster(stmt *pg.ClusterStmt) error {
+	if stmt.Relation == nil {
+		if err := s.outsideBlock("CLUSTER"); err != nil {
+			return err
+		}
+		// Clustered tables are kept in order; what remains to do is to merge their runs.
+		return s.vacuumAll(func(r *catalog.Relation) bool { return clusteredIndex(r) != nil })
+	}
+	table, err := s.open(stmt.Relation, lock.AccessExclusive)
+	if err != nil {
+		return err
+	}
+	if table.index != nil || !table.Stored() {
+		return pgerr.New(pgerr.WrongObjectType, "\"%s\" is not a table or materialized view", table.name())
+	}
+	name := stmt.Indexname
+	if index := clusteredIndex(table.Relation); name == "" && index != nil {
+		name = index.Name
+	} else if name == "" {
+		return pgerr.New(pgerr.UndefinedObject, "there is no previously clustered index for table \"%s\"", table.Name)
+	}
+	return s.clusterOn(table.Relation, name)
+}
+
+func clusteredIndex(r *catalog.Relation) *catalog.Index {
+	if i := slices.IndexFunc(r.Indexes, func(index catalog.Index) bool { return index.Clustered }); i >= 0 {
+		return &r.Indexes[i]
+	}
+	return nil
+}
+
+func (s *Statement) uncluster(r *catalog.Relation) error {
+	if index := clusteredIndex(r); index != nil {
+		index.Clustered = false
+		return s.store(r)
+	}
+	return nil
+}
+
+func (s *Statement) clusterOn(r *catalog.Relation, name string) error {
+	index := r.IndexNamed(name)
+	switch {
+	case index == nil && s.Catalog.InSchema(r.Schema, name) != nil:
+		return pgerr.New(pgerr.WrongObjectType, "\"%s\" is not an index for table \"%s\"", name, r.Name)
+	case index == nil:
+		return pgerr.New(pgerr.UndefinedObject, "index \"%s\" for table \"%s\" does not exist", name, r.Name)
+	case index.Method != "btree":
+		return pgerr.New(pgerr.FeatureNotSupported, "cannot cluster on index \"%s\" because access method does not support clustering", name)
+	case index.Predicate != nil:
+		return pgerr.New(pgerr.FeatureNotSupported, "cannot cluster on partial index \"%s\"", name)
+	case slices.ContainsFunc(index.Keys, func(k catalog.IndexKey) bool { return k.Expr != nil }):
+		return pgerr.Unsupported("clustering on an expression").WithHint("Cluster on a generated column.")
+	}
+	if err := s.uncluster(r); err != nil {
+		return err
+	}
+	index.Clustered = true
+	return s.store(r)
+}
+
+func (s *Statement) reindex(stmt *pg.ReindexStmt) error {
+	if stmt.Relation == nil {
+		return pgerr.Unsupported("REINDEX of a schema or a database")
+	}
+	f, err := s.open(stmt.Relation, lock.ShareRowExclusive)
+	switch {
+	case err != nil:
+		return err
+	case stmt.Kind == pg.ReindexObjectType_REINDEX_OBJECT_INDEX && f.index == nil:
+		return f.mustBe(plan.Index)
+	case stmt.Kind != pg.ReindexObjectType_REINDEX_OBJECT_INDEX && (f.index != nil || !f.Stored()):
+		return pgerr.New(pgerr.WrongObjectType, "\"%s\" is not a table or materialized view", f.name())
+	}
+	bare := f.StorageSchema()
+	bare.Indexes = nil
+	if err := s.Txn.AlterTable(s.wait(), f.Storage(), bare); err != nil {
+		return err
+	}
+	return s.store(f.Relation)
+}

@@ -1,0 +1,167 @@
+package ddl
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/orieldb/oriel/engine/catalog"
+	"github.com/orieldb/oriel/kv"
+	"github.com/orieldb/oriel/kv/lock"
+	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/parser"
+	"github.com/orieldb/oriel/sql/pgerr"
+)
+
+func (s *Statement) truncate(stmt *pg.TruncateStmt) error {
+	var tables []*catalog.Relation
+	listed := func(r *catalog.Relation) bool {
+		return slices.ContainsFunc(tables, func(table *catalog.Relation) bool { return table.OID == r.OID })
+	}
+	for _, node := range stmt.Relations {
+		f, err := s.open(node.GetRangeVar(), lock.AccessExclusive)
+		if err != nil {
+			return err
+		}
+		if wrong := f.mustBe(plan.OrdinaryTable); wrong != nil {
+			return wrong
+		}
+		tables = append(tables, f.Relation)
+	}
+	for i := 0; i < len(tables); i++ {
+		for _, child := range s.Catalog.Referrers(tables[i].OID) {
+			if listed(child) {
+				continue
+			}
+			if modeOf(stmt.Behavior) == restrict {
+				return pgerr.New(pgerr.FeatureNotSupported, "cannot truncate a table referenced in a foreign key constraint").
+					WithDetail("Table \"%s\" references \"%s\".", child.Name, tables[i].Name).
+					WithHint("Truncate table \"%s\" at the same time, or use TRUNCATE ... CASCADE.", child.Name)
+			}
+			if child, err := s.reopen(child.OID, lock.AccessExclusive); err != nil {
+				return err
+			} else if child != nil {
+				s.notice(pgerr.SuccessfulCompletion, "truncate cascades to table \"%s\"", child.Name)
+				tables = append(tables, child)
+			}
+		}
+	}
+	for _, r := range tables {
+		if err := s.empty(r, stmt.RestartSeqs); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Statement) empty(r *catalog.Relation, restart bool) error {
+	if err := s.checkSettled(r, "TRUNCATE"); err != nil {
+		return err
+	}
+	if err := s.Txn.ResetTable(s.wait(), r.Storage(), r.StorageSchema()); err != nil || !restart {
+		return err
+	}
+	owned, err := s.ownedSequences(r.OID)
+	for _, sequence := range owned {
+		s.restartSequence(sequence.Sequence, kv.Position{Last: sequence.Sequence.Start})
+		s.put(sequence)
+	}
+	return err
+}
+
+func (s *Statement) lockTables(stmt *pg.LockStmt) error {
+	if !s.InBlock {
+		return pgerr.New(pgerr.NoActiveSQLTransaction, "LOCK TABLE can only be used in transaction blocks")
+	}
+	for _, node := range stmt.Relations {
+		name := node.GetRangeVar()
+		f, err := s.open(name, 0)
+		if err != nil {
+			return err
+		}
+		if f.kind() != plan.OrdinaryTable && f.kind() != plan.View {
+			return f.unsuitable("cannot lock relation \"%s\"", f.name())
+		}
+		wait := s.wait()
+		wait.Never = stmt.Nowait
+		if err := s.lockThrough(wait, f.Relation, lock.Mode(stmt.Mode)); errors.Is(err, lock.ErrBusy) {
+			return pgerr.New(pgerr.LockNotAvailable, "could not obtain lock on relation \"%s\"", f.Name)
+		} else if err != nil {
+			return err
+		}
+		// The name may mean another table after a wait.
+		s.refresh()
+		if _, err := s.open(name, lock.Mode(stmt.Mode)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// lockThrough locks a table, or a view and what it reads.
+func (s *Statement) lockThrough(wait lock.Wait, r *catalog.Relation, mode lock.Mode) error {
+	fresh, err := s.Txn.Lock(wait, s.session().ObjectLock(r.OID), mode)
+	if err != nil || !fresh || r.Kind != plan.View {
+		return err
+	}
+	for _, bound := range r.Definition.Relations {
+		if used := s.Catalog.ByOID(bound.OID); used != nil && used.Sequence == nil {
+			if err := s.lockThrough(wait, used, mode); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+var vacuumOptions = []string{
+	"analyze", "verbose", "skip_locked", "buffer_usage_limit", "full", "freeze", "disable_page_skipping", "index_cleanup",
+	"process_main", "process_toast", "truncate", "parallel", "skip_database_stats", "only_database_stats",
+}
+
+// vacuum also serves ANALYZE, which has only names to check: each segment keeps its own statistics.
+func (s *Statement) vacuum(stmt *pg.VacuumStmt) error {
+	for _, node := range stmt.Options {
+		if option := node.GetDefElem(); !slices.Contains(vacuumOptions, option.Defname) {
+			return pgerr.New(pgerr.SyntaxError, "unrecognized %s option \"%s\"", s.tag, option.Defname).At(option.Location)
+		}
+	}
+	if stmt.IsVacuumcmd {
+		if err := s.outsideBlock("VACUUM"); err != nil {
+			return err
+		}
+	}
+	named := map[kv.TableID]bool{}
+	for _, node := range stmt.Rels {
+		target := node.GetVacuumRelation()
+		if _, system := s.Catalog.Find(target.Relation.Schemaname, target.Relation.Relname); system != nil {
+			continue
+		}
+		f, err := s.open(target.Relation, 0)
+		if err != nil {
+			return err
+		}
+		for _, name := range parser.Names(target.VaCols) {
+			if f.ColumnNamed(name) == nil {
+				return noColumn(f.Relation, name)
+			}
+		}
+		if named[f.Storage()] = f.index == nil && f.Stored(); !named[f.Storage()] {
+			s.notice(pgerr.Warning, "skipping \"%s\" --- cannot %s non-tables or special system tables", f.name(), strings.ToLower(s.tag))
+		}
+	}
+	return s.vacuumAll(func(r *catalog.Relation) bool { return stmt.IsVacuumcmd && (len(stmt.Rels) == 0 || named[r.Storage()]) })
+}
+
+func (s *Statement) vacuumAll(wanted func(*catalog.Relation) bool) error {
+	for _, r := range s.Catalog.Relations() {
+		if r.Stored() && wanted(r) {
+			if err := s.session().Store().Vacuum(s.Context.Context, r.Storage()); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

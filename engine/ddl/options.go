@@ -1,0 +1,127 @@
+package ddl
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/orieldb/oriel/engine/catalog"
+	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/parser"
+	"github.com/orieldb/oriel/sql/pgerr"
+)
+
+// optionText returns the value of an option; one that has none is true.
+func optionText(option *pg.DefElem) string {
+	switch value := option.Arg.GetNode().(type) {
+	case *pg.Node_Integer:
+		return strconv.Itoa(int(value.Integer.Ival))
+	case *pg.Node_Float:
+		return value.Float.Fval
+	case *pg.Node_Boolean:
+		return strconv.FormatBool(value.Boolean.Boolval)
+	case *pg.Node_String_:
+		return value.String_.Sval
+	case *pg.Node_TypeName:
+		return strings.Join(parser.Names(value.TypeName.Names), ".")
+	default:
+		return "true"
+	}
+}
+
+func optionIsOff(option *pg.DefElem) bool {
+	return slices.Contains([]string{"false", "off", "0"}, strings.ToLower(optionText(option)))
+}
+
+// optionsByName refuses an option that is given twice.
+func optionsByName(list []*pg.Node) (map[string]*pg.DefElem, error) {
+	options := map[string]*pg.DefElem{}
+	for _, node := range list {
+		option := node.GetDefElem()
+		if options[option.Defname] != nil {
+			return nil, pgerr.New(pgerr.SyntaxError, "conflicting or redundant options").At(option.Location)
+		}
+		options[option.Defname] = option
+	}
+	return options, nil
+}
+
+// storageParameters tune PostgreSQL's storage and change no answer. They are kept for dumps.
+var storageParameters = map[plan.RelationKind][]string{
+	plan.OrdinaryTable: {"fillfactor", "autovacuum_", "vacuum_", "parallel_workers", "toast_tuple_target", "log_autovacuum_min_duration"},
+	plan.Index:         {"fillfactor", "deduplicate_items", "pages_per_range", "autosummarize", "fastupdate", "gin_pending_list_limit", "buffering"},
+	plan.View:          {"security_barrier", "security_invoker"},
+}
+
+// setParameters returns storage parameters with some set or, if reset is given, removed.
+func setParameters(current []string, kind plan.RelationKind, list []*pg.Node, reset bool) ([]string, error) {
+	if kind == plan.MaterializedView {
+		kind = plan.OrdinaryTable
+	}
+	for _, node := range list {
+		option := node.GetDefElem()
+		known := slices.ContainsFunc(storageParameters[kind], func(name string) bool {
+			return option.Defname == name || strings.HasSuffix(name, "_") && strings.HasPrefix(option.Defname, name)
+		})
+		switch {
+		case option.Defname == "oids" && optionIsOff(option), known && option.Defnamespace == "toast":
+			continue
+		case option.Defname == "oids":
+			return nil, pgerr.New(pgerr.FeatureNotSupported, "tables declared WITH OIDS are not supported")
+		case option.Defname == "check_option":
+			return nil, pgerr.Unsupported("WITH CHECK OPTION")
+		case !known && !reset:
+			return nil, pgerr.New(pgerr.InvalidParameterValue, "unrecognized parameter \"%s\"", option.Defname)
+		}
+		current = slices.DeleteFunc(current, func(set string) bool { return strings.HasPrefix(set, option.Defname+"=") })
+		if !reset {
+			current = append(current, option.Defname+"="+optionText(option))
+		}
+	}
+	return current, nil
+}
+
+func checkTablespace(name string) error {
+	if name != "" && name != "pg_default" {
+		return pgerr.New(pgerr.UndefinedObject, "tablespace \"%s\" does not exist", name)
+	}
+	return nil
+}
+
+func noAccessMethod(name string) error {
+	return pgerr.New(pgerr.UndefinedObject, "access method \"%s\" does not exist", name)
+}
+
+// setTableOptions takes the clauses that CREATE TABLE and CREATE TABLE AS have in common.
+func (s *Statement) setTableOptions(r *catalog.Relation, into *pg.IntoClause) (err error) {
+	if into.AccessMethod != "" && into.AccessMethod != "heap" {
+		return noAccessMethod(into.AccessMethod)
+	}
+	if err := checkTablespace(into.TableSpaceName); err != nil {
+		return err
+	}
+	if into.OnCommit > pg.OnCommitAction_ONCOMMIT_NOOP && !r.Temporary {
+		return pgerr.New(pgerr.InvalidTableDefinition, "ON COMMIT can only be used on temporary tables")
+	}
+	if into.OnCommit == pg.OnCommitAction_ONCOMMIT_DELETE_ROWS {
+		r.OnCommit, s.session().UsesOnCommit = catalog.DeleteRows, true
+	} else if into.OnCommit == pg.OnCommitAction_ONCOMMIT_DROP {
+		r.OnCommit, s.session().UsesOnCommit = catalog.DropTable, true
+	}
+	r.Options, err = setParameters(nil, r.Kind, into.Options, false)
+	return err
+}
+
+// collationOf accepts the collations that order by bytes, as all text does.
+func collationOf(parts []*pg.Node) (string, error) {
+	switch name := lastName(parts); name {
+	case "default":
+		return "", nil
+	case "C", "POSIX", "ucs_basic":
+		return name, nil
+	default:
+		return "", pgerr.Unsupported("collation \"%s\"", name).WithHint("Text is ordered by bytes, as with COLLATE \"C\".")
+	}
+}
