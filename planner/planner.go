@@ -23,6 +23,8 @@ type Planner struct {
 	Env       *types.Env
 	// RowOffsets allows frame offsets that read the row.
 	RowOffsets bool
+	// FixedParams refuses parameters beyond those given, as a simple query has none.
+	FixedParams bool
 	// Fold evaluates an expression of constants.
 	Fold func(plan.Expr) (*vector.Vector, error)
 }
@@ -43,7 +45,7 @@ const (
 )
 
 func (p *Planner) analyzer() *analyze.Environment {
-	return &analyze.Environment{Catalog: p.Catalog, Functions: p.Functions, Env: p.Env, RowOffsets: p.RowOffsets}
+	return &analyze.Environment{Catalog: p.Catalog, Functions: p.Functions, Env: p.Env, RowOffsets: p.RowOffsets, FixedParams: p.FixedParams}
 }
 
 // Plan plans a SELECT, INSERT, UPDATE, DELETE or MERGE that is, or is inside, stmt.
@@ -63,6 +65,15 @@ func (p *Planner) PlanView(view *plan.Table) (*plan.Statement, error) {
 		return nil, err
 	}
 	return p.finish(analysed)
+}
+
+// ViewQuery returns the stored query of a view, analysed but not planned, for printing.
+func (p *Planner) ViewQuery(view *plan.Table) (*plan.Query, error) {
+	analysed, err := p.analyzer().View(view)
+	if err != nil {
+		return nil, err
+	}
+	return analysed.Query, nil
 }
 
 func (p *Planner) finish(analysed *analyze.Result) (*plan.Statement, error) {

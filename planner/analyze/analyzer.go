@@ -23,6 +23,8 @@ type Environment struct {
 	Env       *types.Env
 	// RowOffsets allows frame offsets that read the row.
 	RowOffsets bool
+	// FixedParams refuses parameters beyond those given.
+	FixedParams bool
 }
 
 // Result is an analysed statement.
@@ -38,7 +40,9 @@ type Result struct {
 func (env *Environment) Statement(stmt *parser.Statement, node *pg.Node, params []*types.Type) (result *Result, err error) {
 	defer catch(&err)
 	a := env.newAnalyzer(stmt)
-	a.allowParams = true
+	if a.maxParam = maxParams; env.FixedParams {
+		a.maxParam = len(params)
+	}
 	for _, t := range params {
 		if t == nil {
 			t = types.Unknown
@@ -55,9 +59,9 @@ type analyzer struct {
 	*Environment
 	text
 
-	allowParams bool
-	paramTypes  []*types.Type
-	params      []*plan.Param
+	maxParam   int
+	paramTypes []*types.Type
+	params     []*plan.Param
 
 	// uses logs each reference to a column, so that a construct can see what its parts read.
 	uses []use
@@ -109,7 +113,7 @@ func (a *analyzer) statement(node *pg.Node, parent *scope) *plan.Query {
 const maxParams = 65535
 
 func (a *analyzer) param(ref *pg.ParamRef) plan.Expr {
-	if !a.allowParams || a.frozen != nil || ref.Number < 1 || ref.Number > maxParams {
+	if a.frozen != nil || ref.Number < 1 || int(ref.Number) > a.maxParam {
 		panic(failure(ref.Location, pgerr.UndefinedParameter, "there is no parameter $%d", ref.Number))
 	}
 	for len(a.paramTypes) < int(ref.Number) {

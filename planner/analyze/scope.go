@@ -331,7 +331,7 @@ func (a *analyzer) ifPresent(r *relation, e plan.Expr, at int32) plan.Expr {
 func presence(item plan.FromItem) *plan.Column {
 	alias := item.Naming()
 	if alias.Present == nil {
-		alias.Present = &plan.Column{Name: "*", Of: types.Bool, Mod: types.NoMod, Relation: alias.Name}
+		alias.Present = &plan.Column{Name: plan.PresenceName, Of: types.Bool, Mod: types.NoMod, Relation: alias.Name}
 	}
 	return alias.Present
 }

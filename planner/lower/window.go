@@ -21,7 +21,7 @@ func (s *selection) windows() {
 	s.root = s.define(s.root, keys, s.bind)
 	// From here on the keys are columns, so a volatile one has the value that it was sorted by.
 	for _, key := range keys {
-		if _, plain := key.Expr.(*plan.Column); !plain {
+		if _, plain := key.Expr.(*plan.Column); !plain || s.aliases[key.Column] == nil {
 			s.keys = append(s.keys, key)
 		}
 	}

@@ -166,3 +166,6 @@ type JoinRef struct {
 	// Merged defines the USING columns that are not simply a column of one side.
 	Merged []Item
 }
+
+// PresenceName is the name of an Alias's Present column.
+const PresenceName = "*"

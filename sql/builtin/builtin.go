@@ -28,5 +28,6 @@ var Registry = sync.OnceValue(func() *function.Registry {
 	format.Register(r)
 	aggregate.Register(r)
 	registerWindowFunctions(r)
+	registerTypeOf(r)
 	return r
 })

@@ -1,0 +1,181 @@
+// Package exec runs plans. It is a part of the server, not an API.
+//
+// Opening a node returns a flow.Source. A streaming operator only wraps its input; one that needs
+// all of its input does that work while it is opened.
+package exec
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/orieldb/oriel/exec/eval"
+	"github.com/orieldb/oriel/exec/flow"
+	"github.com/orieldb/oriel/exec/order"
+	"github.com/orieldb/oriel/exec/window"
+	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/vector"
+)
+
+// Runtime is the executor's way to stored data, always as the statement's snapshot has it.
+type Runtime interface {
+	// Scan reads a table. bounds has a row, never NULL, for each of node.Bounds.
+	// It may be called many times, and concurrently.
+	Scan(ctx *eval.Context, node *plan.Scan, bounds []*vector.Vector) (*flow.Source, error)
+	// Modify takes over in, and has done all its writes when it returns.
+	Modify(ctx *eval.Context, node *plan.Modify, in *flow.Source) (*flow.Source, error)
+	// Lock takes over in.
+	Lock(ctx *eval.Context, node *plan.Lock, in *flow.Source) (*flow.Source, error)
+}
+
+// Statement is one execution of a plan.
+type Statement struct {
+	Query   *flow.Query
+	Runtime Runtime
+	// Session is handed to kernels.
+	Session any
+	Params  []*vector.Vector
+	// WindowStrategy is the setting oriel.window_strategy.
+	WindowStrategy string
+	// Profile, if set, collects the figures of EXPLAIN ANALYZE.
+	Profile *Profile
+
+	// results holds what is computed once for the whole statement, by the part of the plan that defines it.
+	results sync.Map
+}
+
+// Open starts a plan.
+func (s *Statement) Open(root plan.Node) (*flow.Source, error) {
+	return s.newScope(nil, nil).open(root)
+}
+
+// Context returns a context for evaluating expressions outside any plan.
+func (s *Statement) Context() *eval.Context { return s.newScope(nil, nil).ctx }
+
+// once returns the outcome of compute, which runs only the first time for a key.
+func once[T any](s *Statement, key any, compute func() (T, error)) (T, error) {
+	result, ok := s.results.Load(key)
+	if !ok {
+		result, _ = s.results.LoadOrStore(key, sync.OnceValues(compute))
+	}
+	return result.(func() (T, error))()
+}
+
+// scope is the surroundings in which a part of a plan runs.
+type scope struct {
+	*Statement
+	ctx    *eval.Context
+	shared *sharedResult
+}
+
+func (s *Statement) newScope(outer *eval.Binding, shared *sharedResult) *scope {
+	x := &scope{Statement: s, shared: shared}
+	x.ctx = &eval.Context{Query: s.Query, Session: s.Session, Params: s.Params, Outer: outer, Subquery: x.subquery}
+	return x
+}
+
+// binding returns a scope in which columns stand for a row of values, which the caller moves along.
+func (x *scope) binding(columns []*plan.Column) (*scope, *eval.Binding) {
+	binding := &eval.Binding{Columns: columns, Parent: x.ctx.Outer}
+	return x.newScope(binding, x.shared), binding
+}
+
+func (x *scope) open(node plan.Node) (*flow.Source, error) {
+	if x.Profile != nil {
+		return x.Profile.observe(node, func() (*flow.Source, error) { return x.openNode(node) })
+	}
+	return x.openNode(node)
+}
+
+func (x *scope) openNode(node plan.Node) (*flow.Source, error) {
+	switch n := node.(type) {
+	case *plan.Scan:
+		return x.scan(n)
+	case *plan.Values:
+		return x.values(n), nil
+	case *plan.FunctionScan:
+		return x.functionScan(n), nil
+	case *plan.Lookup:
+		return x.lookup(n)
+	case *plan.Join:
+		return x.join(n)
+	case *plan.Limit:
+		return x.limit(n)
+	case *plan.SetOp:
+		return x.setOperation(n)
+	case *plan.With:
+		return x.with(n)
+	case *plan.SharedScan:
+		return x.sharedScan(n)
+	case *plan.Recursive:
+		return x.recursive(n), nil
+	}
+	in, err := x.open(*node.Inputs()[0])
+	if err != nil {
+		return nil, err
+	}
+	switch n := node.(type) {
+	case *plan.Filter:
+		return x.filter(n, in), nil
+	case *plan.Project:
+		return x.project(in, n.Input.Output(), plan.ItemExprs(n.Items)), nil
+	case *plan.ProjectSet:
+		return x.projectSet(n, in), nil
+	case *plan.Aggregate:
+		return x.aggregate(n, in)
+	case *plan.Sort:
+		return x.sort(n, in, -1)
+	case *plan.Distinct:
+		return x.distinct(n, in), nil
+	case *plan.Window:
+		return window.Open(x.ctx, n, in, x.WindowStrategy, x.stats(n))
+	case *plan.Modify:
+		return x.Runtime.Modify(x.ctx, n, in)
+	case *plan.Lock:
+		return x.Runtime.Lock(x.ctx, n, in)
+	}
+	panic(fmt.Sprintf("cannot run %T", node))
+}
+
+// each runs a plan to its end on the calling goroutine.
+func (x *scope) each(node plan.Node, emit flow.Emit) error {
+	source, err := x.open(node)
+	if err != nil {
+		return err
+	}
+	return x.consume(source, emit)
+}
+
+// consume reads a source to its end on the calling goroutine, and closes it.
+func (x *scope) consume(source *flow.Source, emit flow.Emit) error {
+	defer source.Close()
+	if err := x.Query.Err(); err != nil {
+		return err
+	}
+	return x.Query.Drain(source, 1, func(int) flow.Emit { return emit })
+}
+
+// stop is returned from an Emit that has seen enough. Each is distinct, as they can nest.
+func newStop() error { return pgerr.Internal("a reader was stopped early") }
+
+func (x *scope) scan(n *plan.Scan) (*flow.Source, error) {
+	bounds := make([]*vector.Vector, len(n.Bounds))
+	for i, bound := range n.Bounds {
+		value, err := eval.Scalar(x.ctx, bound.Value)
+		if err != nil || value.IsNull(0) {
+			return flow.OfBatches(), err
+		}
+		bounds[i] = value
+	}
+	return x.Runtime.Scan(x.ctx, n, bounds)
+}
+
+func (x *scope) sort(n *plan.Sort, in *flow.Source, limit int) (*flow.Source, error) {
+	columns := n.Input.Output()
+	keys := make([]order.Key, len(n.Keys))
+	for i, key := range n.Keys {
+		keys[i] = order.Key{Column: slices.Index(columns, key.Expr.(*plan.Column)), Direction: key.Direction}
+	}
+	return order.Sort(x.Query, in, plan.TypesOf(columns), keys, limit, x.stats(n))
+}
