@@ -5,6 +5,9 @@ import "sync"
 // blockRows is the height of a full-sized chunk. One column of it is rearranged within the cache.
 const blockRows = 1 << 16
 
+// slabBlocks is how many blocks are allocated together, to span whole huge pages.
+const slabBlocks = 16
+
 // blockPool recycles the memory of chunks. Fresh memory costs a page fault and a clearing,
 // which together take longer than sorting what is then put in it.
 type blockPool[T any] struct{ pool sync.Pool }
@@ -21,7 +24,12 @@ func (p *blockPool[T]) get(n int) []T {
 	}
 	block, ok := p.pool.Get().(*[blockRows]T)
 	if !ok {
-		block = new([blockRows]T)
+		slab := make([]T, slabBlocks*blockRows)
+		preferHugePages(slab)
+		for i := 1; i < slabBlocks; i++ {
+			p.pool.Put((*[blockRows]T)(slab[i*blockRows:]))
+		}
+		block = (*[blockRows]T)(slab)
 	}
 	return block[:n]
 }

@@ -14,6 +14,7 @@ import (
 // layout is the columns that are carried through the sort: keys, arguments and what is passed on.
 type layout struct {
 	node  *plan.Window
+	input []*plan.Column
 	types []*types.Type
 	// carried has an entry for each expression. One that can fail also has a column of fault codes.
 	carried []carried
@@ -32,8 +33,8 @@ type carried struct {
 
 const noFaults = -1
 
-func newLayout(node *plan.Window, constant func(plan.Expr) *vector.Vector) *layout {
-	l := &layout{node: node, constant: constant}
+func newLayout(node *plan.Window, input []*plan.Column, constant func(plan.Expr) *vector.Vector) *layout {
+	l := &layout{node: node, input: input, constant: constant}
 	for _, key := range node.Keys() {
 		l.keys = append(l.keys, order.Key{Column: l.carry(key.Expr, false).column, Direction: key.Direction})
 	}
@@ -143,8 +144,9 @@ func comparesKeys(c *plan.WindowCall) bool {
 
 // constants evaluates, once each, the expressions of a node that read no row.
 type constants struct {
-	ctx    *eval.Context
-	input  []*plan.Column
+	ctx   *eval.Context
+	input []*plan.Column
+	// values is complete once a window has been described, and from then on only read.
 	values map[plan.Expr]*vector.Vector
 }
 

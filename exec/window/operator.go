@@ -1,6 +1,8 @@
 package window
 
 import (
+	"sync/atomic"
+
 	"github.com/orieldb/oriel/exec/eval"
 	"github.com/orieldb/oriel/exec/flow"
 	"github.com/orieldb/oriel/exec/order"
@@ -70,57 +72,67 @@ func (o *operator) divide() error {
 
 func (o *operator) close() {
 	o.stats.PeakMemory.Add(o.memory.Peak())
-	o.sorted.Close()
+	if o.sorted != nil {
+		o.sorted.Close()
+	}
 	o.memory.Close()
 }
 
-// reader is the buffers with which one worker produces parts.
-type reader struct {
-	*operator
-	worker *windowexec.Worker
-	load   func(bucket int) (*vector.Batch, error)
-	kept   []vector.Vector
-	out    vector.Batch
+// evaluator is the buffers with which one worker produces rows.
+type evaluator struct {
+	keep       []int
+	partitions *atomic.Int64
+	worker     *windowexec.Worker
+	kept       []vector.Vector
+	out        vector.Batch
+}
+
+func (o *operator) newEvaluator() *evaluator {
+	return &evaluator{
+		keep: o.keep, partitions: &o.stats.Partitions, worker: o.newWorker(), kept: make([]vector.Vector, len(o.keep)),
+		out: vector.Batch{Columns: make([]*vector.Vector, len(o.keep)+len(o.node.Calls))},
+	}
 }
 
 func (o *operator) newReader() flow.Reader {
-	r := &reader{operator: o, worker: o.newWorker(), load: o.sorted.NewLoader(o.wanted)}
-	r.kept, r.out.Columns = make([]vector.Vector, len(o.keep)), make([]*vector.Vector, len(o.keep)+len(o.node.Calls))
-	return r.read
+	e, load := o.newEvaluator(), o.sorted.NewLoader(o.wanted)
+	return func(n int, emit flow.Emit) error {
+		p := o.parts[n]
+		if p.store != nil {
+			return e.evaluate(p.store, p.block, emit)
+		}
+		b, err := load(p.bucket)
+		if err != nil {
+			return err
+		}
+		return e.evaluateAll(b, emit)
+	}
 }
 
-func (r *reader) read(n int, emit flow.Emit) error {
-	p := r.parts[n]
-	if p.store != nil {
-		return r.evaluate(p.store, p.block, emit)
-	}
-	b, err := r.load(p.bucket)
-	if err != nil {
-		return err
-	}
+func (e *evaluator) evaluateAll(b *vector.Batch, emit flow.Emit) error {
 	in := windowexec.BatchInput(b)
-	blocks, err := r.worker.Prepare(in)
+	blocks, err := e.worker.Prepare(in)
 	for i := 0; i < len(blocks) && err == nil; i++ {
-		err = r.evaluate(in, blocks[i], emit)
+		err = e.evaluate(in, blocks[i], emit)
 	}
 	return err
 }
 
-func (r *reader) evaluate(in windowexec.Input, block windowexec.Block, emit flow.Emit) error {
+func (e *evaluator) evaluate(in windowexec.Input, block windowexec.Block, emit flow.Emit) error {
 	first, end := block.Rows()
-	for i, column := range r.keep {
-		if err := in.Read(column, first, end, &r.kept[i]); err != nil {
+	for i, column := range e.keep {
+		if err := in.Read(column, first, end, &e.kept[i]); err != nil {
 			return err
 		}
 	}
-	err := r.worker.Evaluate(block, func(lo, hi int, results []*vector.Vector) error {
-		for i := range r.kept {
-			r.out.Columns[i] = r.kept[i].Slice(lo-first, hi-first)
+	err := e.worker.Evaluate(block, func(lo, hi int, results []*vector.Vector) error {
+		for i := range e.kept {
+			e.out.Columns[i] = e.kept[i].Slice(lo-first, hi-first)
 		}
-		copy(r.out.Columns[len(r.kept):], results)
-		r.out.Rows = hi - lo
-		return emit(&r.out)
+		copy(e.out.Columns[len(e.kept):], results)
+		e.out.Rows = hi - lo
+		return emit(&e.out)
 	})
-	r.stats.Partitions.Add(int64(r.worker.Partitions()))
+	e.partitions.Add(int64(e.worker.Partitions()))
 	return err
 }

@@ -48,30 +48,51 @@ func (f *faults) encode(column, n int, failures []eval.Failure) *vector.Vector {
 
 func (f *faults) errorOf(code int64) error { return f.errors[code] }
 
-// project returns the carried columns of in. A column of fault codes is nil while it has none.
-func (l *layout) project(ctx *eval.Context, in *flow.Source, input []*plan.Column, f *faults) *flow.Source {
-	out := in.Through(func() flow.Stage {
-		programs := make([]*eval.Program, len(l.carried))
-		for i, c := range l.carried {
-			programs[i] = eval.Compile(ctx, input, c.expr)
+// projection computes the carried columns in one worker.
+type projection struct {
+	*layout
+	faults   *faults
+	programs []*eval.Program
+	out      vector.Batch
+}
+
+func (l *layout) newProjection(ctx *eval.Context, f *faults) *projection {
+	p := &projection{layout: l, faults: f, out: vector.Batch{Columns: make([]*vector.Vector, len(l.types))}}
+	for _, c := range l.carried {
+		p.programs = append(p.programs, eval.Compile(ctx, l.input, c.expr))
+	}
+	return p
+}
+
+// apply returns the carried columns of b. A column of fault codes is nil if it would hold none.
+func (p *projection) apply(b *vector.Batch) (*vector.Batch, error) {
+	for i, c := range p.carried {
+		values, failures, err := p.programs[i].EvalDeferred(b, p.types[c.column].Kind)
+		p.out.Columns[c.column] = values
+		switch {
+		case err != nil:
+			return nil, err
+		case len(failures) > 0 && c.faults == noFaults:
+			return nil, failures[0].Err
+		case len(failures) > 0:
+			p.out.Columns[c.faults] = p.faults.encode(c.faults, b.Rows, failures)
+		case c.faults != noFaults:
+			p.out.Columns[c.faults] = nil
 		}
-		projected := &vector.Batch{Columns: make([]*vector.Vector, len(l.types))}
+	}
+	p.out.Rows = b.Rows
+	return &p.out, nil
+}
+
+// project returns the carried columns of in.
+func (l *layout) project(ctx *eval.Context, in *flow.Source, f *faults) *flow.Source {
+	out := in.Through(func() flow.Stage {
+		p := l.newProjection(ctx, f)
 		return func(b *vector.Batch, emit flow.Emit) error {
-			for i, c := range l.carried {
-				values, failures, err := programs[i].EvalDeferred(b, l.types[c.column].Kind)
-				projected.Columns[c.column] = values
-				switch {
-				case err != nil:
-					return err
-				case len(failures) > 0 && c.faults == noFaults:
-					return failures[0].Err
-				case len(failures) > 0:
-					projected.Columns[c.faults] = f.encode(c.faults, b.Rows, failures)
-				case c.faults != noFaults:
-					projected.Columns[c.faults] = nil
-				}
+			projected, err := p.apply(b)
+			if err != nil {
+				return err
 			}
-			projected.Rows = b.Rows
 			return emit(projected)
 		}
 	})

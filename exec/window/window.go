@@ -3,7 +3,7 @@
 // It computes the arguments, has them sorted into buckets of whole partitions, and yields a part
 // for each bucket: whoever reads the part sorts the bucket, evaluates it and consumes the result,
 // all within the cache. A partition too large for a bucket is sorted beforehand, and yields a part
-// for each of its blocks.
+// for each of its blocks. Input that is known to be sorted is evaluated as it passes (stream.go).
 package window
 
 import (
@@ -25,13 +25,26 @@ func Open(ctx *eval.Context, node *plan.Window, in *flow.Source, strategy string
 		stats = new(flow.Stats)
 	}
 	o := &operator{ctx: ctx, strategy: strategies[strategy], stats: stats, memory: ctx.Memory.Child()}
-	input := node.Input.Output()
-	if err := o.prepare(node, input); err != nil {
+	if err := o.prepare(node, node.Input.Output()); err != nil {
 		in.Close()
 		return nil, err
 	}
-	var err error
-	if o.sorted, err = order.Arrange(ctx.Query, o.project(ctx, in, input, &o.faults), o.sortSpec(), stats); err != nil {
+	if o.canStream() {
+		return o.openStream(in)
+	}
+	return o.openSorting(in)
+}
+
+// fork returns an operator for the same node, with rows and faults of its own.
+func (o *operator) fork() *operator {
+	l := *o.layout
+	l.wanted = slices.Clone(l.wanted)
+	return &operator{layout: &l, ctx: o.ctx, strategy: o.strategy, top: o.top, stats: o.stats, memory: o.ctx.Memory.Child(), plan: o.plan}
+}
+
+// openSorting takes over in.
+func (o *operator) openSorting(in *flow.Source) (_ *flow.Source, err error) {
+	if o.sorted, err = order.Arrange(o.ctx.Query, o.project(o.ctx, in, &o.faults), o.sortSpec(), o.stats); err != nil {
 		return nil, err
 	}
 	if len(o.faults.errors) > 0 {
@@ -53,7 +66,7 @@ func (o *operator) prepare(node *plan.Window, input []*plan.Column) error {
 	if err != nil {
 		return err
 	}
-	o.layout = newLayout(node, constants.valueOf)
+	o.layout = newLayout(node, input, constants.valueOf)
 	if node.Top != nil {
 		k, err := eval.Scalar(o.ctx, node.Top.K)
 		if err != nil {
@@ -86,7 +99,7 @@ func (o *operator) sortSpec() order.Spec {
 func Strategy(node *plan.Window, call *plan.WindowCall, strategy string) string {
 	input := node.Input.Output()
 	// The choice depends on which operands are constant, but on no value other than a literal's.
-	l := newLayout(node, func(e plan.Expr) *vector.Vector {
+	l := newLayout(node, input, func(e plan.Expr) *vector.Vector {
 		offset := e == call.Frame.Start.Offset && !call.Frame.Start.PerRow || e == call.Frame.End.Offset && !call.Frame.End.PerRow
 		if literal, ok := e.(*plan.Const); ok && !offset {
 			return literal.Value

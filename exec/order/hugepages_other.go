@@ -1,0 +1,5 @@
+//go:build !linux
+
+package order
+
+func preferHugePages[T any]([]T) {}
