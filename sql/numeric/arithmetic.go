@@ -1,6 +1,9 @@
 package numeric
 
-import "math/big"
+import (
+	"math/big"
+	"math/bits"
+)
 
 // rounding says what happens to the digits that a result has no room for.
 type rounding bool
@@ -78,34 +81,71 @@ func mulExact(a, b Value) Value {
 }
 
 // Div returns a / b, at the scale that PostgreSQL's operator picks.
-func Div(a, b Value) (Value, error) { return DivTo(a, b, DivScale(a, b)) }
+func Div(a, b Value) (Value, error) {
+	x, xScale, xFits := a.Scaled()
+	if y, yScale, yFits := b.Scaled(); xFits && yFits {
+		if result, ok := divideScaled(x, xScale, y, yScale); ok {
+			return result, nil
+		}
+	}
+	return DivTo(a, b, DivScale(a, b))
+}
+
+// divideScaled is Div for the operands that most divisions have. It gives up on the others.
+func divideScaled(a int64, aScale int32, b int64, bScale int32) (Value, bool) {
+	dividend, divisor := uint64(max(a, -a)), uint64(max(b, -b))
+	aFirst, aWeight := firstGroup(dividend, aScale)
+	bFirst, bWeight := firstGroup(divisor, bScale)
+	scale := quotientScale(aFirst, aWeight, bFirst, bWeight, max(aScale, bScale))
+	zeros := uint(scale + bScale - aScale)
+	if divisor == 0 || zeros >= uint(len(powers)) {
+		return Value{}, false
+	}
+	hi, lo := bits.Mul64(dividend, powers[zeros].lo)
+	overflow, cross := bits.Mul64(dividend, powers[zeros].hi)
+	lo, carry := bits.Add64(lo, divisor/2, 0)
+	hi, carry = bits.Add64(hi, cross, carry)
+	whole, _ := int128{hi, lo}.divMod(int128{lo: divisor})
+	return Value{small: whole.negIf(a^b < 0), scale: scale}, overflow|carry|hi>>63 == 0
+}
 
 // DivScale returns the scale of Div: enough for 16 significant digits, and for either operand.
 func DivScale(a, b Value) int32 {
 	aFirst, aWeight := a.firstGroup()
 	bFirst, bWeight := b.firstGroup()
+	return quotientScale(aFirst, aWeight, bFirst, bWeight, max(a.scale, b.scale))
+}
+
+func quotientScale(aFirst int64, aWeight int, bFirst int64, bWeight int, least int32) int32 {
 	weight := aWeight - bWeight
 	if aFirst <= bFirst {
 		weight--
 	}
-	return resultScale(4*weight, a, b)
+	return min(max(int32(significantDigits-4*weight), least), MaxPrecision)
 }
 
-// firstGroup is leading(1), with a short cut for the operands that most divisions have.
+// firstGroup is leading(1), with a short cut.
 func (v Value) firstGroup() (value int64, weight int) {
-	magnitude := v.small.abs()
-	if v.large != nil || magnitude.hi != 0 {
-		return v.leading(1)
+	if magnitude := v.small.abs(); v.large == nil && magnitude.hi == 0 {
+		return firstGroup(magnitude.lo, v.scale)
 	}
-	if magnitude.lo == 0 {
+	return v.leading(1)
+}
+
+func firstGroup(magnitude uint64, scale int32) (value int64, weight int) {
+	if magnitude == 0 {
 		return 0, 0
 	}
-	weight = (magnitude.digits() - 1 - int(v.scale)) >> 2
-	below := int(v.scale) + 4*weight
-	if below < 0 {
-		return int64(magnitude.lo * powers[-below].lo), weight
+	digits := bits.Len64(magnitude) * 1233 >> 12 // As in int128.digits.
+	if magnitude >= powers[digits].lo {
+		digits++
 	}
-	return int64(magnitude.lo / powers[below].lo), weight
+	weight = (digits - 1 - int(scale)) >> 2
+	below := int(scale) + 4*weight
+	if below <= 0 {
+		return int64(magnitude * powers[-below].lo), weight
+	}
+	return int64(magnitude / powers[below].lo), weight
 }
 
 // resultScale picks the scale of an inexact result that is about 10^exponent.

@@ -3,6 +3,7 @@ package numeric
 import (
 	"cmp"
 	"encoding/binary"
+	"math"
 	"math/big"
 	"math/bits"
 )
@@ -105,6 +106,41 @@ func (a int128) divMod(b int128) (quotient, remainder int128) {
 		remainder, _ = remainder.add(b.neg())
 	}
 	return quotient, remainder
+}
+
+// wrappingMul multiplies modulo 2^128.
+func (a int128) wrappingMul(b int128) int128 {
+	hi, lo := bits.Mul64(a.lo, b.lo)
+	return int128{hi + a.hi*b.lo + a.lo*b.hi, lo}
+}
+
+func (a int128) float() float64 {
+	magnitude := a.abs()
+	return math.Copysign(float64(magnitude.hi)*(1<<64)+float64(magnitude.lo), float64(int64(a.hi)))
+}
+
+// sqrtPadded returns the whole square root of a × 10^zeros, if it is below 2^84. A float gives the
+// first 50 bits. What its square then misses by fits 128 bits, even where the square does not.
+func (a int128) sqrtPadded(zeros int32) (root int128, ok bool) {
+	if zeros < 0 || zeros > maxSmallDigits {
+		return int128{}, false
+	}
+	estimate := math.Sqrt(a.float() * powers[zeros].float())
+	if estimate < 1 || estimate >= 1<<84 {
+		return int128{}, false
+	}
+	root.hi = uint64(estimate / (1 << 64))
+	root.lo = uint64(estimate - float64(root.hi)*(1<<64))
+	padded := a.wrappingMul(powers[zeros])
+	excess := func() int128 {
+		difference, _ := padded.add(root.wrappingMul(root).neg())
+		return difference
+	}
+	step := int64(excess().float()/(2*estimate)) + 2 // Newton's, and enough to be above the root.
+	for root, _ = root.add(int128{uint64(step >> 63), uint64(step)}); excess().negative(); {
+		root, _ = root.add(int128{lo: 1}.neg())
+	}
+	return root, true
 }
 
 // bitLen and digits measure a value that is not negative.

@@ -3,6 +3,7 @@ package numeric
 import (
 	"math"
 	"math/big"
+	"sync"
 
 	"github.com/orieldb/oriel/sql/pgerr"
 )
@@ -40,6 +41,9 @@ func SqrtTo(v Value, scale int32) (Value, error) {
 	}
 	if v.class != finite {
 		return v, nil
+	}
+	if root, ok := v.small.sqrtPadded(2*(scale+1) - v.scale); ok && v.large == nil {
+		return Value{small: root, scale: scale + 1}.Rescale(scale), nil
 	}
 	root := new(big.Int).Sqrt(v.Trunc(2 * (scale + 1)).Coefficient())
 	return FromBig(root, scale+1).Rescale(scale), nil
@@ -274,10 +278,22 @@ func (p precision) ln(v Value) *big.Int {
 	denominator.Lsh(denominator, uint(max(k, 0)))
 	result := p.lnRatio(numerator, denominator)
 	if k != 0 {
-		ln2 := p.lnRatio(big.NewInt(2), big.NewInt(1))
+		ln2 := p.ln2()
 		result.Add(result, ln2.Mul(ln2, big.NewInt(int64(k))))
 	}
 	return result
+}
+
+// usualPrecision is more than most results need.
+const usualPrecision precision = 512
+
+var usualLn2 = sync.OnceValue(func() *big.Int { return usualPrecision.lnRatio(big.NewInt(2), big.NewInt(1)) })
+
+func (p precision) ln2() *big.Int {
+	if p > usualPrecision {
+		return p.lnRatio(big.NewInt(2), big.NewInt(1))
+	}
+	return new(big.Int).Rsh(usualLn2(), uint(usualPrecision-p))
 }
 
 // lnRatio sums ln(a/b) = 2(z + z³/3 + z⁵/5 + …), where z = (a-b)/(a+b).

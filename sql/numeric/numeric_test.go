@@ -51,6 +51,37 @@ func TestArithmeticAgreesWithRationals(t *testing.T) {
 	}
 }
 
+func TestSqrtAgreesWithBigIntegers(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 4))
+	for i := range 20000 {
+		v, _ := sample(r)
+		if v = v.Abs(); i%2 == 0 { // Around a perfect square.
+			v = Add(Mul(v, v), FromScaled(r.Int64N(3)-1, 2*v.scale)).Abs()
+		}
+		scale := r.Int32N(25)
+		want := FromBig(new(big.Int).Sqrt(v.Trunc(2*scale+2).Coefficient()), scale+1).Rescale(scale)
+		if got, err := SqrtTo(v, scale); err != nil || got.String() != want.String() {
+			t.Fatalf("the root of %s is %s, want %s, error %v", v, got, want, err)
+		}
+	}
+}
+
+func BenchmarkFunctions(b *testing.B) {
+	v, divisor := mustParse(b, "1234.5678901234567890"), mustParse(b, "97.25")
+	for name, f := range map[string]func(Value) (Value, error){
+		"div": func(Value) (Value, error) { return Div(one, divisor) }, "sqrt": Sqrt, "ln": Ln,
+		"power": func(v Value) (Value, error) { return Power(v, FromScaled(5, 1)) },
+	} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				if _, err := f(v); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
+
 func mustParse(t testing.TB, text string) Value {
 	v, err := Parse([]byte(text))
 	if err != nil {
