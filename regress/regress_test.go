@@ -11,6 +11,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/rogpeppe/go-internal/diff"
+
+	"github.com/orieldb/oriel/server"
 )
 
 var serverURL = flag.String("url", "", "run the cases on this server, in place of one in the process")
@@ -18,7 +20,16 @@ var serverURL = flag.String("url", "", "run the cases on this server, in place o
 func TestRegress(t *testing.T) {
 	url := *serverURL
 	if url == "" {
-		t.Skip("no server yet")
+		s, err := server.Start(server.Config{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() {
+			if err := s.Close(); err != nil {
+				t.Error(err)
+			}
+		})
+		url = s.URL()
 	}
 	for _, name := range schedule(t) {
 		t.Run(name, func(t *testing.T) {

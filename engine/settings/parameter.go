@@ -29,6 +29,8 @@ type Parameter struct {
 	key string
 	// fixed parameters would change answers, and only their default is implemented.
 	fixed bool
+	// refused is a value that is not implemented.
+	refused string
 	// follows names the default of a parameter that lasts for one transaction.
 	follows string
 	// parse checks a client's text and returns the value in its one proper spelling.

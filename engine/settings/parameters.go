@@ -63,6 +63,7 @@ func formatParameters() []*Parameter {
 func sessionParameters() []*Parameter {
 	isolation := enum("default_transaction_isolation", string(ReadCommitted),
 		string(Serializable), string(RepeatableRead), string(ReadCommitted), string(ReadUncommitted)).about("What a transaction sees of others.")
+	isolation.refused = string(Serializable)
 	readOnly := boolean("default_transaction_read_only", off).reported().about("Whether a transaction is refused writes.")
 	deferrable := boolean("default_transaction_deferrable", off).about(inert)
 	timeout := func(name, what string, field func(*Values) *time.Duration) *Parameter {

@@ -28,20 +28,11 @@ func (s *State) Set(name, text string, local bool) error {
 	if !local {
 		s.lasting = s.lasting.WithValueOf(next, p)
 	}
-	s.pinCharacteristics(before)
+	s.KeepCharacteristics(before)
 	return nil
 }
 
-// Reset gives a parameter its initial value.
-func (s *State) Reset(name string, local bool) error {
-	p, err := Lookup(name)
-	if err != nil {
-		return err
-	}
-	return s.Set(name, s.Initial.Raw(p), local)
-}
-
-// ResetAll does so for all parameters but the running transaction's own.
+// ResetAll gives their initial values to all parameters but the running transaction's own.
 func (s *State) ResetAll() {
 	before := s.Current
 	s.lasting = s.Initial
@@ -52,12 +43,12 @@ func (s *State) ResetAll() {
 		}
 	}
 	s.Current = s.lasting
-	s.pinCharacteristics(before)
+	s.KeepCharacteristics(before)
 }
 
-// pinCharacteristics keeps the transaction's characteristics as they are in before, whatever has
+// KeepCharacteristics keeps the transaction's characteristics as they are in before, whatever has
 // happened to their defaults.
-func (s *State) pinCharacteristics(before *Values) {
+func (s *State) KeepCharacteristics(before *Values) {
 	for _, p := range parameters {
 		if p.follows != "" && s.Current.Raw(p) != before.Raw(p) {
 			s.Current = s.Current.WithValueOf(before, p)

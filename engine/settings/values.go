@@ -72,7 +72,7 @@ func (v *Values) With(name, text string) (*Values, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.fixed && value != p.Default {
+	if p.fixed && value != p.Default || p.refused != "" && value == p.refused {
 		return nil, pgerr.Unsupported("%s = %s", p.Name, value)
 	}
 	return v.with(p, value), nil

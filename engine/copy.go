@@ -1,0 +1,169 @@
+package engine
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/orieldb/oriel/engine/catalog"
+	"github.com/orieldb/oriel/engine/copyformat"
+	"github.com/orieldb/oriel/engine/pgcatalog"
+	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/parser"
+	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/vector"
+)
+
+// copy runs COPY, and returns the number of rows.
+func (r *run) copy(stmt *pg.CopyStmt) (int64, error) {
+	if stmt.Filename != "" || stmt.IsProgram {
+		return 0, pgerr.Unsupported("COPY with a file or a program on the server").
+			WithHint(`Use STDIN or STDOUT, psql's \copy, or oriel load.`)
+	}
+	options, err := copyformat.ParseOptions(stmt.Options, stmt.IsFrom, r.settings.Charset)
+	if err != nil {
+		return 0, err
+	}
+	defer r.progress(func(p *pgcatalog.CopyProgress) { *p = pgcatalog.CopyProgress{} })
+	if stmt.Query != nil {
+		return r.copyQuery(stmt.Query, nil, options)
+	}
+	table, ordinals, err := r.copyTarget(stmt)
+	if err != nil {
+		return 0, err
+	}
+	if stmt.IsFrom {
+		return r.copyFrom(table, ordinals, stmt.WhereClause, options)
+	}
+	return r.copyQuery(selectColumns(table, ordinals), table, options)
+}
+
+func (r *run) progress(change func(*pgcatalog.CopyProgress)) {
+	r.session.monitor.update(func(a *pgcatalog.Activity) { change(&a.Copy) })
+}
+
+// copyTarget returns the table that a COPY names, and the ordinals of the columns.
+func (r *run) copyTarget(stmt *pg.CopyStmt) (table *plan.Table, ordinals []int, err error) {
+	name := stmt.Relation
+	if table, err = r.see().Catalog.Relation(name.Schemaname, name.Relname); err != nil {
+		return nil, nil, err
+	}
+	switch {
+	case name.Catalogname != "" && name.Catalogname != r.data.Catalog.Database():
+		return nil, nil, pgerr.New(pgerr.FeatureNotSupported, `cross-database references are not implemented: "%s.%s.%s"`, name.Catalogname, name.Schemaname, name.Relname)
+	case table == nil && name.Schemaname != "":
+		return nil, nil, pgerr.New(pgerr.UndefinedTable, `relation "%s.%s" does not exist`, name.Schemaname, name.Relname)
+	case table == nil:
+		return nil, nil, pgerr.New(pgerr.UndefinedTable, `relation "%s" does not exist`, name.Relname)
+	case stmt.IsFrom && table.System:
+		return nil, nil, pgerr.New(pgerr.InsufficientPrivilege, "permission denied for table %s", table.Name)
+	case stmt.IsFrom && table.Kind != plan.OrdinaryTable:
+		return nil, nil, pgerr.New(pgerr.WrongObjectType, `cannot copy to %s "%s"`, catalog.KindName(table.Kind), table.Name)
+	case table.Kind != plan.OrdinaryTable && table.Kind != plan.MaterializedView:
+		return nil, nil, pgerr.New(pgerr.WrongObjectType, `cannot copy from %s "%s"`, catalog.KindName(table.Kind), table.Name).
+			WithHint("Try the COPY (SELECT ...) TO variant.")
+	}
+	ordinals, err = copyColumns(table, parser.Names(stmt.Attlist))
+	return table, ordinals, err
+}
+
+func copyColumns(table *plan.Table, names []string) (ordinals []int, err error) {
+	for _, name := range names {
+		ordinal := table.OrdinalOf(name)
+		switch {
+		case ordinal < 0:
+			return nil, pgerr.New(pgerr.UndefinedColumn, `column "%s" of relation "%s" does not exist`, name, table.Name)
+		case table.Columns[ordinal].Generated != nil:
+			return nil, pgerr.New(pgerr.InvalidColumnReference, `column "%s" is a generated column`, name).
+				WithDetail("Generated columns cannot be used in COPY.")
+		case slices.Contains(ordinals, ordinal):
+			return nil, pgerr.New(pgerr.DuplicateColumn, `column "%s" specified more than once`, name)
+		}
+		ordinals = append(ordinals, ordinal)
+	}
+	for ordinal, column := range table.Columns {
+		if len(names) == 0 && column.Generated == nil {
+			ordinals = append(ordinals, ordinal)
+		}
+	}
+	return ordinals, nil
+}
+
+// selectColumns returns the query that reads some columns of a table.
+func selectColumns(table *plan.Table, ordinals []int) *pg.Node {
+	query := &pg.SelectStmt{
+		FromClause: []*pg.Node{pg.MakeFullRangeVarNode(table.Schema, table.Name, "t", -1)},
+		Op:         pg.SetOperation_SETOP_NONE, LimitOption: pg.LimitOption_LIMIT_OPTION_DEFAULT,
+	}
+	for _, ordinal := range ordinals {
+		column := pg.MakeColumnRefNode([]*pg.Node{pg.MakeStrNode(table.Columns[ordinal].Name)}, -1)
+		query.TargetList = append(query.TargetList, pg.MakeResTargetNodeWithVal(column, -1))
+	}
+	return &pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: query}}
+}
+
+// copyQuery runs COPY TO. table is nil unless the query was made to read it.
+func (r *run) copyQuery(query *pg.Node, table *plan.Table, options *copyformat.Options) (int64, error) {
+	if !isPlannable(query) {
+		return 0, pgerr.Unsupported("COPY (SELECT INTO)")
+	}
+	if err := r.planQuery(r.statement.inner(query), query); err != nil {
+		return 0, err
+	}
+	if !r.plan.ReturnsRows {
+		return 0, pgerr.New(pgerr.FeatureNotSupported, "COPY query must have a RETURNING clause")
+	}
+	var layout copyformat.Table
+	progress := pgcatalog.CopyProgress{Command: "COPY TO"}
+	for _, c := range r.plan.Columns {
+		layout.Columns = append(layout.Columns, copyformat.Column{Name: c.Name, Type: c.Of, Mod: c.Mod})
+	}
+	if table != nil {
+		layout.Name, layout.Omitted, progress.Table = table.Name, omittedFrom(table, layout.Columns), table.OID
+	}
+	writer, err := copyformat.NewWriter(options, layout, &r.env)
+	if err != nil {
+		return 0, err
+	}
+	result, err := r.executePlan(Shape{ReturnsRows: true})
+	if err != nil {
+		return 0, err
+	}
+	defer result.rows.close()
+
+	out := r.session.client.CopyOut(options.Format == copyformat.Binary, len(layout.Columns))
+	var line []byte
+	send := func(data []byte, err error) error {
+		if line = data[:0]; err == nil && len(data) > 0 {
+			progress.Bytes += int64(len(data))
+			_, err = out.Write(data)
+		}
+		return err
+	}
+	if err := send(writer.AppendHeader(line)); err != nil {
+		return 0, err
+	}
+	count, err := result.rows.read(allRows, func(b *vector.Batch) error {
+		r.progress(func(p *pgcatalog.CopyProgress) { *p = progress })
+		for row := range b.Rows {
+			if err := send(writer.AppendRow(line, b, row)); err != nil {
+				return err
+			}
+		}
+		progress.Rows += int64(b.Rows)
+		return r.query.Err()
+	})
+	if err := send(writer.AppendTrailer(line), err); err != nil {
+		return 0, err
+	}
+	return count, out.Close()
+}
+
+func omittedFrom(table *plan.Table, copied []copyformat.Column) (names []string) {
+	for _, column := range table.Columns {
+		if !slices.ContainsFunc(copied, func(c copyformat.Column) bool { return c.Name == column.Name }) {
+			names = append(names, column.Name)
+		}
+	}
+	return names
+}

@@ -1,0 +1,92 @@
+package pgcatalog
+
+import (
+	"github.com/orieldb/oriel/engine/catalog"
+	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/types"
+)
+
+// The values of pg_depend.deptype.
+const (
+	normal    = "n" // dropped only with CASCADE
+	automatic = "a" // dropped with what it depends on
+	internal  = "i" // a part of what it depends on
+)
+
+// dependent writes the rows of pg_depend for one object. pg_dump orders a dump by them.
+type dependent struct {
+	w     *rowWriter
+	class string
+	oid   types.OID
+}
+
+func (d dependent) on(kind, class string, oid types.OID, column int) {
+	d.w.add(row{"classid": classOID(d.class), "objid": d.oid, "refclassid": classOID(class), "refobjid": oid, "refobjsubid": column, "deptype": kind})
+}
+
+func (d dependent) onColumns(kind string, table types.OID, columns []int) {
+	for _, id := range columns {
+		d.on(kind, "pg_class", table, id)
+	}
+	if len(columns) == 0 {
+		d.on(kind, "pg_class", table, 0)
+	}
+}
+
+// onNamesIn adds the relations that sql, which may be nil, names.
+func (d dependent) onNamesIn(sql *plan.StoredSQL) {
+	if sql == nil {
+		return
+	}
+	for _, r := range sql.Relations {
+		var used []int
+		for _, c := range r.Columns {
+			if c.Used {
+				used = append(used, c.ID)
+			}
+		}
+		if r.OID >= catalog.FirstUserOID {
+			d.onColumns(normal, r.OID, used)
+		}
+	}
+}
+
+func (s *Snapshot) fillDependencies(w *rowWriter) {
+	for _, r := range s.catalog.Relations() {
+		relation := dependent{w, "pg_class", r.OID}
+		relation.on(normal, "pg_namespace", r.Schema, 0)
+		if q := r.Sequence; q != nil && q.OwnerTable != 0 {
+			relation.on(either(q.Identity, internal, automatic), "pg_class", q.OwnerTable, q.OwnerColumn)
+		}
+		if r.Definition != nil {
+			rule := dependent{w, "pg_rewrite", r.RuleOID}
+			rule.on(internal, "pg_class", r.OID, 0)
+			rule.onNamesIn(r.Definition)
+		}
+	}
+	for r, c := range s.columns() {
+		if e := expressionOf(c); e != nil {
+			value := dependent{w, "pg_attrdef", c.DefaultOID}
+			value.on(either(c.Generated != nil, internal, automatic), "pg_class", r.OID, c.ID)
+			value.onNamesIn(e)
+		}
+	}
+	for r, c := range s.constraints() {
+		constraint := dependent{w, "pg_constraint", c.OID}
+		constraint.onColumns(automatic, r.OID, c.Columns)
+		constraint.onNamesIn(c.Condition)
+		if to := c.References; to != nil {
+			constraint.onColumns(normal, to.Table, to.Columns)
+			constraint.on(normal, "pg_class", c.Index, 0)
+		}
+	}
+	for r, index := range s.indexes() {
+		if constraint := r.ConstraintOf(index.OID); constraint != nil {
+			dependent{w, "pg_class", index.OID}.on(internal, "pg_constraint", constraint.OID, 0)
+			continue
+		}
+		for _, key := range allKeys(r, index) {
+			dependent{w, "pg_class", index.OID}.on(automatic, "pg_class", r.OID, key.Column)
+		}
+	}
+}

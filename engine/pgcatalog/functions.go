@@ -1,0 +1,131 @@
+package pgcatalog
+
+import (
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/orieldb/oriel/engine/dml"
+	"github.com/orieldb/oriel/sql/builtin"
+	"github.com/orieldb/oriel/sql/function"
+	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/types"
+)
+
+// Caller is what function.Call.Session must be for the functions of this package.
+type Caller interface{ SystemCatalog() *Snapshot }
+
+// functions is no sync.OnceValue, as the kernels that it holds refer back to it.
+var functions struct {
+	once   sync.Once
+	byName *function.Registry
+	list   []*function.Function
+}
+
+// Functions returns all functions: the built-in ones, and those that need a session.
+func Functions() *function.Registry {
+	functions.once.Do(func() {
+		r := registry{builtin.Registry().Extend()}
+		r.addCasts()
+		r.addSessionFunctions()
+		r.addObjectFunctions()
+		r.addDefinitionFunctions()
+		r.addPrivilegeFunctions()
+		r.addSizeFunctions()
+		dml.RegisterFunctions(r.Registry)
+		functions.byName = r.Registry
+		for _, name := range r.Names() {
+			functions.list = append(functions.list, r.Overloads(name)...)
+		}
+	})
+	return functions.byName
+}
+
+type registry struct{ *function.Registry }
+
+// arguments is one row of a call.
+type arguments struct {
+	*function.Call
+	row int
+}
+
+func (a arguments) int(i int) int64     { return a.Args[i].Ints[a.row] }
+func (a arguments) oid(i int) types.OID { return types.OID(a.int(i)) }
+func (a arguments) text(i int) string   { return a.Args[i].Text(a.row) }
+func (a arguments) null(i int) bool     { return a.Args[i].IsNull(a.row) }
+
+// flag returns a Boolean argument, which is false if the overload lacks it.
+func (a arguments) flag(i int) bool { return i < len(a.Args) && !a.null(i) && a.Args[i].Bools[a.row] }
+
+// body computes a function for one row. It returns nil for NULL, or a value that a row can hold.
+type body func(s *Snapshot, a arguments) (any, error)
+
+// stable registers a strict function of the catalog or the session.
+func (r registry) stable(name string, result *types.Type, compute body, args ...*types.Type) *function.Function {
+	f := r.Scalar(name, args, result, kernelOf(compute))
+	f.Volatility = function.Stable
+	return f
+}
+
+func (r registry) volatile(name string, result *types.Type, compute body, args ...*types.Type) *function.Function {
+	f := r.stable(name, result, compute, args...)
+	f.Volatility = function.Volatile
+	return f
+}
+
+func kernelOf(compute body) function.Kernel {
+	return function.PerRow(func(c *function.Call, row int) error {
+		value, err := compute(snapshotOf(c), arguments{c, row})
+		switch {
+		case err != nil:
+		case value == nil:
+			c.Out.AppendNull()
+		default:
+			appendValue(c.Out, c.Result, value)
+		}
+		return err
+	})
+}
+
+func snapshotOf(c *function.Call) *Snapshot { return c.Session.(Caller).SystemCatalog() }
+
+func constant(value any) body { return func(*Snapshot, arguments) (any, error) { return value, nil } }
+
+var regTypes = []*types.Type{
+	types.Regclass, types.Regtype, types.Regproc, types.Regprocedure, types.Regoper, types.Regoperator,
+	types.Regnamespace, types.Regrole, types.Regcollation,
+}
+
+func (r registry) addCasts() {
+	cast := func(from, to *types.Type, context function.CastContext, kernel function.Kernel) {
+		r.AddCast(&function.Cast{From: from, To: to, Context: context, Kernel: kernel, Total: kernel == nil})
+	}
+	unsigned := function.Lift1(func(n int64) (int64, error) { return int64(uint32(n)), nil })
+	signed := function.Lift1(func(n int64) (int64, error) { return int64(int32(n)), nil })
+	narrowed := function.Lift1(func(n int64) (int64, error) {
+		if n < 0 || n > math.MaxUint32 {
+			return 0, pgerr.New(pgerr.NumericValueOutOfRange, "OID out of range")
+		}
+		return n, nil
+	})
+	for _, t := range append(slices.Clone(regTypes), types.Oid) {
+		cast(types.Int2, t, function.Implicit, unsigned)
+		cast(types.Int4, t, function.Implicit, unsigned)
+		cast(types.Int8, t, function.Implicit, narrowed)
+		cast(t, types.Int4, function.Assignment, signed)
+		cast(t, types.Int8, function.Assignment, nil)
+		if t != types.Oid {
+			cast(types.Oid, t, function.Implicit, nil)
+			cast(t, types.Oid, function.Implicit, nil)
+		}
+	}
+	for _, pair := range [][2]*types.Type{{types.Regproc, types.Regprocedure}, {types.Regoper, types.Regoperator}} {
+		cast(pair[0], pair[1], function.Implicit, nil)
+		cast(pair[1], pair[0], function.Implicit, nil)
+	}
+	cast(types.NodeTree, types.Text, function.Implicit, nil)
+	byName := kernelOf(func(s *Snapshot, a arguments) (any, error) { return s.ObjectOID(types.Regclass, a.text(0)) })
+	for _, t := range function.Args(types.Text, types.Varchar) {
+		r.AddCast(&function.Cast{From: t, To: types.Regclass, Context: function.Implicit, Volatility: function.Stable, Kernel: byName})
+	}
+}

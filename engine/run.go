@@ -1,0 +1,144 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/orieldb/oriel/engine/catalog"
+	"github.com/orieldb/oriel/engine/dml"
+	"github.com/orieldb/oriel/engine/pgcatalog"
+	"github.com/orieldb/oriel/engine/settings"
+	"github.com/orieldb/oriel/exec"
+	"github.com/orieldb/oriel/exec/eval"
+	"github.com/orieldb/oriel/exec/flow"
+	"github.com/orieldb/oriel/kv"
+	"github.com/orieldb/oriel/planner"
+	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/datetime"
+	"github.com/orieldb/oriel/sql/types"
+	"github.com/orieldb/oriel/sql/vector"
+)
+
+// run is one attempt at a statement: what it holds while it works, and what the planner, the
+// executor and functions are given of the engine.
+type run struct {
+	session   *Session
+	txn       *transaction
+	statement *prepared
+	params    []*vector.Vector
+	// plan is that of the statement's query, once it has been analyzed.
+	plan *plan.Statement
+
+	settings *settings.Values
+	env      types.Env
+	query    flow.Query
+	cancel   context.CancelCauseFunc
+	spill    *kv.Spill
+
+	// data is nil until the statement first looks at the database, which SET and BEGIN never do.
+	// DDL changes its View and Catalog as it goes.
+	data      *dml.Statement
+	planner   *planner.Planner
+	savepoint kv.Savepoint
+
+	// mu guards what workers reach through functions: the fields below, and the session's settings.
+	mu            sync.Mutex
+	system        *pgcatalog.Snapshot
+	systemCatalog *catalog.Catalog
+}
+
+func (s *Session) newRun(statement *prepared, params []*vector.Vector) *run {
+	e, values := s.engine, s.settings.Current
+	r := &run{session: s, txn: s.ensureTransaction(), statement: statement, params: params, settings: values, env: values.Env, spill: e.store.NewSpill()}
+	r.env.Objects = objectNames{r}
+	r.env.Time.Now, r.env.Time.StatementStart = datetime.FromTime(r.txn.start), datetime.FromTime(s.received)
+	r.query = flow.Query{Env: &r.env, Workers: e.config.Threads, Memory: e.memory.Child(), NewRun: r.spill.NewRun}
+	if values.Workers > 0 {
+		r.query.Workers = values.Workers
+	}
+	r.query.Context, r.cancel = context.WithCancelCause(context.Background())
+	r.watch()
+	return r
+}
+
+// watch lets an interruption of the session's current step of work stop r.
+func (r *run) watch() { r.session.monitor.watch(r.cancel) }
+
+func (r *run) close() {
+	r.cancel(nil)
+	if r.data != nil {
+		r.data.View.Release()
+	}
+	r.spill.Close()
+	r.query.Memory.Close()
+}
+
+// locate gives an error its position, if that is in the text which the client has just sent.
+func (r *run) locate(err error) error {
+	if err == nil || r.statement.syntax == nil {
+		return err
+	}
+	return r.statement.syntax.Locate(err)
+}
+
+// see returns the database as the statement sees it, which is decided by the first call.
+func (r *run) see() *dml.Statement {
+	if r.data != nil {
+		return r.data
+	}
+	s, t := r.session, r.txn
+	// LOCK takes no snapshot, so that a transaction can see all that happened before it had the lock.
+	if !t.hasRead && r.statement.node.GetLockStmt() == nil {
+		t.store.SetRepeatableRead(r.settings.Isolation() == settings.RepeatableRead)
+		t.hasRead = true
+	}
+	view := t.store.View()
+	r.savepoint = t.store.Savepoint()
+	r.data = &dml.Statement{
+		Txn: t.store, View: view, Catalog: s.database.Catalog(view, s.searchPath(r.settings)),
+		LockTimeout: r.settings.LockTimeout, ReadOnly: r.settings.ReadOnly(), Deferred: &t.deferred,
+	}
+	r.planner = &planner.Planner{
+		Catalog: r.data.Catalog, Functions: pgcatalog.Functions(), Env: &r.env, RowOffsets: r.settings.RowOffsets,
+		Fold: func(e plan.Expr) (*vector.Vector, error) { return eval.Scalar(r.executor().Context(), e) },
+	}
+	r.data.Planner = r.planner
+	return r.data
+}
+
+func (s *Session) searchPath(values *settings.Values) []string {
+	path := slices.Clone(values.SearchPath)
+	if i := slices.Index(path, "$user"); i >= 0 {
+		path[i] = s.login.User
+	}
+	return path
+}
+
+func (r *run) executor() *exec.Statement {
+	return &exec.Statement{Query: &r.query, Runtime: runtime{r.see(), r}, Session: caller{r}, Params: r.params, WindowStrategy: r.settings.WindowStrategy}
+}
+
+// runtime is the executor's way to relations.
+type runtime struct {
+	*dml.Statement
+	run *run
+}
+
+func (rt runtime) Scan(ctx *eval.Context, node *plan.Scan, bounds []*vector.Vector) (*flow.Source, error) {
+	if node.Table.System {
+		return caller{rt.run}.SystemCatalog().Scan(node)
+	}
+	return rt.Statement.Scan(ctx, node, bounds)
+}
+
+// objectNames looks at the database only when a name is asked for.
+type objectNames struct{ *run }
+
+func (o objectNames) ObjectOID(class *types.Type, name string) (types.OID, error) {
+	return caller(o).SystemCatalog().ObjectOID(class, name)
+}
+
+func (o objectNames) ObjectName(class *types.Type, oid types.OID) (string, bool) {
+	return caller(o).SystemCatalog().ObjectName(class, oid)
+}

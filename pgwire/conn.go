@@ -1,0 +1,168 @@
+package pgwire
+
+import (
+	"errors"
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgproto3"
+
+	"github.com/orieldb/oriel/engine"
+	"github.com/orieldb/oriel/sql/pgerr"
+)
+
+const (
+	// flushBytes is how much output gathers before it is sent unasked.
+	flushBytes = 64 << 10
+	// farewellTimeout is how long a client that is being dropped gets to take the reason.
+	farewellTimeout = 300 * time.Millisecond
+)
+
+// conn is one client's connection. It is the engine.Client of its session.
+type conn struct {
+	server *Server
+	// socket is the network connection, and stream the same after any TLS handshake.
+	socket, stream net.Conn
+	in             reader
+	session        *engine.Session
+
+	out []byte
+	// broken is the first failure to read or write. Nothing is sent after it.
+	broken error
+	// scratch holds a value while its encoding is converted.
+	scratch []byte
+
+	// skipping is set after an error in the extended flow, until Sync.
+	skipping bool
+	// turn counts each start and end of handling a message, so it is odd while the session works.
+	turn atomic.Uint64
+	// watchedTurn belongs to Server.watch.
+	watchedTurn uint64
+
+	deadlines sync.Mutex
+	hungUp    bool
+}
+
+func newConn(server *Server, socket net.Conn) *conn {
+	return &conn{server: server, socket: socket, stream: socket, in: newReader(socket)}
+}
+
+// serve runs the connection from its first byte to its last.
+func (c *conn) serve() {
+	defer func() { _ = c.stream.Close() }()
+	defer func() {
+		if value := recover(); value != nil {
+			c.out = c.out[:0] // It may end in half a message.
+			c.farewell(pgerr.Recovered(value))
+		}
+		if c.session != nil {
+			c.session.Close()
+		}
+	}()
+	err := c.start()
+	if err == nil && c.session != nil {
+		err = c.converse()
+	}
+	if c.session != nil && c.session.Terminated() != nil {
+		err = c.session.Terminated()
+	}
+	if reason, ok := errors.AsType[*pgerr.Error](err); ok && reason != errClientGone {
+		c.farewell(reason)
+	}
+}
+
+// farewell tells the client why its connection ends.
+func (c *conn) farewell(reason *pgerr.Error) {
+	c.server.log.Warn("connection ended", "client", c.socket.RemoteAddr().String(), "sqlstate", reason.Code, "reason", reason.Message)
+	if reason.Stack != nil {
+		c.server.log.Error("panic", "stack", string(reason.Stack))
+	}
+	_ = c.socket.SetWriteDeadline(time.Now().Add(farewellTimeout))
+	c.send(c.response("FATAL", reason))
+	_ = c.flush()
+}
+
+// Hangup implements engine.Client.
+func (c *conn) Hangup() {
+	c.deadlines.Lock()
+	defer c.deadlines.Unlock()
+	c.hungUp = true
+	_ = c.socket.SetReadDeadline(time.Now())
+	_ = c.socket.SetWriteDeadline(time.Now().Add(farewellTimeout))
+}
+
+// setDeadline calls one of the socket's setters, unless that would undo Hangup.
+func (c *conn) setDeadline(set func(time.Time) error, deadline time.Time) {
+	c.deadlines.Lock()
+	defer c.deadlines.Unlock()
+	if !c.hungUp {
+		_ = set(deadline)
+	}
+}
+
+// send queues a message.
+func (c *conn) send(message pgproto3.BackendMessage) {
+	out, err := message.Encode(c.out)
+	if err != nil {
+		c.broken = err
+		return
+	}
+	c.out = out
+}
+
+// flush sends what is queued.
+func (c *conn) flush() error {
+	if c.broken == nil && len(c.out) > 0 {
+		if _, err := c.stream.Write(c.out); err != nil {
+			c.broken = errClientGone
+		}
+	}
+	c.out = c.out[:0]
+	if cap(c.out) > 16*flushBytes {
+		c.out, c.scratch = nil, nil
+	}
+	return c.broken
+}
+
+func (c *conn) flushIfFull() error {
+	if len(c.out) < flushBytes {
+		return c.broken
+	}
+	return c.flush()
+}
+
+// ready reports changed settings and the transaction's state, and awaits the next query.
+func (c *conn) ready() error {
+	for _, setting := range c.session.ChangedSettings() {
+		c.send(&pgproto3.ParameterStatus{Name: setting.Name, Value: c.encode(setting.Value)})
+	}
+	c.out = append(c.out, 'Z', 0, 0, 0, 5, c.session.Ready())
+	return c.flush()
+}
+
+// Complete implements engine.Client.
+func (c *conn) Complete(tag string) {
+	if tag == "" {
+		c.send(&pgproto3.EmptyQueryResponse{})
+	} else {
+		c.send(&pgproto3.CommandComplete{CommandTag: []byte(tag)})
+	}
+}
+
+// Notice implements engine.Client.
+func (c *conn) Notice(severity engine.Severity, notice *pgerr.Error) {
+	c.send((*pgproto3.NoticeResponse)(c.response(string(severity), notice)))
+	_ = c.flushIfFull() // The next write reports it.
+}
+
+func (c *conn) response(severity string, e *pgerr.Error) *pgproto3.ErrorResponse {
+	return &pgproto3.ErrorResponse{
+		Severity: severity, SeverityUnlocalized: severity, Code: string(e.Code),
+		Message: c.encode(e.Message), Detail: c.encode(e.Detail), Hint: c.encode(e.Hint),
+		Position: int32(e.Position), Where: c.encode(e.Where),
+		SchemaName: c.encode(e.Schema), TableName: c.encode(e.Table), ColumnName: c.encode(e.Column),
+		DataTypeName: c.encode(e.DataType), ConstraintName: c.encode(e.Constraint),
+	}
+}

@@ -1,0 +1,63 @@
+-- SET, SHOW and RESET, and how transactions bound them.
+SHOW timezone;
+SET TIME ZONE 'asia/tokyo';
+SHOW TIME ZONE;
+SET TIME ZONE -7.5;
+SHOW timezone;
+SET TIME ZONE INTERVAL '+05:30' HOUR TO MINUTE;
+SELECT timestamptz '2024-01-01 00:00+00';
+SET TIME ZONE 'Mars/Olympus';
+RESET timezone;
+SHOW timezone;
+SET datestyle = sql, dmy;
+SET datestyle = iso;
+SHOW datestyle;
+SET search_path = "$user", 'My Schema', public;
+SHOW search_path;
+SET work_mem = '0.5GB';
+SHOW work_mem;
+SET statement_timeout = 120000;
+SHOW statement_timeout;
+SET enable_sort = 'f';
+SHOW enable_sort;
+RESET ALL;
+SELECT current_setting('work_mem'), current_setting('DateStyle'), current_setting('no.such', true) IS NULL;
+
+SET nonsense = 1;
+SHOW nonsense;
+SET enable_sort = maybe;
+SET work_mem = '1 parsec';
+SET work_mem = 1;
+SET work_mem = 1, 2;
+SET extra_float_digits = 4;
+SET bytea_output = octal;
+SET server_version = '1';
+SET client_encoding = 'klingon';
+
+SHOW app.tenant;
+SET app.tenant = 'north';
+SELECT current_setting('app.tenant'), set_config('app.tenant', 'south', false);
+RESET app.tenant;
+SHOW app.tenant;
+
+SET LOCAL work_mem = '1MB';
+SHOW work_mem;
+BEGIN;
+SET work_mem = '2MB';
+SET LOCAL work_mem = '3MB';
+SAVEPOINT a;
+SET work_mem = '5MB';
+ROLLBACK TO a;
+SHOW work_mem;
+COMMIT;
+SHOW work_mem;
+BEGIN;
+SELECT set_config('work_mem', '6MB', false);
+ROLLBACK;
+SHOW work_mem;
+
+SET client_min_messages = error;
+COMMIT;
+DISCARD ALL;
+COMMIT;
+SELECT name, setting, unit, vartype, min_val, boot_val FROM pg_settings WHERE name IN ('work_mem', 'enable_sort') ORDER BY 1;
