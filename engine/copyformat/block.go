@@ -132,7 +132,7 @@ func (b *block) parseLines() *failure {
 		end, plain := b.splitPlain(start)
 		if !plain {
 			end = b.lineBreak(text, start)
-			b.countQuotedLines(text[start:end])
+			b.countQuotedLines(text[start:end], b.first && start == 0)
 		}
 		record, next := text[start:end], min(end+len(b.lineEnd), len(text))
 		switch {
@@ -158,9 +158,14 @@ func (b *block) parseLines() *failure {
 	return nil
 }
 
-func (b *block) countQuotedLines(record []byte) {
+// countQuotedLines counts as PostgreSQL does, which looks for carriage returns until a record has ended.
+func (b *block) countQuotedLines(record []byte, first bool) {
+	lineEnd := b.lineEnd[0]
+	if first {
+		lineEnd = '\r'
+	}
 	if b.Format == CSV {
-		b.lines += int32(bytes.Count(record, []byte(b.lineEnd[:1])))
+		b.lines += int32(bytes.Count(record, []byte{lineEnd}))
 	}
 }
 
