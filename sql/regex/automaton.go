@@ -148,9 +148,9 @@ func (a *automaton) search(from int) (earliestStart, end int) {
 		if t&idle != 0 {
 			earliestStart = offset
 		}
-		class, size := 0, 1
+		var class, size int // This is letters.at, which is too large to be inlined.
 		if offset < len(text) && int(text[offset]) < len(letters.ascii) {
-			class = int(letters.ascii[text[offset]])
+			class, size = int(letters.ascii[text[offset]]), 1
 		} else {
 			class, size = letters.beyondASCII(text[offset:])
 		}

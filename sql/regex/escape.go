@@ -52,13 +52,13 @@ func (p *parser) parseEscape() (set runeSet, single bool, err error) {
 	if p.rest == "" {
 		return nil, false, errEscape
 	}
-	r := rune(p.rest[0])
 	if p.at("digit", 0) {
-		r, err = p.parseNumber(8, 1, 3, 0xFF)
+		r, err := p.parseNumber(8, 1, 3, 0xFF)
 		return runeSet{{r, r}}, true, err
 	}
 	isLetter := p.at("alpha", 0)
-	switch r = p.take(); {
+	r := p.take()
+	switch {
 	case !isLetter:
 	case strings.ContainsRune("dswDSW", r):
 		set = namedClasses[map[rune]string{'d': "digit", 's': "space", 'w': "word"}[r|0x20]]

@@ -2,6 +2,7 @@ package compare
 
 import (
 	"bytes"
+	"math"
 
 	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/numeric"
@@ -58,8 +59,8 @@ func (op operator) floats(_ *function.Call, out []bool, left, right *vector.Vect
 	a, b := left.Floats[:len(out)], right.Floats[:len(out)]
 	for i := range out {
 		x, y := a[i], b[i]
-		switch difference := x - y; {
-		case difference != difference: //nolint:staticcheck // The cheapest test for NaN, which sorts last.
+		switch {
+		case math.IsNaN(x - y): // Either may be NaN, which sorts last.
 			out[i] = op.holds(vector.Compare(left, i, right, i))
 		case op.equality:
 			out[i] = (x == y) != op.negated

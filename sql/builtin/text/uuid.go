@@ -30,7 +30,7 @@ func appendUUID(dst []byte, firstHalf, version uint64) []byte {
 
 func randomBits() uint64 {
 	var data [8]byte
-	rand.Read(data[:]) //nolint:errcheck // It is documented never to fail.
+	rand.Read(data[:]) // It is documented never to fail.
 	return binary.BigEndian.Uint64(data[:])
 }
 
