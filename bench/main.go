@@ -13,12 +13,13 @@ import (
 	"math"
 	"os"
 	"os/signal"
-	"regexp"
 	"runtime"
-	"slices"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/orieldb/oriel/bench/internal/peer"
+	"github.com/orieldb/oriel/bench/internal/workload"
 )
 
 var (
@@ -56,29 +57,18 @@ type contender struct {
 // timing is the seconds that a query took. They are NaN if the engine could not run it.
 type timing struct{ cold, warm, answer float64 }
 
-func run(ctx context.Context, path string) (err error) {
-	filter, err := regexp.Compile(*only)
+func run(ctx context.Context, path string) error {
+	w, err := workload.Read(path, *rows, *only)
 	if err != nil {
 		return err
 	}
-	w, err := readWorkload(path, *rows, filter)
-	if err != nil {
-		return err
-	}
-	server, err := peer.StartOriel(ctx, *threads, *memoryLimit)
-	if err != nil {
-		return err
-	}
-	defer func() {
-		peak, stopErr := server.Stop()
-		fmt.Printf("Oriel's peak resident memory: %d MB\n", peak>>20)
-		err = errors.Join(err, stopErr)
-	}()
-	conn, err := server.Connect(ctx)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, conn.Close(ctx)) }()
+	peak, err := peer.WithOriel(ctx, *threads, *memoryLimit, func(conn *pgx.Conn) error { return openPeers(ctx, w, conn) })
+	fmt.Printf("Oriel's peak resident memory: %d MB\n", peak>>20)
+	return err
+}
+
+// openPeers compares Oriel with the engines that the flags ask for.
+func openPeers(ctx context.Context, w workload.Workload, conn *pgx.Conn) (err error) {
 	contenders := []*contender{{engine: wireEngine{conn}, name: "Oriel"}}
 	if *withDuckDB {
 		duck, openErr := openDuckDB(*threads)
@@ -94,71 +84,56 @@ func run(ctx context.Context, path string) (err error) {
 			return connectErr
 		}
 		defer func() { err = errors.Join(err, drop()) }()
-		w := wireEngine{postgres}
-		if err := w.load(ctx, fmt.Sprintf("SET statement_timeout = %d", timeout.Milliseconds())); err != nil {
+		if _, err := postgres.Exec(ctx, fmt.Sprintf("SET statement_timeout = %d", timeout.Milliseconds())); err != nil {
 			return err
 		}
-		contenders = append(contenders, &contender{engine: w, name: "PostgreSQL", optional: true})
+		contenders = append(contenders, &contender{engine: wireEngine{postgres}, name: "PostgreSQL", optional: true})
 	}
 	return compare(ctx, w, contenders)
 }
 
-func compare(ctx context.Context, w workload, contenders []*contender) error {
+func compare(ctx context.Context, w workload.Workload, contenders []*contender) error {
 	for _, c := range contenders {
 		start := time.Now()
-		if err := c.load(ctx, w.setup); err != nil {
+		if err := c.load(ctx, w.Setup); err != nil {
 			return fmt.Errorf("setup on %s: %w", c.name, err)
 		}
 		fmt.Printf("%s made %d rows in %.1f s\n", c.name, *rows, time.Since(start).Seconds())
 	}
 	printHeader(contenders)
 	var wrong error
-	for i, q := range w.queries {
+	for i, q := range w.Queries {
 		for _, c := range contenders {
 			t, err := c.measure(ctx, q)
 			if err != nil && (!c.optional || ctx.Err() != nil) {
-				return fmt.Errorf("%s on %s: %w", q.name, c.name, err)
+				return fmt.Errorf("%s on %s: %w", q.Name, c.name, err)
 			}
 			c.timings = append(c.timings, t)
 			if ours := contenders[0].timings[i].answer; err == nil && !agree(ours, t.answer) {
-				wrong = errors.Join(wrong, fmt.Errorf("%s: Oriel answers %v and %s %v", q.name, ours, c.name, t.answer))
+				wrong = errors.Join(wrong, fmt.Errorf("%s: Oriel answers %v and %s %v", q.Name, ours, c.name, t.answer))
 			}
 		}
 		printRow(q, i, contenders)
 	}
 	printSummary(contenders)
 	if wrong == nil && *chartPath != "" && *withDuckDB {
-		return os.WriteFile(*chartPath, chart(w.queries, speedUps(contenders[0], contenders[1])), 0o644)
+		return os.WriteFile(*chartPath, chart(w.Queries, speedUps(contenders[0], contenders[1])), 0o644)
 	}
 	return wrong
 }
 
-func (c *contender) measure(ctx context.Context, q query) (timing, error) {
-	var t timing
-	seconds := make([]float64, 1+max(*runs, 0))
-	for i := range seconds {
-		start := time.Now()
-		answer, err := c.answer(ctx, q.text)
-		if seconds[i] = time.Since(start).Seconds(); err == nil && i > 0 && !agree(answer, t.answer) {
+func (c *contender) measure(ctx context.Context, q workload.Query) (t timing, err error) {
+	t.answer = math.NaN()
+	t.cold, t.warm, err = workload.Time(*runs, func() error {
+		answer, err := c.answer(ctx, q.Text)
+		if err == nil && !math.IsNaN(t.answer) && !agree(answer, t.answer) {
 			err = fmt.Errorf("the answer changed from %v to %v", t.answer, answer)
 		}
-		if err != nil {
-			return timing{cold: math.NaN(), warm: math.NaN()}, err
-		}
 		t.answer = answer
-	}
-	t.cold, t.warm = seconds[0], median(seconds[min(1, len(seconds)-1):])
-	return t, nil
+		return err
+	})
+	return t, err
 }
 
 // agree allows for floats that were summed in another order.
 func agree(a, b float64) bool { return math.Abs(a-b) <= 1e-9*math.Abs(b) }
-
-// median ignores NaNs.
-func median(values []float64) float64 {
-	values = slices.DeleteFunc(slices.Sorted(slices.Values(values)), math.IsNaN)
-	if len(values) == 0 {
-		return math.NaN()
-	}
-	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
-}

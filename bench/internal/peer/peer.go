@@ -17,16 +17,16 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// Oriel is a server in a process of its own, so that its memory can be told from the benchmark's.
-type Oriel struct {
-	URL     string
+// oriel is a server in a process of its own, so that its memory can be told from the benchmark's.
+type oriel struct {
+	url     string
 	dir     string
 	process *exec.Cmd
 }
 
-// StartOriel builds the server from this checkout and starts it on a temporary directory.
+// startOriel builds the server from this checkout and starts it on a temporary directory.
 // memoryLimit may be empty.
-func StartOriel(ctx context.Context, threads int, memoryLimit string) (o *Oriel, err error) {
+func startOriel(ctx context.Context, threads int, memoryLimit string) (o *oriel, err error) {
 	dir, err := os.MkdirTemp("", "oriel-bench-")
 	if err != nil {
 		return nil, err
@@ -58,7 +58,7 @@ func StartOriel(ctx context.Context, threads int, memoryLimit string) (o *Oriel,
 	if err := process.Start(); err != nil {
 		return nil, err
 	}
-	return &Oriel{URL: "postgres://postgres@" + address + "/postgres?sslmode=disable", dir: dir, process: process}, nil
+	return &oriel{url: "postgres://postgres@" + address + "/postgres?sslmode=disable", dir: dir, process: process}, nil
 }
 
 func freeAddress() (string, error) {
@@ -69,19 +69,27 @@ func freeAddress() (string, error) {
 	return listener.Addr().String(), listener.Close()
 }
 
-// Connect waits for the server to accept a connection.
-func (o *Oriel) Connect(ctx context.Context) (conn *pgx.Conn, err error) {
+// WithOriel starts a server, and runs work on a connection to it. It returns the server's peak
+// resident memory in bytes.
+func WithOriel(ctx context.Context, threads int, memoryLimit string, work func(*pgx.Conn) error) (peak int64, err error) {
+	o, err := startOriel(ctx, threads, memoryLimit)
+	if err != nil {
+		return 0, err
+	}
+	var conn *pgx.Conn
 	for range 200 {
-		if conn, err = pgx.Connect(ctx, o.URL); err == nil {
+		if conn, err = pgx.Connect(ctx, o.url); err == nil {
+			err = errors.Join(work(conn), conn.Close(ctx))
 			break
 		}
 		time.Sleep(50 * time.Millisecond)
 	}
-	return conn, err
+	peak, stopErr := o.stop()
+	return peak, errors.Join(err, stopErr)
 }
 
-// Stop ends the server, removes its data, and returns its peak resident memory in bytes.
-func (o *Oriel) Stop() (peak int64, err error) {
+// stop ends the server, removes its data, and returns its peak resident memory in bytes.
+func (o *oriel) stop() (peak int64, err error) {
 	err = errors.Join(o.process.Process.Signal(syscall.SIGTERM), o.process.Wait(), os.RemoveAll(o.dir))
 	if usage, ok := o.process.ProcessState.SysUsage().(*syscall.Rusage); ok {
 		if peak = usage.Maxrss; runtime.GOOS != "darwin" {
