@@ -20,7 +20,7 @@ SELECT * FROM string_to_table('a::b::', '::', 'b');
 SELECT substr('abc', 1, -1);
 SELECT split_part('a', ',', 0);
 SELECT repeat('ab', 1000000000);
-SELECT lpad('', 1000000000);
+SELECT lpad('', 1000000000, 'x');
 SELECT chr(233), repeat('ab', 3), repeat('ab', -1), unistr('\00e9\\'), length(normalize('é', NFD)), 'é' IS NFD NORMALIZED;
 SELECT chr(0);
 

@@ -138,14 +138,18 @@ func (g *Random) upToBig(limit *big.Int, scale int) *big.Int {
 	head.Quo(limit, head)
 	for {
 		drawn := new(big.Int).SetUint64(g.upTo(head.Uint64()))
-		for left := tail; left > 0; {
-			digits := min(left, 4)
-			if left >= 16 {
-				digits = 16
+		add := func(digits, base uint64) {
+			drawn.Mul(drawn, new(big.Int).SetUint64(base)).Add(drawn, new(big.Int).SetUint64(digits))
+		}
+		left := tail
+		for ; left >= 16; left -= 16 {
+			for i, groups := 0, g.upTo(1e16-1); i < 4; i, groups = i+1, groups/1e4 {
+				add(groups%1e4, 1e4)
 			}
-			base, _ := numeric.Pow10(int32(digits))
-			drawn.Mul(drawn, big.NewInt(base)).Add(drawn, new(big.Int).SetUint64(g.upTo(uint64(base-1))))
-			left -= digits
+		}
+		for ; left > 0; left -= 4 {
+			base, _ := numeric.Pow10(int32(min(left, 4)))
+			add(g.upTo(uint64(base-1)), uint64(base))
 		}
 		if drawn.Cmp(limit) <= 0 {
 			return drawn
