@@ -23,7 +23,7 @@ func TestDemoKeepsServing(t *testing.T) {
 	reader, writer := io.Pipe()
 	status := make(chan int, 1)
 	go func() {
-		status <- run(ctx, []string{"--demo", "--password-file", passwordFile}, writer, writer)
+		status <- run(ctx, []string{"--demo", "--password-file", passwordFile}, writer, t.Output())
 		_ = writer.Close()
 	}()
 	var printed, url string

@@ -140,7 +140,11 @@ func (r *run) copyQuery(query *pg.Node, table *plan.Table, options *copyformat.O
 		}
 		return err
 	}
-	if err := send(writer.AppendHeader(line)); err != nil {
+	// Clients expect a binary header in one message with what follows it.
+	if line, err = writer.AppendHeader(line); err == nil && options.Format != copyformat.Binary {
+		err = send(line, nil)
+	}
+	if err != nil {
 		return 0, err
 	}
 	count, err := result.rows.read(allRows, func(b *vector.Batch) error {
