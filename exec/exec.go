@@ -172,6 +172,9 @@ func (x *scope) scan(n *plan.Scan) (*flow.Source, error) {
 }
 
 func (x *scope) sort(n *plan.Sort, in *flow.Source, limit int) (*flow.Source, error) {
+	if n.Presorted {
+		return in, nil
+	}
 	columns := n.Input.Output()
 	keys := make([]order.Key, len(n.Keys))
 	for i, key := range n.Keys {

@@ -16,7 +16,7 @@ func NewCall(ctx *Context, e *plan.Call) *function.Call {
 
 func newSite(ctx *Context, args []*types.Type, result *types.Type) *function.Call {
 	return &function.Call{
-		Context: ctx.Context, Env: ctx.Env, Session: ctx.Session,
+		Context: ctx.Context, Env: ctx.Env, Memory: ctx.Memory, Session: ctx.Session,
 		ArgTypes: args, Result: result, Out: vector.New(result.Kind),
 	}
 }

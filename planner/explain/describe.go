@@ -96,6 +96,9 @@ func (d *describer) exprs(list []plan.Expr) []string {
 }
 
 func (d *describer) describe(node plan.Node) *entry {
+	if sort, ok := node.(*plan.Sort); ok && sort.Presorted {
+		return d.describe(sort.Input)
+	}
 	var e *entry
 	switch n := node.(type) {
 	case *plan.Project:

@@ -46,7 +46,7 @@ const (
 // Render returns the rows of EXPLAIN's result.
 func Render(stmt *plan.Statement, o Options) ([]string, error) {
 	if o.Format == "substrait" {
-		text, err := substrait.Export(stmt)
+		text, err := substrait.Export(stmt, o.Env)
 		return []string{text}, err
 	}
 	root := newDescriber(stmt.Root, o).describe(stmt.Root)

@@ -10,8 +10,9 @@ import (
 func useOrder(node plan.Node) plan.Node {
 	switch n := node.(type) {
 	case *plan.Sort:
-		if order, scan := orderOf(n.Input); sharedPrefix(order, n.Keys) == len(n.Keys) && scan == nil {
-			return n.Input
+		order, scan := orderOf(n.Input)
+		if n.Presorted = sharedPrefix(order, n.Keys) == len(n.Keys); scan != nil {
+			scan.Ordered = n.Presorted
 		}
 	case *plan.Window:
 		order, scan := orderOf(n.Input)
@@ -81,7 +82,7 @@ func freeOrder(node plan.Node, free bool) {
 			return !aggregate.OrderFree && (!large || aggregate.Collects && call.OrderBy == nil)
 		})
 	case *plan.Sort:
-		free = plan.Estimate(n.Input) > largeRows
+		free = !n.Presorted && plan.Estimate(n.Input) > largeRows
 	default:
 		free = false
 	}

@@ -396,6 +396,8 @@ func (a *Aggregate) Exprs() []*Expr {
 type Sort struct {
 	Unary
 	Keys []SortKey
+	// Presorted says that the input is in that order already, so the node only records the need.
+	Presorted bool
 }
 
 // Exprs implements Node.

@@ -5,6 +5,7 @@ package function
 import (
 	"context"
 
+	"github.com/orieldb/oriel/sql/memory"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 )
@@ -60,6 +61,8 @@ type Call struct {
 	// Context ends when the statement is cancelled. Only a kernel that can run long looks at it.
 	Context context.Context
 	Env     *types.Env
+	// Memory is the statement's budget, which a kernel consults before it builds huge values.
+	Memory *memory.Budget
 	// Session serves the functions that the engine registers, which know its type.
 	Session any
 
