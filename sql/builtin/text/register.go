@@ -26,6 +26,7 @@ func Register(r *function.Registry) {
 	f.registerQuoting()
 	f.registerUnicode()
 	f.registerEncodings()
+	f.registerHashes()
 	f.registerLike()
 	f.registerRegexps()
 	f.registerUUIDs()
