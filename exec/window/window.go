@@ -88,7 +88,7 @@ func (o *operator) compile() (err error) {
 
 func (o *operator) sortSpec() order.Spec {
 	spec := order.Spec{Columns: o.types, Keys: o.keys, GroupKeys: len(o.node.Partition)}
-	if o.top != nil {
+	if o.top != nil && !o.node.Top.LooksBeyond {
 		call := o.node.Top.Call
 		spec.Best = order.Best{Rows: int(max(o.top.K, 1)), Keys: call.OrderKeys, Distinct: call.Function.Name == "dense_rank"}
 	}

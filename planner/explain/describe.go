@@ -311,7 +311,7 @@ func (d *describer) window(e *entry, n *plan.Window) {
 	}
 	e.add("Calls", calls)
 	keys := n.Keys()
-	if n.Top != nil {
+	if n.Top != nil && !n.Top.LooksBeyond {
 		e.add("Top-K", n.Top.Call.Function.Name+"() <= "+d.sql.Expr(n.Top.K))
 	} else if n.Sorted < len(keys) {
 		sort := &entry{kind: "Sort", children: e.children}

@@ -47,9 +47,9 @@ func limitRanks(node plan.Node) plan.Node {
 		if i < 0 || operator[0] == '>' || k.Type().Kind != types.Int8.Kind {
 			continue
 		}
-		if !slices.ContainsFunc(window.Calls, func(call *plan.WindowCall) bool { return looksBeyond(call, window.Calls[i]) }) {
-			window.Top = &plan.TopK{Call: window.Calls[i], K: k}
-			break
+		beyond := slices.ContainsFunc(window.Calls, func(call *plan.WindowCall) bool { return looksBeyond(call, window.Calls[i]) })
+		if window.Top == nil || window.Top.LooksBeyond {
+			window.Top = &plan.TopK{Call: window.Calls[i], K: k, LooksBeyond: beyond}
 		}
 	}
 	return node
@@ -72,6 +72,6 @@ func looksBeyond(call, ranking *plan.WindowCall) bool {
 	if call.Frame.End.Kind > plan.CurrentRow {
 		return true
 	}
-	// Outside ROWS a frame takes in the row's peers, which only a cut between peer groups keeps whole.
-	return call.Frame.Mode != plan.Rows && (ranking.Function.Name == "row_number" || ranking.OrderKeys > call.OrderKeys)
+	// Outside ROWS a frame takes in the row's peers, and only those by the ranking's own keys are kept whole.
+	return call.Frame.Mode != plan.Rows && ranking.OrderKeys > call.OrderKeys
 }

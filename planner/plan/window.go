@@ -91,8 +91,11 @@ func (c *WindowCall) Exprs() []*Expr {
 // TopK says that only the rows where one ranking call is at most K are wanted.
 // A Filter above applies the condition exactly, so a Window may yield more.
 type TopK struct {
-	// Call is row_number, rank or dense_rank. No call of the Window looks beyond such rows.
+	// Call is row_number, rank or dense_rank.
 	Call *WindowCall
+	// LooksBeyond says that some call may read the other rows, so they cannot be dropped early.
+	// An error that only they would raise is still not raised.
+	LooksBeyond bool
 	// K is an integer that reads no column. It may be NULL or negative, which keeps no row.
 	K Expr
 }
