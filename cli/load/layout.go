@@ -155,7 +155,7 @@ func findHeader(records []record) (record, error) {
 	fullest := slices.MaxFunc(records, func(a, b record) int { return a.filled() - b.filled() }).filled()
 	for i, rec := range records[:min(len(records), longestPreamble)] {
 		switch below := records[i+1:]; {
-		case rec.filled()*2 <= min(fullest, width) && !(width == 2 && rec.fields[0] == ""):
+		case rec.filled()*2 <= min(fullest, width) && (width != 2 || rec.fields[0] != ""):
 			if holdsData(rec) && i > 0 && len(rec.fields) == width && rec.filled() > 2 {
 				return rec, errNoHeader
 			}

@@ -37,8 +37,9 @@ func headerLength(data []byte) (length int, short bool, err error) {
 
 // wholeBinaryRecords walks over the lengths. It passes a malformed row on, for the parser to report.
 func wholeBinaryRecords(b *block) (end int, err error) {
-	data, short := b.data, false
+	data := b.data
 	if b.first {
+		var short bool
 		if end, short, err = headerLength(data); short && !b.last {
 			return 0, nil
 		} else if err != nil {

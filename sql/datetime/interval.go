@@ -45,7 +45,10 @@ func (iv Interval) Span() (days, micros int64) {
 func (iv Interval) Compare(other Interval) int {
 	days, micros := iv.Span()
 	otherDays, otherMicros := other.Span()
-	return cmp.Or(cmp.Compare(days, otherDays), cmp.Compare(micros, otherMicros))
+	if days != otherDays {
+		return cmp.Compare(days, otherDays)
+	}
+	return cmp.Compare(micros, otherMicros)
 }
 
 // Sign compares iv with zero.

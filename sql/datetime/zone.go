@@ -2,7 +2,6 @@ package datetime
 
 import (
 	_ "embed"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -15,6 +14,8 @@ type Zone struct {
 	// periods[i] lasts from starts[i-1] to starts[i], in seconds from 2000-01-01 UTC.
 	starts  []int64
 	periods []Period
+	// index gives the period at the start of each stretch of 1<<indexShift seconds from starts[0].
+	index []uint16
 	// timeless is set if the rules hold before foldStart as they do after it.
 	timeless bool
 }
@@ -33,6 +34,8 @@ const (
 	foldStart       = 36_525 * SecondsPerDay
 	secondsPerCycle = daysPerCycle * SecondsPerDay
 	unixSeconds     = UnixEpoch * SecondsPerDay
+
+	indexShift = 23 // 97 days
 )
 
 // UTC is the zone of the zero Settings.
@@ -85,14 +88,14 @@ func loadZone(name string) *Zone {
 		_, end := t.ZoneBounds()
 		switch {
 		case end.IsZero():
-			return z
+			return z.indexed()
 		case end.After(t):
 			t = end
 		default: // On the last day of a leap year, ZoneBounds ends the period a day early.
 			t = t.Add(24 * time.Hour)
 		}
 	}
-	return z
+	return z.indexed()
 }
 
 // FixedZone returns a zone with a constant offset, named as PostgreSQL names it: <+05:30>-05:30.
@@ -119,8 +122,23 @@ func (z *Zone) find(second int64) (period int, shift int64) {
 		cycles, _ := FloorDiv(second-foldStart, secondsPerCycle)
 		shift = cycles * secondsPerCycle
 	}
-	period, _ = slices.BinarySearch(z.starts, second-shift+1)
+	if second -= shift; len(z.starts) == 0 || second < z.starts[0] {
+		return 0, shift
+	}
+	period = int(z.index[min((second-z.starts[0])>>indexShift, int64(len(z.index)-1))])
+	for period < len(z.starts) && z.starts[period] <= second {
+		period++
+	}
 	return period, shift
+}
+
+func (z *Zone) indexed() *Zone {
+	for period, start := range z.starts {
+		for z.starts[0]+int64(len(z.index))<<indexShift <= start {
+			z.index = append(z.index, uint16(period))
+		}
+	}
+	return z
 }
 
 // At returns the period that holds a finite timestamptz.

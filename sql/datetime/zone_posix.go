@@ -126,5 +126,5 @@ func parsePOSIXZone(description string) *Zone {
 			z.starts, z.periods = append(z.starts, end, start), append(z.periods, standard, daylight)
 		}
 	}
-	return z
+	return z.indexed()
 }

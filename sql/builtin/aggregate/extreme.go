@@ -171,6 +171,18 @@ func (e extreme) ofIntervals() constructor {
 			offer(s, args[0].Intervals[row])
 			return nil
 		},
+		addRun: func(s *best[datetime.Interval], v *vector.Vector, lo, hi int) error {
+			flip, winner := e.flip(), lo
+			bestDays, bestMicros := v.Intervals[lo].Span()
+			for row := lo + 1; row < hi; row++ {
+				days, micros := v.Intervals[row].Span()
+				if days^flip > bestDays^flip || days == bestDays && micros^flip >= bestMicros^flip {
+					winner, bestDays, bestMicros = row, days, micros
+				}
+			}
+			offer(s, v.Intervals[winner])
+			return nil
+		},
 		merge:  mergeBest(offer),
 		result: bestResult((*vector.Vector).AppendInterval),
 	}.newStates

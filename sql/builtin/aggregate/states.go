@@ -69,7 +69,12 @@ func nextRun(v *vector.Vector, lo, hi int) (start, end int) {
 }
 
 func (c *states[S]) Add(slots []int32, args []*vector.Vector) (err error) {
-	if c.scatter == nil {
+	if c.scatter == nil && c.plain(args) {
+		for row := 0; row < len(slots) && err == nil; row++ {
+			err = c.add(&c.slots[slots[row]], args, row)
+		}
+		return err
+	} else if c.scatter == nil {
 		for row := 0; row < len(slots) && err == nil; row++ {
 			err = c.addRow(int(slots[row]), args, row)
 		}
@@ -82,7 +87,12 @@ func (c *states[S]) Add(slots []int32, args []*vector.Vector) (err error) {
 }
 
 func (c *states[S]) AddRange(slot int, args []*vector.Vector, lo, hi int) (err error) {
-	if c.addRun == nil {
+	if c.addRun == nil && c.plain(args) {
+		for s, row := &c.slots[slot], lo; row < hi && err == nil; row++ {
+			err = c.add(s, args, row)
+		}
+		return err
+	} else if c.addRun == nil {
 		for row := lo; row < hi && err == nil; row++ {
 			err = c.addRow(slot, args, row)
 		}
@@ -92,6 +102,11 @@ func (c *states[S]) AddRange(slot int, args []*vector.Vector, lo, hi int) (err e
 		err = c.addRun(&c.slots[slot], args[0], start, end)
 	}
 	return err
+}
+
+// plain reports whether rows can go straight to add, with none of addRow's care.
+func (c *states[S]) plain(args []*vector.Vector) bool {
+	return c.held == nil && !slices.ContainsFunc(args, (*vector.Vector).MayHaveNulls)
 }
 
 func (c *states[S]) addRow(slot int, args []*vector.Vector, row int) error {

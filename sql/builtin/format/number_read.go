@@ -71,7 +71,7 @@ func (r *numberReader) read(pattern string) error {
 			r.skipOther()
 		}
 	case "MI", "PL", "SG":
-		if !(pattern != "PL" && r.takeSign("-") || pattern != "MI" && r.takeSign("+")) {
+		if taken := pattern != "PL" && r.takeSign("-") || pattern != "MI" && r.takeSign("+"); !taken {
 			r.skipOther()
 		}
 	case "RN":
