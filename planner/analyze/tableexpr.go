@@ -107,11 +107,22 @@ func (env *Environment) DefineExpr(node *pg.Node, table *plan.Table, purpose Pur
 			a.recording.Own = append(a.recording.Own, bound)
 		}
 	}
-	query := &pg.SelectStmt{TargetList: []*pg.Node{pg.MakeResTargetNodeWithVal(node, 0)}, Op: pg.SetOperation_SETOP_NONE, LimitOption: pg.LimitOption_LIMIT_OPTION_DEFAULT}
-	text, err := pg.Deparse(&pg.ParseResult{Stmts: []*pg.RawStmt{{Stmt: &pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: query}}}}})
+	tree, err := pg.Parse(exprPrefix + "1")
 	check(nowhere, err)
-	a.recording.Text = strings.TrimPrefix(text, exprPrefix)
-	return a.recording, nil
+	tree.Stmts[0].Stmt.GetSelectStmt().TargetList[0].GetResTarget().Val = node
+	text, err := pg.Deparse(tree)
+	check(nowhere, err)
+	stored = a.recording
+	stored.Text = strings.TrimPrefix(text, exprPrefix)
+	// The text comes from the library's printer, which is not trusted to have kept the meaning.
+	same := func(e plan.Expr) plan.Expr { return e }
+	if purposes[purpose].condition != "" {
+		same = func(e plan.Expr) plan.Expr { return a.require(e, types.Bool, "CHECK", nowhere) }
+	}
+	if !plan.Equal(a.storedExpr(stored, table, row, same), e) {
+		return nil, pgerr.Unsupported("storing the expression %s", stored.Text)
+	}
+	return stored, nil
 }
 
 // exprPrefix makes a statement of an expression.
