@@ -79,7 +79,11 @@ func (r registry) addObjectFunctions() {
 	r.set("pg_partition_ancestors", types.Regclass, func(*function.Call, int, *function.SetWriter) error { return nil }, types.Regclass)
 	r.set("pg_options_to_table", text.Array, optionsToTable, text, text).name("option_name", "option_value")
 	r.set("pg_get_sequence_data", types.Regclass, sequenceData, types.Int8, types.Bool).name("last_value", "is_called")
-	r.set("_pg_expandarray", types.AnyArray, expandArray, types.AnyElement, types.Int4).name("x", "n")
+	for _, t := range types.All() { // The fields of a record result cannot be polymorphic.
+		if t.Elem != nil {
+			r.set("_pg_expandarray", t, expandArray, t.Elem, types.Int4).name("x", "n")
+		}
+	}
 }
 
 // setFunction is a function that returns a set, whose columns are still to be named.
