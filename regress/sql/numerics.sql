@@ -21,6 +21,7 @@ SELECT 1 / b FROM amounts;
 CREATE TABLE prices (p numeric(19,2));
 INSERT INTO prices VALUES (1.25), (-2.35), (NULL), (92233720368547758.07);
 SELECT p + 0.01, p - 0.001, p * p, p % 0.2, round(p, 1), round(p, 4), abs(p), p > 1.249, p::int8, p::float8, p::float4 FROM prices ORDER BY prices.p;
+SELECT floor(p), ceil(p), trunc(p), trunc(p, 1), trunc(p, 3), trunc(p, -1) FROM prices ORDER BY p;
 SELECT p::numeric(10,1) FROM prices;
 SELECT 'nan'::numeric::int;
 SELECT 32767.5::int2;

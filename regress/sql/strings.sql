@@ -47,3 +47,5 @@ SELECT convert_from('\xff', 'UTF8');
 SELECT '{A0EEBC99-9C0B4EF8-BB6D6BB9-BD380A11}'::uuid, uuid_extract_version(gen_random_uuid()), uuid_extract_version(uuidv7()),
        uuid_extract_timestamp('017f22e2-79b0-7cc3-98c4-dc0c0c07398f');
 SELECT 'a0eebc99'::uuid;
+SELECT hashtext(w), hashtextextended(w || w, 7) FROM words ORDER BY w;
+SELECT pg_input_is_valid('12', 'int'), pg_input_is_valid('12x', 'int'), pg_input_is_valid('100', 'numeric(3,1)');

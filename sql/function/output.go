@@ -29,11 +29,30 @@ func Appending(f func(c *Call, row int, dst []byte) ([]byte, error)) Kernel {
 
 // EndValue is c.Out.EndBytes for a value that may have grown too large.
 func (c *Call) EndValue(extended []byte) error {
-	if len(extended)-len(c.Out.Data) > types.MaxValueBytes {
-		return ErrTooLarge
+	if err := c.Afford(len(extended) - len(c.Out.Data)); err != nil {
+		return err
 	}
 	c.Out.EndBytes(extended)
 	return nil
+}
+
+// Afford refuses a value of the given size if it is too large for its type, or would take the
+// batch past the memory that is free. A kernel that can multiply its input asks before it allocates.
+func (c *Call) Afford(size int) error {
+	// An ordinary batch is not worth a look at the budget, which all workers share.
+	const ordinaryBatch = 16 << 20
+	total := len(c.Out.Data) + size
+	switch {
+	case size > types.MaxValueBytes:
+		return ErrTooLarge
+	case total <= ordinaryBatch || c.Memory == nil || int64(total) <= c.Memory.Available():
+		return nil
+	}
+	err := c.Memory.Reserve(total)
+	if err == nil {
+		c.Memory.Release(total)
+	}
+	return err
 }
 
 // NullIfAnyNull appends a NULL to c.Out, and says so, if one of the given arguments is NULL.

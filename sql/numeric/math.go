@@ -270,30 +270,37 @@ func (p precision) exp(x *big.Int) *big.Int {
 	return sum
 }
 
-// ln writes a positive v as m × 2^k with m near 1, where the series for ln(m) converges fast.
+// lnSteps divides the range from 1/2 to 2 into the points whose logarithms are tabulated.
+const lnSteps = 64
+
+// ln writes a positive v as 2^k × step/lnSteps × m, with m so near 1 that its series converges fast.
 func (p precision) ln(v Value) *big.Int {
 	numerator, denominator := new(big.Int).Set(v.Coefficient()), new(big.Int).Set(bigPow10(int(v.scale)))
 	k := numerator.BitLen() - denominator.BitLen()
-	numerator.Lsh(numerator, uint(max(-k, 0)))
+	numerator.Mul(numerator.Lsh(numerator, uint(max(-k, 0))), big.NewInt(lnSteps))
 	denominator.Lsh(denominator, uint(max(k, 0)))
-	result := p.lnRatio(numerator, denominator)
-	if k != 0 {
-		ln2 := p.ln2()
-		result.Add(result, ln2.Mul(ln2, big.NewInt(int64(k))))
-	}
-	return result
+	step := new(big.Int).Quo(numerator, denominator)
+	result, ln2 := p.lnRatio(numerator, denominator.Mul(denominator, step)), p.lnStep(2*lnSteps)
+	return result.Add(result.Add(result, p.lnStep(step.Int64())), ln2.Mul(ln2, big.NewInt(int64(k))))
 }
 
-// usualPrecision is more than most results need.
-const usualPrecision precision = 512
+// tablePrecision is more than most results need.
+const tablePrecision precision = 384
 
-var usualLn2 = sync.OnceValue(func() *big.Int { return usualPrecision.lnRatio(big.NewInt(2), big.NewInt(1)) })
-
-func (p precision) ln2() *big.Int {
-	if p > usualPrecision {
-		return p.lnRatio(big.NewInt(2), big.NewInt(1))
+var lnTable = sync.OnceValue(func() []*big.Int {
+	table := make([]*big.Int, 2*lnSteps+1)
+	for step := lnSteps / 2; step < len(table); step++ {
+		table[step] = tablePrecision.lnRatio(big.NewInt(int64(step)), big.NewInt(lnSteps))
 	}
-	return new(big.Int).Rsh(usualLn2(), uint(usualPrecision-p))
+	return table
+})
+
+// lnStep returns ln(step/lnSteps).
+func (p precision) lnStep(step int64) *big.Int {
+	if p > tablePrecision {
+		return p.lnRatio(big.NewInt(step), big.NewInt(lnSteps))
+	}
+	return new(big.Int).Rsh(lnTable()[step], uint(tablePrecision-p))
 }
 
 // lnRatio sums ln(a/b) = 2(z + z³/3 + z⁵/5 + …), where z = (a-b)/(a+b).

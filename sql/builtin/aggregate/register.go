@@ -12,6 +12,7 @@ func Register(r *function.Registry) {
 	registerExactSums(r)
 	registerFloatSums(r)
 	registerIntervalSums(r)
+	registerMoney(r)
 	registerExtremes(r)
 	registerLogic(r)
 	registerSpreads(r)

@@ -99,8 +99,8 @@ func fill(c *function.Call, row int) error {
 		return err
 	}
 	element := c.Args[0].Pack(nil, row)
-	if count*len(element) > types.MaxValueBytes {
-		return function.ErrTooLarge
+	if err := c.Afford(count * len(element)); err != nil {
+		return err
 	}
 	return put(c, dims, bytes.Repeat(element, count))
 }

@@ -3,6 +3,7 @@
 package json
 
 import (
+	"bytes"
 	"iter"
 
 	"github.com/orieldb/oriel/sql/function"
@@ -60,6 +61,7 @@ func (r reader[D]) register() {
 // scratch is what a call site keeps between rows.
 type scratch struct {
 	arrays   [2]types.Array
+	packed   [2][]byte
 	variadic function.Variadic
 	writer   writer
 	builder  jsondoc.Builder
@@ -69,9 +71,12 @@ type scratch struct {
 
 // textArray returns an argument of type text[].
 func textArray(c *function.Call, arg, row int) *types.Array {
-	array := &function.Scratch[scratch](c).arrays[arg]
-	array.Unpack(text, c.Args[arg].Bytes(row))
-	return array
+	s, packed := function.Scratch[scratch](c), c.Args[arg].Bytes(row)
+	if !bytes.Equal(packed, s.packed[arg]) { // A path is usually the same on every row.
+		s.packed[arg] = append(s.packed[arg][:0], packed...)
+		s.arrays[arg].Unpack(text, packed)
+	}
+	return &s.arrays[arg]
 }
 
 func errInvalid(format string, args ...any) *pgerr.Error {

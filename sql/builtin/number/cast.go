@@ -119,25 +119,31 @@ var floatToNumeric = function.Lift(func(c *function.Call, row int) (numeric.Valu
 	return numeric.FromFloat(c.Args[0].Floats[row], 8*int(c.ArgTypes[0].Size)), nil
 })
 
-func numericToInteger(c *function.Call) error {
-	out, in := c.InPlace().Ints, c.Args[0]
+func numericToInteger(c *function.Call) (err error) {
+	out := c.InPlace().Ints
 	for row := range out {
 		if c.IsNull(row) {
 			continue
 		}
-		var fits bool
-		switch v := in.Numeric(row); {
-		case v.IsNaN():
-			return pgerr.New(pgerr.FeatureNotSupported, "cannot convert NaN to %s", c.Result)
-		case v.IsInf():
-			return pgerr.New(pgerr.FeatureNotSupported, "cannot convert infinity to %s", c.Result)
-		default:
-			if out[row], fits = v.Int64(); !fits {
-				return errOutOfRange(c.Result)
-			}
+		if out[row], err = roundNumeric(c.Args[0].Numeric(row), c.Result); err != nil {
+			return err
 		}
 	}
 	return checkRange(c, out)
+}
+
+// roundNumeric rounds to 64 bits, on the way to a type that its errors name.
+func roundNumeric(v numeric.Value, to *types.Type) (int64, error) {
+	switch n, fits := v.Int64(); {
+	case fits:
+		return n, nil
+	case v.IsNaN():
+		return 0, pgerr.New(pgerr.FeatureNotSupported, "cannot convert NaN to %s", to)
+	case v.IsInf():
+		return 0, pgerr.New(pgerr.FeatureNotSupported, "cannot convert infinity to %s", to)
+	default:
+		return 0, errOutOfRange(to)
+	}
 }
 
 func numericToFloat(c *function.Call) error {

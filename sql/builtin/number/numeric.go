@@ -28,8 +28,8 @@ func registerNumerics(r *function.Registry) {
 	closed(r, t, 1, numericSignChange(false, numeric.Value.Neg), "-")
 	closed(r, t, 1, numericSignChange(true, numeric.Value.Abs), "@", "abs")
 	closed(r, t, 1, unary(numericSign), "sign")
-	closed(r, t, 1, unary(numeric.Value.Floor), "floor")
-	closed(r, t, 1, unary(numeric.Value.Ceil), "ceil", "ceiling")
+	closed(r, t, 1, cutting(-1, unary(numeric.Value.Floor)), "floor")
+	closed(r, t, 1, cutting(1, unary(numeric.Value.Ceil)), "ceil", "ceiling")
 	closed(r, t, 1, unary(func(v numeric.Value) numeric.Value { return v.Trunc(v.MinScale()) }), "trim_scale")
 	closed(r, t, 1, costly(function.Lift1(numeric.Sqrt)), "sqrt")
 	closed(r, t, 1, costly(function.Lift1(numeric.Exp)), "exp")
@@ -40,7 +40,7 @@ func registerNumerics(r *function.Registry) {
 
 	for _, args := range [][]*types.Type{{t}, {t, types.Int4}} {
 		r.Scalar("round", args, t, roundNumerics)
-		r.Scalar("trunc", args, t, toScale(numeric.Value.Trunc))
+		r.Scalar("trunc", args, t, cutting(0, toScale(numeric.Value.Trunc)))
 	}
 	r.Scalar("scale", function.Args(t), types.Int4, scaleOf(numeric.Value.Scale))
 	r.Scalar("min_scale", function.Args(t), types.Int4, scaleOf(numeric.Value.MinScale))
@@ -174,6 +174,29 @@ func roundNumerics(c *function.Call) error {
 	}
 	c.Out.Reset()
 	return roundAnyNumerics(c)
+}
+
+// cutting drops digits from scaled integers, and leaves other batches to general.
+// A value that loses digits and has the sign of away moves on by one, away from zero.
+func cutting(away int64, general function.Kernel) function.Kernel {
+	return func(c *function.Call) error {
+		if c.Rows == 0 || len(c.Args) == 2 && !c.Args[1].Constant {
+			return general(c)
+		}
+		in, scale := c.Args[0], scaleArgument(c, 0)
+		factor, ok := numeric.Pow10(in.Scale - scale)
+		if !ok || scale < 0 {
+			return general(c)
+		}
+		out := c.InPlace().Ints
+		c.Out.Scale = scale
+		for i, n := range in.Ints[:len(out)] {
+			if out[i] = n / factor; n%factor*away > 0 {
+				out[i] += away
+			}
+		}
+		return nil
+	}
 }
 
 func scaleOf(f func(numeric.Value) int32) function.Kernel {

@@ -17,6 +17,7 @@ func Register(r *function.Registry) {
 	registerIntegers(r)
 	registerFloats(r)
 	registerNumerics(r)
+	registerMoney(r)
 	registerCasts(r)
 	registerFloatMath(r)
 	registerBuckets(r)

@@ -64,6 +64,9 @@ func padding(before bool) function.Kernel {
 		if width*utf8.UTFMax > types.MaxValueBytes {
 			return nil, function.ErrTooLarge
 		}
+		if err := c.Afford(width); err != nil {
+			return nil, err
+		}
 		missing, period := width-characters.count(s), characters.count(fill)
 		if !before {
 			dst = append(dst, s...)
@@ -87,8 +90,8 @@ func appendRepeated(dst, s []byte, count int) []byte {
 
 func repeat(c *function.Call, row int, dst []byte) ([]byte, error) {
 	s, count := c.Args[0].Bytes(row), intArg(c, 1, row, 0)
-	if len(s)*count > types.MaxValueBytes {
-		return nil, function.ErrTooLarge
+	if err := c.Afford(len(s) * count); err != nil {
+		return nil, err
 	}
 	return appendRepeated(dst, s, count), nil
 }
@@ -98,8 +101,10 @@ func replace(c *function.Call, row int, dst []byte) ([]byte, error) {
 	if len(from) == 0 {
 		return append(dst, s...), nil
 	}
-	if len(s)*len(to) > types.MaxValueBytes && len(s)+bytes.Count(s, from)*(len(to)-len(from)) > types.MaxValueBytes {
-		return nil, function.ErrTooLarge
+	if growth := len(to) - len(from); growth > 0 && c.Afford(len(s)*len(to)) != nil {
+		if err := c.Afford(len(s) + bytes.Count(s, from)*growth); err != nil {
+			return nil, err
+		}
 	}
 	for {
 		before, after, found := bytes.Cut(s, from)

@@ -32,8 +32,8 @@ func (f family) registerFormatting() {
 
 func join(c *function.Call, row int, dst []byte) ([]byte, error) {
 	a, b := c.Args[0].Bytes(row), c.Args[1].Bytes(row)
-	if len(a)+len(b) > types.MaxValueBytes {
-		return nil, function.ErrTooLarge
+	if err := c.Afford(len(a) + len(b)); err != nil {
+		return nil, err
 	}
 	return append(append(dst, a...), b...), nil
 }
@@ -93,7 +93,7 @@ var (
 
 // formatter reads a format string, whose specifiers are %[position$][-][width|*[position$]]type.
 type formatter struct {
-	env      *types.Env
+	call     *function.Call
 	rest     []byte
 	operands []function.Operand
 	next     int
@@ -102,8 +102,8 @@ type formatter struct {
 }
 
 func format(c *function.Call, row int, operands []function.Operand, dst []byte) ([]byte, error) {
-	f := formatter{env: c.Env, rest: c.Args[0].Bytes(row), operands: operands}
-	for limit := len(dst) + types.MaxValueBytes; f.err == nil; {
+	f := formatter{call: c, rest: c.Args[0].Bytes(row), operands: operands}
+	for start := len(dst); f.err == nil; {
 		plain, rest, found := bytes.Cut(f.rest, []byte("%"))
 		if dst, f.rest = append(dst, plain...), rest; !found {
 			break
@@ -111,7 +111,7 @@ func format(c *function.Call, row int, operands []function.Operand, dst []byte) 
 		if f.accept('%') {
 			dst = append(dst, '%')
 		} else {
-			dst = f.convert(dst, limit)
+			dst = f.convert(dst, len(dst)-start)
 		}
 	}
 	return dst, f.err
@@ -178,7 +178,7 @@ func (f *formatter) widthOperand(position int) int {
 		return 0
 	}
 	width := vector.New(vector.Int)
-	if f.fail(integer.Codec.Parse(f.env, operand.AppendText(f.env, nil), types.NoMod, width)); f.err != nil {
+	if f.fail(integer.Codec.Parse(f.call.Env, operand.AppendText(f.call.Env, nil), types.NoMod, width)); f.err != nil {
 		return 0
 	}
 	if width.Ints[0] == math.MinInt32 {
@@ -188,7 +188,7 @@ func (f *formatter) widthOperand(position int) int {
 }
 
 // convert appends the value for the specifier after a percent sign.
-func (f *formatter) convert(dst []byte, limit int) []byte {
+func (f *formatter) convert(dst []byte, written int) []byte {
 	position, leftAligned := f.position(), false
 	for f.accept('-') {
 		leftAligned = true
@@ -209,9 +209,7 @@ func (f *formatter) convert(dst []byte, limit int) []byte {
 		width = f.widthOperand(widthPosition)
 		width, leftAligned = max(width, -width), leftAligned || width < 0
 	}
-	if len(dst)+width > limit {
-		f.fail(function.ErrTooLarge)
-	}
+	f.fail(f.call.Afford(written + width))
 	operand, ok := f.operand(position)
 	if !ok {
 		return dst
@@ -228,15 +226,15 @@ func (f *formatter) convert(dst []byte, limit int) []byte {
 func (f *formatter) appendValue(dst []byte, conversion rune, operand function.Operand) []byte {
 	switch {
 	case conversion == 's':
-		return operand.AppendText(f.env, dst)
+		return operand.AppendText(f.call.Env, dst)
 	case conversion == 'L' && operand.IsNull():
 		return append(dst, "NULL"...)
 	case conversion == 'L':
-		return appendLiteral(dst, operand.AppendText(f.env, nil))
+		return appendLiteral(dst, operand.AppendText(f.call.Env, nil))
 	case operand.IsNull():
 		f.fail(pgerr.New(pgerr.NullValueNotAllowed, "null values cannot be formatted as an SQL identifier"))
 		return dst
 	default:
-		return appendIdentifier(dst, operand.AppendText(f.env, nil))
+		return appendIdentifier(dst, operand.AppendText(f.call.Env, nil))
 	}
 }

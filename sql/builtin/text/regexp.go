@@ -344,7 +344,7 @@ func regexpReplace(c *function.Call, row int, dst []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	replacement, copied, limit := c.Args[2].Bytes(row), 0, len(dst)+types.MaxValueBytes
+	replacement, copied, start := c.Args[2].Bytes(row), 0, len(dst)
 	withGroups := bytes.IndexByte(replacement, '\\') >= 0
 	for n := 1; wanted == 0 || n <= wanted; n++ {
 		spans, err := s.next(withGroups)
@@ -352,11 +352,11 @@ func regexpReplace(c *function.Call, row int, dst []byte) ([]byte, error) {
 			return append(dst, s.text[copied:]...), err
 		}
 		if n >= wanted {
-			dst = s.appendReplacement(append(dst, s.text[copied:spans[0].Start]...), replacement, spans, limit)
+			dst = s.appendReplacement(append(dst, s.text[copied:spans[0].Start]...), replacement, spans, start+types.MaxValueBytes)
 			copied = spans[0].End
 		}
-		if len(dst) > limit {
-			return nil, function.ErrTooLarge
+		if err := c.Afford(len(dst) - start); err != nil {
+			return nil, err
 		}
 	}
 	return append(dst, s.text[copied:]...), nil

@@ -65,9 +65,10 @@ func splitToArray(split splitter) function.Kernel {
 				return nil
 			}
 			pieces.Reset()
-			err := split(c, row, pieces, added)
-			c.Out.EndBytes(types.PackArray(c.Out.BeginBytes(), pieces))
-			return err
+			if err := split(c, row, pieces, added); err != nil {
+				return err
+			}
+			return c.EndValue(types.PackArray(c.Out.BeginBytes(), pieces))
 		})(c)
 	}
 }
