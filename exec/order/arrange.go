@@ -37,7 +37,7 @@ func Arrange(q *flow.Query, in *flow.Source, spec Spec, stats *flow.Stats) (*Sor
 		for i := range intakes {
 			collectors[i], s.rows = intakes[i].collector, s.rows+intakes[i].rows
 		}
-		err = s.arrange(collectors, s.job.workersFor(s.rows))
+		err = s.arrange(collectors, s.job.workersFor(s.rows), s.rows <= smallRows)
 	}
 	if err != nil {
 		s.Close()
@@ -47,18 +47,26 @@ func Arrange(q *flow.Query, in *flow.Source, spec Spec, stats *flow.Stats) (*Sor
 	return s, nil
 }
 
-func (s *Sorted) arrange(collectors []*collector, workers int) (err error) {
+func (s *Sorted) arrange(collectors []*collector, workers int, small bool) (err error) {
 	j := s.job
 	if s.table, err = j.seal(collectors, workers); err != nil {
 		return err
 	}
-	if err := j.prune(s.table, workers); err != nil || s.table.rows == 0 {
+	if !small {
+		err = j.prune(s.table, workers)
+	}
+	if err != nil || s.table.rows == 0 {
 		return err
 	}
 	s.rows = s.table.rows
 	all := bucket{pieces: s.table.pieces(), rows: s.rows}
 	if all.keys, err = j.unsortedKeys(s.table, workers); err != nil {
 		return err
+	}
+	if small && len(all.keys) > 0 {
+		all.keys, all.small = s.table.keys, true
+		s.buckets = []bucket{all}
+		return nil
 	}
 	s.buckets, err = j.distribute(s.table, all, workers)
 	return err
@@ -159,7 +167,7 @@ func (in *intake) spill() error {
 	}
 	j := in.job
 	sorted := &Sorted{job: j}
-	if err := sorted.arrange([]*collector{in.collector}, 1); err != nil {
+	if err := sorted.arrange([]*collector{in.collector}, 1, false); err != nil {
 		return err
 	}
 	file, err := j.q.NewRun()

@@ -1,12 +1,24 @@
 package order
 
-import "sync"
+import (
+	"sync"
+	"unsafe"
+)
 
 // blockRows is the height of a full-sized chunk. One column of it is rearranged within the cache.
 const blockRows = 1 << 16
 
-// slabBlocks is how many blocks are allocated together, to span whole huge pages.
-const slabBlocks = 16
+// slabBytes is how much is allocated at once, to span whole huge pages.
+const slabBytes = 4 << 20
+
+// large is make for a slice that may span huge pages.
+func large[T any](n int) []T {
+	s := make([]T, n)
+	if n*int(unsafe.Sizeof(s[0])) >= slabBytes {
+		preferHugePages(s)
+	}
+	return s
+}
 
 // blockPool recycles the memory of chunks. Fresh memory costs a page fault and a clearing,
 // which together take longer than sorting what is then put in it.
@@ -15,6 +27,7 @@ type blockPool[T any] struct{ pool sync.Pool }
 var (
 	wordBlocks blockPool[int64]
 	nullBlocks blockPool[bool]
+	byteBlocks blockPool[byte]
 )
 
 // get returns n elements with arbitrary contents.
@@ -24,9 +37,8 @@ func (p *blockPool[T]) get(n int) []T {
 	}
 	block, ok := p.pool.Get().(*[blockRows]T)
 	if !ok {
-		slab := make([]T, slabBlocks*blockRows)
-		preferHugePages(slab)
-		for i := 1; i < slabBlocks; i++ {
+		slab := large[T](slabBytes / int(unsafe.Sizeof(*new(T))))
+		for i := 1; i < len(slab)/blockRows; i++ {
 			p.pool.Put((*[blockRows]T)(slab[i*blockRows:]))
 		}
 		block = (*[blockRows]T)(slab)

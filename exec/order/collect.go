@@ -29,10 +29,10 @@ type encoder struct {
 func (j *job) newCollector() *collector {
 	c := &collector{job: j, encoded: make([]encoder, len(j.columns))}
 	for i := range c.encoded {
-		c.encoded[i].trial = payloadTrial
+		c.encoded[i].trial = j.chunkRows / 4
 	}
-	for _, key := range j.keys {
-		c.encoded[key.Column].trial = keyTrial
+	for _, key := range j.keys { // A repeat that goes unnoticed in a key must also be sorted.
+		c.encoded[key.Column].trial = 4 * j.chunkRows
 	}
 	return c
 }
@@ -41,7 +41,15 @@ func (j *job) newCollector() *collector {
 func (c *collector) footprint() int {
 	total := c.rows * len(c.columns) * 9
 	for i := range c.encoded {
-		total += 2*c.encoded[i].footprint() + 32*c.encoded[i].len()
+		total += 2*c.encoded[i].footprint() + c.encoded[i].arenaBytes
+	}
+	for _, key := range c.keys {
+		const rankBytes = 56
+		if e := &c.encoded[key.Column]; e.loose {
+			total += rankBytes * c.rows
+		} else {
+			total += rankBytes * e.len()
+		}
 	}
 	return total
 }
@@ -80,6 +88,30 @@ func (c *collector) addColumn(i int, last *chunk, v *vector.Vector) {
 	}
 	col.words = wordBlocks.extend(col.words, end, c.chunkRows)
 	c.encoded[i].encodeValues(col.words[start:], v)
+	if c.encoded[i].varied {
+		c.loosen(i)
+	}
+}
+
+// loosen moves a column's strings from its dictionary to its arena.
+func (c *collector) loosen(i int) {
+	d := &c.encoded[i].dictionary
+	if d.loose {
+		return
+	}
+	moved := make([]int64, d.len()+1)
+	*d = dictionary{entries: d.entries, loose: true}
+	d.arena.add(nil) // The word 0 pads NULLs.
+	for id := range d.len() {
+		moved[id] = d.arena.add(d.at(id))
+		d.arenaBytes += len(d.at(id))
+	}
+	for _, chunk := range c.chunks {
+		for row, id := range chunk.columns[i].words {
+			chunk.columns[i].words[row] = moved[id]
+		}
+	}
+	d.entries = entries{}
 }
 
 // mask gives the column a mask, if it has none.

@@ -11,8 +11,8 @@ import (
 
 var hashSeed = maphash.MakeSeed()
 
-// dictionary numbers the strings of one column in one worker. It finds repeats for as long as
-// that pays, and then just appends: entries need not be distinct.
+// dictionary numbers the strings of one column in one worker. If too few of them repeat, the
+// column is loosened, and from then on its words refer to an arena.
 type dictionary struct {
 	entries
 	// slots is a hash table of 32 bits of hash above an entry's number plus one.
@@ -20,19 +20,15 @@ type dictionary struct {
 	// lookups counts the strings offered, and trial is the number of entries at which the
 	// share of repeats among them is next judged.
 	lookups, trial int
-	appendOnly     bool
+	varied, loose  bool
+	arena          arena
+	arenaBytes     int
 	hashes         []uint64
 
 	// source is a copy of the dictionary of the last coded vector, and codes its translation.
 	source entries
 	codes  []int64
 }
-
-// Keys are given a longer trial, as each repeat that goes unnoticed must also be sorted.
-const (
-	keyTrial     = 1 << 19
-	payloadTrial = 1 << 14
-)
 
 func (d *dictionary) footprint() int { return d.entries.footprint() + 8*cap(d.slots) }
 
@@ -55,10 +51,10 @@ func (d *dictionary) encode(words []int64, v *vector.Vector) {
 }
 
 func (d *dictionary) addAll(words []int64, text func(int) []byte) {
-	if d.appendOnly {
+	if d.loose {
 		for i := range words {
-			words[i] = int64(d.len())
-			d.add(text(i))
+			value := text(i)
+			words[i], d.arenaBytes = d.arena.add(value), d.arenaBytes+len(value)
 		}
 		return
 	}
@@ -67,18 +63,30 @@ func (d *dictionary) addAll(words []int64, text func(int) []byte) {
 	for i := range words {
 		d.hashes[i] = maphash.Bytes(hashSeed, text(i)) &^ (1<<32 - 1)
 	}
-	// A short loop of independent loads lets the cache misses of a large table overlap.
-	last := uint64(len(d.slots) - 1)
-	for i, hash := range d.hashes {
-		words[i] = int64(d.slots[hash>>32&last])
+	if len(d.data) > 1<<17 && len(d.data) < 1<<31 {
+		d.warm(words)
 	}
 	for i, hash := range d.hashes {
 		words[i] = d.find(text(i), hash)
 	}
 	if d.lookups += len(words); d.len() >= d.trial {
-		d.trial *= 2
-		if d.appendOnly = d.len() > d.lookups-d.lookups/8; d.appendOnly {
-			d.slots = nil
+		d.trial, d.varied = 2*d.trial, d.len() > d.lookups-d.lookups/8
+	}
+}
+
+// warm reads, into scratch, what finding the hashes will. These short loops of independent loads
+// let the cache misses of a large dictionary overlap.
+func (d *dictionary) warm(scratch []int64) {
+	last := uint64(len(d.slots) - 1)
+	for i, hash := range d.hashes {
+		scratch[i] = int64(uint32(d.slots[hash>>32&last]))
+	}
+	for i, next := range scratch {
+		scratch[i] = int64(d.offsets[next]) | int64(d.offsets[max(next-1, 0)])<<32
+	}
+	for i, ends := range scratch {
+		if start, end := uint64(ends)>>32, uint64(uint32(ends)); start < end {
+			scratch[i] = int64(d.data[start] + d.data[end-1])
 		}
 	}
 }
@@ -106,7 +114,7 @@ func (d *dictionary) makeRoom(more int) {
 	if size == len(d.slots) {
 		return
 	}
-	slots, last := make([]uint64, size), uint64(size-1)
+	slots, last := large[uint64](size), uint64(size-1)
 	for _, slot := range d.slots {
 		if slot == 0 {
 			continue

@@ -22,6 +22,17 @@ type bucket struct {
 	// keys are those that the rows must still be sorted by.
 	keys      []Key
 	continues bool
+	// small marks the only bucket of a small sort.
+	small bool
+}
+
+// bucketStarts returns the first row of each bucket, and then the number of rows.
+func bucketStarts(buckets []bucket) []int {
+	starts := make([]int, len(buckets)+1)
+	for i, b := range buckets {
+		starts[i+1] = starts[i] + b.rows
+	}
+	return starts
 }
 
 // unsortedKeys returns the leading keys that a stable sort needs: it can leave out the last ones
@@ -232,6 +243,13 @@ func sampleDigits(t *table, b bucket, packing *radix.Packing, count int) []uint6
 	}
 	slices.Sort(sample)
 	return sample
+}
+
+// samplePosition returns the i-th of count ascending positions below n. They are evenly spread
+// but for a fixed jitter, so that periodic data does not fool the sample.
+func samplePosition(i, count, n int) int {
+	jitter := int(uint64(i+1) * 0x9E3779B97F4A7C15 >> 33)
+	return i*n/count + jitter%max(n/count, 1)
 }
 
 // dealer is the buffers with which one worker rearranges pieces.

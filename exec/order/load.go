@@ -59,7 +59,11 @@ func (l *loader) order(t *table, b bucket) []int32 {
 		whole = piece{&chunk{columns: l.arrived}, 0, b.rows}
 	}
 	l.keys = t.radixKeys(l.keys, b.keys, whole)
-	return l.sorter.Sort(l.keys, b.rows)
+	order := l.sorter.Sort(l.keys, b.rows)
+	if b.small {
+		reorderTies(order, l.keys)
+	}
+	return order
 }
 
 // column returns one column of b in the given order.

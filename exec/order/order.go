@@ -25,8 +25,9 @@ type Key struct {
 	vector.Direction
 }
 
-// Sort returns the rows of in, in the order of the keys; equal rows keep their order. If limit is
-// not negative, it returns that many at most. It consumes and closes in. stats may be nil.
+// Sort returns the rows of in, in the order of the keys; equal rows keep their order, unless
+// there are few (ties.go). If limit is not negative, it returns that many at most.
+// It consumes and closes in. stats may be nil.
 func Sort(q *flow.Query, in *flow.Source, columns []*types.Type, keys []Key, limit int, stats *flow.Stats) (*flow.Source, error) {
 	if limit >= 0 && limit <= topRows {
 		return top(q, in, columns, keys, limit)

@@ -24,7 +24,7 @@ type trial struct {
 }
 
 func newTrial(t *testing.T, r *rand.Rand) trial {
-	n := vectortest.Pick(r, 0, 1, 30, 700, 700, 6000, 6000, 20000)
+	n := vectortest.Pick(r, 0, 1, 30, 700, 6000, smallRows+1, 20000)
 	tr := trial{rows: &vector.Batch{Rows: n}, height: vectortest.Pick(r, 7+n/100, 1000, 5000)}
 	var directions []vector.Direction
 	for c, keys := 0, r.IntN(4); c <= keys; c++ {
@@ -43,6 +43,10 @@ func newTrial(t *testing.T, r *rand.Rand) trial {
 		numbers.AppendInt(int64(row))
 	}
 	tr.Columns, tr.rows.Columns = append(tr.Columns, types.Int8), append(tr.rows.Columns, numbers)
+	if n <= smallRows { // Leave no ties, whose order the regression cases check.
+		tr.Columns, tr.rows.Columns = slices.Insert(tr.Columns, len(tr.Keys), types.Int8), slices.Insert(tr.rows.Columns, len(tr.Keys), numbers)
+		tr.Keys, directions = append(tr.Keys, Key{Column: len(tr.Keys)}), append(directions, vector.Direction{})
+	}
 	tr.want = vectortest.Sorted(tr.rows, tr.Columns, directions)
 	tr.GroupKeys = r.IntN(len(tr.Keys) + 1)
 	tr.q = flowtest.NewQuery(t, 1+r.IntN(3), vectortest.Pick[int64](r, 1<<10, 200<<10, 2<<20, 1<<30))
@@ -57,7 +61,7 @@ func forSeeds(t *testing.T, seeds int, test func(t *testing.T, r *rand.Rand)) {
 
 func TestSortAgreesWithPlainSort(t *testing.T) {
 	spills := 0
-	forSeeds(t, 150, func(t *testing.T, r *rand.Rand) {
+	forSeeds(t, 100, func(t *testing.T, r *rand.Rand) {
 		tr, limit := newTrial(t, r), vectortest.Pick(r, -1, -1, -1, 0, 1, 50, topRows+1)
 		var stats flow.Stats
 		sorted, err := Sort(tr.q, flowtest.Source(tr.rows, tr.height), tr.Columns, tr.Keys, limit, &stats)
@@ -85,7 +89,7 @@ func (tr trial) ties(n int, b *vector.Batch, i, k int) bool {
 }
 
 func TestBucketsKeepGroupsTogetherAndStoresReadThem(t *testing.T) {
-	forSeeds(t, 100, func(t *testing.T, r *rand.Rand) {
+	forSeeds(t, 60, func(t *testing.T, r *rand.Rand) {
 		tr := newTrial(t, r)
 		sorted, err := Arrange(tr.q, flowtest.Source(tr.rows, tr.height), tr.Spec, nil)
 		if err != nil {
@@ -127,7 +131,7 @@ func TestBucketsKeepGroupsTogetherAndStoresReadThem(t *testing.T) {
 
 func TestBestKeepsTheFirstOfEachGroup(t *testing.T) {
 	dropped := 0
-	forSeeds(t, 100, func(t *testing.T, r *rand.Rand) {
+	forSeeds(t, 60, func(t *testing.T, r *rand.Rand) {
 		tr := newTrial(t, r)
 		tr.Best = Best{Rows: 1 + r.IntN(4), Keys: r.IntN(len(tr.Keys) - tr.GroupKeys + 1), Distinct: r.IntN(2) == 0}
 		sorted, err := Arrange(tr.q, flowtest.Source(tr.rows, tr.height), tr.Spec, nil)

@@ -27,7 +27,7 @@ func (j *job) prune(t *table, workers int) error {
 	if group.Whole < j.groupKeys {
 		return nil
 	}
-	maxGroups := min(t.rows/(worthwhile*j.best.Rows), 1<<20/j.best.Rows)
+	maxGroups := min(t.rows/(worthwhile*j.best.Rows), 1<<20/j.best.Rows, 1<<17)
 	boards := make([]podiums, workers)
 	for i := range boards {
 		boards[i] = podiums{job: j, group: &group, order: &order, maxGroups: maxGroups}

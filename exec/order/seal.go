@@ -1,12 +1,8 @@
 package order
 
 import (
-	"bytes"
 	"slices"
-	"sort"
 
-	"github.com/orieldb/oriel/sql/radix"
-	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 )
 
@@ -28,7 +24,11 @@ func (j *job) seal(collectors []*collector, workers int) (*table, error) {
 		if typ.Kind != vector.Bytes && typ.Kind != vector.Interval && t.forms[i].scale != vector.MixedScale {
 			continue
 		}
-		t.forms[i].entries = joinDictionaries(collectors, i)
+		if t.forms[i].loose = slices.ContainsFunc(collectors, func(c *collector) bool { return c.encoded[i].loose }); t.forms[i].loose {
+			t.forms[i].arena = joinArenas(collectors, i)
+		} else {
+			t.forms[i].entries = joinDictionaries(collectors, i)
+		}
 		if isKey && t.rows > 0 {
 			var err error
 			if ranked[i], err = j.rankColumn(t, i, workers); err != nil {
@@ -91,16 +91,12 @@ func joinDictionaries(collectors []*collector, i int) entries {
 			joined = own.entries
 			continue
 		}
-		joined.data = append(slices.Grow(joined.data, len(own.data)), own.data...)
+		joined.data = append(doubled(joined.data, len(own.data)), own.data...)
 		joined.offsets = slices.Grow(joined.offsets, own.len())
 		for _, end := range own.offsets[1:] {
 			joined.offsets = append(joined.offsets, size+end)
 		}
-		for _, chunk := range c.chunks {
-			for row := range chunk.columns[i].words {
-				chunk.columns[i].words[row] += first
-			}
-		}
+		c.renumber(i, first)
 	}
 	if joined.len() == 0 { // Even a NULL names an entry.
 		joined.add(make([]byte, 16))
@@ -108,122 +104,24 @@ func joinDictionaries(collectors []*collector, i int) entries {
 	return joined
 }
 
-// rankColumn returns a column whose words are the ranks of the values of column i. Plain text is
-// renumbered in place. Where equal values can be spelled differently, the ranks are a new column.
-func (j *job) rankColumn(t *table, i, workers int) (int, error) {
-	f := &t.forms[i]
-	plain := f.kind == vector.Bytes && j.columns[i].SortKey == nil
-	keys := &f.entries
-	if !plain {
-		keys = t.sortKeys(i, j.columns[i])
-	}
-	ids, fresh, err := j.sortEntries(keys, workers)
-	if err != nil {
-		return 0, err
-	}
-	ranks, rank := make([]int32, len(ids)), int32(-1)
-	var distinct entries
-	for at, id := range ids {
-		if fresh[at] {
-			rank++
-			if plain {
-				distinct.add(keys.at(int(id)))
-			}
+// joinArenas is joinDictionaries for a column that some worker has found too varied for one.
+func joinArenas(collectors []*collector, i int) (joined arena) {
+	for _, c := range collectors {
+		c.loosen(i)
+		if own := c.encoded[i].arena.blocks; len(joined.blocks) == 0 {
+			joined.blocks = own
+		} else {
+			c.renumber(i, int64(len(joined.blocks))*nextBlock)
+			joined.blocks = append(joined.blocks, own...)
 		}
-		ranks[id] = rank
 	}
-	target := i
-	if plain {
-		f.entries = distinct
-	} else {
-		target = len(t.forms)
-		t.forms = append(t.forms, form{kind: vector.Int, hasNulls: f.hasNulls})
-	}
-	return target, j.forEach(len(t.chunks), workers, func(_, n int) error {
-		c := t.chunks[n]
-		if !plain {
-			c.columns = append(c.columns, column{words: wordBlocks.get(c.rows), nulls: slices.Clone(c.columns[i].nulls)})
-		}
-		words := c.columns[target].words
-		for row, id := range c.columns[i].words {
-			words[row] = int64(ranks[id])
-		}
-		return nil
-	})
+	return joined
 }
 
-// sortKeys returns, for each entry of a column, bytes that order as its value does.
-// An entry that only NULLs name may be no value of the type, and gets none.
-func (t *table) sortKeys(i int, typ *types.Type) *entries {
-	f := &t.forms[i]
-	used := make([]bool, f.len())
-	for _, c := range t.chunks {
-		for row, id := range c.columns[i].words {
-			used[id] = used[id] || !f.hasNulls || !c.columns[i].nulls[row]
+func (c *collector) renumber(i int, by int64) {
+	for _, chunk := range c.chunks {
+		for row := range chunk.columns[i].words {
+			chunk.columns[i].words[row] += by
 		}
 	}
-	var keys entries
-	var value vector.Vector
-	for id := range used {
-		switch {
-		case !used[id]:
-			keys.add(nil)
-		case typ.SortKey != nil:
-			keys.end(typ.SortKey(keys.data, f.at(id)))
-		default:
-			f.decode(&value, column{words: []int64{int64(id)}}, 1)
-			keys.end(value.AppendKey(keys.data, 0, vector.Direction{}))
-		}
-	}
-	return &keys
-}
-
-// sortEntries returns the numbers of the entries in order, and which differ from the one before.
-// Many entries are first dealt into ranges, which the workers sort within their caches.
-func (j *job) sortEntries(e *entries, workers int) (ids []int32, fresh []bool, err error) {
-	const rangeEntries, oversampling = 1 << 15, 8
-	n := e.len()
-	ranges := min(n/rangeEntries+1, 256)
-	sample := make([][]byte, (ranges-1)*oversampling)
-	for i := range sample {
-		sample[i] = e.at(samplePosition(i, len(sample), n))
-	}
-	slices.SortFunc(sample, bytes.Compare)
-	rangeOf := make([]uint8, n)
-	err = j.forEach(ranges, workers, func(_, r int) error {
-		for id := n * r / ranges; id < n*(r+1)/ranges; id++ {
-			rangeOf[id] = uint8(sort.Search(ranges-1, func(s int) bool {
-				return bytes.Compare(e.at(id), sample[s*oversampling+oversampling/2]) < 0
-			}))
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, nil, err
-	}
-	starts := make([]int, ranges+1)
-	for _, r := range rangeOf {
-		starts[int(r)+1]++
-	}
-	for r := range ranges {
-		starts[r+1] += starts[r]
-	}
-	ids, fresh = make([]int32, n), make([]bool, n)
-	next := slices.Clone(starts)
-	for id, r := range rangeOf {
-		ids[next[r]] = int32(id)
-		next[r]++
-	}
-	sorters := make([]radix.Sorter, workers)
-	return ids, fresh, j.forEach(ranges, workers, func(worker, r int) error {
-		sorters[worker].SortStrings(e.at, ids[starts[r]:starts[r+1]], fresh[starts[r]:starts[r+1]])
-		return nil
-	})
-}
-
-// samplePosition returns the i-th of count ascending positions below n. They are evenly spread
-// but for a fixed jitter, so that periodic data does not fool the sample.
-func samplePosition(i, count, n int) int {
-	jitter := int(uint64(i+1) * 0x9E3779B97F4A7C15 >> 33)
-	return i*n/count + jitter%max(n/count, 1)
 }

@@ -60,9 +60,7 @@ func (s *Sorted) Store(from, to int, wanted []bool) (*Store, error) {
 	default:
 		return store, store.spill(s, from, to, wanted)
 	}
-	for i, p := range store.pieces {
-		store.starts = append(store.starts, store.starts[i]+p.hi-p.lo)
-	}
+	store.starts = startsOf(store.pieces)
 	return store, nil
 }
 
@@ -86,10 +84,7 @@ func (st *Store) fill(s *Sorted, buckets []bucket, rows int, wanted []bool) erro
 		st.own.chunks = append(st.own.chunks, fresh)
 	}
 	st.pieces = st.own.pieces()
-	starts := make([]int, len(buckets)+1)
-	for i, b := range buckets {
-		starts[i+1] = starts[i] + b.rows
-	}
+	starts := bucketStarts(buckets)
 	loaders := make([]*loader, j.workersFor(rows))
 	for i := range loaders {
 		loaders[i] = newLoader(len(wanted), wanted)
@@ -188,7 +183,7 @@ func (st *Store) Read(column, lo, hi int, out *vector.Vector) error {
 	return nil
 }
 
-// readCodes is Read for text in memory, which keeps referring to the dictionary.
+// readCodes is Read for text in memory, which must not be copied more than it has to.
 func (st *Store) readCodes(c, lo, hi int, out *vector.Vector) {
 	var pieces []piece
 	for i := sort.SearchInts(st.starts, lo+1) - 1; st.starts[i] < hi; i++ {

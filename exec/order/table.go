@@ -2,6 +2,8 @@ package order
 
 import (
 	"encoding/binary"
+	"runtime"
+	"slices"
 
 	"github.com/orieldb/oriel/sql/datetime"
 	"github.com/orieldb/oriel/sql/radix"
@@ -9,7 +11,7 @@ import (
 )
 
 // table holds rows in memory as one word a value, so that one kernel moves every type.
-// A value that does not fit a word is an entry of its column's dictionary, and the word its number.
+// A value that does not fit a word is kept in its column's dictionary or arena, and the word names it.
 type table struct {
 	forms  []form
 	chunks []*chunk
@@ -27,6 +29,9 @@ type form struct {
 	hasNulls bool
 	// absent says that the column is all NULL and takes no room.
 	absent bool
+	// loose says that the words refer to the arena, not to the entries.
+	loose bool
+	arena arena
 	entries
 }
 
@@ -55,7 +60,7 @@ func doubled[T any](s []T, n int) []T {
 	if len(s)+n <= cap(s) {
 		return s
 	}
-	return append(make([]T, 0, max(2*cap(s), len(s)+n)), s...)
+	return append(large[T](max(2*cap(s), len(s)+n))[:0], s...)
 }
 
 // column is some rows of one column.
@@ -97,6 +102,15 @@ func (t *table) pieces() []piece {
 	return pieces
 }
 
+// startsOf returns the first row of each piece, and then the number of rows.
+func startsOf(pieces []piece) []int {
+	starts := make([]int, len(pieces)+1)
+	for i, p := range pieces {
+		starts[i+1] = starts[i] + p.hi - p.lo
+	}
+	return starts
+}
+
 func countRows(pieces []piece) int {
 	rows := 0
 	for _, p := range pieces {
@@ -130,10 +144,16 @@ func (t *table) release() {
 	for _, c := range t.chunks {
 		c.release()
 	}
+	for i := range t.forms {
+		t.forms[i].arena.release()
+	}
 	t.chunks = nil
 }
 
 func (c *chunk) release() {
+	if c == nil {
+		return
+	}
 	for _, column := range c.columns {
 		wordBlocks.put(column.words)
 		nullBlocks.put(column.nulls)
@@ -166,8 +186,16 @@ func (f *form) decode(out *vector.Vector, c column, n int) {
 	case f.kind == vector.Interval:
 		out.Resize(n)
 		for row, word := range c.words {
-			out.Intervals[row] = intervalOf(f.at(int(word)))
+			switch {
+			case f.hasNulls && c.nulls[row]:
+			case f.loose:
+				out.Intervals[row] = intervalOf(f.arena.at(word))
+			default:
+				out.Intervals[row] = intervalOf(f.at(int(word)))
+			}
 		}
+	case f.loose:
+		f.copyStrings(out, c.words)
 	default:
 		out.Kind = vector.Bytes
 		out.Resize(n)
@@ -177,6 +205,18 @@ func (f *form) decode(out *vector.Vector, c column, n int) {
 		}
 	}
 	out.SetNulls(c.nulls)
+}
+
+func (f *form) copyStrings(out *vector.Vector, words []int64) {
+	out.Kind = vector.Bytes
+	out.Reset()
+	for some := range slices.Chunk(words, 64) {
+		runtime.KeepAlive(f.arena.warm(some))
+		for _, word := range some {
+			out.AppendBytes(f.arena.at(word))
+		}
+	}
+	out.Kind, out.Scale = f.kind, f.scale
 }
 
 func appendInterval(dst []byte, iv datetime.Interval) []byte {

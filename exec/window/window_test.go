@@ -73,7 +73,7 @@ func TestOperatorAgreesWithLibrary(t *testing.T) {
 	for seed := range 30 {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			r := rand.New(rand.NewPCG(uint64(seed), 3))
-			n, in := vectortest.Pick(r, 50, 5000, 40000, 40000), new(relation)
+			n, in := vectortest.Pick(r, 6, 17000, 40000), new(relation)
 			column := func(choices ...*types.Type) *plan.Column {
 				typ := vectortest.Pick(r, choices...)
 				return in.add(typ, vectortest.Column(r, typ, n))

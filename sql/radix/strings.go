@@ -6,8 +6,8 @@ import (
 	"slices"
 )
 
-// stride is how many bytes of a string one round sorts on. The word's last byte is the length.
-const stride = 7
+// Stride is how many bytes of a string one round sorts on. The word's last byte is the length.
+const Stride = 7
 
 // SortStrings orders ids by the strings that they name, and sets fresh[i] if the string at i
 // differs from the one before it. Each round skips the prefix that a group of strings shares
@@ -30,10 +30,10 @@ func (s *Sorter) SortStrings(text func(id int) []byte, ids []int32, fresh []bool
 			}
 			continue
 		}
-		depth := g.depth + sharedPrefix(text, part, g.depth)
+		depth := g.depth + sharedLength(text, part, g.depth)
 		words = Resized(words, len(part))
 		for i, id := range part {
-			words[i] = stringWord(text(int(id))[depth:])
+			words[i] = StringWord(text(int(id))[depth:])
 		}
 		order := s.Sort([]Key{{Words: words}}, len(part))
 		moved = Gather(moved, part, order)
@@ -44,36 +44,46 @@ func (s *Sorter) SortStrings(text func(id int) []byte, ids []int32, fresh []bool
 				hi++
 			}
 			fresh[g.lo+lo] = true
-			if hi-lo > 1 && word&0xFF > stride {
-				pending = append(pending, group{g.lo + lo, g.lo + hi, depth + stride})
+			if hi-lo > 1 && HasMore(word) {
+				pending = append(pending, group{g.lo + lo, g.lo + hi, depth + Stride})
 			}
 		}
 	}
 }
 
-// sharedPrefix returns how many bytes from depth on are the same in all the strings.
-func sharedPrefix(text func(int) []byte, ids []int32, depth int) int {
+// sharedLength returns how many bytes from depth on are the same in all the strings.
+func sharedLength(text func(int) []byte, ids []int32, depth int) int {
 	prefix := text(int(ids[0]))[depth:]
-	for _, id := range ids[1:] {
-		other := text(int(id))[depth:]
-		if !bytes.HasPrefix(other, prefix) {
-			same := 0
-			for same < len(other) && other[same] == prefix[same] {
-				same++
-			}
-			prefix = prefix[:same]
-		}
-		if len(prefix) == 0 {
-			break
-		}
+	for i := 1; i < len(ids) && len(prefix) > 0; i++ {
+		other := text(int(ids[i]))[depth:]
+		prefix = SharedPrefix(prefix[:min(len(prefix), len(other))], other)
 	}
 	return len(prefix)
 }
 
-func stringWord(text []byte) int64 {
+// SharedPrefix returns the start of prefix with which text starts too. It leaves out either if it is nil.
+func SharedPrefix(prefix, text []byte) []byte {
+	if prefix == nil {
+		return text
+	}
+	if text == nil || bytes.HasPrefix(text, prefix) {
+		return prefix
+	}
+	same := 0
+	for same < len(text) && text[same] == prefix[same] {
+		same++
+	}
+	return prefix[:same]
+}
+
+// HasMore reports whether the string behind a StringWord goes on after it.
+func HasMore(word int64) bool { return word&0xFF > Stride }
+
+// StringWord returns an integer that orders as the first Stride bytes of strings do.
+func StringWord(text []byte) int64 {
 	var word uint64
-	if len(text) > stride {
-		word = binary.BigEndian.Uint64(text)&^0xFF | (stride + 1)
+	if len(text) > Stride {
+		word = binary.BigEndian.Uint64(text)&^0xFF | (Stride + 1)
 	} else {
 		var padded [8]byte
 		copy(padded[:], text)

@@ -1,0 +1,54 @@
+package order
+
+// arena holds strings that are too varied for a dictionary, in recycled blocks that never move.
+// A string is named by one word: its block, its offset and its length.
+type arena struct{ blocks [][]byte }
+
+const (
+	fieldBits = 20
+	// wholeBlock, as a length, marks a string that is too long to share its block.
+	wholeBlock = 1<<fieldBits - 1
+)
+
+// nextBlock is what a word gains when its block moves up by one.
+const nextBlock = 1 << (2 * fieldBits)
+
+func (a *arena) add(text []byte) int64 {
+	last := len(a.blocks) - 1
+	if last < 0 || len(a.blocks[last])+len(text) > min(cap(a.blocks[last]), blockRows) {
+		if last++; len(text) > blockRows {
+			a.blocks = append(a.blocks, append([]byte(nil), text...))
+			return int64(last)*nextBlock | wholeBlock
+		}
+		a.blocks = append(a.blocks, byteBlocks.get(blockRows)[:0])
+	}
+	offset := len(a.blocks[last])
+	a.blocks[last] = append(a.blocks[last], text...)
+	return int64(last)*nextBlock | int64(offset)<<fieldBits | int64(len(text))
+}
+
+func (a *arena) at(word int64) []byte {
+	block, offset, length := a.blocks[word>>(2*fieldBits)], word>>fieldBits&wholeBlock, word&wholeBlock
+	if length == wholeBlock {
+		return block
+	}
+	return block[offset : offset+length]
+}
+
+// warm reads the ends of some strings. Nothing depends on these loads, so their cache misses
+// overlap, as those of the copies that follow could not.
+func (a *arena) warm(words []int64) (sum byte) {
+	for _, word := range words {
+		if text := a.at(word); len(text) > 0 {
+			sum += text[0] + text[len(text)-1]
+		}
+	}
+	return sum
+}
+
+func (a *arena) release() {
+	for _, block := range a.blocks {
+		byteBlocks.put(block)
+	}
+	a.blocks = nil
+}
