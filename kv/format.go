@@ -60,7 +60,7 @@ func damaged(format string, args ...any) error {
 	return pgerr.New(pgerr.DataCorrupted, format, args...)
 }
 
-func flag(set bool) byte {
+func boolByte(set bool) byte {
 	if set {
 		return 1
 	}

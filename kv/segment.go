@@ -121,7 +121,7 @@ func (g *segment) marshal() []byte {
 	for _, number := range []int{g.rows, g.weight, g.bytes} {
 		data = binary.AppendUvarint(data, uint64(number))
 	}
-	data = chunk.AppendField(chunk.AppendField(append(data, flag(g.resident)), g.first), g.last)
+	data = chunk.AppendField(chunk.AppendField(append(data, boolByte(g.resident)), g.first), g.last)
 	for _, c := range g.columns {
 		var extremes, inline []byte
 		if c.extremes != nil {
@@ -130,7 +130,7 @@ func (g *segment) marshal() []byte {
 		if g.resident {
 			inline = c.chunk.Bytes()
 		}
-		data = append(binary.AppendUvarint(data, uint64(c.id)), byte(c.kind), flag(c.sorted))
+		data = append(binary.AppendUvarint(data, uint64(c.id)), byte(c.kind), boolByte(c.sorted))
 		data = chunk.AppendField(chunk.AppendField(data, extremes), inline)
 	}
 	return data

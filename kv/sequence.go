@@ -81,7 +81,7 @@ func (s *Store) logPosition(id uint64, p Position) error {
 	if err := s.disk.checkSpace(diskReserve / 8); err != nil {
 		return err
 	}
-	value := append(binary.AppendVarint(nil, p.Last), flag(p.Called))
+	value := append(binary.AppendVarint(nil, p.Last), boolByte(p.Called))
 	return diskError(s.disk.Set(numberedKey(sequencePrefix, id), value, pebble.NoSync))
 }
 

@@ -2,6 +2,7 @@ package chunk
 
 import (
 	"encoding/binary"
+	"math"
 	"math/bits"
 )
 
@@ -149,7 +150,7 @@ func appendBlock(dst []byte, values []int64, factor uint64) []byte {
 	step, last := int64(0), len(values)-1
 	if rise := values[last] - values[0]; spread > 0 && spread < tame && base > -tame && base < tame &&
 		uint64(max(rise, -rise)) > spread/2 {
-		slope := rise / int64(factor) / int64(last) * int64(factor)
+		slope := int64(math.Round(float64(rise/int64(factor))/float64(last))) * int64(factor)
 		if slopedBase, slopedSpread := fit(values, slope); slopedSpread < spread/2 {
 			base, spread, step = slopedBase, slopedSpread, slope
 		}
