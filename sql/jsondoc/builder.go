@@ -6,13 +6,16 @@ import (
 	"slices"
 
 	"github.com/orieldb/oriel/sql/numeric"
+	"github.com/orieldb/oriel/sql/pgerr"
 )
 
 // Builder appends one value in the binary form to a buffer. In an object, each value follows
 // its Key; keys may come in any order, and the last of equal keys wins.
 type Builder struct {
-	data []byte
-	open []openContainer
+	// The value is data[start:].
+	data  []byte
+	start int
+	open  []openContainer
 	// ends holds the offsets in data at which the items of the open containers end.
 	ends []int
 
@@ -27,13 +30,42 @@ type openContainer struct{ start, firstItem int }
 type member struct{ key, value []byte }
 
 // Reset starts a value at the end of dst.
-func (b *Builder) Reset(dst []byte) { b.data, b.open, b.ends = dst, b.open[:0], b.ends[:0] }
+func (b *Builder) Reset(dst []byte) {
+	b.data, b.start, b.open, b.ends = dst, len(dst), b.open[:0], b.ends[:0]
+}
 
-// Finish returns the extended buffer, and lets go of it.
-func (b *Builder) Finish() []byte {
-	data := b.data
-	b.data = nil
-	return data
+// Finish returns the extended buffer, and lets go of it. It refuses a value that is too large,
+// or too deep for the functions that recurse over one.
+func (b *Builder) Finish() ([]byte, error) {
+	data, err := b.data, b.checkSize()
+	if b.data = nil; err == nil && Binary(data[b.start:]).deeperThan(MaxDepth) {
+		err = errTooDeep
+	}
+	return data, err
+}
+
+func (b *Builder) checkSize() error {
+	const maxBytes = 1<<28 - 1
+	if len(b.data)-b.start > maxBytes {
+		return pgerr.New(pgerr.ProgramLimitExceeded, "total size of jsonb value exceeds the maximum of %d bytes", maxBytes)
+	}
+	return nil
+}
+
+func (b Binary) deeperThan(levels int) bool {
+	const leastBytesPerLevel = 3
+	if len(b) < leastBytesPerLevel*(levels+1) || b.Kind().IsScalar() {
+		return false
+	}
+	if levels == 0 {
+		return true
+	}
+	for _, item := range b.Items() {
+		if item.deeperThan(levels - 1) {
+			return true
+		}
+	}
+	return false
 }
 
 func (b *Builder) endItem(data []byte) { b.data, b.ends = data, append(b.ends, len(data)) }

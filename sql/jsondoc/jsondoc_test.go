@@ -3,6 +3,7 @@ package jsondoc
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -29,6 +30,18 @@ func TestDirectoriesOfEveryWidth(t *testing.T) {
 		value := mustParse(t, []byte(`{"b": ["`+long+`", true], "a": null}`))
 		if array := value.Field([]byte("b")); !array.Index(0).IsString([]byte(long)) || array.Index(-1).Kind() != True {
 			t.Errorf("an array around %d bytes is misread", size)
+		}
+	}
+}
+
+func TestBuildingCannotPassTheDepthLimit(t *testing.T) {
+	for depth, want := range map[int]error{MaxDepth - 1: nil, MaxDepth: errTooDeep} {
+		var b Builder
+		b.Begin(Array)
+		b.Value(mustParse(t, []byte(strings.Repeat("[", depth)+strings.Repeat("]", depth))))
+		b.End()
+		if _, err := b.Finish(); !errors.Is(err, want) {
+			t.Errorf("around %d levels: error %v", depth, err)
 		}
 	}
 }

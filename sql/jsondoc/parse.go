@@ -7,8 +7,11 @@ import (
 	"github.com/orieldb/oriel/sql/pgerr"
 )
 
-// MaxDepth is how deep the arrays and objects of a text may nest.
+// MaxDepth is how deep arrays and objects may nest.
 const MaxDepth = 10000
+
+var errTooDeep = pgerr.New(pgerr.StatementTooComplex, "stack depth limit exceeded").
+	WithDetail("JSON values may nest %d levels deep.", MaxDepth)
 
 // parser checks a text and, if it has a builder, converts it.
 type parser struct {
@@ -35,8 +38,10 @@ func Parse(dst, text []byte) ([]byte, error) {
 	b := builders.Get().(*Builder)
 	defer builders.Put(b)
 	b.Reset(dst)
-	err := b.Text(text)
-	return b.Finish(), err
+	if err := b.Text(text); err != nil {
+		return nil, err
+	}
+	return b.Finish()
 }
 
 // Text adds the value that a text in UTF-8 spells.
@@ -86,8 +91,11 @@ func (p *parser) buildScalar() error {
 		p.out.String(p.chars)
 	case p.token == tokenNumber:
 		value, err := numeric.Parse(p.text[p.start:p.end])
+		if err != nil {
+			return err
+		}
 		p.out.Number(value)
-		return err
+		return p.out.checkSize() // A short exponent can spell a long number.
 	case p.token == 'n':
 		p.out.Null()
 	default:
@@ -98,8 +106,7 @@ func (p *parser) buildScalar() error {
 
 func (p *parser) parseContainer(kind Kind, closer byte, depth int) error {
 	if depth == MaxDepth {
-		return pgerr.New(pgerr.StatementTooComplex, "stack depth limit exceeded").
-			WithDetail("JSON values may nest %d levels deep.", MaxDepth)
+		return errTooDeep
 	}
 	if p.out != nil {
 		p.out.Begin(kind)

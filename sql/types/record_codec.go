@@ -73,6 +73,9 @@ func appendRecordKey(dst, value []byte) []byte {
 // and a double quote gets quoteEscape before it.
 func quoteTail(dst []byte, start int, quoteEscape byte) []byte {
 	end := len(dst)
+	if end-start > MaxValueBytes/2 { // Each level of nesting doubles the quotes, and Format cannot return an error.
+		panic(pgerr.New(pgerr.ProgramLimitExceeded, "the text of a nested value is too long"))
+	}
 	dst = append(dst, '"')
 	for _, c := range dst[start:end] {
 		switch c {

@@ -147,8 +147,11 @@ func (c *collection) Result(slot int, out *vector.Vector) error {
 	if spaced {
 		result.dst = append(result.dst, ' ')
 	}
-	out.EndBytes(result.end())
-	return nil
+	data, err := result.end()
+	if err == nil {
+		out.EndBytes(data)
+	}
+	return err
 }
 
 func (c *collection) Footprint() int { return cap(c.states)*int(unsafe.Sizeof(c.item)) + c.held }

@@ -76,7 +76,11 @@ func building(kind jsondoc.Kind) function.Kernel {
 				return err
 			}
 		}
-		return c.EndValue(out.end())
+		data, err := out.end()
+		if err != nil {
+			return err
+		}
+		return c.EndValue(data)
 	})
 }
 
@@ -116,5 +120,5 @@ func appendObject(c *function.Call, dst []byte, keys, values *types.Array, strid
 			return nil, err
 		}
 	}
-	return out.end(), nil
+	return out.end()
 }

@@ -34,7 +34,11 @@ func (f edit) apply(c *function.Call, row int) error {
 	if err := f(c, row, c.Args[0].Bytes(row), b); err != nil {
 		return err
 	}
-	return c.EndValue(b.Finish())
+	data, err := b.Finish()
+	if err != nil {
+		return err
+	}
+	return c.EndValue(data)
 }
 
 func editing(f edit) function.Kernel { return function.PerRow(f.apply) }

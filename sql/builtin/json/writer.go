@@ -133,8 +133,10 @@ func (w *writer) appendAs(t *types.Type, dst []byte, o function.Operand, b *json
 		return w.appendText(dst, o, ","), nil
 	}
 	b.Reset(dst)
-	err := w.build(b, o)
-	return b.Finish(), err
+	if err := w.build(b, o); err != nil {
+		return nil, err
+	}
+	return b.Finish()
 }
 
 // container appends an array or an object, as json or as jsonb.
@@ -183,14 +185,14 @@ func (c *container) add(w *writer, key []byte, value function.Operand) error {
 	return nil
 }
 
-func (c *container) end() []byte {
+func (c *container) end() ([]byte, error) {
 	switch {
 	case c.binary:
 		c.builder.End()
 		return c.builder.Finish()
 	case c.kind == jsondoc.Array:
-		return append(c.dst, ']')
+		return append(c.dst, ']'), nil
 	default:
-		return append(c.dst, '}')
+		return append(c.dst, '}'), nil
 	}
 }
