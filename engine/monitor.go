@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -53,12 +54,13 @@ func (s *Session) Terminated() error {
 	return nil
 }
 
-func (m *monitor) interrupt(cause error) {
+func (m *monitor) currentTurn() uint64 {
 	m.mu.Lock()
-	turn := m.turn
-	m.mu.Unlock()
-	m.interruptTurn(turn, cause)
+	defer m.mu.Unlock()
+	return m.turn
 }
+
+func (m *monitor) interrupt(cause error) { m.interruptTurn(m.currentTurn(), cause) }
 
 // interruptTurn stops a step of work, unless that is over.
 func (m *monitor) interruptTurn(turn uint64, cause error) {
@@ -74,7 +76,7 @@ func (m *monitor) interruptTurn(turn uint64, cause error) {
 }
 
 // begin starts a step of work on the given statement, or on the last one if text is empty.
-func (m *monitor) begin(text string, now time.Time) (turn uint64) {
+func (m *monitor) begin(text string, now time.Time) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.activity.State, m.activity.StateChange = "active", now
@@ -82,15 +84,21 @@ func (m *monitor) begin(text string, now time.Time) (turn uint64) {
 		m.activity.Query, m.activity.QueryStart = clip(text), now
 	}
 	m.turn++
-	return m.turn
+}
+
+// nextStatement forgets the contexts of the step so far, and returns why it must stop, or nil.
+func (m *monitor) nextStatement() error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.running = slices.Delete(m.running, 0, len(m.running))
+	return m.cause
 }
 
 func (m *monitor) end() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.turn++
-	clear(m.running)
-	m.cause, m.running = nil, m.running[:0]
+	m.cause, m.running = nil, slices.Delete(m.running, 0, len(m.running))
 }
 
 // watch makes an interruption of the current step cancel a context.

@@ -131,6 +131,8 @@ func (p *portal) bind(arguments Arguments, results Formats) error {
 	return nil
 }
 
+const maxNesting = 100
+
 // start carries out the statement as far as its first row, unless that was done before.
 func (p *portal) start() error {
 	s := p.session
@@ -140,6 +142,11 @@ func (p *portal) start() error {
 	if p.started {
 		return p.resume()
 	}
+	if s.nesting == maxNesting {
+		return pgerr.New(pgerr.StatementTooComplex, "portals fetch from one another more than %d deep", maxNesting)
+	}
+	s.nesting++
+	defer func() { s.nesting-- }()
 	p.started, p.failed = true, true
 	s.txn.executed++
 	for {

@@ -31,23 +31,31 @@ func (s *Session) parse(text string) ([]*parser.Statement, error) {
 
 // Query runs the statements of a simple query, in one transaction unless they say otherwise.
 func (s *Session) Query(text string) error {
-	var statements []*parser.Statement
-	err := s.work(text, func() (err error) {
+	return s.work(text, func() error {
 		delete(s.statements, "")
 		s.ClosePortal("")
-		if statements, err = s.parse(text); err == nil && len(statements) == 0 {
+		statements, err := s.parse(text)
+		if err != nil {
+			return err
+		}
+		if len(statements) == 0 {
 			s.client.Complete("")
 			return s.commitImplicit()
 		}
-		return err
-	})
-	for i := 0; err == nil && i < len(statements); i++ {
-		err = s.work("", func() error {
+		for i, syntax := range statements {
+			if i > 0 {
+				s.restartStatementTimer()
+			}
+			if err := s.monitor.nextStatement(); err != nil {
+				return err
+			}
 			s.ensureTransaction().shared = len(statements) > 1
-			return s.runSimple(newPrepared(statements[i], statements[i].Node), i == len(statements)-1)
-		})
-	}
-	return err
+			if err := s.runSimple(newPrepared(syntax, syntax.Node), i == len(statements)-1); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 func (s *Session) runSimple(statement *prepared, last bool) error {
@@ -156,7 +164,7 @@ func (s *Session) DescribeStatement(name string) (params []*types.Type, shape Sh
 	if err != nil || !statement.shape.ReturnsRows {
 		return s.ParameterTypes(name), shape, err
 	}
-	err = s.work("", func() error {
+	err = s.work(statement.text(), func() error {
 		if err := s.admit(statement); err != nil {
 			return err
 		}
@@ -173,10 +181,10 @@ func (s *Session) DescribePortal(name string) (Shape, error) {
 	if err != nil {
 		return Shape{}, err
 	}
-	if p.shape.ReturnsRows {
-		err = s.admit(p.statement)
+	if p.shape.ReturnsRows && s.txn != nil && s.txn.failed {
+		return Shape{}, errAborted
 	}
-	return p.shape, err
+	return p.shape, nil
 }
 
 // Execute sends at most limit rows of a portal, or all if that is zero, and reports whether the

@@ -31,6 +31,8 @@ type Session struct {
 	portals    map[string]*portal
 
 	random number.Random
+	// nesting counts the portals that are starting one another.
+	nesting int
 	// received is when the running statement arrived.
 	received time.Time
 
@@ -136,24 +138,29 @@ func (s *Session) Fail(err error) *pgerr.Error {
 // where a panic becomes an error.
 func (s *Session) work(text string, step func() error) (err error) {
 	stopTimer(&s.idleTimer)
-	start := time.Now()
-	if text != "" {
-		s.received = start
-	}
-	turn := s.monitor.begin(text, start)
-	s.statementTimer = startTimer(s.settings.Current.StatementTimeout, func() { s.monitor.interruptTurn(turn, errStatementTimeout) })
+	s.received = time.Now()
+	s.monitor.begin(text, s.received)
+	s.restartStatementTimer()
 	defer func() {
 		if value := recover(); value != nil {
 			err = pgerr.Recovered(value)
 		}
 		stopTimer(&s.statementTimer)
 		s.monitor.end()
-		s.engine.counters.busyNanos.Add(int64(time.Since(start)))
+		s.engine.counters.busyNanos.Add(int64(time.Since(s.received)))
 	}()
 	if err := s.Terminated(); err != nil {
 		return err
 	}
 	return step()
+}
+
+func (s *Session) restartStatementTimer() {
+	stopTimer(&s.statementTimer)
+	if timeout := s.settings.Current.StatementTimeout; timeout > 0 {
+		turn := s.monitor.currentTurn()
+		s.statementTimer = time.AfterFunc(timeout, func() { s.monitor.interruptTurn(turn, errStatementTimeout) })
+	}
 }
 
 // account records that a statement was executed, and logs it if it was slow.

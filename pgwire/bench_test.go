@@ -39,7 +39,10 @@ func fetchRepeatedly(b *testing.B, conn *pgconn.PgConn, sql string, want int) {
 }
 
 func BenchmarkFetchTwoMillionRows(b *testing.B) {
-	onEachServer(b, 2_000_000, func(b *testing.B, conn *pgconn.PgConn) { fetchRepeatedly(b, conn, "SELECT * FROM t", 2_000_000) })
+	onEachServer(b, 2_000_000, func(b *testing.B, conn *pgconn.PgConn) {
+		b.Run("six types", func(b *testing.B) { fetchRepeatedly(b, conn, "SELECT * FROM t", 2_000_000) })
+		b.Run("two integers", func(b *testing.B) { fetchRepeatedly(b, conn, "SELECT id, part FROM t", 2_000_000) })
+	})
 }
 
 func BenchmarkPreparedWindowOver100Rows(b *testing.B) {

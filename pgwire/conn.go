@@ -52,11 +52,12 @@ func newConn(server *Server, socket net.Conn) *conn {
 // serve runs the connection from its first byte to its last.
 func (c *conn) serve() {
 	defer func() { _ = c.stream.Close() }()
-	defer func() {
+	defer func() { // A statement's panic never gets here, but one in cleaning up after it does.
 		if value := recover(); value != nil {
-			c.out = c.out[:0] // It may end in half a message.
 			c.farewell(pgerr.Recovered(value))
 		}
+	}()
+	defer func() {
 		if c.session != nil {
 			c.session.Close()
 		}

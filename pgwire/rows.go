@@ -34,36 +34,39 @@ func (c *conn) DescribeRows(shape engine.Shape) error {
 	return c.broken
 }
 
-// columnWriter is a column with the method that writes its values, chosen outside the row loop.
-type columnWriter struct {
-	values *vector.Vector
-	write  func(env *types.Env, dst []byte, v *vector.Vector, row int) []byte
+// outputColumn is what the row loop needs of a column, side by side.
+type outputColumn struct {
+	values   *vector.Vector
+	codec    types.Codec
+	isBinary bool
 }
 
 // SendRows implements engine.Client. Values are written straight into the output buffer, which
 // takes on a row only once it is whole.
 func (c *conn) SendRows(shape engine.Shape, env *types.Env, rows *vector.Batch) error {
-	columns := make([]columnWriter, len(shape.Columns))
+	columns := make([]outputColumn, len(shape.Columns))
 	for i, column := range shape.Columns {
-		columns[i] = columnWriter{rows.Columns[i], column.Type.Codec.Format}
-		if shape.Formats.Binary(i) {
-			columns[i].write = column.Type.Codec.Encode
-		}
+		columns[i] = outputColumn{rows.Columns[i], column.Type.Codec, shape.Formats.Binary(i)}
 	}
 	converts := c.session.Charset().Converts()
 	for row := range rows.Rows {
 		out := append(c.out, 'D', 0, 0, 0, 0, byte(len(columns)>>8), byte(len(columns)))
-		for i, column := range columns {
+		for i := range columns {
+			column := &columns[i]
 			out = append(out, 0xff, 0xff, 0xff, 0xff) // NULL's length
 			if column.values.IsNull(row) {
 				continue
 			}
 			start := len(out)
-			out = column.write(env, out, column.values, row)
+			if column.isBinary {
+				out = column.codec.Encode(env, out, column.values, row)
+			} else {
+				out = column.codec.Format(env, out, column.values, row)
+			}
 			if converts {
 				var err error
 				c.scratch = append(c.scratch[:0], out[start:]...)
-				out, err = convertValue(out[:start], c.scratch, shape.Columns[i].Type, shape.Formats.Binary(i), c.session.Charset().Encode)
+				out, err = convertValue(out[:start], c.scratch, shape.Columns[i].Type, column.isBinary, c.session.Charset().Encode)
 				if err != nil {
 					return err
 				}

@@ -18,9 +18,11 @@ type table struct {
 	rows       [][]string
 }
 
+const moneyOID = 790
+
 var numberTypes = []uint32{
 	pgtype.Int2OID, pgtype.Int4OID, pgtype.Int8OID, pgtype.Float4OID, pgtype.Float8OID, pgtype.NumericOID,
-	pgtype.OIDOID, pgtype.XIDOID, pgtype.XID8OID, pgtype.CIDOID,
+	pgtype.OIDOID, pgtype.XIDOID, pgtype.XID8OID, pgtype.CIDOID, moneyOID,
 }
 
 func newTable(fields []pgproto3.FieldDescription) *table {

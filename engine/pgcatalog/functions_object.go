@@ -76,7 +76,9 @@ func (r registry) addObjectFunctions() {
 		return nil, nil
 	}, oid, types.Name)
 
-	r.set("pg_partition_ancestors", types.Regclass, func(*function.Call, int, *function.SetWriter) error { return nil }, types.Regclass)
+	none := func(*function.Call, int, *function.SetWriter) error { return nil }
+	r.set("pg_partition_ancestors", types.Regclass, none, types.Regclass)
+	r.set("pg_available_extensions", nil, none, types.Name, text, text).name("name", "default_version", "comment")
 	r.set("pg_options_to_table", text.Array, optionsToTable, text, text).name("option_name", "option_value")
 	r.set("pg_get_sequence_data", types.Regclass, sequenceData, types.Int8, types.Bool).name("last_value", "is_called")
 	for _, t := range types.All() { // The fields of a record result cannot be polymorphic.
@@ -90,7 +92,10 @@ func (r registry) addObjectFunctions() {
 type setFunction struct{ *function.Function }
 
 func (r registry) set(name string, arg *types.Type, produce func(*function.Call, int, *function.SetWriter) error, results ...*types.Type) setFunction {
-	f := &function.Function{Name: name, Args: function.Args(arg), Result: results[0], Volatility: function.Stable, Set: function.Yielding(produce)}
+	f := &function.Function{Name: name, Result: results[0], Volatility: function.Stable, Set: function.Yielding(produce)}
+	if arg != nil {
+		f.Args = function.Args(arg)
+	}
 	if len(results) > 1 {
 		f.Result = types.Record
 		for _, t := range results {
