@@ -39,10 +39,7 @@ func (a *analyzer) aggregateOrWindow(s *scope, site *callSite, call *plan.Call) 
 	if site.Over != nil {
 		return a.windowCall(s, site, invocation)
 	}
-	if s.sets != site.sets {
-		panic(site.fail(pgerr.FeatureNotSupported, "aggregate function calls cannot contain set-returning function calls").
-			hint("You might be able to move the set-returning function into a LATERAL FROM item."))
-	}
+	s.refuseSets(site.sets, "aggregate function calls cannot contain set-returning function calls")
 	if u, found := a.findUse(site.mark, s, windowResult); found {
 		panic(failure(u.location, pgerr.GroupingError, "aggregate function calls cannot contain window function calls"))
 	}
@@ -125,14 +122,14 @@ func (a *analyzer) matchHypothetical(site *callSite, args []plan.Expr) {
 	}
 	for i := range keys {
 		pair := []plan.Expr{args[keys+i], args[i]}
-		a.unify(pair, "WITHIN GROUP", site.Location)
+		a.unify(pair, "WITHIN GROUP", []*pg.Node{nil, site.Args[i]})
 		args[keys+i], args[i] = pair[0], pair[1]
 	}
 }
 
 type pendingGrouping struct {
-	args []plan.Expr
-	at   int32
+	args  []plan.Expr
+	nodes []*pg.Node
 }
 
 // maxGroupingArguments is the number of bits in the integer that GROUPING returns.
@@ -149,7 +146,7 @@ func (a *analyzer) grouping(s *scope, call *pg.GroupingFunc) plan.Expr {
 		return a.use(owner.query.Groupings[i].Output, call.Location)
 	}
 	output := &plan.Column{Name: "grouping", Of: types.Int4, Mod: types.NoMod}
-	owner.groupings = append(owner.groupings, pendingGrouping{args, call.Location})
+	owner.groupings = append(owner.groupings, pendingGrouping{args, call.Args})
 	owner.query.Groupings = append(owner.query.Groupings, plan.Grouping{Output: output})
 	a.definitions[output] = definition{scope: owner, role: aggregateResult}
 	return a.use(output, call.Location)

@@ -183,6 +183,14 @@ func inner(node *pg.Node) protoreflect.Message {
 
 func nodeName(node *pg.Node) string { return string(inner(node).Descriptor().Name()) }
 
+// startOf is start for an entry of a list, which may be shorter.
+func startOf(nodes []*pg.Node, i int) int32 {
+	if i >= len(nodes) {
+		return nowhere
+	}
+	return start(nodes[i])
+}
+
 // start returns where an expression begins in the text.
 func start(node *pg.Node) int32 {
 	switch n := node.GetNode().(type) {

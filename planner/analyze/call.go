@@ -20,7 +20,7 @@ const maxArguments = 100
 type callSite struct {
 	*pg.FuncCall
 	name string
-	// mark and sets are the lengths of the use log and the scope's count of sets before the call.
+	// mark and sets are the lengths of the use log and of the scope's sets before the call.
 	mark, sets int
 }
 
@@ -31,10 +31,11 @@ func (c *callSite) fail(code pgerr.Code, format string, args ...any) bailout {
 func (a *analyzer) call(s *scope, node *pg.FuncCall) plan.Expr {
 	node = desugarMedian(node)
 	path := parser.Names(node.Funcname)
-	site := &callSite{FuncCall: node, name: strings.Join(path, "."), mark: len(a.uses), sets: s.sets}
+	site := &callSite{FuncCall: node, name: strings.Join(path, "."), mark: len(a.uses), sets: len(s.sets)}
 	args, names := a.arguments(s, node)
 	name, builtin := builtinName(path)
 	if !builtin && path[len(path)-2] != "information_schema" {
+		a.checkSchema(path[len(path)-2], node.Location)
 		name = site.name
 	}
 	actual := plan.TypesOf(args)
@@ -66,9 +67,16 @@ func (a *analyzer) call(s *scope, node *pg.FuncCall) plan.Expr {
 		if !s.clause.sets {
 			panic(site.fail(pgerr.FeatureNotSupported, "set-returning functions are not allowed in %s", s.clause.name))
 		}
-		s.sets++
+		s.sets = append(s.sets, node.Location)
 	}
 	return call
+}
+
+func (a *analyzer) checkSchema(name string, at int32) {
+	if a.Env.Objects != nil {
+		_, err := a.Env.Objects.ObjectOID(types.Regnamespace, parser.QuoteIdent(name))
+		check(at, err)
+	}
 }
 
 // desugarMedian turns median(x) into percentile_cont(0.5) WITHIN GROUP (ORDER BY x).

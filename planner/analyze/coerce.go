@@ -1,6 +1,10 @@
 package analyze
 
 import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/pgerr"
@@ -168,15 +172,15 @@ func (a *analyzer) reachableCommonType(list []*types.Type) *types.Type {
 	return common
 }
 
-// unify converts list, in place, to its common type.
-func (a *analyzer) unify(list []plan.Expr, construct string, at int32) *types.Type {
+// unify converts list, in place, to its common type. nodes, if given, say where its entries were written.
+func (a *analyzer) unify(list []plan.Expr, construct string, nodes []*pg.Node) *types.Type {
 	common, clash := a.commonType(plan.TypesOf(list))
 	if clash != nil {
-		panic(failure(at, pgerr.DatatypeMismatch, "%s types %s and %s cannot be matched", construct, common, clash))
+		panic(failure(startOf(nodes, slices.Index(plan.TypesOf(list), clash)), pgerr.DatatypeMismatch, "%s types %s and %s cannot be matched", construct, common, clash))
 	}
 	for i, e := range list {
 		if list[i] = a.coerce(e, common, types.NoMod, function.Implicit); list[i] == nil {
-			panic(failure(at, pgerr.CannotCoerce, "%s could not convert type %s to %s", construct, e.Type(), common))
+			panic(failure(startOf(nodes, i), pgerr.CannotCoerce, "%s could not convert type %s to %s", construct, e.Type(), common))
 		}
 	}
 	return common

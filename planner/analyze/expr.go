@@ -63,7 +63,7 @@ func (a *analyzer) expr(s *scope, node *pg.Node) plan.Expr {
 	case *pg.Node_CaseExpr:
 		return a.caseExpr(s, n.CaseExpr)
 	case *pg.Node_CoalesceExpr:
-		defer s.refuseSets("COALESCE", n.CoalesceExpr.Location)()
+		defer s.refuseSets(len(s.sets), "set-returning functions are not allowed in COALESCE")
 		return a.choice(s, plan.Coalesce, n.CoalesceExpr.Args, n.CoalesceExpr.Location)
 	case *pg.Node_MinMaxExpr:
 		if n.MinMaxExpr.Op == pg.MinMaxOp_IS_GREATEST {
@@ -164,19 +164,16 @@ func (a *analyzer) nullTest(s *scope, test *pg.NullTest) plan.Expr {
 	return plan.NewForm(plan.IsNotNull, types.Bool, a.expr(s, test.Arg))
 }
 
-// refuseSets returns a function that fails if a set-returning function was called meanwhile.
-func (s *scope) refuseSets(construct string, at int32) func() {
-	before := s.sets
-	return func() {
-		if s.sets != before {
-			panic(failure(at, pgerr.FeatureNotSupported, "set-returning functions are not allowed in %s", construct).
-				hint("You might be able to move the set-returning function into a LATERAL FROM item."))
-		}
+// refuseSets fails if a set-returning function was called since s.sets had the given length.
+func (s *scope) refuseSets(before int, message string) {
+	if len(s.sets) > before {
+		panic(failure(s.sets[len(s.sets)-1], pgerr.FeatureNotSupported, "%s", message).
+			hint("You might be able to move the set-returning function into a LATERAL FROM item."))
 	}
 }
 
 func (a *analyzer) caseExpr(s *scope, e *pg.CaseExpr) plan.Expr {
-	defer s.refuseSets("CASE", e.Location)()
+	defer s.refuseSets(len(s.sets), "set-returning functions are not allowed in CASE")
 	result := new(plan.Case)
 	if e.Arg != nil {
 		subject := a.known(a.expr(s, e.Arg))
@@ -184,6 +181,7 @@ func (a *analyzer) caseExpr(s *scope, e *pg.CaseExpr) plan.Expr {
 	}
 	// ELSE comes first, as it counts first towards the common type.
 	conditions, values := make([]plan.Expr, len(e.Args)), []plan.Expr{plan.Null(types.Unknown)}
+	written := []*pg.Node{e.Defresult}
 	for i, node := range e.Args {
 		when := node.GetCaseWhen()
 		condition := a.expr(s, when.Expr)
@@ -191,12 +189,12 @@ func (a *analyzer) caseExpr(s *scope, e *pg.CaseExpr) plan.Expr {
 			condition = a.operator("=", when.Location, result.Subject, condition)
 		}
 		conditions[i] = a.require(condition, types.Bool, "CASE/WHEN", start(when.Expr))
-		values = append(values, a.expr(s, when.Result))
+		values, written = append(values, a.expr(s, when.Result)), append(written, when.Result)
 	}
 	if e.Defresult != nil {
 		values[0] = a.expr(s, e.Defresult)
 	}
-	result.Result = a.unify(values, "CASE", e.Location)
+	result.Result = a.unify(values, "CASE", written)
 	for i, condition := range conditions {
 		result.Args = append(result.Args, condition, values[i+1])
 	}
@@ -207,7 +205,7 @@ func (a *analyzer) caseExpr(s *scope, e *pg.CaseExpr) plan.Expr {
 // choice is COALESCE, GREATEST or LEAST.
 func (a *analyzer) choice(s *scope, kind plan.FormKind, nodes []*pg.Node, at int32) plan.Expr {
 	args := a.exprs(s, nodes)
-	common := a.unify(args, kind.String(), at)
+	common := a.unify(args, kind.String(), nodes)
 	if kind != plan.Coalesce && common.Unordered {
 		panic(failure(at, pgerr.UndefinedFunction, "could not identify a comparison function for type %s", common))
 	}
@@ -238,7 +236,7 @@ func (a *analyzer) array(s *scope, e *pg.A_ArrayExpr, to *types.Type, mod types.
 		panic(failure(e.Location, pgerr.IndeterminateDatatype, "cannot determine type of empty array").
 			hint("Explicitly cast to the desired type, for example ARRAY[]::integer[]."))
 	default:
-		if to = a.unify(elements, "ARRAY", e.Location); !nested {
+		if to = a.unify(elements, "ARRAY", e.Elements); !nested {
 			to = arrayOf(to, e.Location)
 		}
 	}

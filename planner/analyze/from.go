@@ -131,7 +131,11 @@ func (a *analyzer) tableFunction(s *scope, node *pg.RangeFunction) *relation {
 		}
 		calls := splitUnnest(pair[0])
 		for _, call := range calls {
+			sets := len(s.sets)
 			e := a.known(a.expr(s, call))
+			if slices.ContainsFunc(e.Operands(), func(operand plan.Expr) bool { return plan.Contains(operand, plan.ReturnsSet) }) {
+				panic(failure(s.sets[sets], pgerr.FeatureNotSupported, "set-returning functions must appear at top level of FROM"))
+			}
 			name := columnName(call, e)
 			first = cmp.Or(first, name)
 			if len(node.Functions) == 1 && len(calls) == 1 {
@@ -160,11 +164,6 @@ func splitUnnest(node *pg.Node) (calls []*pg.Node) {
 }
 
 func tableCall(e plan.Expr, name string, definitions []*pg.Node, at int32) plan.TableCall {
-	for _, operand := range e.Operands() {
-		if plan.Contains(operand, plan.ReturnsSet) {
-			panic(failure(at, pgerr.FeatureNotSupported, "set-returning functions must appear at top level of FROM"))
-		}
-	}
 	call, _ := e.(*plan.Call)
 	fields := plan.FieldsOf(e)
 	switch {

@@ -145,10 +145,10 @@ func (a *analyzer) locationOf(column *plan.Column, mark int) int32 {
 func (a *analyzer) checkGrouping(s *scope, mark int) {
 	q := s.query
 	for i, pending := range s.groupings {
-		for _, arg := range pending.args {
+		for j, arg := range pending.args {
 			key := indexOf(q.GroupBy, arg)
 			if key < 0 {
-				panic(failure(pending.at, pgerr.GroupingError, "arguments to GROUPING must be grouping expressions of the associated query level"))
+				panic(failure(start(pending.nodes[j]), pgerr.GroupingError, "arguments to GROUPING must be grouping expressions of the associated query level"))
 			}
 			q.Groupings[i].Keys = append(q.Groupings[i].Keys, key)
 		}
@@ -188,8 +188,13 @@ func (a *analyzer) checkGrouped(s *scope, e plan.Expr, inSubquery bool, mark int
 	if d := a.definitions[column]; d.scope != s || d.role != inputColumn || slices.Contains(q.Dependent, column) {
 		return
 	}
-	if s.determines(column) {
+	if table := s.determining(column); table != nil {
 		q.Dependent = append(q.Dependent, column)
+		for i := 0; a.recording != nil && i < len(a.recording.Relations); i++ {
+			if bound := &a.recording.Relations[i]; bound.OID == table.OID {
+				bound.ByKey = true
+			}
+		}
 		return
 	}
 	at := a.locationOf(column, mark)
@@ -199,8 +204,8 @@ func (a *analyzer) checkGrouped(s *scope, e plan.Expr, inSubquery bool, mark int
 	panic(failure(at, pgerr.GroupingError, `column "%s.%s" must appear in the GROUP BY clause or be used in an aggregate function`, column.Relation, column.Name))
 }
 
-// determines reports whether every grouping set has the primary key of the column's table.
-func (s *scope) determines(column *plan.Column) bool {
+// determining returns the column's table if every grouping set has its primary key, or else nil.
+func (s *scope) determining(column *plan.Column) *plan.Table {
 	q := s.query
 	for _, r := range s.all {
 		ref, ok := r.item.(*plan.TableRef)
@@ -215,7 +220,9 @@ func (s *scope) determines(column *plan.Column) bool {
 			i := indexOf(q.GroupBy, ref.Columns[position])
 			return i < 0 || slices.ContainsFunc(q.GroupingSets, func(set []int) bool { return !slices.Contains(set, i) })
 		}
-		return slices.ContainsFunc(ref.Table.Uniques, func(u plan.Unique) bool { return u.Primary && !slices.ContainsFunc(u.Keys, ungrouped) })
+		if slices.ContainsFunc(ref.Table.Uniques, func(u plan.Unique) bool { return u.Primary && !slices.ContainsFunc(u.Keys, ungrouped) }) {
+			return ref.Table
+		}
 	}
-	return false
+	return nil
 }

@@ -47,14 +47,8 @@ func (c *insertColumns) defaultOf(ordinal int) plan.Expr {
 
 // fit converts one row, in which nil is DEFAULT, to the listed columns. nodes give positions.
 func (c *insertColumns) fit(row []plan.Expr, nodes []*pg.Node) []plan.Expr {
-	at := func(i int) int32 {
-		if i >= len(nodes) {
-			return nowhere
-		}
-		return start(nodes[i])
-	}
 	if len(row) > len(c.ordinals) {
-		panic(failure(at(len(c.ordinals)), pgerr.SyntaxError, "INSERT has more expressions than target columns"))
+		panic(failure(startOf(nodes, len(c.ordinals)), pgerr.SyntaxError, "INSERT has more expressions than target columns"))
 	}
 	if len(row) < len(c.listed) {
 		panic(failure(start(c.listed[len(row)]), pgerr.SyntaxError, "INSERT has more target columns than expressions"))
@@ -72,7 +66,7 @@ func (c *insertColumns) fit(row []plan.Expr, nodes []*pg.Node) []plan.Expr {
 		case column.Identity == plan.IdentityAlways && c.override != pg.OverridingKind_OVERRIDING_SYSTEM_VALUE:
 			panic(refusal().hint("Use OVERRIDING SYSTEM VALUE to override."))
 		default:
-			row[i] = c.assign(value, column, "expression", at(i))
+			row[i] = c.assign(value, column, "expression", startOf(nodes, i))
 		}
 	}
 	return row

@@ -89,8 +89,8 @@ func (a *analyzer) using(ref *plan.JoinRef, left, right *relation) (merged []*pl
 		}
 		pair := []plan.Expr{a.usingColumn(left, name, "left"), a.usingColumn(right, name, "right")}
 		columns := slices.Clone(pair)
-		common := a.unify(pair, "JOIN/USING", nowhere)
 		equalities = append(equalities, a.require(a.operator("=", nowhere, columns...), types.Bool, "JOIN/USING", nowhere))
+		common := a.unify(pair, "JOIN/USING", nil)
 		value := pair[0]
 		switch {
 		case ref.Kind == plan.FullJoin:

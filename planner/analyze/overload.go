@@ -216,7 +216,7 @@ func (in instance) concrete(t *types.Type, at int32) *types.Type {
 	case t == types.AnyCompatibleArray:
 		return arrayOf(in.compatible, at)
 	case in.element == nil:
-		panic(failure(at, pgerr.DatatypeMismatch, "could not determine polymorphic type because input has type unknown"))
+		panic(failure(nowhere, pgerr.DatatypeMismatch, "could not determine polymorphic type because input has type unknown"))
 	case t == types.AnyArray:
 		return arrayOf(in.element, at)
 	}

@@ -27,8 +27,8 @@ type scope struct {
 	recursion *commonTable
 	// groupings holds the arguments of each GROUPING call until GROUP BY is known.
 	groupings []pendingGrouping
-	// sets counts the calls of set-returning functions.
-	sets int
+	// sets has the location of each call of a set-returning function.
+	sets []int32
 	// verb is the result of merge_action().
 	verb *plan.Column
 }

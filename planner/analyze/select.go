@@ -54,7 +54,7 @@ func (a *analyzer) selectClauses(s *scope, stmt *pg.SelectStmt) {
 	q.Qualify = a.condition(s, qualifyClause, "QUALIFY", qualify)
 	q.OrderBy = a.orderBy(s, stmt.SortClause, selectList)
 	a.groupBy(s, stmt)
-	a.distinct(s, stmt.DistinctClause)
+	a.distinct(s, stmt)
 	if qualify != nil && len(q.WindowCalls) == 0 {
 		panic(failure(start(qualify), pgerr.WindowingError, "QUALIFY requires a window function in the query"))
 	}
@@ -197,15 +197,17 @@ func addKey(keys []plan.SortKey, key plan.SortKey) []plan.SortKey {
 	return append(keys, key)
 }
 
-func (a *analyzer) distinct(s *scope, nodes []*pg.Node) {
-	q := s.query
+func (a *analyzer) distinct(s *scope, stmt *pg.SelectStmt) {
+	q, nodes := s.query, stmt.DistinctClause
 	if len(nodes) == 0 {
 		return
 	}
 	if nodes[0].Node == nil {
 		q.Distinct = true
-		if q.Hidden > 0 {
-			panic(failure(nowhere, pgerr.InvalidColumnReference, "for SELECT DISTINCT, ORDER BY expressions must appear in select list"))
+		for i, key := range q.OrderBy {
+			if !slices.Contains(plan.Exprs(q.Output()), key.Expr) {
+				panic(failure(start(stmt.SortClause[i].GetSortBy().Node), pgerr.InvalidColumnReference, "for SELECT DISTINCT, ORDER BY expressions must appear in select list"))
+			}
 		}
 		for _, column := range a.resolved(q).Output() {
 			requireOrder(column.Of, "equality", nowhere)
@@ -256,12 +258,13 @@ func valuesRows(lists []*pg.Node, each func(items []*pg.Node) []plan.Expr) [][]p
 func (a *analyzer) values(s *scope, lists []*pg.Node) {
 	defer s.enter(valuesClause)()
 	values := &plan.Values{Rows: valuesRows(lists, func(items []*pg.Node) []plan.Expr { return a.expanded(s, items) })}
-	cells := make([]plan.Expr, len(values.Rows))
+	cells, written := make([]plan.Expr, len(lists)), make([]*pg.Node, len(lists))
 	for i := range values.Rows[0] {
 		for row := range cells {
-			cells[row] = values.Rows[row][i]
+			items := lists[row].GetList().Items
+			cells[row], written[row] = values.Rows[row][i], items[min(i, len(items)-1)]
 		}
-		a.unify(cells, "VALUES", start(lists[0].GetList().Items[0]))
+		a.unify(cells, "VALUES", written)
 		for row, cell := range cells {
 			values.Rows[row][i] = cell
 		}
@@ -296,7 +299,7 @@ func (a *analyzer) setOperation(s *scope, stmt *pg.SelectStmt) {
 	set.Right = a.query(stmt.Rarg, newScope(s))
 	left, right := set.Left.Output(), set.Right.Output()
 	if len(left) != len(right) {
-		panic(failure(firstTarget(stmt.Rarg), pgerr.SyntaxError, "each %s query must have the same number of columns", name))
+		panic(failure(start(targetNode(stmt.Rarg, 0)), pgerr.SyntaxError, "each %s query must have the same number of columns", name))
 	}
 	for i := range left {
 		if common, clash := a.commonType([]*types.Type{left[i].Of, right[i].Of}); clash == nil {
@@ -304,7 +307,7 @@ func (a *analyzer) setOperation(s *scope, stmt *pg.SelectStmt) {
 			a.typeTarget(&set.Right.Targets[i], common)
 		}
 		pair := []plan.Expr{left[i], right[i]}
-		common := a.unify(pair, name, firstTarget(stmt.Rarg))
+		common := a.unify(pair, name, []*pg.Node{targetNode(stmt.Larg, i), targetNode(stmt.Rarg, i)})
 		if !set.All || set.Operator != plan.Union {
 			requireOrder(common, "equality", nowhere)
 		}
@@ -321,9 +324,10 @@ func (a *analyzer) setOperation(s *scope, stmt *pg.SelectStmt) {
 	}
 }
 
-func firstTarget(stmt *pg.SelectStmt) int32 {
-	if len(stmt.TargetList) == 0 {
-		return nowhere
+// targetNode returns where an output of a query was written, as far as that is plain to see.
+func targetNode(stmt *pg.SelectStmt, i int) *pg.Node {
+	if i >= len(stmt.TargetList) {
+		return nil
 	}
-	return stmt.TargetList[0].GetResTarget().Location
+	return stmt.TargetList[i]
 }

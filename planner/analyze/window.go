@@ -33,10 +33,7 @@ func (a *analyzer) windowCall(s *scope, site *callSite, invocation plan.Invocati
 	if treatment != parser.NoTreatment && !slices.Contains(takeNullTreatment, invocation.Function.Name) {
 		panic(site.fail(pgerr.WrongObjectType, "function %s does not accept RESPECT NULLS or IGNORE NULLS", site.name))
 	}
-	if s.sets != site.sets {
-		panic(site.fail(pgerr.FeatureNotSupported, "window function calls cannot contain set-returning function calls").
-			hint("You might be able to move the set-returning function into a LATERAL FROM item."))
-	}
+	s.refuseSets(site.sets, "window function calls cannot contain set-returning function calls")
 	if u, found := a.findUse(site.mark, s, windowResult); found {
 		panic(failure(u.location, pgerr.WindowingError, "window function calls cannot be nested"))
 	}
@@ -115,7 +112,7 @@ func (a *analyzer) namedWindows(s *scope, nodes []*pg.Node) (qualify *pg.Node) {
 func (a *analyzer) windowDefinition(s *scope, def *pg.WindowDef) *plan.WindowClause {
 	defer s.enter(windowClause)()
 	// A set-returning function in a key is not an argument of the call.
-	defer func(sets int) { s.sets = sets }(s.sets)
+	defer func(sets int) { s.sets = s.sets[:sets] }(len(s.sets))
 	w := &plan.WindowClause{Name: def.Name, Base: def.Refname, HasFrame: def.FrameOptions&frameWritten != 0, Between: def.FrameOptions&frameBetween != 0}
 	var base *plan.WindowClause
 	if def.Refname != "" {

@@ -88,7 +88,7 @@ func (t *commonTable) checkRecursion() {
 	}
 	for i, seed := range t.seed.Output() {
 		if overall := q.SetOp.Columns[i]; overall.Of != seed.Of || overall.Mod != seed.Mod {
-			panic(failure(at, pgerr.DatatypeMismatch, `recursive query "%s" column %d has type %s in non-recursive term but type %s overall`,
+			panic(failure(start(targetNode(t.syntax.Ctequery.GetSelectStmt().Larg, i)), pgerr.DatatypeMismatch, `recursive query "%s" column %d has type %s in non-recursive term but type %s overall`,
 				t.cte.Name, i+1, seed.Of.NameWith(seed.Mod), overall.Of.NameWith(overall.Mod)).
 				hint("Cast the output of the non-recursive term to the correct type."))
 		}

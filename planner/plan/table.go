@@ -135,6 +135,8 @@ type BoundRelation struct {
 	Name    string        `json:"name"`
 	OID     types.OID     `json:"oid"`
 	Columns []BoundColumn `json:"columns,omitempty"`
+	// ByKey says that a GROUP BY relies on the relation's primary key.
+	ByKey bool `json:"byKey,omitempty"`
 }
 
 // BoundColumn is what a column's name meant.
