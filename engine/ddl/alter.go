@@ -103,7 +103,7 @@ func (s *Statement) alterTable(stmt *pg.AlterTableStmt) error {
 	}
 	cmds := slices.Clone(stmt.Cmds)
 	slices.SortStableFunc(cmds, func(a, b *pg.Node) int { return passOf(a.GetAlterTableCmd()) - passOf(b.GetAlterTableCmd()) })
-	for _, node := range cmds {
+	for i, node := range cmds {
 		cmd := node.GetAlterTableCmd()
 		a, known := alterations[cmd.Subtype]
 		switch column := f.ColumnNamed(cmd.Name); {
@@ -113,12 +113,13 @@ func (s *Statement) alterTable(stmt *pg.AlterTableStmt) error {
 			err = f.unsuitable("ALTER action %s cannot be performed on relation \"%s\"", a.name, f.name())
 		case a.onTable != nil:
 			err = a.onTable(s, f, cmd)
-		case column == nil && cmd.Subtype == pg.AlterTableType_AT_AlterColumnType:
-			err = noColumn(f.Relation, cmd.Name).At(cmd.Def.GetColumnDef().Location)
 		case column == nil:
 			err = noColumn(f.Relation, cmd.Name)
 		default:
 			err = a.onColumn(s, f.Relation, column, cmd)
+		}
+		if err == nil && s.retyping != nil && (i+1 == len(cmds) || passOf(cmds[i+1].GetAlterTableCmd()) != typePass) {
+			err = s.finishRetyping(f.Relation)
 		}
 		if err != nil {
 			return err

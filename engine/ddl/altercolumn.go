@@ -167,17 +167,28 @@ func (s *Statement) dropIdentity(r *catalog.Relation, column *catalog.Column, cm
 	return s.dropObjects([]object{relationObject(sequence)}, restrict)
 }
 
+// retyping is the changes of type in one statement, which all read the table as it was before it.
+type retyping struct {
+	old    *catalog.Relation
+	row    []*plan.Column
+	values map[int]plan.Expr
+}
+
 func (s *Statement) changeType(r *catalog.Relation, column *catalog.Column, cmd *pg.AlterTableCmd) error {
-	old, def := r.Clone(), cmd.Def.GetColumnDef()
-	table := s.Catalog.Describe(old)
-	row := plan.RowOf(table)
+	if s.retyping == nil {
+		s.retyping = &retyping{r.Clone(), plan.RowOf(s.Catalog.Describe(r)), map[int]plan.Expr{}}
+	}
+	if s.retyping.values[column.ID] != nil {
+		return pgerr.New(pgerr.FeatureNotSupported, "cannot alter type of column \"%s\" twice", column.Name)
+	}
+	table, def := s.Catalog.Describe(s.retyping.old), cmd.Def.GetColumnDef()
 	if err := s.setType(column, def, nil); err != nil {
 		return err
 	}
 	if err := checkColumnType(column.Name, column.Type()); err != nil {
 		return err
 	}
-	value, err := s.convert(table, row, column, def.RawDefault)
+	value, err := s.convert(table, s.retyping.row, column, def.RawDefault)
 	if err != nil {
 		return err
 	}
@@ -193,9 +204,13 @@ func (s *Statement) changeType(r *catalog.Relation, column *catalog.Column, cmd 
 			return err
 		}
 	}
-	if err := s.checkDefaultFits(table, column); err != nil {
-		return err
-	}
+	s.retyping.values[column.ID] = value
+	return s.checkDefaultFits(table, column)
+}
+
+func (s *Statement) finishRetyping(r *catalog.Relation) error {
+	change := s.retyping
+	s.retyping = nil
 	for i := range r.Indexes {
 		for k := range r.Indexes[i].Keys {
 			if err := s.setKeyType(r, &r.Indexes[i].Keys[k]); err != nil {
@@ -206,7 +221,7 @@ func (s *Statement) changeType(r *catalog.Relation, column *catalog.Column, cmd 
 			return err
 		}
 	}
-	return s.rewriteValues(old, r, row, map[int]plan.Expr{column.ID: value})
+	return s.rewriteValues(change.old, r, change.row, change.values)
 }
 
 // convert returns a column's value in its new type, over a row of the table as it was.

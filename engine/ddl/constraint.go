@@ -55,6 +55,9 @@ func (s *Statement) addConstraints(r *catalog.Relation, specs []constraintSpec) 
 	})
 	for _, spec := range withoutRepeatedKeys(specs) {
 		if spec.Contype != pg.ConstrType_CONSTR_PRIMARY && spec.Contype != pg.ConstrType_CONSTR_UNIQUE && r.ConstraintNamed(spec.name) != nil {
+			if s.ifCreating(0) == 0 && spec.Contype == pg.ConstrType_CONSTR_CHECK {
+				return pgerr.New(pgerr.DuplicateObject, "check constraint \"%s\" already exists", spec.name)
+			}
 			return constraintTaken(r, spec.name)
 		}
 		switch spec.Contype {

@@ -42,8 +42,9 @@ type Statement struct {
 	InBlock bool
 
 	// own is the view that the statement itself took last, and tag its command tag.
-	own *kv.View
-	tag string
+	own      *kv.View
+	tag      string
+	retyping *retyping
 }
 
 type handler struct {
@@ -72,8 +73,8 @@ func handlerOf(node *pg.Node) handler {
 		}
 		return handle("CREATE TABLE AS", (*Statement).createTableAs, n.CreateTableAsStmt)
 	case *pg.Node_SelectStmt:
-		if into := intoOf(n.SelectStmt); into != nil {
-			return handle("SELECT INTO", (*Statement).createTableAs, &pg.CreateTableAsStmt{Query: node, Into: into})
+		if firstBranch(node).IntoClause != nil {
+			return handle("SELECT INTO", (*Statement).selectInto, node)
 		}
 	case *pg.Node_ViewStmt:
 		return handle("CREATE VIEW", (*Statement).createView, n.ViewStmt)
@@ -122,12 +123,13 @@ func handlerOf(node *pg.Node) handler {
 	return handler{}
 }
 
-// intoOf returns the INTO of a SELECT, which the grammar leaves on the first branch of a set operation.
-func intoOf(query *pg.SelectStmt) *pg.IntoClause {
+// firstBranch returns the part of a SELECT on which the grammar leaves INTO.
+func firstBranch(node *pg.Node) *pg.SelectStmt {
+	query := node.GetSelectStmt()
 	for query.Larg != nil {
 		query = query.Larg
 	}
-	return query.IntoClause
+	return query
 }
 
 // objectName spells a kind of object as SQL does.

@@ -119,7 +119,22 @@ func (s *Statement) dependentsOf(o object) (list []dependent) {
 			}
 		}
 	}
+	slices.SortStableFunc(list, func(a, b dependent) int { return s.age(a.object) - s.age(b.object) })
 	return list
+}
+
+// age orders objects as they were created, which is how messages list them.
+func (s *Statement) age(o object) int {
+	switch r := s.Catalog.ByOID(o.oid); {
+	case o.kind == constraintKind || o.kind == indexKind:
+		return o.part
+	case o.kind == defaultKind:
+		return int(r.Column(o.part).DefaultOID)
+	case o.kind == relationKind && r.Sequence != nil && r.Sequence.OwnerTable != 0:
+		return int(r.Sequence.OwnerTable) - 1
+	default:
+		return int(o.oid)
+	}
 }
 
 // partsNeeding returns the parts of a relation that depend on another of its parts.

@@ -88,7 +88,7 @@ func (s *Statement) store(r *catalog.Relation) error {
 	if duplicate, ok := errors.AsType[*kv.DuplicateError](err); ok {
 		index := r.Index(types.OID(duplicate.Index))
 		violation := pgerr.New(pgerr.UniqueViolation, "could not create unique index \"%s\"", index.Name).
-			WithDetail("Key %s is duplicated.", dml.IndexKeyText(s.Context.Env, r, index, duplicate.Rows.Columns, duplicate.Row))
+			WithDetail("Key %s is duplicated.", s.IndexKeyText(s.Context.Env, r, index, duplicate.Rows.Columns, duplicate.Row))
 		violation.Schema, violation.Table, violation.Constraint = s.Catalog.Schema(r.Schema).Name, r.Name, index.Name
 		return violation
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/orieldb/oriel/engine/catalog"
 	"github.com/orieldb/oriel/exec/flow"
@@ -122,7 +123,13 @@ func replaceColumns(r *catalog.Relation, columns []*plan.Column, names []*pg.Nod
 	return nil
 }
 
-// createTableAs also serves SELECT INTO and CREATE MATERIALIZED VIEW.
+func (s *Statement) selectInto(node *pg.Node) error {
+	stmt := &pg.CreateTableAsStmt{Query: proto.Clone(node).(*pg.Node), Into: firstBranch(node).IntoClause}
+	firstBranch(stmt.Query).IntoClause = nil
+	return s.createTableAs(stmt)
+}
+
+// createTableAs also serves CREATE MATERIALIZED VIEW.
 func (s *Statement) createTableAs(stmt *pg.CreateTableAsStmt) error {
 	into, kind := stmt.Into, plan.OrdinaryTable
 	if stmt.Query.GetSelectStmt() == nil {

@@ -7,6 +7,8 @@ import (
 
 	"github.com/orieldb/oriel/engine/catalog"
 	"github.com/orieldb/oriel/kv"
+	"github.com/orieldb/oriel/planner/deparse"
+	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/parser"
 	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/types"
@@ -44,17 +46,32 @@ func keyText(env *types.Env, names []string, keyTypes []*types.Type, values []*v
 }
 
 // IndexKeyText returns a key as messages show it: (a, b)=(1, 2).
-func IndexKeyText(env *types.Env, r *catalog.Relation, index *catalog.Index, values []*vector.Vector, row int) string {
+func (s *Statement) IndexKeyText(env *types.Env, r *catalog.Relation, index *catalog.Index, values []*vector.Vector, row int) string {
 	var names []string
 	var keyTypes []*types.Type
 	for _, key := range index.Keys {
 		if keyTypes = append(keyTypes, types.ByOID(key.TypeOID)); key.Expr != nil {
-			names = append(names, key.Expr.Text)
+			names = append(names, s.expressionText(r, key.Expr))
 		} else {
 			names = append(names, parser.QuoteIdent(r.Column(key.Column).Name))
 		}
 	}
 	return keyText(env, names, keyTypes, values, row)
+}
+
+// expressionText prints a key of an index: in parentheses, unless it is a call.
+func (s *Statement) expressionText(r *catalog.Relation, key *plan.StoredSQL) string {
+	text, err := deparse.Expr(s.Planner, key, s.Catalog.Describe(r), true)
+	if err != nil {
+		text = key.Text
+	}
+	if parsed, err := parser.Parse("SELECT " + text); err == nil {
+		value := parsed[0].Node.GetSelectStmt().TargetList[0].GetResTarget().Val
+		if value.GetFuncCall() != nil || value.GetCoalesceExpr() != nil || value.GetMinMaxExpr() != nil {
+			return text
+		}
+	}
+	return "(" + text + ")"
 }
 
 func (t *target) uniqueOf(index kv.IndexID) int {
@@ -65,7 +82,7 @@ func (t *target) uniqueViolation(duplicate *kv.DuplicateError) error {
 	unique := &t.rules.uniques[t.uniqueOf(duplicate.Index)]
 	err := pgerr.New(pgerr.UniqueViolation, "duplicate key value violates unique constraint \"%s\"", unique.index.Name)
 	err.Schema, err.Table, err.Constraint = t.table.Schema, t.table.Name, unique.index.Name
-	return err.WithDetail("Key %s already exists.", IndexKeyText(t.ctx.Env, t.relation, unique.index, unique.keyOf(duplicate.Rows), duplicate.Row))
+	return err.WithDetail("Key %s already exists.", t.IndexKeyText(t.ctx.Env, t.relation, unique.index, unique.keyOf(duplicate.Rows), duplicate.Row))
 }
 
 func (k *foreignKey) text(env *types.Env, r *catalog.Relation, columns []int, keys *vector.Batch, row int) string {

@@ -11,27 +11,22 @@ import (
 	"github.com/orieldb/oriel/exec/flow"
 	"github.com/orieldb/oriel/kv"
 	"github.com/orieldb/oriel/kv/lock"
+	"github.com/orieldb/oriel/planner"
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 )
 
-// Planner binds a table's own expressions, for writes that no plan describes.
-type Planner interface {
-	Rules(table *plan.Table) (*plan.RowRules, error)
-	Default(table *plan.Table, ordinal int) (plan.Expr, error)
-	Assign(e plan.Expr, t *types.Type, mod types.Mod) (plan.Expr, error)
-}
-
 // Statement is one statement's access to the tables. Scans may run concurrently; writes may not.
 // If it fails, its transaction must be rolled back to before it.
 type Statement struct {
 	Txn *kv.Txn
 	// View and Catalog are what the statement reads.
-	View        *kv.View
-	Catalog     *catalog.Catalog
-	Planner     Planner
+	View    *kv.View
+	Catalog *catalog.Catalog
+	// Planner binds a table's own expressions, for the writes that no plan describes.
+	Planner     *planner.Planner
 	LockTimeout time.Duration
 	// ReadOnly makes nextval and setval fail. Other writes are for the caller to refuse.
 	ReadOnly bool

@@ -138,6 +138,7 @@ SELECT count(*) FROM later JOIN stock USING (item);
 
 -- Tables of several segments.
 CREATE TABLE big (id int PRIMARY KEY, code text UNIQUE, up int REFERENCES big);
+CREATE INDEX ON big (up);
 INSERT INTO big SELECT i, md5(i::text), 150001 - i FROM generate_series(1, 150000) i;
 INSERT INTO big VALUES (0, md5('77777'));
 UPDATE big SET up = NULL WHERE id % 3 = 0 OR up % 3 = 0;
