@@ -16,6 +16,8 @@ type layout struct {
 	// header is blank if the file has none.
 	header   record
 	dataLine int
+	// title is the first row, if it was passed over unasked.
+	title string
 }
 
 const (
@@ -31,7 +33,11 @@ func (l *layout) describe() string {
 	if l.header.line == 0 {
 		return fmt.Sprintf("%s, %s, no header", l.encoding, separator)
 	}
-	return fmt.Sprintf("%s, %s, header on line %d", l.encoding, separator, l.header.line)
+	description := fmt.Sprintf("%s, %s, header on line %d", l.encoding, separator, l.header.line)
+	if l.title != "" {
+		description += fmt.Sprintf(" below %.40q", l.title)
+	}
+	return description
 }
 
 func (l *layout) open(in *input, activity string) (*recordReader, error) {
@@ -81,7 +87,9 @@ func findLayout(c *Command, in *input) (l layout, err error) {
 	case c.HeaderLine > 0:
 		l.header = records[0]
 	default:
-		l.header, err = findHeader(records)
+		if l.header, err = findHeader(records); l.header.line > records[0].line {
+			l.title = strings.TrimSpace(strings.Join(records[0].fields, " "))
+		}
 	}
 	l.dataLine = max(c.DataLine, l.header.line+1)
 	return l, err
@@ -176,7 +184,7 @@ var errNoHeader = errors.New("no line names most of the columns; use --header-li
 // table. Such rows can be as wide as a narrow table's, so their width does not give them away.
 func detailRows(records []record) int {
 	for i := 0; i+2 < len(records) && i < longestPreamble && records[i].filled() <= 2; i++ {
-		if next := records[i+1]; next.line > records[i].line+1 && !holdsData(next) && next.filled() > 1 {
+		if next := records[i+1]; next.line > records[i].line+1 && !holdsData(next) && (next.filled() > 1 || len(records[i+2].fields) == 1) {
 			first := records[0]
 			if next.filled() > 2 || holdsData(records[i+2]) && (holdsData(first) || first.filled() == 1 || strings.HasSuffix(first.fields[0], ":")) {
 				return i + 1

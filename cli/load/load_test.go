@@ -93,6 +93,8 @@ func TestDecisions(t *testing.T) {
 		{Command{}, "a,b,c,d\n+4915112345678,1.2.10,192.168.100.200,12E3\n1,1.2.11,1,1\n", "a text,b text,c text,d text,"},
 		{Command{}, "n,s\n1,NA\nNA,x\n", "n bigint,s text,\n1\tNA\n\\N\tx\n"},
 		{Command{}, "a,b,c\n2024-03-25,2024-03-25T10:00:00Z,9:05 PM\n3/25/2024 1:02,,\n", "a timestamp,b timestamptz,c time,\n2024-03-25\t2024-03-25 10:00:00+00\t21:05\n"},
+		{Command{}, "Title\n\nn\n1\n2\n", "n bigint,\n1\n2\n"},
+		{Command{}, "a,b\n1,2\na,b\n", "line 3 repeats the header"},
 		{Command{}, "a,A,\n1,2,3\n", "a bigint,a_2 bigint,column_3 bigint,"},
 		{Command{}, "d\n01/02/2024\n", "--date-order"},
 		{Command{DateOrder: "dmy"}, "d\n01/02/2024\n", "2024-02-01"},

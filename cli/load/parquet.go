@@ -1,6 +1,7 @@
 package load
 
 import (
+	"encoding/binary"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"strconv"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/orieldb/oriel/sql/datetime"
@@ -123,6 +125,12 @@ var isoSettings datetime.Settings
 
 // parquetColumn returns no speller for a type that has no counterpart.
 func parquetColumn(t parquet.Type) (column, speller) {
+	if converted := t.ConvertedType(); converted != nil && *converted == deprecated.Interval {
+		return column{sqlType: "interval"}, func(dst []byte, v parquet.Value) []byte {
+			word := func(i int) uint32 { return binary.LittleEndian.Uint32(v.ByteArray()[4*i:]) }
+			return fmt.Appendf(dst, "%d mons %d days %d ms", word(0), word(1), word(2))
+		}
+	}
 	if t.LogicalType() == nil || t.LogicalType().Value == nil {
 		return physicalColumn(t.Kind())
 	}

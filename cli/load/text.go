@@ -169,8 +169,8 @@ func (f *textFile) survey() error {
 		} else if observe(rec); first.line == 0 {
 			first.line = -1
 		}
-		if f.header.line > 0 && slices.Equal(rec.fields, f.header.fields) && f.width > 1 {
-			return fmt.Errorf("line %d repeats the header", rec.line)
+		if f.header.line > 0 && slices.Equal(rec.fields, f.header.fields) && f.width > 1 && f.command.DataLine == 0 {
+			return fmt.Errorf("line %d repeats the header; remove it, or use --data-line %d to load every row as it is", rec.line, f.dataLine)
 		}
 		return nil
 	})
