@@ -35,6 +35,10 @@ func (s *selection) windows() {
 	for _, w := range clauses {
 		node := &plan.Window{Unary: s.input(), Partition: bindKeys(w.Partition), Order: bindKeys(w.Order), Keep: s.root.Output()}
 		frame := w.Frame
+		// PostgreSQL drops the frame of a window that only ranks, and so never checks its offsets.
+		if !slices.ContainsFunc(s.q.WindowCalls, func(call *plan.OverCall) bool { return call.Window == w && !ranksRows(call) }) {
+			frame = plan.DefaultFrame
+		}
 		for _, bound := range []*plan.Bound{&frame.Start, &frame.End} {
 			if bound.PerRow {
 				bound.Offset = s.bind(bound.Offset)
@@ -51,6 +55,10 @@ func (s *selection) windows() {
 		}
 		s.root = node
 	}
+}
+
+func ranksRows(call *plan.OverCall) bool {
+	return call.Function.Window && (len(call.Args) == 0 || call.Function.Name == "ntile")
 }
 
 // bindArgument leaves a constant a constant, even if it is also a key.

@@ -45,7 +45,11 @@ func Internal(format string, args ...any) *Error {
 }
 
 // Recovered turns the value of a panic into an internal error that keeps the stack.
+// Code with no way to return an error, such as a Codec's Format, panics with an *Error, which stays as it is.
 func Recovered(value any) *Error {
+	if deliberate, ok := value.(*Error); ok {
+		return deliberate
+	}
 	err := Internal("internal error: %v", value)
 	err.Stack = debug.Stack()
 	return err
