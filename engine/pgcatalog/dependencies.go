@@ -62,6 +62,11 @@ func (s *Snapshot) fillDependencies(w *rowWriter) {
 			rule := dependent{w, "pg_rewrite", r.RuleOID}
 			rule.on(internal, "pg_class", r.OID, 0)
 			rule.onNamesIn(r.Definition)
+			for _, used := range r.Definition.Relations {
+				if table := s.catalog.ByOID(used.OID); used.ByKey && table.PrimaryKey() != nil {
+					rule.on(normal, "pg_constraint", table.PrimaryKey().OID, 0)
+				}
+			}
 		}
 	}
 	for r, c := range s.columns() {

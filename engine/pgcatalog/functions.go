@@ -32,6 +32,7 @@ func Functions() *function.Registry {
 		r.addDefinitionFunctions()
 		r.addPrivilegeFunctions()
 		r.addSizeFunctions()
+		r.addInputFunctions()
 		dml.RegisterFunctions(r.Registry)
 		functions.byName = r.Registry
 		for _, name := range r.Names() {

@@ -79,6 +79,7 @@ func (r registry) addObjectFunctions() {
 	none := func(*function.Call, int, *function.SetWriter) error { return nil }
 	r.set("pg_partition_ancestors", types.Regclass, none, types.Regclass)
 	r.set("pg_available_extensions", nil, none, types.Name, text, text).name("name", "default_version", "comment")
+	r.set("pg_get_keywords", nil, listKeywords, text, types.Char, types.Bool, text, text).name("word", "catcode", "barelabel", "catdesc", "baredesc")
 	r.set("pg_options_to_table", text.Array, optionsToTable, text, text).name("option_name", "option_value")
 	r.set("pg_get_sequence_data", types.Regclass, sequenceData, types.Int8, types.Bool).name("last_value", "is_called")
 	for _, t := range types.All() { // The fields of a record result cannot be polymorphic.

@@ -93,7 +93,7 @@ func (s *Snapshot) filler(name string) func(*rowWriter) {
 		"pg_shdescription": s.fillDatabaseDescriptions,
 
 		"pg_indexes": s.listIndexes, "pg_matviews": s.listMaterializedViews, "pg_sequences": s.listSequences,
-		"pg_tables": s.listTables, "pg_views": s.listViews,
+		"pg_stat_user_tables": s.listTableSizes, "pg_tables": s.listTables, "pg_views": s.listViews,
 
 		"pg_cursors": s.fillCursors, "pg_prepared_statements": s.fillPreparedStatements, "pg_roles": s.fillRoles,
 		"pg_settings": s.fillSettings, "pg_stat_activity": s.fillActivity, "pg_stat_progress_copy": s.fillCopyProgress,
@@ -103,6 +103,6 @@ func (s *Snapshot) filler(name string) func(*rowWriter) {
 		"information_schema_catalog_name": s.standardCatalogName, "key_column_usage": s.standardKeyColumns,
 		"referential_constraints": s.standardReferences, "schemata": s.standardSchemas, "sequences": s.standardSequences,
 		"table_constraints": s.standardConstraints, "tables": s.standardTables, "view_table_usage": s.standardViewTables,
-		"views": s.standardViews,
+		"views": s.standardViews, "routines": s.standardRoutines, "table_privileges": s.standardPrivileges, "role_table_grants": s.standardPrivileges,
 	}[name]
 }

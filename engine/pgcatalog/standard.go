@@ -7,6 +7,7 @@ import (
 
 	"github.com/orieldb/oriel/engine/catalog"
 	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/parser"
 	"github.com/orieldb/oriel/sql/types"
 )
@@ -70,6 +71,34 @@ func (s *Snapshot) standardViewTables(w *rowWriter) {
 	}
 }
 
+func (s *Snapshot) standardPrivileges(w *rowWriter) {
+	for r := range s.relations(plan.OrdinaryTable, plan.View) {
+		for _, privilege := range []string{"INSERT", "SELECT", "UPDATE", "DELETE", "TRUNCATE", "REFERENCES", "TRIGGER"} {
+			w.add(s.named("table", r, r.Name), row{
+				"grantor": s.role(), "grantee": s.role(), "privilege_type": privilege, "is_grantable": "YES", "with_hierarchy": yesOrNo(privilege == "SELECT"),
+			})
+		}
+	}
+}
+
+func (s *Snapshot) standardRoutines(w *rowWriter) {
+	database := s.catalog.Database()
+	for i, f := range routines() {
+		if !isOperator(f) {
+			w.add(row{
+				"specific_catalog": database, "specific_schema": catalogSchema, "specific_name": f.Name + "_" + strconv.Itoa(int(firstRoutineOID)+i),
+				"routine_catalog": database, "routine_schema": catalogSchema, "routine_name": f.Name,
+				"routine_type": when(f.Aggregate == nil && !f.Window, "FUNCTION"), "data_type": dataType(f.Result),
+				"type_udt_catalog": database, "type_udt_schema": catalogSchema, "type_udt_name": f.Result.Name,
+				"routine_body": "EXTERNAL", "external_language": "INTERNAL", "is_deterministic": yesOrNo(f.Volatility == function.Immutable),
+				"is_null_call": yesOrNo(!f.CalledOnNull), "security_type": "INVOKER",
+			})
+		}
+	}
+}
+
+func dataType(t *types.Type) string { return either(t.Elem != nil, "ARRAY", t.SQLName) }
+
 func (s *Snapshot) standardColumns(w *rowWriter) {
 	for r, c := range s.columns() {
 		if r.Kind != plan.OrdinaryTable && r.Kind != plan.View || s.hidden(r) {
@@ -90,7 +119,7 @@ func (s *Snapshot) standardColumns(w *rowWriter) {
 			more["collation_catalog"], more["collation_schema"], more["collation_name"] = s.catalog.Database(), catalogSchema, c.Collation
 		}
 		w.add(s.named("table", r, r.Name), dimensions(t, c.Mod), more, row{
-			"column_name": c.Name, "ordinal_position": c.ID, "is_nullable": yesOrNo(!notNull(r, c)), "data_type": either(t.Elem != nil, "ARRAY", t.SQLName),
+			"column_name": c.Name, "ordinal_position": c.ID, "is_nullable": yesOrNo(!notNull(r, c)), "data_type": dataType(t),
 			"udt_catalog": s.catalog.Database(), "udt_schema": catalogSchema, "udt_name": t.Name, "dtd_identifier": strconv.Itoa(c.ID),
 			"is_self_referencing": "NO", "is_identity": yesOrNo(c.Identity != 0), "is_generated": either(c.Generated != nil, "ALWAYS", "NEVER"),
 			"is_updatable": yesOrNo(writable(r)),

@@ -74,3 +74,6 @@ SELECT has_table_privilege('item', 'fly');
 SELECT n, pg_size_pretty(n), pg_size_pretty(-n::numeric) FROM unnest('{0,10239,10240,10485247,10485248,9223372036854775807}'::bigint[]) n;
 SELECT pg_size_bytes('1.5 kB'), pg_size_bytes(' -2e3gb'), pg_size_bytes('7');
 SELECT pg_size_bytes('1 stone');
+SELECT * FROM pg_get_keywords() WHERE word IN ('abort', 'between', 'day', 'groups', 'isnull', 'null', 'select', 'window', 'zone') ORDER BY 1;
+SELECT privilege_type, is_grantable, with_hierarchy FROM information_schema.table_privileges WHERE table_name = 'sale' ORDER BY 1;
+SELECT routine_schema, routine_type, data_type, is_deterministic FROM information_schema.routines WHERE routine_name IN ('pi', 'cbrt');
