@@ -94,11 +94,13 @@ func (m *monitor) nextStatement() error {
 	return m.cause
 }
 
-func (m *monitor) end() {
+// end closes a step of work, and returns why it was interrupted, or nil.
+func (m *monitor) end() (cause error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.turn++
-	m.cause, m.running = nil, slices.Delete(m.running, 0, len(m.running))
+	cause, m.cause, m.running = m.cause, nil, slices.Delete(m.running, 0, len(m.running))
+	return cause
 }
 
 // watch makes an interruption of the current step cancel a context.

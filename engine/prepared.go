@@ -125,7 +125,7 @@ func queryIn(node *pg.Node) *pg.Node {
 // analyze finds a statement's parameters and shape, and leaves the plan of its query in r.
 func (r *run) analyze(statement *prepared) error {
 	// DDL plans its own query. That is done here only for the sake of parameters.
-	if query := queryIn(statement.node); query != nil && !(statement.simple && ddl.Handles(statement.node)) {
+	if query := queryIn(statement.node); query != nil && (!statement.simple || !ddl.Handles(statement.node)) {
 		if err := r.planQuery(statement, query); err != nil {
 			return err
 		}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"time"
 
@@ -146,7 +147,9 @@ func (s *Session) work(text string, step func() error) (err error) {
 			err = pgerr.Recovered(value)
 		}
 		stopTimer(&s.statementTimer)
-		s.monitor.end()
+		if cause := s.monitor.end(); cause != nil && errors.Is(err, context.Canceled) {
+			err = cause
+		}
 		s.engine.counters.busyNanos.Add(int64(time.Since(s.received)))
 	}()
 	if err := s.Terminated(); err != nil {

@@ -1,9 +1,6 @@
 package types
 
-import (
-	"strings"
-	"unicode/utf8"
-)
+import "strings"
 
 // SplitIdentifiers reads a list of names that was written inside a string, such as a search path
 // or the input of regclass. A name keeps its case only in double quotes.
@@ -28,7 +25,7 @@ func SplitIdentifiers(text string, separator byte) (names []string, ok bool) {
 			}
 			name, text = strings.Map(lowerASCII, text[:end]), text[end:]
 		}
-		names = append(names, clipIdentifier(name))
+		names = append(names, string(ClipName([]byte(name))))
 		if text = strings.TrimLeft(text, space); text == "" {
 			return names, true
 		}
@@ -57,12 +54,4 @@ func lowerASCII(r rune) rune {
 		return r + 'a' - 'A'
 	}
 	return r
-}
-
-func clipIdentifier(name string) string {
-	end := min(len(name), int(Name.Size)-1)
-	for end < len(name) && !utf8.RuneStart(name[end]) {
-		end--
-	}
-	return name[:end]
 }
