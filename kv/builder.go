@@ -27,8 +27,7 @@ func (b *builder) build(schema *Schema, rows *vector.Batch, resident bool) (*seg
 	}
 	g.columns = make([]segmentColumn, len(rows.Columns))
 	for i, id := range schema.stored() {
-		g.columns[i] = describe(id, schema.typeOf(id), rows.Columns[i])
-		g.columns[i].chunk = b.encoder.Encode(rows.Columns[i])
+		g.columns[i] = describe(id, schema.typeOf(id), rows.Columns[i], b.encoder.Encode(rows.Columns[i]))
 		g.bytes += len(g.columns[i].chunk.Bytes())
 	}
 	if resident {

@@ -2,6 +2,7 @@ package kv
 
 import (
 	"encoding/binary"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -60,17 +61,25 @@ func (g *segment) idRange() (first, last int64) {
 	return ids[0], ids[1]
 }
 
-// describe finds the extremes and the sortedness of a column.
-func describe(id ColumnID, t *types.Type, v *vector.Vector) segmentColumn {
+// describe finds the extremes and the sortedness of a column that has been encoded.
+func describe(id ColumnID, t *types.Type, v *vector.Vector, encoded *chunk.Chunk) segmentColumn {
 	const longestExtreme = 64
-	c := segmentColumn{id: id, kind: v.Kind}
+	c := segmentColumn{id: id, kind: v.Kind, chunk: encoded}
 	if t.SortKey != nil || t.Unordered {
 		return c
 	}
 	var least, greatest int
-	switch v.Layout() {
-	case vector.Int:
-		least, greatest, c.sorted = intExtremes(v)
+	switch entries := encoded.Dictionary(); {
+	case v.Layout() == vector.Int:
+		least, greatest, c.sorted = numberExtremes(v, v.Ints)
+	case v.Kind == vector.Float && !slices.ContainsFunc(v.Floats, math.IsNaN):
+		least, greatest, c.sorted = numberExtremes(v, v.Floats)
+	case entries != nil:
+		// Entries are in the order of their first rows. A NULL counts as empty, which only widens the range.
+		if least, greatest, c.sorted = extremes(entries); c.sorted {
+			_, _, c.sorted = extremes(v)
+		}
+		v = entries
 	default:
 		least, greatest, c.sorted = extremes(v)
 	}
@@ -83,18 +92,18 @@ func describe(id ColumnID, t *types.Type, v *vector.Vector) segmentColumn {
 	return c
 }
 
-func intExtremes(v *vector.Vector) (least, greatest int, sorted bool) {
+func numberExtremes[T int64 | float64](v *vector.Vector, values []T) (least, greatest int, sorted bool) {
 	least = max(slices.Index(v.Nulls, false), 0)
 	greatest = least
-	low, high := v.Ints[least], v.Ints[least]
-	for row, value := range v.Ints {
+	low, high := values[least], values[least]
+	for row, value := range values {
 		if value < low && !v.IsNull(row) {
 			least, low = row, value
 		} else if value > high && !v.IsNull(row) {
 			greatest, high = row, value
 		}
 	}
-	return least, greatest, slices.IsSorted(v.Ints) && !slices.Contains(v.Nulls, true)
+	return least, greatest, slices.IsSorted(values) && !slices.Contains(v.Nulls, true)
 }
 
 func extremes(v *vector.Vector) (least, greatest int, sorted bool) {

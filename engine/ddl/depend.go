@@ -76,6 +76,16 @@ func mentions(sql *plan.StoredSQL, o object) bool {
 	})
 }
 
+// groupsByKey reports whether a query, which may be nil, selects ungrouped columns on the strength of a constraint.
+func (s *Statement) groupsByKey(query *plan.StoredSQL, o object) bool {
+	if query == nil || o.kind != constraintKind {
+		return false
+	}
+	key := s.Catalog.ByOID(o.oid).PrimaryKey()
+	return key != nil && int(key.OID) == o.part &&
+		slices.ContainsFunc(query.Relations, func(bound plan.BoundRelation) bool { return bound.OID == o.oid && bound.ByKey })
+}
+
 func refersTo(c *catalog.Constraint, o object) bool {
 	to := c.References
 	return to != nil && to.Table == o.oid && (o.kind == relationKind ||
@@ -103,7 +113,7 @@ func (s *Statement) dependentsOf(o object) (list []dependent) {
 		if q := r.Sequence; q != nil && q.OwnerTable == o.oid && (o.kind == relationKind || o.kind == columnKind && q.OwnerColumn == o.part) {
 			list = append(list, dependent{relationObject(r.OID), true})
 		}
-		if mentions(r.Definition, o) {
+		if mentions(r.Definition, o) || s.groupsByKey(r.Definition, o) {
 			list = append(list, dependent{relationObject(r.OID), false})
 		}
 		for _, column := range r.Columns {

@@ -99,6 +99,16 @@ func (c *Chunk) Footprint() int {
 // Int returns one row of a chunk of integers.
 func (c *Chunk) Int(row int) int64 { return c.values.at(row) }
 
+// Dictionary returns the distinct values of a chunk that is stored as codes, or else nil.
+func (c *Chunk) Dictionary() *vector.Vector {
+	if c.encoding != dictionary {
+		return nil
+	}
+	entries := vector.New(c.Kind)
+	entries.SetEntries(c.text, c.entries)
+	return entries
+}
+
 // Decoder holds the buffers of one decoded vector.
 type Decoder struct {
 	out     vector.Vector
