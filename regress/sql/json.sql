@@ -20,6 +20,7 @@ SELECT b ? 'a', b ?| '{c,z}', b ?& '{a,c}', b @> '{"a":{"b":[1]}}', b @> '"a"', 
   FROM docs ORDER BY id;
 SELECT b - 'a', b - '{a,c}'::text[], b #- '{2,a}', jsonb_set(b, '{0}', '9'), jsonb_set(b, '{7}', '9', false), jsonb_insert(b, '{-1}', '9', true)
   FROM docs WHERE id < 3 ORDER BY id;
+SELECT jsonb_agg(i) @> jsonb_agg(101.0 - i), jsonb_agg(i) @> jsonb_agg(i + 1) FROM generate_series(1, 100) i;
 SELECT jsonb_pretty(b || '{"e":[]}') FROM docs WHERE id = 1;
 SELECT jsonb_set_lax('{"a":1}', '{a}', NULL), jsonb_set_lax('{"a":1}', '{a}', NULL, null_value_treatment => 'delete_key'), '[1,2]'::jsonb - -1;
 SELECT '1'::jsonb - 'a';

@@ -196,12 +196,29 @@ func (b Binary) containsNested(part Binary) bool {
 	case kind.IsScalar():
 		return bytes.Equal(b, part)
 	}
+	if b.Kind() == Array {
+		return b.hasElements(part)
+	}
 	for key, wanted := range part.Items() {
-		if b.Kind() == Array {
-			if !b.hasElement(wanted) {
-				return false
-			}
-		} else if value := b.Field(key); value == nil || !value.containsNested(wanted) {
+		if value := b.Field(key); value == nil || !value.containsNested(wanted) {
+			return false
+		}
+	}
+	return true
+}
+
+// hasElements finds equal elements by hashing, where both arrays are long.
+func (b Binary) hasElements(parts Binary) bool {
+	const short = 32
+	var equal map[string]bool
+	if min(b.Len(), parts.Len()) > short {
+		equal = make(map[string]bool, b.Len())
+		for _, element := range b.Items() {
+			equal[string(element.appendNestedKey(nil))] = true
+		}
+	}
+	for _, part := range parts.Items() {
+		if (equal == nil || !equal[string(part.appendNestedKey(nil))]) && !b.hasElement(part) {
 			return false
 		}
 	}

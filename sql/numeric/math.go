@@ -305,14 +305,25 @@ func (p precision) lnStep(step int64) *big.Int {
 
 // lnRatio sums ln(a/b) = 2(z + z³/3 + z⁵/5 + …), where z = (a-b)/(a+b).
 func (p precision) lnRatio(a, b *big.Int) *big.Int {
-	power := new(big.Int).Sub(a, b)
-	power.Quo(power.Lsh(power, uint(p)), new(big.Int).Add(a, b))
-	square := new(big.Int).Mul(power, power)
-	square.Rsh(square, uint(p))
+	above, below := new(big.Int).Sub(a, b), new(big.Int).Add(a, b)
+	power := new(big.Int).Lsh(above, uint(p))
+	power.Quo(power, below)
+	// At a high precision, z² is far cheaper to apply as a fraction, if its terms are short.
+	asFraction := 16*below.BitLen() < int(p)
+	if asFraction {
+		above.Mul(above, above)
+		below.Mul(below, below)
+	} else {
+		above.Rsh(above.Mul(power, power), uint(p))
+	}
 	sum, term, divisor := new(big.Int), new(big.Int), new(big.Int)
 	for n := int64(1); power.BitLen() > 1; n += 2 {
 		sum.Add(sum, term.Quo(power, divisor.SetInt64(n)))
-		power.Rsh(term.Mul(power, square), uint(p))
+		if term.Mul(power, above); asFraction {
+			power.Quo(term, below)
+		} else {
+			power.Rsh(term, uint(p))
+		}
 	}
 	return sum.Lsh(sum, 1)
 }

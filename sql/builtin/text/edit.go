@@ -117,7 +117,10 @@ func replace(c *function.Call, row int, dst []byte) ([]byte, error) {
 
 func translate(c *function.Call, row int, dst []byte) ([]byte, error) {
 	s, from, to := c.Args[0].Bytes(row), c.Args[1].Bytes(row), c.Args[2].Bytes(row)
-	for len(s) > 0 {
+	for step := 1; len(s) > 0; step++ {
+		if step%betweenChecks == 0 && c.Context.Err() != nil {
+			return nil, c.Context.Err()
+		}
 		character := s[:characters.first(s)]
 		s = s[len(character):]
 		if offset := bytes.Index(from, character); offset >= 0 {

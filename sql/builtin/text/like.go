@@ -2,6 +2,7 @@ package text
 
 import (
 	"bytes"
+	"context"
 	"unicode/utf8"
 
 	"github.com/orieldb/oriel/sql/function"
@@ -40,6 +41,7 @@ type likePattern struct {
 	// broken marks a pattern that ends in an escape. That is an error for a string that gets so far.
 	broken bool
 	folded []byte
+	ctx    context.Context
 }
 
 // likeSegment is the literals around the underscores.
@@ -48,6 +50,7 @@ type likeSegment [][]byte
 func like(u unit, anyCase, negated bool) function.Kernel {
 	return func(c *function.Call) error {
 		p, out := function.Scratch[likePattern](c), c.InPlace().Bools
+		p.ctx = c.Context
 		current := false
 		for row := range out {
 			if c.IsNull(row) {
@@ -68,7 +71,7 @@ func like(u unit, anyCase, negated bool) function.Kernel {
 			}
 			out[row] = matches != negated
 		}
-		return nil
+		return c.Context.Err()
 	}
 }
 
@@ -125,11 +128,11 @@ func (p *likePattern) cutPrefix(s []byte, segment likeSegment) (rest []byte, ok 
 	return s, ok
 }
 
-// cutThrough returns what follows the first match of a segment.
+// cutThrough returns what follows the first match of a segment. It gives up if the statement is cancelled.
 func (p *likePattern) cutThrough(s []byte, segment likeSegment) (rest []byte, ok bool) {
-	for {
+	for attempt := 1; ; attempt++ {
 		start := bytes.Index(s, segment[0])
-		if start < 0 {
+		if start < 0 || attempt%betweenChecks == 0 && p.ctx.Err() != nil {
 			return nil, false
 		}
 		if rest, ok = p.cutPrefix(s[start:], segment); ok || start == len(s) {

@@ -15,6 +15,9 @@ var (
 	args    = function.Args
 )
 
+// betweenChecks is how many steps a loop that can be quadratic takes between looks for cancellation.
+const betweenChecks = 1024
+
 // Register adds the family to r.
 func Register(r *function.Registry) {
 	f := family{r}
