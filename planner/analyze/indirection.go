@@ -58,6 +58,7 @@ func fieldOf(record plan.Expr, i int, field types.Field) plan.Expr {
 	if row, ok := record.(*plan.Row); ok && row.Whole != "" {
 		return row.Args[i]
 	}
+	checkRepeatable(nowhere, record)
 	return &plan.Field{Operation: plan.Op(field.Type, record), Index: i, Name: field.Name}
 }
 

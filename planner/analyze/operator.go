@@ -147,6 +147,7 @@ func (a *analyzer) compareRows(name string, left, right []plan.Expr, at int32) p
 		}
 		return connect(plan.Or, fields...)
 	case name == "<" || name == "<=" || name == ">" || name == ">=":
+		checkRepeatable(at, slices.Concat(left, right)...)
 		result := compare(name, last)
 		for i := last - 1; i >= 0; i-- {
 			result = connect(plan.Or, compare(name[:1], i), connect(plan.And, compare("=", i), result))
@@ -180,8 +181,20 @@ func (a *analyzer) isDistinct(left, right plan.Expr, at int32) plan.Expr {
 	return connect(plan.Or, fields...)
 }
 
+// maxRepeated bounds an operand that is written out more than once, as BETWEEN's is.
+// Nesting such constructs would otherwise double the expression at each level.
+const maxRepeated = 50_000
+
+func checkRepeatable(at int32, operands ...plan.Expr) {
+	if slices.ContainsFunc(operands, func(e plan.Expr) bool { return plan.Exceeds(e, maxRepeated) }) {
+		panic(failure(at, pgerr.StatementTooComplex, "expression is too complex").
+			detail("An operand of BETWEEN, IN or a row comparison may have %d parts.", maxRepeated))
+	}
+}
+
 func (a *analyzer) between(s *scope, e *pg.A_Expr) plan.Expr {
 	value, bounds := a.expr(s, e.Lexpr), a.exprs(s, e.Rexpr.GetList().Items)
+	checkRepeatable(e.Location, value, bounds[0], bounds[1])
 	above, below, both, either := ">=", "<=", plan.And, plan.Or
 	if e.Kind == pg.A_Expr_Kind_AEXPR_NOT_BETWEEN || e.Kind == pg.A_Expr_Kind_AEXPR_NOT_BETWEEN_SYM {
 		above, below, both, either = "<", ">", plan.Or, plan.And
@@ -212,6 +225,9 @@ func (a *analyzer) inList(name string, value plan.Expr, items []plan.Expr, at in
 		}
 		tests = append(tests, a.quantified(name, name == "<>", value, plan.NewForm(plan.MakeArray, common.Array, fixed...), at))
 		items = varying
+	}
+	if len(items) > 0 {
+		checkRepeatable(at, value)
 	}
 	for _, item := range items {
 		tests = append(tests, a.require(a.binary(name, value, item, at), types.Bool, "IN", at))

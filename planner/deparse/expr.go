@@ -74,7 +74,7 @@ func (w *printer) constant(e *plan.Const, labelled bool) {
 		switch {
 		case e.Result == types.Bool:
 			text, plain = strconv.FormatBool(e.Value.Bools[0]), true
-		case e.Result == types.Int4 && e.Value.Ints[0] >= 0,
+		case (e.Result == types.Int4 || e.Result == types.Int8 && w.inline != nil) && e.Value.Ints[0] >= 0,
 			e.Result == types.Numeric && text[0] >= '0' && text[0] <= '9' && strings.Contains(text, "."):
 			plain = true
 		default:

@@ -108,6 +108,11 @@ func (d *describer) describe(node plan.Node) *entry {
 		e.add("Filter", d.sql.Expr(n.Condition))
 	case *plan.With:
 		definition := d.describe(n.Definition)
+		for _, detail := range d.executorDetails(n) {
+			if detail.Unit != "" {
+				definition.details = append(definition.details, Detail{Name: "CTE " + detail.Name, Value: detail.Value, Unit: detail.Unit})
+			}
+		}
 		definition.role, e = "CTE "+n.Result.Name, d.describe(n.Input)
 		e.children = append([]*entry{definition}, e.children...)
 		return e

@@ -85,10 +85,7 @@ func inlinable(items []plan.Item, fixed plan.ColumnSet) map[*plan.Column]plan.Ex
 	return definitions
 }
 
-func isLarge(e plan.Expr) bool {
-	size := 0
-	return plan.Contains(e, func(plan.Expr) bool { size++; return size > maxInlined })
-}
+func isLarge(e plan.Expr) bool { return plan.Exceeds(e, maxInlined) }
 
 // through is movable for a node that defines items: the conditions that move get the definitions.
 func through(conditions []plan.Expr, items []plan.Item, fixed plan.ColumnSet) (moved, kept []plan.Expr) {

@@ -28,6 +28,11 @@ func Walk(e Expr, visit func(Expr)) {
 	Contains(e, func(e Expr) bool { visit(e); return false })
 }
 
+// Exceeds reports whether e has more than limit parts, in time bounded by that.
+func Exceeds(e Expr, limit int) bool {
+	return Contains(e, func(Expr) bool { limit--; return limit < 0 })
+}
+
 // WithOperands returns a copy of e, which has operands, with others.
 func WithOperands(e Expr, args []Expr) Expr {
 	switch e := e.(type) {

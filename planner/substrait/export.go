@@ -48,7 +48,12 @@ func Export(stmt *plan.Statement, env *types.Env) (encoded string, err error) {
 	x.plan = &pb.Plan{Version: &pb.Version{MinorNumber: 109, Producer: "oriel"}}
 	root := &pb.RelRoot{Input: x.relation(stmt.Root).rel}
 	for _, column := range stmt.Columns {
-		root.Names = append(root.Names, column.Name)
+		// SQL lets names repeat, and consumers do not.
+		name := column.Name
+		for n := 1; slices.Contains(root.Names, name); n++ {
+			name = fmt.Sprint(column.Name, "_", n)
+		}
+		root.Names = append(root.Names, name)
 	}
 	x.plan.Relations = []*pb.PlanRel{{RelType: &pb.PlanRel_Root{Root: root}}}
 	raw, err := protojson.Marshal(x.plan)

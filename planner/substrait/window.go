@@ -70,6 +70,10 @@ func (x *exporter) windowCall(in *relation, n *plan.Window, call *plan.WindowCal
 	case call.OrderBy != nil:
 		panic(refusal("ORDER BY or WITHIN GROUP in the window call %s", call.Function.Name))
 	}
+	if len(order) == 0 && frame.Mode != plan.Rows {
+		// All rows are peers, and consumers refuse RANGE with no sort key.
+		frame = plan.Frame{Mode: plan.Rows, End: plan.Bound{Kind: plan.UnboundedFollowing}}
+	}
 	sorts, offsetType := x.sortFields(in, order), i64
 	if frame.Mode != plan.Rows && hasOffset(frame) {
 		key := x.rangeKey(in, x.expr(in, order[0].Expr), frame)

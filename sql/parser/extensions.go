@@ -110,34 +110,38 @@ const maxQualifies = 500
 // rewriteQualify tries to get past a syntax error by reading a "qualify" before it as the keyword.
 // So whatever PostgreSQL can parse keeps its meaning, and the word stays usable as a name.
 // It returns the outcome of the next parse, and whether that got further.
-func (s *source) rewriteQualify(failure *pgerr.Error) (*pg.ParseResult, *pgerr.Error, bool) {
+func (s *source) rewriteQualify(failure *pgerr.Error) (tree *pg.ParseResult, next *pgerr.Error, progressed bool) {
 	if failure.Offset == 0 || len(s.qualifies) >= maxQualifies {
 		return nil, nil, false
 	}
 	failedAt, before := s.original(failure.Offset-1), s.edits
+	furthest, keyword, best := failedAt, 0, before
 	// The keyword is the last such word, or the one before, as in FROM t QUALIFY qualify > 0.
-	for i, tries := len(s.tokens)-1, 2; i > 0 && tries > 0; i-- {
+	for i, tries := len(s.tokens)-1, 2; i > 0 && tries > 0 && tree == nil; i-- {
 		start := s.tokens[i].start
 		if start > failedAt || !s.isWord(i, "qualify") || s.qualifies[start] {
 			continue
 		}
 		tries--
-		edits := s.qualifyEdits(i)
-		if edits == nil {
-			continue
-		}
-		s.addEdits(edits...)
-		tree, next := s.parse()
-		if next == nil || next.Offset > 0 && s.original(next.Offset-1) > failedAt {
-			if s.qualifies == nil {
-				s.qualifies = map[int]bool{}
-			}
-			s.qualifies[start] = true
-			return tree, next, true
-		}
 		s.edits = before
+		s.addEdits(s.qualifyEdits(i)...)
+		parsed, err := s.parse()
+		reached := len(s.text) + 1
+		if err != nil {
+			reached = s.original(max(err.Offset-1, 0))
+		}
+		if reached > furthest {
+			tree, next, furthest, keyword, best = parsed, err, reached, start, s.edits
+		}
 	}
-	return nil, nil, false
+	if s.edits = best; furthest == failedAt {
+		return nil, nil, false
+	}
+	if s.qualifies == nil {
+		s.qualifies = map[int]bool{}
+	}
+	s.qualifies[keyword] = true
+	return tree, next, true
 }
 
 // qualifyEdits makes "QUALIFY condition" an entry of the WINDOW clause, which stands at the same

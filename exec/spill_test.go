@@ -1,0 +1,76 @@
+package exec_test
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/orieldb/oriel/internal/sqltest"
+	"github.com/orieldb/oriel/server"
+)
+
+const wideRows = `CREATE TABLE t AS
+	SELECT g::bigint AS id, g * 7919 % 100003 AS k, CASE WHEN g % 11 > 0 THEN repeat(md5((g % 90001)::text), 2) END AS s
+	FROM generate_series(1::bigint, 300000) g`
+
+var spilled = regexp.MustCompile(`Spilled: [1-9]`)
+
+// Each operator must give the same rows under the smallest budget, where it spills, as under none.
+func TestSpillingChangesNoAnswer(t *testing.T) {
+	if testing.Short() {
+		t.Skip("large tables")
+	}
+	roomy := sqltest.Start(t, server.Config{Threads: 1}, wideRows)
+	tight := sqltest.Start(t, server.Config{MemoryLimit: 16 << 20, Threads: 2}, wideRows)
+	for name, query := range map[string]string{
+		"group":         "SELECT s, count(*), sum(id), min(k) FROM t GROUP BY s",
+		"collect":       "SELECT k, string_agg(s, ','), array_agg(id ORDER BY id DESC), count(DISTINCT s) FROM t GROUP BY k",
+		"grouping sets": "SELECT s, k, count(*) FROM t GROUP BY GROUPING SETS ((s, k), (k), ())",
+		"distinct":      "SELECT DISTINCT s, k % 3 FROM t",
+		"distinct on":   "SELECT DISTINCT ON (s) s, id FROM t ORDER BY s, id DESC",
+		"join":          "SELECT a.id, b.id FROM t a JOIN t b USING (s) WHERE a.id % 5 = 0 OR b.id < 100",
+		"full join":     "SELECT a.id, b.s FROM t a FULL JOIN t b ON a.id = b.k * 4 AND a.s < b.s",
+		"with":          "WITH c AS MATERIALIZED (SELECT * FROM t) SELECT * FROM c WHERE k < 9 UNION ALL SELECT * FROM c WHERE id < 9",
+	} {
+		t.Run(name, func(t *testing.T) {
+			digest := "SELECT count(*), sum(('0x' || left(md5(q::text), 12))::bigint) FROM (" + query + ") q"
+			if got, want := tight.Rows(t, digest), roomy.Rows(t, digest); !slices.Equal(got, want) {
+				t.Errorf("got %v, want %v", got, want)
+			}
+			if plan := strings.Join(tight.Rows(t, "EXPLAIN ANALYZE "+query), "\n"); !spilled.MatchString(plan) {
+				t.Errorf("nothing spilled:\n%s", plan)
+			}
+		})
+	}
+	t.Run("what cannot fit", func(t *testing.T) {
+		if failure := tight.Failure(t, "SELECT length(string_agg(s, '')) FROM t"); failure.Code != "53200" {
+			t.Errorf("got %v, want 53200", failure)
+		}
+		if got := tight.Rows(t, "SELECT count(DISTINCT k) FROM t"); got[0] != "100003" {
+			t.Errorf("the next query gives %v", got)
+		}
+	})
+}
+
+// Each statement would run for hours, inside one operator.
+func TestEveryOperatorStops(t *testing.T) {
+	db := sqltest.Start(t, server.Config{}, "CREATE TABLE n AS SELECT generate_series(1, 100000) AS g; SET statement_timeout = 50")
+	for name, query := range map[string]string{
+		"filter":      "SELECT * FROM generate_series(1, 1e15::bigint) g WHERE g < 0",
+		"aggregate":   "SELECT sum(g) FROM generate_series(1, 1e15::bigint) g",
+		"offset":      "SELECT generate_series(1, 1e15::bigint) OFFSET 1e14",
+		"nested loop": "SELECT * FROM n a, n b, n c WHERE a.g + b.g + c.g < 0",
+		"subquery":    "SELECT count(*) FROM n a, n c WHERE a.g + c.g < ALL (SELECT g + a.g * 2 + c.g FROM n b)",
+		"lateral":     "SELECT * FROM n a, n c, LATERAL (SELECT FROM n b WHERE b.g < -a.g - c.g LIMIT 1) l",
+		"recursion":   "WITH RECURSIVE r (i) AS (SELECT 1 UNION ALL SELECT i FROM r) SELECT count(*) FROM r",
+		"except":      "SELECT 1 EXCEPT SELECT g % 2 FROM generate_series(1, 1e15::bigint) g",
+		"distinct":    "SELECT DISTINCT a.g FROM n a, n b, n c",
+	} {
+		t.Run(name, func(t *testing.T) {
+			if failure := db.Failure(t, query); failure.Code != "57014" {
+				t.Errorf("got %v, want 57014", failure)
+			}
+		})
+	}
+}
