@@ -64,7 +64,7 @@ func (p *Plan) NewWorker(ctx context.Context, budget Budget) *Worker {
 	w.cursor.Fault = p.window.Fault
 	for i := range p.calls {
 		if c := &p.calls[i]; c.algorithm.start == nil {
-			w.calls[i].whole = windowFunctions[c.Name].start(w, c)
+			w.calls[i].whole = w.startFunction(c)
 		} else {
 			w.calls[i] = w.startAggregate(c)
 		}
@@ -97,6 +97,19 @@ func (w *Worker) framesOf(c *plannedCall) *frame.Frames {
 		w.frames[id] = frame.New(w.cursor, c.Frame, func() *block.Peers { return w.peersOf(c) }, key)
 	}
 	return w.frames[id]
+}
+
+func (w *Worker) startFunction(c *plannedCall) func() *vector.Vector {
+	evaluate := windowFunctions[c.Name].start(w, c)
+	if f := c.Frame; f.Monotone() && (f.Mode != frame.Range || !f.Start.Offset.Present() && !f.End.Offset.Present()) {
+		return evaluate
+	}
+	// Bounds that can fail do so even for a function that ignores its frame.
+	frames := w.framesOf(c)
+	return func() *vector.Vector {
+		frames.Pieces()
+		return evaluate()
+	}
 }
 
 func (w *Worker) startAggregate(c *plannedCall) evaluator {
@@ -143,7 +156,9 @@ func (a *framed) slice(from, to int) *vector.Vector {
 	}
 	which = which[from:to]
 	first, last := which[0], which[len(which)-1]
-	if first > 0 {
+	if from == 0 {
+		first = 0
+	} else {
 		a.which = a.which[:0]
 		for _, number := range which {
 			a.which = append(a.which, number-first)

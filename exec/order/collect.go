@@ -24,6 +24,11 @@ type encoder struct {
 	scale   int32
 	scaled  bool
 	scratch []byte
+
+	// bounds is the range of as many rows of a key as bounded says.
+	isKey   bool
+	bounds  radix.Range
+	bounded int
 }
 
 func (j *job) newCollector() *collector {
@@ -32,7 +37,7 @@ func (j *job) newCollector() *collector {
 		c.encoded[i].trial = j.chunkRows / 4
 	}
 	for _, key := range j.keys { // A repeat that goes unnoticed in a key must also be sorted.
-		c.encoded[key.Column].trial = 4 * j.chunkRows
+		c.encoded[key.Column].trial, c.encoded[key.Column].isKey = 4*j.chunkRows, true
 	}
 	return c
 }
@@ -88,6 +93,10 @@ func (c *collector) addColumn(i int, last *chunk, v *vector.Vector) {
 	}
 	col.words = wordBlocks.extend(col.words, end, c.chunkRows)
 	c.encoded[i].encodeValues(col.words[start:], v)
+	if e := &c.encoded[i]; e.isKey && e.len() == 0 && !e.loose { // The words are in the cache now.
+		key := radix.Key{Words: col.words[start:], Nulls: v.Nulls, Float: v.Kind == vector.Float}
+		e.bounds, e.bounded = e.bounds.Union(key.Range()), e.bounded+v.Len()
+	}
 	if c.encoded[i].varied {
 		c.loosen(i)
 	}

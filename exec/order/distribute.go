@@ -129,6 +129,11 @@ func (j *job) cutInOrder(b bucket) []bucket {
 }
 
 func (j *job) keyRanges(t *table, keys []Key, pieces []piece, workers int) ([]radix.Range, error) {
+	if t.ranges != nil && countRows(pieces) == t.rows {
+		ranges := t.ranges[:len(keys)]
+		t.ranges = nil // They may be loose, and only exact ones ensure that splitting ends.
+		return ranges, nil
+	}
 	ranges := make([]radix.Range, workers*len(keys))
 	err := j.forEach(len(pieces), workers, func(worker, i int) error {
 		for k, key := range t.radixKeys(nil, keys, pieces[i]) {
@@ -326,5 +331,9 @@ func permute[T any](pool *blockPool[T], values, spare *[]T, lo int, targets []ui
 	for row, target := range targets {
 		dst[target] = src[row]
 	}
-	copy(src, dst)
+	if len(src) == len(*values) && cap(*values) == cap(dst) {
+		*values, *spare = dst, *values
+	} else {
+		copy(src, dst)
+	}
 }

@@ -41,6 +41,7 @@ func (j *job) prune(t *table, workers int) error {
 		all.absorb(&boards[i+1])
 	}
 	if err != nil || all.overflowed {
+		t.ranges = ranges
 		return err
 	}
 	err = j.forEach(len(pieces), workers, func(_, i int) error {

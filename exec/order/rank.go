@@ -45,6 +45,7 @@ func (j *job) rankColumn(t *table, i, workers int) (int, error) {
 	} else {
 		target, t.forms = len(t.forms), append(t.forms, form{kind: vector.Int, hasNulls: f.hasNulls})
 	}
+	t.forms[target].ranks = int(rank + 1)
 	starts := startsOf(t.pieces())
 	return target, j.forEach(len(t.chunks), workers, func(_, n int) error {
 		c := t.chunks[n]

@@ -3,6 +3,7 @@ package order
 import (
 	"slices"
 
+	"github.com/orieldb/oriel/sql/radix"
 	"github.com/orieldb/oriel/sql/vector"
 )
 
@@ -39,7 +40,27 @@ func (j *job) seal(collectors []*collector, workers int) (*table, error) {
 	for _, key := range j.keys {
 		t.keys = append(t.keys, Key{Column: ranked[key.Column], Direction: key.Direction})
 	}
+	t.ranges = t.knownRanges(collectors)
 	return t, nil
+}
+
+// knownRanges returns the ranges of the keys, if they were all noted on the way, or else nil.
+func (t *table) knownRanges(collectors []*collector) []radix.Range {
+	ranges := make([]radix.Range, len(t.keys))
+	for k, key := range t.keys {
+		if f := &t.forms[key.Column]; f.ranks > 0 {
+			ends := radix.Key{Words: []int64{0, int64(f.ranks - 1), 0}, Nulls: []bool{false, false, f.hasNulls}}
+			ranges[k] = ends.Range()
+			continue
+		}
+		for _, c := range collectors {
+			e := &c.encoded[key.Column]
+			if ranges[k] = ranges[k].Union(e.bounds); e.bounded != c.rows {
+				return nil
+			}
+		}
+	}
+	return ranges
 }
 
 // alignNulls gives a column the same shape in every chunk.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/orieldb/oriel/sql/datetime"
 	"github.com/orieldb/oriel/sql/radix"
+	"github.com/orieldb/oriel/sql/simd"
 	"github.com/orieldb/oriel/sql/vector"
 )
 
@@ -18,6 +19,8 @@ type table struct {
 	rows   int
 	// keys refer to columns whose words are in the order of their values.
 	keys []Key
+	// ranges, if known, bound the keys of all rows.
+	ranges []radix.Range
 }
 
 // form says what the words of a column mean.
@@ -29,6 +32,8 @@ type form struct {
 	hasNulls bool
 	// absent says that the column is all NULL and takes no room.
 	absent bool
+	// ranks is how many there are, if the words are ranks.
+	ranks int
 	// loose says that the words refer to the arena, not to the entries.
 	loose bool
 	arena arena
@@ -133,7 +138,13 @@ func (t *table) radixKeys(dst []radix.Key, keys []Key, p piece) []radix.Key {
 // concat returns one column of the pieces, in the memory of dst.
 func concat(dst column, pieces []piece, c, rows int) column {
 	dst.words, dst.nulls = radix.Resized(dst.words, rows)[:0], dst.nulls[:0]
-	for _, p := range pieces {
+	for i, p := range pieces {
+		// Pieces are too short for the hardware to see them coming.
+		if ahead := i + 2; ahead < len(pieces) {
+			next := pieces[ahead].column(c)
+			simd.Prefetch(next.words[:min(len(next.words), 256)])
+			simd.Prefetch(next.nulls[:min(len(next.nulls), 256)])
+		}
 		src := p.column(c)
 		dst.words, dst.nulls = append(dst.words, src.words...), append(dst.nulls, src.nulls...)
 	}

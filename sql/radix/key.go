@@ -8,10 +8,10 @@ package radix
 
 import (
 	"cmp"
-	"math"
 	"math/bits"
 	"unsafe"
 
+	"github.com/orieldb/oriel/sql/simd"
 	"github.com/orieldb/oriel/sql/vector"
 )
 
@@ -35,14 +35,8 @@ func WordFloats(words []int64) []float64 {
 	return unsafe.Slice((*float64)(unsafe.Pointer(unsafe.SliceData(words))), len(words))
 }
 
-// floatOrder is vector.FloatKey on a float's bits, without a branch on the sign.
-func floatOrder(word int64) int64 {
-	const infinity = 0x7FF << 52
-	magnitude, sign := word&math.MaxInt64, word>>63
-	if magnitude > infinity {
-		return infinity + 1
-	}
-	return magnitude ^ sign - sign
+func (k *Key) column() simd.Column {
+	return simd.Column{Words: k.Words, Nulls: k.Nulls, Float: k.Float}
 }
 
 // IsNull reports whether a row is NULL.
@@ -61,7 +55,7 @@ func (k Key) Slice(lo, hi int) Key {
 func (k *Key) ordinal(row int) int64 {
 	word := k.Words[row]
 	if k.Float {
-		word = floatOrder(word)
+		word = simd.FloatOrder(word)
 	}
 	if k.Descending {
 		return ^word
@@ -158,40 +152,9 @@ type Range struct {
 
 // Range returns the exact range of the key's rows.
 func (k *Key) Range() Range {
-	low, high, nulls := int64(math.MaxInt64), int64(math.MinInt64), int64(0)
-	switch {
-	case len(k.Nulls) > 0:
-		for row, word := range k.Words {
-			if k.Float {
-				word = floatOrder(word)
-			}
-			null := mask(k.Nulls[row])
-			nulls |= null
-			low, high = min(low, word&^null|math.MaxInt64&null), max(high, word&^null|math.MinInt64&null)
-		}
-	case k.Float:
-		for _, word := range k.Words {
-			word = floatOrder(word)
-			low, high = min(low, word), max(high, word)
-		}
-	default:
-		low, high = intRange(k.Words)
-	}
-	return Range{low: low, high: high, hasValues: low <= high, hasNulls: nulls != 0}
-}
-
-// intRange keeps two of each bound, as one chain of comparisons would wait on itself.
-func intRange(words []int64) (low, high int64) {
-	low, high = math.MaxInt64, math.MinInt64
-	low2, high2 := low, high
-	for ; len(words) >= 2; words = words[2:] {
-		low, high = min(low, words[0]), max(high, words[0])
-		low2, high2 = min(low2, words[1]), max(high2, words[1])
-	}
-	for _, word := range words {
-		low, high = min(low, word), max(high, word)
-	}
-	return min(low, low2), max(high, high2)
+	column := k.column()
+	low, high, hasNulls := column.Range()
+	return Range{low: low, high: high, hasValues: low <= high, hasNulls: hasNulls}
 }
 
 // Union returns the range of the rows of both.

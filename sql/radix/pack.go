@@ -1,5 +1,7 @@
 package radix
 
+import "github.com/orieldb/oriel/sql/simd"
+
 // Packing lays keys side by side in a digit, first key highest. Digits order as their rows do,
 // but the keys may not all fit, and then rows with equal digits can still differ.
 type Packing struct {
@@ -10,34 +12,31 @@ type Packing struct {
 	Whole int
 }
 
-// field is the part of a digit that holds a key's value, or the bit that says it is NULL.
+// field is the part of a digit that holds one key: a bit that tells NULLs from values, if there
+// are both, and then the value without its dropped low bits.
 type field struct {
-	key     int
-	nullBit bool
+	key int
 	Range
-	dropped, position uint
+	// end is the number of bits from the top of the digit through this field.
+	dropped, end int
 }
 
 // Plan sets p to pack keys with the given ranges into at most width bits.
 func (p *Packing) Plan(ranges []Range, width int) {
 	p.fields, p.Bits, p.Whole = p.fields[:0], 0, 0
-	add := func(f field, size int) bool {
-		kept := min(size, width-p.Bits)
+	for key, r := range ranges {
+		kept := min(r.Bits(), width-p.Bits)
+		if r.Bits()-kept > 63 { // Only a NULL bit would fit, and a shift cannot drop a whole word.
+			return
+		}
 		if kept > 0 {
 			p.Bits += kept
-			f.dropped, f.position = uint(size-kept), uint(p.Bits)
-			p.fields = append(p.fields, f)
+			p.fields = append(p.fields, field{key, r, r.Bits() - kept, p.Bits})
 		}
-		return kept == size
-	}
-	for key, r := range ranges {
-		if !add(field{key: key, nullBit: true}, r.Bits()-r.valueBits()) || !add(field{key: key, Range: r}, r.valueBits()) {
-			break
+		if kept < r.Bits() {
+			return
 		}
 		p.Whole++
-	}
-	for i := range p.fields {
-		p.fields[i].position = uint(p.Bits) - p.fields[i].position
 	}
 }
 
@@ -48,46 +47,19 @@ func (p *Packing) Pack(digits []uint64, keys []Key) {
 }
 
 // packAbove adds the digits to words, above their low bits.
-func (p *Packing) packAbove(words []uint64, keys []Key, low uint) {
+func (p *Packing) packAbove(words []uint64, keys []Key, low int) {
 	for _, f := range p.fields {
-		if key := &keys[f.key]; f.nullBit {
-			packNullBits(words, key, f.position+low)
-		} else {
-			f.packValues(words, key, f.position+low)
+		key, position := &keys[f.key], low+p.Bits-f.end
+		layout := simd.Field{Base: f.low, Right: uint64(f.dropped), Left: uint64(position)}
+		if key.Descending {
+			layout.Flip, layout.Base = -1, ^f.high
 		}
-	}
-}
-
-func packNullBits(words []uint64, key *Key, position uint) {
-	bit, first := uint64(1)<<position, mask(key.NullsFirst)
-	for row := range words {
-		words[row] |= bit & uint64(mask(key.IsNull(row))^first)
-	}
-}
-
-func (f *field) packValues(words []uint64, key *Key, position uint) {
-	flip, base := mask(key.Descending), f.low
-	if key.Descending {
-		base = ^f.high
-	}
-	values, dropped := key.Words[:len(words)], f.dropped&63
-	position &= 63
-	switch {
-	case len(key.Nulls) > 0:
-		nulls := key.Nulls[:len(words)]
-		for row, value := range values {
-			if key.Float {
-				value = floatOrder(value)
-			}
-			words[row] |= uint64((value^flip-base)&^mask(nulls[row])) >> dropped << position
+		if nullBit := uint64(1) << (position + f.valueBits() - f.dropped); f.hasNulls && key.NullsFirst {
+			layout.Value = nullBit
+		} else if f.hasNulls {
+			layout.Null = nullBit
 		}
-	case key.Float:
-		for row, value := range values {
-			words[row] |= uint64(floatOrder(value)^flip-base) >> dropped << position
-		}
-	default:
-		for row, value := range values {
-			words[row] |= uint64(value^flip-base) >> dropped << position
-		}
+		column := key.column()
+		column.Pack(words, &layout)
 	}
 }

@@ -3,6 +3,7 @@ package radix
 import (
 	"math/bits"
 
+	"github.com/orieldb/oriel/sql/simd"
 	"github.com/orieldb/oriel/sql/vector"
 )
 
@@ -32,17 +33,13 @@ func (s *Sorter) Sort(keys []Key, n int) []int32 {
 	s.packing.Plan(s.ranges, 64-rowBits)
 	s.words, s.spare = Resized(s.words, n), Resized(s.spare, n)
 	words := s.words
-	for row := range words {
-		words[row] = uint64(row)
-	}
-	s.packing.packAbove(words, keys, uint(rowBits))
+	simd.Count(words)
+	s.packing.packAbove(words, keys, rowBits)
 	words = s.sort(words, s.spare, rowBits, rowBits+s.packing.Bits)
 
 	order, rowMask := s.order[:len(words)], uint64(1)<<rowBits-1
-	for i, word := range words {
-		order[i] = int32(word & rowMask)
-	}
-	if rest := keys[s.packing.Whole:]; len(rest) > 0 {
+	ties := simd.LowBits(order, words, rowMask)
+	if rest := keys[s.packing.Whole:]; ties && len(rest) > 0 {
 		for i := 1; i < len(words); i++ {
 			if words[i-1]^words[i] > rowMask {
 				continue

@@ -61,6 +61,7 @@ type Cursor struct {
 	changes   []bool
 	borders   []int32
 	sortKeys  vector.Vector
+	probes    [4]vector.Vector
 	sequence  []int32
 }
 
@@ -136,7 +137,7 @@ func (c *Cursor) Seek(span *Span, block int) {
 		c.markChanges(c.changes, key, c.Values(key, 0))
 	}
 	c.changes[0] = true
-	c.borders = append(positionsOf(c.borders, c.changes, 0), c.Hi)
+	c.borders = append(positionsOf(c.borders, c.changes), c.Hi)
 	c.Parts = radix.Resized(c.Parts, len(c.borders)-1)
 	for i := range c.Parts {
 		c.Parts[i] = Part{c.borders[i], c.borders[i+1], c.borders[i], c.borders[i+1]}

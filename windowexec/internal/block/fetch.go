@@ -1,6 +1,8 @@
 package block
 
 import (
+	"slices"
+
 	"github.com/orieldb/oriel/sql/radix"
 	"github.com/orieldb/oriel/sql/vector"
 )
@@ -57,12 +59,12 @@ func (f *Fetcher) Fetch(c *Cursor, op Operand, positions []int32, fallback Opera
 		f.addDefaults(c, positions, fallback)
 	}
 	f.out.Gather(pool, sources)
-	if lowest < 0 {
+	f.out.Constant = false
+	if lowest < 0 && (!hasDefaults || slices.Contains(positions, Null)) {
 		nulls, nullFrom := f.out.NullMask()[:len(positions)], int32(Default+Bit(hasDefaults))
 		for i, position := range positions {
-			nulls[i] = Bit(nulls[i])|Bit(position < 0)&Bit(position >= nullFrom) != 0
+			nulls[i] = Bit(nulls[i])|Bit(uint32(position) >= uint32(nullFrom)) != 0
 		}
-		f.out.Constant = false
 	}
 	return &f.out
 }

@@ -1,9 +1,14 @@
 package block
 
 import (
+	"bytes"
+	"encoding/binary"
+	"math"
 	"sort"
+	"unsafe"
 
 	"github.com/orieldb/oriel/sql/radix"
+	"github.com/orieldb/oriel/sql/simd"
 )
 
 // Marks is a set of rows of the span, numbered in order: the first rows of peer groups, say,
@@ -40,12 +45,7 @@ func NewMarks(c *Cursor, mark func(flags []bool, block int)) *Marks {
 		marked.index(flagsOf(block), lo)
 		return 8 * len(marked.Before)
 	})
-	m.before = NewSummary(c, func(block int) (count int32) {
-		for _, flag := range flagsOf(block) {
-			count += int32(Bit(flag))
-		}
-		return count
-	}, func(counts []int32) []int32 {
+	m.before = NewSummary(c, func(block int) int32 { return int32(countSet(flagsOf(block))) }, func(counts []int32) []int32 {
 		before := make([]int32, len(counts)+1)
 		for block, count := range counts {
 			before[block+1] = before[block] + count
@@ -65,21 +65,43 @@ func Bit(flag bool) int {
 
 func (m *Marked) index(flags []bool, first int32) {
 	positions, before := radix.Resized(m.Positions, len(flags)), radix.Resized(m.Before, len(flags)+1)
-	count := 0
-	for i, flag := range flags {
-		positions[count], before[i] = first+int32(i), int32(count)
-		count += Bit(flag)
+	count := len(flags)
+	if bytes.IndexByte(asBytes(flags), 0) < 0 {
+		simd.Ramp(positions, first, 1, 0, math.MaxInt32)
+		simd.Ramp(before, 0, 1, 0, math.MaxInt32)
+	} else {
+		count = 0
+		for i, flag := range flags {
+			positions[count], before[i] = first+int32(i), int32(count)
+			count += Bit(flag)
+		}
+		before[len(flags)] = int32(count)
 	}
-	before[len(flags)] = int32(count)
 	m.Positions, m.Before = positions[:count], before
 }
 
-// positionsOf returns the indexes of the flags that are set, plus first, in the memory of dst.
-func positionsOf(dst []int32, flags []bool, first int32) []int32 {
-	dst = radix.Resized(dst, len(flags)+1)
-	count := 0
+// asBytes lets the vector instructions behind package bytes search flags.
+func asBytes(flags []bool) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(flags))), len(flags))
+}
+
+func countSet(flags []bool) int { return bytes.Count(asBytes(flags), []byte{1}) }
+
+// positionsOf returns the indexes of the flags that are set, in the memory of dst.
+func positionsOf(dst []int32, flags []bool) []int32 {
+	count := countSet(flags)
+	dst = radix.Resized(dst, count+1)
+	if count < len(flags)/32 {
+		at := -1
+		for i := range count {
+			at += 1 + bytes.IndexByte(asBytes(flags[at+1:]), 1)
+			dst[i] = int32(at)
+		}
+		return dst[:count]
+	}
+	count = 0
 	for i, flag := range flags {
-		dst[count] = first + int32(i)
+		dst[count] = int32(i)
 		count += Bit(flag)
 	}
 	return dst[:count]
@@ -146,13 +168,23 @@ func (m *Marks) Locate(numbers []int32) {
 	}
 }
 
+// Unrejected sets flags to the opposite of a mask, which may be empty.
+func Unrejected(flags, rejected []bool) {
+	clear(flags[copy(flags, rejected):])
+	octets := asBytes(flags)
+	for ; len(octets) >= 8; octets = octets[8:] {
+		binary.LittleEndian.PutUint64(octets, binary.LittleEndian.Uint64(octets)^0x0101010101010101)
+	}
+	for i := range octets {
+		octets[i] ^= 1
+	}
+}
+
 // NotNull returns the rows where an operand is not NULL. A row that failed may be anything.
 func NotNull(c *Cursor, op Operand) *Marks {
 	return NewMarks(c, func(flags []bool, block int) {
 		values := c.Values(op, block)
-		for i := range flags {
-			flags[i] = !values.IsNull(i)
-		}
+		Unrejected(flags, values.Nulls)
 		if op.Faults != nil {
 			codes := c.Values(*op.Faults, block)
 			for i := range flags {

@@ -3,6 +3,8 @@ package block
 import (
 	"bytes"
 
+	"github.com/orieldb/oriel/sql/radix"
+	"github.com/orieldb/oriel/sql/simd"
 	"github.com/orieldb/oriel/sql/vector"
 )
 
@@ -11,6 +13,7 @@ type Peers struct {
 	// Marks are the first rows of the groups.
 	*Marks
 	groups Groups
+	of     []int32
 	token  int
 }
 
@@ -59,7 +62,10 @@ func (p *Peers) Groups() *Groups {
 	if marked.Before[1] == 1 {
 		outer[0] = first // No row of the block is in the group before.
 	}
-	g.Of, g.First = append(g.Of[:0], marked.Before[1:]...), first-1
+	if g.Of, g.First = marked.Before[1:], first-1; c.Long() { // The block may leave the cache.
+		p.of = append(p.of[:0], g.Of...)
+		g.Of = p.of
+	}
 	g.Edges = append(append(g.Edges[:0], 0), marked.Positions...)
 	p.Locate(outer[:])
 	g.Edges = append(g.Edges, outer[1])
@@ -71,23 +77,10 @@ func (p *Peers) Groups() *Groups {
 func (c *Cursor) markChanges(changes []bool, key Operand, v *vector.Vector) {
 	v = key.Type.Comparable(v, &c.sortKeys)
 	switch {
-	case v.Layout() == vector.Int && !v.MayHaveNulls():
-		values, previous := v.Ints[:len(changes)], v.Ints[0]
-		for i, value := range values {
-			changes[i], previous = Bit(changes[i])|Bit(value != previous) != 0, value
-		}
 	case v.Layout() == vector.Int:
-		values, nulls := v.Ints[:len(changes)], v.Nulls[:len(changes)]
-		for i := 1; i < len(changes); i++ {
-			differs := Bit(nulls[i] != nulls[i-1]) | Bit(values[i] != values[i-1])&^Bit(nulls[i])
-			changes[i] = Bit(changes[i])|differs != 0
-		}
-	case v.Kind == vector.Float && !v.MayHaveNulls():
-		values, previous := v.Floats[:len(changes)], v.Floats[0]
-		for i, value := range values {
-			bothNaN := Bit(value != value) & Bit(previous != previous)
-			changes[i], previous = Bit(changes[i])|Bit(value != previous)&^bothNaN != 0, value
-		}
+		(&simd.Column{Words: v.Ints, Nulls: v.Nulls}).MarkChanges(changes)
+	case v.Kind == vector.Float:
+		(&simd.Column{Words: radix.FloatWords(v.Floats), Nulls: v.Nulls, Float: true}).MarkChanges(changes)
 	case v.Kind == vector.Bytes && len(v.Codes) > 0 && !v.MayHaveNulls():
 		codes, previous := v.Codes[:len(changes)], v.Codes[0]
 		for i, code := range codes {

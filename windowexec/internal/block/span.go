@@ -43,44 +43,41 @@ func (c *Cursor) Divide(in Input) []*Span {
 	return spans
 }
 
-// spanEnd returns the last partition border within a block of start, or else the first beyond.
+// spanEnd returns the last partition border near start, or else the first beyond. Small partitions
+// make up only a part of a block, so that all that is computed from them stays in the cache.
 func (c *Cursor) spanEnd(in Input, start int) int {
-	limit := start + c.Size()
+	limit := start + c.Size()/4
 	if limit >= in.Len() || len(c.partitionKeys) == 0 {
 		return in.Len()
 	}
-	if !c.sameKeys(in, c.partitionKeys, start, limit) {
-		for reach := 256; ; reach *= 8 {
-			lo := max(limit-reach, start)
-			changes := make([]bool, limit+1-lo)
-			for _, key := range c.partitionKeys {
-				var v vector.Vector
-				Check(in.Read(key.Column, lo, limit+1, &v))
-				c.markChanges(changes, key, &v)
-			}
-			for i := len(changes) - 1; i > 0; i-- {
-				if changes[i] {
-					return lo + i
-				}
-			}
+	if !c.sameKeys(in, start, limit) {
+		// Gallop backwards to the start of the partition that reaches the limit.
+		reach := 16
+		for limit-reach > start && c.sameKeys(in, limit-reach, limit) {
+			reach *= 4
 		}
+		lo := max(limit-reach, start)
+		return lo + sort.Search(limit-lo, func(i int) bool { return c.sameKeys(in, lo+i, limit) })
 	}
-	reach := c.Size()
-	for limit+reach < in.Len() && c.sameKeys(in, c.partitionKeys, start, limit+reach) {
+	reach := c.Size() / 4
+	for limit+reach < in.Len() && c.sameKeys(in, start, limit+reach) {
 		limit, reach = limit+reach, 2*reach
 	}
 	return limit + sort.Search(min(reach, in.Len()-limit), func(i int) bool {
-		return !c.sameKeys(in, c.partitionKeys, start, limit+i)
+		return !c.sameKeys(in, start, limit+i)
 	})
 }
 
-// sameKeys reports whether two rows of the input agree on the keys.
-func (c *Cursor) sameKeys(in Input, keys []Operand, i, j int) bool {
-	for _, key := range keys {
-		var a, b, aKey, bKey vector.Vector
-		Check(in.Read(key.Column, i, i+1, &a))
-		Check(in.Read(key.Column, j, j+1, &b))
-		if (vector.Direction{}).Compare(key.Type.Comparable(&a, &aKey), 0, key.Type.Comparable(&b, &bKey), 0) != 0 {
+// sameKeys reports whether two rows of the input are in one partition.
+func (c *Cursor) sameKeys(in Input, i, j int) bool {
+	a, b := &c.probes[0], &c.probes[1]
+	for _, key := range c.partitionKeys {
+		if key.Constant != nil {
+			continue
+		}
+		Check(in.Read(key.Column, i, i+1, a))
+		Check(in.Read(key.Column, j, j+1, b))
+		if (vector.Direction{}).Compare(key.Type.Comparable(a, &c.probes[2]), 0, key.Type.Comparable(b, &c.probes[3]), 0) != 0 {
 			return false
 		}
 	}

@@ -14,9 +14,7 @@ func Count(c *block.Cursor, a *call.Aggregate) call.Evaluator {
 		var rejected []bool
 		counted = block.NewMarks(c, func(flags []bool, at int) {
 			rejected = a.Rejected(rejected, c, at, true)
-			for row := range flags {
-				flags[row] = len(rejected) == 0 || !rejected[row]
-			}
+			block.Unrejected(flags, rejected)
 		})
 	}
 	out := vector.New(vector.Int)

@@ -2,8 +2,10 @@ package fold
 
 import (
 	"math"
+	"unsafe"
 
 	"github.com/orieldb/oriel/sql/radix"
+	"github.com/orieldb/oriel/sql/simd"
 	"github.com/orieldb/oriel/sql/vector"
 	"github.com/orieldb/oriel/windowexec/internal/block"
 )
@@ -22,45 +24,35 @@ var extremeKernels = &kernels[int64]{
 	merge:    func(dst, src []int64, slots, from []int32) { mergeWith(dst, src, slots, from, least) },
 }
 
-// orderBits maps the bits of a float to an integer in the same order. It is its own inverse.
-func orderBits(word int64) int64 { return word ^ int64(uint64(word>>63)>>1) }
-
-// extremes is min and max of integers, and of floats other than NaN and -0, whose ties show.
+// extremes is min and max of integers, and of floats other than -0, whose tie with 0 would show.
 func extremes(isMax bool) *family[int64] {
 	flip := -int64(block.Bit(isMax))
 	lift := func(dst []int64, v *vector.Vector, rejected []bool) bool {
-		const infinityBits = 0x7FF << 52
-		unfit := 0
-		if v.Kind == vector.Float {
-			for row, word := range radix.FloatWords(v.Floats)[:len(dst)] {
-				dst[row] = orderBits(word) ^ flip
-				unfit |= block.Bit(word == math.MinInt64) | block.Bit(word&math.MaxInt64 > infinityBits)
-			}
-		} else {
-			for row, value := range v.Ints[:len(dst)] {
-				dst[row], unfit = value^flip, unfit|block.Bit(value^flip == none)
-			}
+		values := simd.Column{Words: v.Ints, Nulls: rejected, Float: v.Kind == vector.Float}
+		if values.Float {
+			values.Words = radix.FloatWords(v.Floats)
 		}
-		for row, isRejected := range rejected {
-			drop := -int64(block.Bit(isRejected))
-			dst[row] = dst[row]&^drop | none&drop
+		flipAll(dst, values, flip)
+		low, high, _ := (&simd.Column{Words: values.Words, Nulls: rejected}).Range()
+		if values.Float {
+			return low != math.MinInt64 // These are the bits of -0.
 		}
-		return unfit == 0
+		return low > high || low^flip != none && high^flip != none
 	}
 	finish := func(states []int64, scale int32, out *vector.Vector) {
-		worst := int64(math.MinInt64)
+		words, best := out.Ints, simd.Column{Words: states}
 		if out.Scale = scale; out.Kind == vector.Float {
-			words := radix.FloatWords(out.Floats)[:len(states)]
-			for i, s := range states {
-				words[i], worst = orderBits(s^flip), max(worst, s)
-			}
-		} else {
-			values := out.Ints[:len(states)]
-			for i, s := range states {
-				values[i], worst = s^flip, max(worst, s)
+			words = radix.FloatWords(out.Floats)
+		}
+		flipAll(words, best, flip)
+		low, high, _ := best.Range()
+		if out.Kind == vector.Float && min(low^flip, high^flip) < 0 {
+			for i, word := range words { // This undoes simd.FloatOrder.
+				sign := word >> 63
+				words[i] = (word ^ sign - sign) | sign&math.MinInt64
 			}
 		}
-		if worst == none {
+		if high == none {
 			nulls := out.NullMask()[:len(states)]
 			for i, s := range states {
 				nulls[i] = s == none
@@ -68,4 +60,10 @@ func extremes(isMax bool) *family[int64] {
 		}
 	}
 	return &family[int64]{kernels: extremeKernels, lift: lift, finish: finish}
+}
+
+// flipAll sets dst to the orders of the values, with the bits of flip inverted, or none for a NULL.
+func flipAll(dst []int64, values simd.Column, flip int64) {
+	clear(dst)
+	values.Pack(unsafe.Slice((*uint64)(unsafe.Pointer(&dst[0])), len(dst)), &simd.Field{Flip: flip, Null: none})
 }

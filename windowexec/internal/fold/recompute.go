@@ -35,9 +35,10 @@ type pending struct {
 
 func (f *folder) tinyFrames(frames frame.Pieces) []int32 {
 	tiny, count := radix.Resized(f.pending.tiny, frames.Len()), 0
+	lo, hi, rest := frames[0].Lo[:len(tiny)], frames[0].Hi[:len(tiny)], frames[1:]
 	for i := range tiny {
 		tiny[count] = int32(i)
-		count += block.Bit(frames.Size(i) <= call.TinyFrame)
+		count += block.Bit(int(hi[i]-lo[i])+rest.Size(i) <= call.TinyFrame)
 	}
 	f.pending.tiny = tiny
 	return tiny[:count]

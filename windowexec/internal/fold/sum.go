@@ -53,14 +53,10 @@ func liftInts(dst []intSum, values []int64, rejected []bool) (size int64) {
 
 func exactTotals(states []intSum, scale int32, out *vector.Vector) {
 	out.Scale = scale
-	totals, fewest := out.Ints[:len(states)], int64(1)
+	totals := out.Ints[:len(states)]
 	for i, s := range states {
-		totals[i], fewest = s.sum, min(fewest, s.count)
-	}
-	if fewest == 0 {
-		nulls := out.NullMask()[:len(states)]
-		for i, s := range states {
-			nulls[i] = s.count == 0
+		if totals[i] = s.sum; s.count == 0 {
+			out.SetNull(i)
 		}
 	}
 }
@@ -94,17 +90,13 @@ var floatSumKernels = &kernels[floatSum]{
 // floatSums is sum and avg of floats of an ordinary size.
 func floatSums(mean bool) *family[floatSum] {
 	return &family[floatSum]{kernels: floatSumKernels, lift: liftFloats, finish: func(states []floatSum, _ int32, out *vector.Vector) {
-		results, empty := out.Floats[:len(states)], 0
+		results := out.Floats[:len(states)]
 		for i, s := range states {
 			if mean {
 				s.sum = (s.sum + 0) / s.count // An avg starts from +0.
 			}
-			results[i], empty = s.sum, empty|block.Bit(s.count == 0)
-		}
-		if empty != 0 {
-			nulls := out.NullMask()[:len(states)]
-			for i, s := range states {
-				nulls[i] = s.count == 0
+			if results[i] = s.sum; s.count == 0 {
+				out.SetNull(i)
 			}
 		}
 	}}

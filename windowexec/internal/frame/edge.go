@@ -5,6 +5,7 @@ import (
 
 	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/radix"
+	"github.com/orieldb/oriel/sql/simd"
 	"github.com/orieldb/oriel/sql/vector"
 	"github.com/orieldb/oriel/windowexec/internal/block"
 )
@@ -93,34 +94,48 @@ func (e *edge) byRows(positions []int32) {
 		distance = e.distance(e.Offset.Constant.Ints[0])
 	}
 	for _, part := range c.Parts {
-		first, start, end := int64(part.Lo)+distance, int64(part.Start), int64(part.End)
-		own := positions[part.Lo-c.Lo : part.Hi-c.Lo]
-		for i := range own {
-			own[i] = int32(min(max(first+int64(i), start), end))
-		}
+		first := min(max(int64(part.Lo)+distance, int64(part.Start)-int64(c.Len())), int64(part.End))
+		simd.Ramp(positions[part.Lo-c.Lo:part.Hi-c.Lo], int32(first), 1, part.Start, part.End)
 	}
 }
 
 func (e *edge) byGroups(positions []int32) {
 	c, groups := e.cursor, e.peers.Groups()
-	number := func(group int32, offset int64) int32 {
-		return int32(min(max(int64(groups.First+group)+e.distance(offset), 0), math.MaxInt32))
-	}
-	if e.perRow() {
-		for i, offset := range e.offsets(c.Block, true).Ints {
-			positions[i] = number(groups.Of[i], offset)
-		}
-		e.peers.Locate(positions)
-	} else {
-		offset := e.Offset.Constant.Ints[0]
+	if !e.perRow() {
 		e.starts = radix.Resized(e.starts, len(groups.Edges)-1)
-		for group := range e.starts {
-			e.starts[group] = number(int32(group), offset)
-		}
-		e.peers.Locate(e.starts)
+		e.ofGroups(e.starts)
 		radix.Gather(positions, e.starts, groups.Of)
+		return
 	}
+	for i, offset := range e.offsets(c.Block, true).Ints {
+		positions[i] = int32(min(max(int64(groups.First+groups.Of[i])+e.distance(offset), 0), math.MaxInt32))
+	}
+	e.peers.Locate(positions)
 	e.clamp(positions)
+}
+
+// ofGroups locates the edge for each peer group of the block, unless it has a RANGE offset.
+func (e *edge) ofGroups(positions []int32) {
+	c, groups := e.cursor, e.peers.Groups()
+	switch e.Kind {
+	case UnboundedPreceding:
+		fill(positions, 0)
+	case UnboundedFollowing:
+		fill(positions, c.End())
+	case CurrentRow:
+		copy(positions, groups.Edges[block.Bit(e.isEnd):])
+	default:
+		first := int64(groups.First) + e.distance(e.Offset.Constant.Ints[0])
+		simd.Ramp(positions, int32(min(max(first, -int64(len(positions))), int64(c.End()))), 1, 0, c.End())
+		e.peers.Locate(positions)
+	}
+	for _, part := range c.Parts {
+		own := positions[groups.Of[part.Lo-c.Lo] : groups.Of[part.Hi-c.Lo-1]+1]
+		for i, position := range own {
+			own[i] = min(max(position, part.Start), part.End)
+		}
+	}
+	positions[0] = positions[groups.Of[0]] // The first group may have no row in the block.
 }
 
 // clamp keeps positions within the partition of their row.

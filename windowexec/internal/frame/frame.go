@@ -4,6 +4,7 @@ package frame
 import (
 	"github.com/orieldb/oriel/sql/datetime"
 	"github.com/orieldb/oriel/sql/radix"
+	"github.com/orieldb/oriel/sql/simd"
 	"github.com/orieldb/oriel/sql/vector"
 	"github.com/orieldb/oriel/windowexec/internal/block"
 )
@@ -91,15 +92,6 @@ func (p Pieces) Slice(from, to int) Pieces {
 	return part
 }
 
-// Pick returns some of the frames, in the memory of dst.
-func (p Pieces) Pick(dst Pieces, frames []int32) Pieces {
-	dst = append(dst[:cap(dst)], make(Pieces, max(len(p)-cap(dst), 0))...)[:len(p)]
-	for n, piece := range p {
-		dst[n] = Piece{radix.Gather(dst[n].Lo, piece.Lo, frames), radix.Gather(dst[n].Hi, piece.Hi, frames)}
-	}
-	return dst
-}
-
 // Key is the order key that RANGE offsets apply to.
 type Key struct {
 	block.Operand
@@ -119,9 +111,9 @@ type Frames struct {
 	pieces Pieces
 	token  int
 
-	distinct, picked Pieces
-	firsts, which    []int32
-	distinctToken    int
+	distinct       Pieces
+	which, numbers []int32
+	distinctToken  int
 }
 
 // New returns the frames of a clause. It asks for peers only if it needs them.
@@ -198,48 +190,4 @@ func (f *Frames) exclude() {
 	}
 }
 
-// Distinct returns the frames of the current block without repeats, and for each row the number
-// of its own. If there are few repeats, it returns all frames and no numbers.
-func (f *Frames) Distinct() (frames Pieces, which []int32) {
-	c := f.cursor
-	if !c.Moved(&f.distinctToken) {
-		return f.distinct, f.which
-	}
-	pieces := f.Pieces()
-	f.firsts = f.firsts[:0]
-	switch {
-	case f.Whole() && f.Exclusion == ExcludeNothing:
-		if 2*len(c.Parts) <= c.Len() {
-			f.numberParts()
-		}
-	case f.peers != nil && f.Mode != Rows && f.Monotone() && (f.Exclusion == ExcludeNothing || f.Exclusion == ExcludeGroup):
-		if groups := f.peers.Groups(); 2*len(groups.Edges) <= c.Len() {
-			for _, start := range groups.Edges[:len(groups.Edges)-1] {
-				f.firsts = append(f.firsts, max(start-c.Lo, 0))
-			}
-			f.which = append(f.which[:0], groups.Of...)
-		}
-	}
-	if len(f.firsts) == 0 {
-		f.distinct, f.which = pieces, f.which[:0]
-	} else {
-		f.picked = pieces.Pick(f.picked, f.firsts)
-		f.distinct = f.picked
-	}
-	return f.distinct, f.which
-}
-
-func (f *Frames) numberParts() {
-	c := f.cursor
-	f.which = radix.Resized(f.which, c.Len())
-	for n, part := range c.Parts {
-		f.firsts = append(f.firsts, part.Lo-c.Lo)
-		fill(f.which[part.Lo-c.Lo:part.Hi-c.Lo], int32(n))
-	}
-}
-
-func fill(positions []int32, position int32) {
-	for i := range positions {
-		positions[i] = position
-	}
-}
+func fill(positions []int32, position int32) { simd.Ramp(positions, position, 0, position, position) }

@@ -9,6 +9,7 @@ import (
 	"math"
 
 	"github.com/orieldb/oriel/sql/radix"
+	"github.com/orieldb/oriel/sql/simd"
 	"github.com/orieldb/oriel/sql/vector"
 	"github.com/orieldb/oriel/windowexec/internal/block"
 	"github.com/orieldb/oriel/windowexec/internal/call"
@@ -33,7 +34,8 @@ type stretch struct {
 	sorter            radix.Sorter
 	keys              []radix.Key
 	partitions        []int64
-	rejected          []bool
+	rejected, fresh   []bool
+	sorted            simd.Column
 	orderBy, sortKeys []vector.Vector
 }
 
@@ -58,8 +60,8 @@ func (s *stretch) cover(frames frame.Pieces) bool {
 	}
 	// Reaching ahead by the width of a frame makes wide frames move the stretch seldom.
 	reach := max(int(hi-lo)-c.Size(), 0)
-	if s.call.Collects && !s.call.WithinGroup {
-		reach = c.Size()
+	if s.call.Collects && !s.call.WithinGroup { // These come a slice of a block at a time.
+		reach = max(int(hi-lo), c.Size())
 	}
 	if !s.call.Frame.Monotone() {
 		lo = int32(max(int(lo)-reach, 0))
@@ -126,20 +128,26 @@ func (s *stretch) rank() {
 // number gives each value a code. With merge, equal values share theirs.
 func (s *stretch) number(merge bool) {
 	s.firstRank, s.codeOf = radix.Resized(s.firstRank, len(s.rowAt)+1), append(s.codeOf[:0], s.rankOf...)
-	plain := len(s.keys) == 1 && !s.keys[0].Float && (s.skipNulls || len(s.keys[0].Nulls) == 0)
-	codes, previous := 0, int32(0)
-	for rank, row := range s.rowAt {
-		fresh := block.Bit(!merge || rank == 0)
-		if plain {
-			fresh |= block.Bit(s.keys[0].Words[row] != s.keys[0].Words[previous])
-		} else if fresh == 0 {
-			fresh = block.Bit(radix.Compare(s.keys, int(row), s.keys, int(previous)) != 0)
+	s.fresh = radix.Resized(s.fresh, len(s.rowAt))
+	if !merge {
+		block.Unrejected(s.fresh, nil)
+	} else if clear(s.fresh); len(s.fresh) > 0 {
+		s.fresh[0] = true
+		for _, key := range s.keys {
+			s.sorted = simd.Column{Words: radix.Gather(s.sorted.Words, key.Words, s.rowAt), Nulls: s.sorted.Nulls[:0], Float: key.Float}
+			if len(key.Nulls) > 0 {
+				s.sorted.Nulls = radix.Gather(s.sorted.Nulls, key.Nulls, s.rowAt)
+			}
+			s.sorted.MarkChanges(s.fresh)
 		}
-		s.firstRank[codes] = int32(rank)
-		codes += fresh
-		s.codeOf[row], previous = int32(codes-1), row
 	}
-	s.firstRank = append(s.firstRank[:codes], int32(len(s.rowAt)))
+	firstRank, codeOf, fresh, codes := s.firstRank, s.codeOf, s.fresh[:len(s.rowAt)], 0
+	for rank, row := range s.rowAt {
+		firstRank[codes] = int32(rank)
+		codes += block.Bit(fresh[rank])
+		codeOf[row] = int32(codes - 1)
+	}
+	s.firstRank = append(firstRank[:codes], int32(len(s.rowAt)))
 }
 
 func (s *stretch) codes() int { return len(s.firstRank) - 1 }

@@ -2,6 +2,7 @@ package position
 
 import (
 	"github.com/orieldb/oriel/sql/radix"
+	"github.com/orieldb/oriel/sql/simd"
 	"github.com/orieldb/oriel/sql/vector"
 	"github.com/orieldb/oriel/windowexec/internal/block"
 )
@@ -34,12 +35,39 @@ func (l *lead) evaluate() *vector.Vector {
 	c.Use(l.offset, nil)
 	offsets := c.Values(l.offset, c.Block)
 	l.positions = radix.Resized(l.positions, c.Len())
+	if l.notNull == nil && l.offset.Constant != nil {
+		l.stepAll(l.sign * offsets.Ints[0])
+	} else {
+		l.stepEach(offsets.Ints)
+	}
+	for i, null := range offsets.Nulls {
+		if null {
+			l.positions[i] = block.Null
+		}
+	}
+	return l.fetcher.Fetch(c, l.value, l.positions, l.fallback)
+}
+
+func (l *lead) stepAll(step int64) {
+	c := l.cursor
+	for _, part := range c.Parts {
+		// Rows [lo, hi) reach a row of their partition.
+		lo := min(max(int64(part.Start)-step, int64(part.Lo)), int64(part.Hi))
+		hi := min(max(int64(part.End)-step, lo), int64(part.Hi))
+		own := l.positions[part.Lo-c.Lo : part.Hi-c.Lo]
+		simd.Ramp(own, block.Default, 0, block.Default, 0)
+		simd.Ramp(own[int32(lo)-part.Lo:int32(hi)-part.Lo], int32(lo+step), 1, 0, part.End)
+	}
+}
+
+func (l *lead) stepEach(offsets []int64) {
+	c := l.cursor
 	if l.notNull != nil {
-		l.stepOverNulls(offsets.Ints)
+		l.stepOverNulls(offsets)
 	}
 	for _, part := range c.Parts {
-		positions, steps := l.positions[part.Lo-c.Lo:part.Hi-c.Lo], offsets.Ints[part.Lo-c.Lo:part.Hi-c.Lo]
-		for i, step := range steps {
+		positions := l.positions[part.Lo-c.Lo : part.Hi-c.Lo]
+		for i, step := range offsets[part.Lo-c.Lo : part.Hi-c.Lo] {
 			position := int64(part.Lo) + int64(i) + l.sign*step
 			if l.notNull != nil && step != 0 {
 				position = int64(positions[i])
@@ -50,12 +78,6 @@ func (l *lead) evaluate() *vector.Vector {
 			positions[i] = int32(position)
 		}
 	}
-	for i, null := range offsets.Nulls {
-		if null {
-			l.positions[i] = block.Null
-		}
-	}
-	return l.fetcher.Fetch(c, l.value, l.positions, l.fallback)
 }
 
 // stepOverNulls finds the rows that lie so many values away, whatever their partition.

@@ -3,6 +3,7 @@ package position
 import (
 	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/radix"
+	"github.com/orieldb/oriel/sql/simd"
 	"github.com/orieldb/oriel/sql/vector"
 	"github.com/orieldb/oriel/windowexec/internal/block"
 	"github.com/orieldb/oriel/windowexec/internal/frame"
@@ -87,9 +88,7 @@ func inFrame(c *block.Cursor, frames *frame.Frames, value block.Operand, ignoreN
 			pieces = numbered[:len(pieces)]
 		}
 		chosen = radix.Resized(chosen, c.Len())
-		for i := range chosen {
-			chosen[i] = block.Null
-		}
+		simd.Ramp(chosen, block.Null, 0, block.Null, 0)
 		choose(chosen, pieces)
 		if ignoreNulls {
 			notNull.Locate(chosen)

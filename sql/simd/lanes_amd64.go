@@ -1,0 +1,42 @@
+package simd
+
+import (
+	"unsafe"
+
+	"golang.org/x/sys/cpu"
+)
+
+var available = cpu.X86.HasAVX512F && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512VL
+
+// In all of these, n is a positive multiple of the lanes.
+
+//go:noescape
+func rangeLanes(c *Column, n int, found *[3][lanes]int64)
+
+//go:noescape
+func packLanes(c *Column, n int, words *uint64, f *Field)
+
+//go:noescape
+func changeLanes(c *Column, n int, changes *bool)
+
+//go:noescape
+func countLanes(words *uint64, n int)
+
+//go:noescape
+func rampLanes(dst *int32, n int, first, step, low, high int32)
+
+//go:noescape
+func lowBitLanes(dst *int32, words *uint64, n int, mask uint64) bool
+
+//go:noescape
+func ascendingLanes(words *uint64, n int) int
+
+//go:noescape
+func prefetch(start unsafe.Pointer, bytes int)
+
+// Prefetch starts to bring s into the cache, and does not wait for it.
+func Prefetch[T any](s []T) {
+	if len(s) > 0 {
+		prefetch(unsafe.Pointer(&s[0]), len(s)*int(unsafe.Sizeof(s[0])))
+	}
+}

@@ -1,0 +1,152 @@
+// Package simd holds the few loops of sorting that vector instructions speed up several times.
+// It is a part of the server, not an API.
+//
+// Each function lets AVX-512, where there is any, do whole groups of lanes, and does the rest in Go.
+package simd
+
+import "math"
+
+// lanes is the number of words in a vector register.
+const lanes = 8
+
+// Column is words to be ordered: integers, or the bits of floats.
+type Column struct {
+	Words []int64
+	// Nulls is empty if no row is NULL.
+	Nulls []bool
+	Float bool
+}
+
+// FloatOrder maps the bits of a float to an integer that orders as PostgreSQL orders floats.
+func FloatOrder(word int64) int64 {
+	const infinity = 0x7FF << 52
+	magnitude, sign := word&math.MaxInt64, word>>63
+	if magnitude > infinity {
+		return infinity + 1
+	}
+	return magnitude ^ sign - sign
+}
+
+func (c *Column) isNull(row int) bool { return row < len(c.Nulls) && c.Nulls[row] }
+
+func (c *Column) order(row int) int64 {
+	if c.Float {
+		return FloatOrder(c.Words[row])
+	}
+	return c.Words[row]
+}
+
+// Range returns the least and the greatest of the values, floats as by FloatOrder.
+// If there are none, low is above high.
+func (c *Column) Range() (low, high int64, hasNulls bool) {
+	low, high = math.MaxInt64, math.MinInt64
+	done := vectorized(len(c.Words))
+	if done > 0 {
+		var found [3][lanes]int64
+		rangeLanes(c, done, &found)
+		for lane := range lanes {
+			low, high, hasNulls = min(low, found[0][lane]), max(high, found[1][lane]), hasNulls || found[2][lane] != 0
+		}
+	}
+	for row := done; row < len(c.Words); row++ {
+		if c.isNull(row) {
+			hasNulls = true
+		} else {
+			low, high = min(low, c.order(row)), max(high, c.order(row))
+		}
+	}
+	return low, high, hasNulls
+}
+
+// Field says how a value becomes a part of a word: (value ^ Flip - Base) >> Right << Left.
+// A NULL becomes Null, and Value is added to all others. The shifts are at most 63.
+type Field struct {
+	Flip, Base  int64
+	Right, Left uint64
+	Null, Value uint64
+}
+
+// Pack sets, in each of words, the bits of the field for its row.
+func (c *Column) Pack(words []uint64, f *Field) {
+	done := vectorized(len(c.Words[:len(words)]))
+	if done > 0 {
+		packLanes(c, done, &words[0], f)
+	}
+	for row := done; row < len(words); row++ {
+		field := uint64(c.order(row)^f.Flip-f.Base)>>(f.Right&63)<<(f.Left&63) | f.Value
+		if c.isNull(row) {
+			field = f.Null
+		}
+		words[row] |= field
+	}
+}
+
+// MarkChanges sets changes[row] if a row differs from the one before. NULLs equal each other.
+func (c *Column) MarkChanges(changes []bool) {
+	done := vectorized(len(c.Words[:len(changes)]) - 1)
+	if done > 0 {
+		changeLanes(c, done, &changes[1])
+	}
+	for row := done + 1; row < len(changes); row++ {
+		if null := c.isNull(row); null != c.isNull(row-1) || !null && c.order(row) != c.order(row-1) {
+			changes[row] = true
+		}
+	}
+}
+
+// Count sets words to 0, 1, 2 and so on.
+func Count(words []uint64) {
+	done := vectorized(len(words))
+	if done > 0 {
+		countLanes(&words[0], done)
+	}
+	for row := done; row < len(words); row++ {
+		words[row] = uint64(row)
+	}
+}
+
+// Ramp sets dst[i] to first + i*step, kept within [low, high].
+// The caller sees to it that first + len(dst)*step does not overflow.
+func Ramp(dst []int32, first, step, low, high int32) {
+	done := vectorized(len(dst)/2) * 2
+	if done > 0 {
+		rampLanes(&dst[0], done, first, step, low, high)
+	}
+	for i := done; i < len(dst); i++ {
+		dst[i] = min(max(first+int32(i)*step, low), high)
+	}
+}
+
+// LowBits sets dst to the bits of words under a mask, and reports whether two neighbours
+// agree in all the others.
+func LowBits(dst []int32, words []uint64, mask uint64) (ties bool) {
+	done := vectorized(len(dst[:len(words)]) - 1)
+	if done > 0 {
+		ties = lowBitLanes(&dst[0], &words[0], done, mask)
+	}
+	for row := done; row < len(words); row++ {
+		dst[row] = int32(words[row] & mask)
+		ties = ties || row+1 < len(words) && words[row]^words[row+1] <= mask
+	}
+	return ties
+}
+
+// Ascending returns how many of the first words are each above the one before.
+func Ascending(words []uint64) int {
+	n := 1
+	if whole := vectorized(len(words) - 1); whole > 0 {
+		n += ascendingLanes(&words[0], whole)
+	}
+	for n < len(words) && words[n-1] < words[n] {
+		n++
+	}
+	return min(n, len(words))
+}
+
+// vectorized returns how many of n items the vector instructions should do.
+func vectorized(n int) int {
+	if !available {
+		return 0
+	}
+	return max(n, 0) &^ (lanes - 1)
+}

@@ -1,0 +1,50 @@
+package simd
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+// runAll applies every function to input made from the seed, and spells the results.
+func runAll(seed uint64) string {
+	r := rand.New(rand.NewPCG(seed, 0))
+	n := r.IntN(70)
+	c := Column{Words: make([]int64, n), Nulls: make([]bool, n*r.IntN(2)), Float: r.IntN(2) == 0}
+	words := make([]uint64, n)
+	for row := range n {
+		choices := []int64{0, 0, 1, math.MinInt64, math.MaxInt64, 0x7FF << 52, -1 << 52, -1, int64(r.Uint64())}
+		c.Words[row], words[row] = choices[r.IntN(len(choices))], r.Uint64()>>r.IntN(64)
+	}
+	for row := range c.Nulls {
+		c.Nulls[row] = r.IntN(4) == 0
+	}
+	low, high, hasNulls := c.Range()
+	changes := make([]bool, n)
+	c.MarkChanges(changes)
+	packed := slices.Clone(words)
+	c.Pack(packed, &Field{-r.Int64N(2), r.Int64(), r.Uint64N(64), r.Uint64N(64), r.Uint64N(2), r.Uint64N(2)})
+	counted, ramp, lowBits := make([]uint64, n), make([]int32, n), make([]int32, n)
+	Count(counted)
+	Ramp(ramp, r.Int32N(40)-20, r.Int32N(2), 3, 30)
+	slices.Sort(words[:r.IntN(n+1)])
+	ties := LowBits(lowBits, words, 1<<r.IntN(8)-1)
+	return fmt.Sprintln(low, high, hasNulls, changes, packed, counted, ramp, ties, lowBits, Ascending(words))
+}
+
+func TestVectorInstructionsAgreeWithGo(t *testing.T) {
+	if !available {
+		t.Skip("this machine has no AVX-512")
+	}
+	defer func() { available = true }()
+	for seed := range uint64(3000) {
+		available = true
+		got := runAll(seed)
+		available = false
+		if want := runAll(seed); got != want {
+			t.Fatalf("seed %d:\n got %swant %s", seed, got, want)
+		}
+	}
+}
