@@ -157,7 +157,7 @@ func (p *portal) start() error {
 		}
 		r := p.run
 		result, err := r.execute(p.statement)
-		if errors.Is(err, catalog.ErrStale) { // DDL committed while the statement waited for a lock.
+		if errors.Is(err, catalog.ErrStale) && r.query.Err() == nil { // DDL committed while the statement waited for a lock.
 			r.txn.store.Undo(r.savepoint)
 			p.dropRun()
 			continue

@@ -136,7 +136,7 @@ func (r *run) analyze(statement *prepared) error {
 	}
 	// What EXECUTE and FETCH return depends on what has their name at the time.
 	followsName := statement.node.GetExecuteStmt() != nil || statement.node.GetFetchStmt() != nil
-	if statement.analyzed && !followsName && !sameTypes(shape, statement.shape) {
+	if statement.analyzed && !statement.simple && !followsName && !sameTypes(shape, statement.shape) {
 		return errResultChanged
 	}
 	statement.shape, statement.analyzed = shape, true

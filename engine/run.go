@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/orieldb/oriel/engine/catalog"
 	"github.com/orieldb/oriel/engine/dml"
@@ -25,6 +26,7 @@ import (
 type run struct {
 	session   *Session
 	txn       *transaction
+	start     time.Time
 	statement *prepared
 	params    []*vector.Vector
 	// plan is that of the statement's query, once it has been analyzed.
@@ -50,7 +52,7 @@ type run struct {
 
 func (s *Session) newRun(statement *prepared, params []*vector.Vector) *run {
 	e, values := s.engine, s.settings.Current
-	r := &run{session: s, txn: s.ensureTransaction(), statement: statement, params: params, settings: values, env: values.Env, spill: e.store.NewSpill()}
+	r := &run{session: s, txn: s.ensureTransaction(), start: s.received, statement: statement, params: params, settings: values, env: values.Env, spill: e.store.NewSpill()}
 	r.env.Objects = objectNames{r}
 	r.env.Time.Now, r.env.Time.StatementStart = datetime.FromTime(r.txn.start), datetime.FromTime(s.received)
 	r.query = flow.Query{Env: &r.env, Workers: e.config.Threads, Memory: e.memory.Child(), NewRun: r.spill.NewRun}
@@ -66,6 +68,9 @@ func (s *Session) newRun(statement *prepared, params []*vector.Vector) *run {
 func (r *run) watch() { r.session.monitor.watch(r.cancel) }
 
 func (r *run) close() {
+	if time.Since(r.start) > replanAfter {
+		r.statement.plan = nil
+	}
 	r.cancel(nil)
 	if r.data != nil {
 		r.data.View.Release()

@@ -173,9 +173,6 @@ func (s *Session) account(statement *prepared, start time.Time) {
 	if threshold := s.settings.Current.SlowQuery; threshold >= 0 && elapsed >= threshold {
 		s.log().Info("slow statement", "duration", elapsed, "statement", clip(statement.text()))
 	}
-	if elapsed > replanAfter {
-		statement.plan = nil
-	}
 }
 
 func (s *Session) log() *slog.Logger {

@@ -173,7 +173,8 @@ func TestLimits(t *testing.T) {
 }
 
 // FuzzMessages sends any bytes after a login. The server must answer without an internal error,
-// and end the connection when the client does.
+// and end the connection when the client does. Fuzz with -fuzzminimizetime 0: a server's
+// coverage varies from run to run, which stalls the minimizer.
 func FuzzMessages(f *testing.F) {
 	for _, steps := range exchanges {
 		var stream []byte

@@ -6,7 +6,6 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -21,6 +20,7 @@ import (
 
 var (
 	loadDuration = flag.Duration("load", 2*time.Second, "how long TestMixedLoad runs")
+	loadURL      = flag.String("load-url", "", "an empty database to put the load on, in place of a server in the process")
 	loadRows     = flag.Int("load-rows", 20_000, "the rows under its large windows")
 )
 
@@ -91,16 +91,22 @@ func wantTrue(ctx context.Context, conn *pgx.Conn, query string) error {
 	return errors.New("the invariant does not hold")
 }
 
-// TestMixedLoad has a long form: -load 10m -load-rows 1000000 -timeout 15m -v.
+// TestMixedLoad has a long form, during which to watch the memory of "oriel --memory-limit 512MB":
+// -load 10m -load-rows 1000000 -load-url URL -timeout 15m -v.
 func TestMixedLoad(t *testing.T) {
-	s, err := server.Start(server.Config{MemoryLimit: 512 << 20})
-	if err != nil {
-		t.Fatal(err)
+	url := *loadURL
+	if url == "" {
+		s, err := server.Start(server.Config{MemoryLimit: 512 << 20})
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer func() { _ = s.Close() }()
+		url = s.URL()
 	}
-	defer func() { _ = s.Close() }()
 	conns := make([]*pgx.Conn, loadClients)
 	for i := range conns {
-		if conns[i], err = pgx.Connect(t.Context(), s.URL()); err != nil {
+		var err error
+		if conns[i], err = pgx.Connect(t.Context(), url); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -122,12 +128,6 @@ func TestMixedLoad(t *testing.T) {
 			}
 		})
 	}
-	for range 10 {
-		time.Sleep(*loadDuration / 10)
-		var memory runtime.MemStats
-		runtime.GC()
-		runtime.ReadMemStats(&memory)
-		t.Logf("%d actions, %d MB live", done.Load(), memory.HeapAlloc>>20)
-	}
 	clients.Wait()
+	t.Logf("%d actions", done.Load())
 }
