@@ -21,10 +21,11 @@ import (
 // Entries are never updated or deleted. One counts only while its segment is in the table and its
 // row is not deleted, so every snapshot can use the same entries, and merges drop the stale ones.
 const (
-	hashColumn   ColumnID = 1
-	positionBits          = 16
-	hashBits              = 48
+	positionBits = 16
+	hashBits     = 48
 )
+
+const hashColumn ColumnID = 1
 
 var entrySchema = &Schema{Columns: []Column{{ID: hashColumn, Type: types.Int8.OID}}, Order: []OrderKey{{Column: hashColumn}}}
 

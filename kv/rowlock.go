@@ -90,8 +90,8 @@ type locker struct {
 	*Writer
 	space lockSpace
 	set   lockSet
-	// firstUndo is where its own undo records start: a savepoint may lie just before them.
-	firstUndo int
+	// saved has the words of set whose earlier state this statement has recorded for a rollback.
+	saved lockSet
 }
 
 func (w *Writer) startLocking(space lockSpace) *locker {
@@ -99,19 +99,23 @@ func (w *Writer) startLocking(space lockSpace) *locker {
 	if w.holder.locks[space] == nil {
 		w.holder.locks[space] = lockSet{}
 	}
-	return &locker{w, space, w.holder.locks[space], len(w.txn.undo)}
+	if w.saved[space] == nil {
+		w.saved[space] = lockSet{}
+	}
+	return &locker{w, space, w.holder.locks[space], w.saved[space]}
 }
 
 func (l *locker) done() { l.holder.share.mu.Unlock() }
 
 func (l *locker) take(n int64) {
 	word, bit := n>>6, uint64(1)<<(n&63)
-	bits, undo := l.set[word], l.txn.undo
+	bits := l.set[word]
 	if bits&bit != 0 {
 		return
 	}
-	if len(undo) == l.firstUndo || undo[len(undo)-1].word != word {
-		l.txn.undo = append(undo, lockUndo{l.holder.share, l.set, word, bits})
+	if !l.saved.has(word) {
+		l.saved[word>>6] |= 1 << (word & 63)
+		l.txn.undo = append(l.txn.undo, lockUndo{l.holder.share, l.set, word, bits})
 	}
 	l.set[word] = bits | bit
 }

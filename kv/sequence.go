@@ -43,6 +43,8 @@ type counter struct {
 	Position
 	// logged is how many further values the log already counts as handed out.
 	logged int
+	// rules are those by which they were counted.
+	rules Sequence
 }
 
 func (q *Sequence) after(p Position) (Position, bool) {
@@ -68,14 +70,6 @@ func (s *sequences) of(q *Sequence) *counter {
 	return s.byID[q.Counter]
 }
 
-func (s *sequences) forget(ids []uint64) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, id := range ids {
-		delete(s.byID, id)
-	}
-}
-
 // logPosition does not sync: any commit that uses the values comes later in the same log.
 func (s *Store) logPosition(id uint64, p Position) error {
 	if err := s.disk.checkSpace(diskReserve / 8); err != nil {
@@ -99,6 +93,9 @@ func (t *Txn) NextValues(q *Sequence, values []int64) error {
 	defer s.sequences.mu.Unlock()
 	c := s.sequences.of(q)
 	moved, ok := *c, true
+	if moved.rules != *q {
+		moved.rules, moved.logged = *q, 0
+	}
 	for i := 0; i < len(values) && ok; i++ {
 		moved.Position, ok = q.after(moved.Position)
 		values[i], moved.logged = moved.Last, moved.logged-1
@@ -136,7 +133,8 @@ func (t *Txn) SetPosition(q *Sequence, p Position) error {
 	return nil
 }
 
-// DropCounter forgets a counter if the transaction commits.
+// DropCounter removes a counter from the disk if the transaction commits. It stays in memory,
+// for the snapshots that still know its sequence.
 func (t *Txn) DropCounter(q *Sequence) {
 	t.changes.sequences = append(slices.Clip(t.changes.sequences), q.Counter)
 }

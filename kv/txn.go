@@ -34,7 +34,7 @@ type changes struct {
 	tables  map[TableID]tableChange
 	meta    *metaChanges
 	updates *update
-	// sequences are to be forgotten on commit.
+	// sequences are the counters to remove on commit.
 	sequences []uint64
 }
 
@@ -147,9 +147,6 @@ func (t *Txn) Commit() error {
 		return nil
 	}
 	added, err := t.store.commit(t.apply)
-	if err == nil {
-		t.store.sequences.forget(t.changes.sequences)
-	}
 	// Other writers look at this transaction's segments until it has ended.
 	t.builder.written = difference(t.builder.written, added)
 	t.Rollback()

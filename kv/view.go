@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/vector"
 )
 
 // View is what one statement reads: a committed state, and what its transaction had written when
@@ -104,4 +105,21 @@ func (v *View) Rows(id TableID) int {
 		return 0
 	}
 	return t.liveRows()
+}
+
+// Ascending reports whether a column's values never fall in the order of storage, and are not NULL.
+func (v *View) Ascending(id TableID, column ColumnID) bool {
+	t, err := v.table(id)
+	if err != nil {
+		return false
+	}
+	var previous *vector.Vector
+	for _, g := range t.segments {
+		c := g.column(column)
+		if c == nil || !c.sorted || c.extremes == nil || previous != nil && vector.Compare(previous, 1, c.extremes, 0) > 0 {
+			return false
+		}
+		previous = c.extremes
+	}
+	return true
 }

@@ -23,6 +23,7 @@ type Writer struct {
 	holder *holder
 	// whole says that the transaction has the table to itself.
 	whole bool
+	saved map[lockSpace]lockSet
 }
 
 // ErrAltered says that a table is not what a view saw: the statement must start again.
@@ -48,7 +49,10 @@ func (t *Txn) Writer(wait lock.Wait, view *View, id TableID) (*Writer, error) {
 	if current == nil || current.schema != seen.schema {
 		return nil, ErrAltered
 	}
-	return &Writer{Wait: wait, txn: t, view: view, id: id, schema: seen.schema, holder: t.holder(id, seen.share), whole: change.whole}, nil
+	return &Writer{
+		Wait: wait, txn: t, view: view, id: id, schema: seen.schema,
+		holder: t.holder(id, seen.share), whole: change.whole, saved: map[lockSpace]lockSet{},
+	}, nil
 }
 
 // own returns what the transaction has added to the table.
@@ -97,8 +101,8 @@ func (e *DuplicateError) Error() string { return fmt.Sprintf("duplicate key in i
 func (w *Writer) Insert(rows *vector.Batch, replaces []int64) (first int64, err error) {
 	first = w.holder.share.nextRow.Add(int64(rows.Rows)) - int64(rows.Rows)
 	limit := w.txn.store.options.segment
-	for lo, hi := 0, 0; lo < rows.Rows; lo = hi {
-		hi = min(lo+limit.rows, rows.Rows)
+	for lo := 0; lo < rows.Rows; {
+		hi := min(lo+limit.rows, rows.Rows)
 		if Weigh(rows, lo, hi) > 2*limit.weight {
 			hi = lo + 1 + sort.Search(hi-lo-1, func(n int) bool { return Weigh(rows, lo, lo+1+n) >= limit.weight })
 		}
@@ -113,6 +117,7 @@ func (w *Writer) Insert(rows *vector.Batch, replaces []int64) (first int64, err 
 		if err != nil {
 			return 0, err
 		}
+		lo = hi
 	}
 	return first, nil
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/orieldb/oriel/kv"
 	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 )
 
@@ -87,7 +88,23 @@ func (c *Catalog) Describe(r *Relation) *plan.Table {
 			t.Uniques = append(t.Uniques, unique)
 		}
 	}
+	if t.Order == nil && t.Rows >= kv.SegmentRows {
+		t.Order = c.arrivalOrder(r)
+	}
 	return t
+}
+
+// arrivalOrder returns the columns that each ascend as the rows happen to be stored, times first.
+// A later write can end that, so a scan that is asked for this order checks it again.
+func (c *Catalog) arrivalOrder(r *Relation) (order []plan.OrderColumn) {
+	for _, times := range []bool{true, false} {
+		for _, column := range r.Columns {
+			if times == (column.Type().Category == types.CategoryDateTime) && c.view.Ascending(r.Storage(), kv.ColumnID(column.ID)) {
+				order = append(order, plan.OrderColumn{ID: column.ID})
+			}
+		}
+	}
+	return order
 }
 
 func (c *Catalog) describeIndex(r *Relation, index *Index) *plan.Table {

@@ -256,6 +256,11 @@ func (r *Relation) IndexNamed(name string) *Index {
 	return find(r.Indexes, func(i *Index) bool { return i.Name == name })
 }
 
+// ClusteredIndex returns the index in whose order the table is kept, or nil.
+func (r *Relation) ClusteredIndex() *Index {
+	return find(r.Indexes, func(i *Index) bool { return i.Clustered })
+}
+
 // ConstraintNamed returns the constraint with a name, or nil.
 func (r *Relation) ConstraintNamed(name string) *Constraint {
 	return find(r.Constraints, func(c *Constraint) bool { return c.Name == name })

@@ -171,7 +171,7 @@ func (s *Statement) cluster(stmt *pg.ClusterStmt) error {
 			return err
 		}
 		// Clustered tables are kept in order; what remains to do is to merge their runs.
-		return s.vacuumAll(func(r *catalog.Relation) bool { return clusteredIndex(r) != nil })
+		return s.vacuumAll(func(r *catalog.Relation) bool { return r.ClusteredIndex() != nil })
 	}
 	table, err := s.open(stmt.Relation, lock.AccessExclusive)
 	if err != nil {
@@ -181,7 +181,7 @@ func (s *Statement) cluster(stmt *pg.ClusterStmt) error {
 		return pgerr.New(pgerr.WrongObjectType, "\"%s\" is not a table or materialized view", table.name())
 	}
 	name := stmt.Indexname
-	if index := clusteredIndex(table.Relation); name == "" && index != nil {
+	if index := table.ClusteredIndex(); name == "" && index != nil {
 		name = index.Name
 	} else if name == "" {
 		return pgerr.New(pgerr.UndefinedObject, "there is no previously clustered index for table \"%s\"", table.Name)
@@ -189,15 +189,8 @@ func (s *Statement) cluster(stmt *pg.ClusterStmt) error {
 	return s.clusterOn(table.Relation, name)
 }
 
-func clusteredIndex(r *catalog.Relation) *catalog.Index {
-	if i := slices.IndexFunc(r.Indexes, func(index catalog.Index) bool { return index.Clustered }); i >= 0 {
-		return &r.Indexes[i]
-	}
-	return nil
-}
-
 func (s *Statement) uncluster(r *catalog.Relation) error {
-	if index := clusteredIndex(r); index != nil {
+	if index := r.ClusteredIndex(); index != nil {
 		index.Clustered = false
 		return s.store(r)
 	}

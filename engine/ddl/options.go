@@ -94,6 +94,10 @@ func noAccessMethod(name string) error {
 	return pgerr.New(pgerr.UndefinedObject, "access method \"%s\" does not exist", name)
 }
 
+var commitActions = map[pg.OnCommitAction]catalog.OnCommit{
+	pg.OnCommitAction_ONCOMMIT_DELETE_ROWS: catalog.DeleteRows, pg.OnCommitAction_ONCOMMIT_DROP: catalog.DropTable,
+}
+
 // setTableOptions takes the clauses that CREATE TABLE and CREATE TABLE AS have in common.
 func (s *Statement) setTableOptions(r *catalog.Relation, into *pg.IntoClause) (err error) {
 	if into.AccessMethod != "" && into.AccessMethod != "heap" {
@@ -105,10 +109,8 @@ func (s *Statement) setTableOptions(r *catalog.Relation, into *pg.IntoClause) (e
 	if into.OnCommit > pg.OnCommitAction_ONCOMMIT_NOOP && !r.Temporary {
 		return pgerr.New(pgerr.InvalidTableDefinition, "ON COMMIT can only be used on temporary tables")
 	}
-	if into.OnCommit == pg.OnCommitAction_ONCOMMIT_DELETE_ROWS {
-		r.OnCommit, s.session().UsesOnCommit = catalog.DeleteRows, true
-	} else if into.OnCommit == pg.OnCommitAction_ONCOMMIT_DROP {
-		r.OnCommit, s.session().UsesOnCommit = catalog.DropTable, true
+	if r.OnCommit = commitActions[into.OnCommit]; r.OnCommit != "" {
+		s.session().UsesOnCommit = true
 	}
 	r.Options, err = setParameters(nil, r.Kind, into.Options, false)
 	return err

@@ -32,11 +32,12 @@ func (s *Statement) Fill(ctx *eval.Context, r *catalog.Relation, rows *flow.Sour
 		if err == nil {
 			b, err = t.rules.addHidden(b)
 		}
-		for lo, hi := 0, 0; err == nil && lo < b.Rows; lo = hi {
-			hi = min(b.Rows, lo+t.room())
+		for lo := 0; err == nil && lo < b.Rows; {
+			hi := min(b.Rows, lo+t.room())
 			if t.add(b.Slice(lo, hi), nil); t.room() == 0 || t.weight >= kv.SegmentWeight {
 				err = t.store()
 			}
+			lo = hi
 		}
 		if err != nil {
 			return err

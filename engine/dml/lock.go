@@ -138,8 +138,8 @@ func (s *Statement) Lock(ctx *eval.Context, node *plan.Lock, in *flow.Source) (*
 	rows := newRowLocker(ctx, s, r, node.Input.Output(), node.RowID, node.Old, node.Recheck)
 	result := &spool{query: ctx.Query}
 	err = in.Each(func(b *vector.Batch) error {
-		for lo, hi := 0, 0; lo < b.Rows && int64(result.rows) < wanted; lo = hi {
-			hi = lo + int(min(int64(b.Rows-lo), wanted-int64(result.rows)))
+		for lo := 0; lo < b.Rows && int64(result.rows) < wanted; {
+			hi := lo + int(min(int64(b.Rows-lo), wanted-int64(result.rows)))
 			locked, err := rows.lock(writer, node, b.Slice(lo, hi))
 			if err == nil && locked.Rows > 0 {
 				err = result.add(locked)
@@ -147,6 +147,7 @@ func (s *Statement) Lock(ctx *eval.Context, node *plan.Lock, in *flow.Source) (*
 			if err != nil {
 				return err
 			}
+			lo = hi
 		}
 		if int64(result.rows) >= wanted {
 			return errEnough

@@ -114,6 +114,9 @@ func (s *Statement) settle(ctx *eval.Context, w *keyWork) error {
 			return err
 		}
 	}
+	if _, err := s.openWriter(s.Wait(ctx), s.View, w.child, lock.RowShare); err != nil {
+		return err
+	}
 	latest := s.Txn.Latest()
 	defer latest.Release()
 	_, keys, err := w.children(ctx, latest)

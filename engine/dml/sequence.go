@@ -34,7 +34,8 @@ func RegisterFunctions(r *function.Registry) {
 // eachSequence calls visit for each stretch of rows that name the same sequence.
 func (s *Statement) eachSequence(c *function.Call, visit func(r *catalog.Relation, lo, hi int) error) error {
 	oids := c.Args[0].Ints
-	for lo, hi := 0, 0; lo < c.Rows; lo = hi {
+	var hi int
+	for lo := 0; lo < c.Rows; lo = hi {
 		for hi = lo + 1; hi < c.Rows && oids[hi] == oids[lo] && c.IsNull(hi) == c.IsNull(lo); {
 			hi++
 		}

@@ -4,11 +4,13 @@ package dml
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/orieldb/oriel/engine/catalog"
 	"github.com/orieldb/oriel/exec/eval"
 	"github.com/orieldb/oriel/exec/flow"
+	"github.com/orieldb/oriel/exec/order"
 	"github.com/orieldb/oriel/kv"
 	"github.com/orieldb/oriel/kv/lock"
 	"github.com/orieldb/oriel/planner"
@@ -80,7 +82,7 @@ var comparisons = map[string]kv.Comparison{
 }
 
 // Scan reads a table, a materialized view or a sequence. bounds has the value of each of node.Bounds.
-func (s *Statement) Scan(_ *eval.Context, node *plan.Scan, bounds []*vector.Vector) (*flow.Source, error) {
+func (s *Statement) Scan(ctx *eval.Context, node *plan.Scan, bounds []*vector.Vector) (*flow.Source, error) {
 	r, err := s.relation(node.Table.OID)
 	switch {
 	case err != nil:
@@ -101,7 +103,29 @@ func (s *Statement) Scan(_ *eval.Context, node *plan.Scan, bounds []*vector.Vect
 		column := kv.ColumnID(node.Table.Columns[bound.Ordinal].ID)
 		scan.Bounds = append(scan.Bounds, kv.Bound{Column: column, Is: comparisons[bound.Operator], Value: bounds[i]})
 	}
-	return s.View.Scan(scan)
+	source, err := s.View.Scan(scan)
+	if err != nil || !node.Ordered || r.ClusteredIndex() != nil {
+		return source, err
+	}
+	return s.keepArrivalOrder(ctx, node, source)
+}
+
+// keepArrivalOrder sorts a scan after all if rows have arrived out of order since it was planned.
+func (s *Statement) keepArrivalOrder(ctx *eval.Context, node *plan.Scan, source *flow.Source) (*flow.Source, error) {
+	var keys []order.Key
+	inOrder := true
+	for _, key := range node.Table.Order {
+		at := slices.Index(node.Ordinals, node.Table.Ordinal(key.ID))
+		if at < 0 {
+			break
+		}
+		keys = append(keys, order.Key{Column: at})
+		inOrder = inOrder && s.View.Ascending(kv.TableID(node.Table.OID), kv.ColumnID(key.ID))
+	}
+	if inOrder {
+		return source, nil
+	}
+	return order.Sort(ctx.Query, source, plan.TypesOf(node.Columns), keys, -1, new(flow.Stats))
 }
 
 // visibleColumns lists the columns of a relation as the store knows them.

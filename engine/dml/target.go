@@ -220,8 +220,8 @@ func (s *Statement) NewInserter(ctx *eval.Context, table *plan.Table, ordinals [
 
 // Insert adds rows. A violation is a *RowError, which may be about the rows of an earlier call.
 func (i *Inserter) Insert(rows *vector.Batch) error {
-	for lo, hi := 0, 0; lo < rows.Rows; lo = hi {
-		hi = min(rows.Rows, lo+i.target.room())
+	for lo := 0; lo < rows.Rows; {
+		hi := min(rows.Rows, lo+i.target.room())
 		values, err := evaluate(i.values, rows.Slice(lo, hi))
 		if err == nil {
 			_, err = i.target.write(values, nil, nil)
@@ -229,6 +229,7 @@ func (i *Inserter) Insert(rows *vector.Batch) error {
 		if err != nil {
 			return err
 		}
+		lo = hi
 	}
 	return nil
 }

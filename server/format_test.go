@@ -1,0 +1,81 @@
+package server_test
+
+import (
+	"archive/zip"
+	"bytes"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/orieldb/oriel/server"
+)
+
+var formatOracle = flag.String("record-format", "", "URL of a PostgreSQL database that has run format-1.sql, from which to record format-1.out")
+
+// TestFormat1 opens a directory as the first release left it when it was killed after running
+// format-1.sql, with its last commits still in the log. The archive is never made again: if this
+// fails, the change would strand users' data.
+func TestFormat1(t *testing.T) {
+	url := *formatOracle
+	if url == "" {
+		archive, err := zip.OpenReader("testdata/format-1.zip")
+		if err != nil {
+			t.Fatal(err)
+		}
+		dir := t.TempDir()
+		if err := errors.Join(os.CopyFS(dir, archive), archive.Close()); err != nil {
+			t.Fatal(err)
+		}
+		s, err := server.Start(server.Config{DataDir: dir})
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer func() { _ = s.Close() }()
+		url = strings.TrimSuffix(s.URL(), "postgres") + "kept"
+	}
+	got := transcript(t, url, "testdata/format-1-checks.sql")
+	if *formatOracle != "" {
+		if err := os.WriteFile("testdata/format-1.out", got, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if want, err := os.ReadFile("testdata/format-1.out"); err != nil || !bytes.Equal(got, want) {
+		t.Errorf("the answers are not those in format-1.out (%v):\n%s", err, got)
+	}
+}
+
+// transcript runs each line of a file, and returns it with its rows or its error.
+func transcript(t *testing.T, url, path string) []byte {
+	statements, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	conn, err := pgconn.Connect(t.Context(), url)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = conn.Close(t.Context()) }()
+	var out bytes.Buffer
+	for statement := range strings.Lines(string(statements)) {
+		out.WriteString(statement)
+		results, err := conn.Exec(t.Context(), statement).ReadAll()
+		if err != nil {
+			fmt.Fprintf(&out, "  %v\n", err)
+			continue
+		}
+		for _, row := range results[0].Rows {
+			for i := range row {
+				if row[i] == nil {
+					row[i] = []byte("∅")
+				}
+			}
+			fmt.Fprintf(&out, "  %s\n", bytes.Join(row, []byte("|")))
+		}
+	}
+	return out.Bytes()
+}
