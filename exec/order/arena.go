@@ -35,17 +35,6 @@ func (a *arena) at(word int64) []byte {
 	return block[offset : offset+length]
 }
 
-// warm reads the ends of some strings. Nothing depends on these loads, so their cache misses
-// overlap, as those of the copies that follow could not.
-func (a *arena) warm(words []int64) (sum byte) {
-	for _, word := range words {
-		if text := a.at(word); len(text) > 0 {
-			sum += text[0] + text[len(text)-1]
-		}
-	}
-	return sum
-}
-
 func (a *arena) release() {
 	for _, block := range a.blocks {
 		byteBlocks.put(block)

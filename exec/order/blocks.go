@@ -14,7 +14,7 @@ const slabBytes = 4 << 20
 // large is make for a slice that may span huge pages.
 func large[T any](n int) []T {
 	s := make([]T, n)
-	if n*int(unsafe.Sizeof(s[0])) >= slabBytes {
+	if n*int(unsafe.Sizeof(s[0])) >= slabBytes/2 {
 		preferHugePages(s)
 	}
 	return s

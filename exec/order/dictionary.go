@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/orieldb/oriel/sql/radix"
+	"github.com/orieldb/oriel/sql/simd"
 	"github.com/orieldb/oriel/sql/vector"
 )
 
@@ -23,7 +24,6 @@ type dictionary struct {
 	varied, loose  bool
 	arena          arena
 	arenaBytes     int
-	hashes         []uint64
 
 	// source is a copy of the dictionary of the last coded vector, and codes its translation.
 	source entries
@@ -34,7 +34,7 @@ func (d *dictionary) footprint() int { return d.entries.footprint() + 8*cap(d.sl
 
 // encode sets words to the numbers of the rows of v, which is laid out as Bytes.
 func (d *dictionary) encode(words []int64, v *vector.Vector) {
-	if len(v.Codes) == 0 || len(v.Offsets) > 4*len(words) {
+	if len(v.Codes) == 0 || len(v.Offsets) > len(words) {
 		d.addAll(words, v.Bytes)
 		return
 	}
@@ -59,35 +59,39 @@ func (d *dictionary) addAll(words []int64, text func(int) []byte) {
 		return
 	}
 	d.makeRoom(len(words))
-	d.hashes = radix.Resized(d.hashes, len(words))
-	for i := range words {
-		d.hashes[i] = maphash.Bytes(hashSeed, text(i)) &^ (1<<32 - 1)
-	}
-	if len(d.data) > 1<<17 && len(d.data) < 1<<31 {
-		d.warm(words)
-	}
-	for i, hash := range d.hashes {
-		words[i] = d.find(text(i), hash)
+	var buffer [128]uint64
+	for first := 0; first < len(words); first += len(buffer) {
+		hashes := buffer[:min(len(buffer), len(words)-first)]
+		for i := range hashes {
+			hashes[i] = maphash.Bytes(hashSeed, text(first+i)) &^ (1<<32 - 1)
+		}
+		if len(d.data) > 1<<17 {
+			d.warm(hashes, words[first:][:len(hashes)])
+		}
+		for i, hash := range hashes {
+			words[first+i] = d.find(text(first+i), hash)
+		}
 	}
 	if d.lookups += len(words); d.len() >= d.trial {
 		d.trial, d.varied = 2*d.trial, d.len() > d.lookups-d.lookups/8
 	}
 }
 
-// warm reads, into scratch, what finding the hashes will. These short loops of independent loads
-// let the cache misses of a large dictionary overlap.
-func (d *dictionary) warm(scratch []int64) {
+// warm brings into the cache what finding the hashes will read. These short loops of independent
+// loads let the cache misses of a large dictionary overlap.
+func (d *dictionary) warm(hashes []uint64, scratch []int64) {
 	last := uint64(len(d.slots) - 1)
-	for i, hash := range d.hashes {
-		scratch[i] = int64(uint32(d.slots[hash>>32&last]))
+	for i, hash := range hashes {
+		scratch[i] = int64(d.slots[hash>>32&last])
 	}
-	for i, next := range scratch {
-		scratch[i] = int64(d.offsets[next]) | int64(d.offsets[max(next-1, 0)])<<32
-	}
-	for i, ends := range scratch {
-		if start, end := uint64(ends)>>32, uint64(uint32(ends)); start < end {
-			scratch[i] = int64(d.data[start] + d.data[end-1])
+	for i, hash := range hashes {
+		if uint64(scratch[i])>>32 != hash>>32 {
+			scratch[i] = int64(d.slots[(hash>>32+1)&last])
 		}
+		scratch[i] = int64(d.offsets[max(uint32(scratch[i]), 1)-1])
+	}
+	for _, start := range scratch {
+		simd.Prefetch(d.data[start:min(int(start)+64, len(d.data))])
 	}
 }
 

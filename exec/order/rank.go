@@ -5,6 +5,7 @@ import (
 
 	"github.com/orieldb/oriel/sql/numeric"
 	"github.com/orieldb/oriel/sql/radix"
+	"github.com/orieldb/oriel/sql/simd"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 )
@@ -32,6 +33,7 @@ func (j *job) rankColumn(t *table, i, workers int) (int, error) {
 	ranks, rank := large[int32](len(ids)), int32(-1)
 	var distinct entries
 	for at, id := range ids {
+		simd.Prefetch(ranks[ids[min(at+32, len(ids)-1)]:][:1])
 		if fresh[at] {
 			if rank++; inPlace {
 				distinct.add(values.at(int(id)))

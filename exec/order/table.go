@@ -2,8 +2,7 @@ package order
 
 import (
 	"encoding/binary"
-	"runtime"
-	"slices"
+	"math"
 
 	"github.com/orieldb/oriel/sql/datetime"
 	"github.com/orieldb/oriel/sql/radix"
@@ -211,9 +210,7 @@ func (f *form) decode(out *vector.Vector, c column, n int) {
 		out.Kind = vector.Bytes
 		out.Resize(n)
 		out.Kind, out.Scale, out.Data, out.Offsets = f.kind, f.scale, f.data, f.offsets
-		for row, word := range c.words {
-			out.Codes[row] = uint32(word)
-		}
+		simd.LowBits(out.Codes, c.words, math.MaxUint32)
 	}
 	out.SetNulls(c.nulls)
 }
@@ -221,11 +218,13 @@ func (f *form) decode(out *vector.Vector, c column, n int) {
 func (f *form) copyStrings(out *vector.Vector, words []int64) {
 	out.Kind = vector.Bytes
 	out.Reset()
-	for some := range slices.Chunk(words, 64) {
-		runtime.KeepAlive(f.arena.warm(some))
-		for _, word := range some {
-			out.AppendBytes(f.arena.at(word))
+	const ahead = 24
+	for row, word := range words {
+		if row+ahead < len(words) {
+			next := f.arena.at(words[row+ahead])
+			simd.Prefetch(next[:min(len(next), 128)])
 		}
+		out.AppendBytes(f.arena.at(word))
 	}
 	out.Kind, out.Scale = f.kind, f.scale
 }

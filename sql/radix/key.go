@@ -99,10 +99,7 @@ func IsSorted(keys []Key, n int) bool {
 	}
 	words, flip := first.Words[:n], mask(first.Descending)
 	for lo := 0; lo < n; {
-		hi := lo + 1
-		for hi < n && words[hi-1]^flip < words[hi]^flip {
-			hi++
-		}
+		hi := lo + simd.Ascending(words[lo:], uint64(flip)^1<<63)
 		if hi == n {
 			break
 		}

@@ -26,10 +26,16 @@ func countLanes(words *uint64, n int)
 func rampLanes(dst *int32, n int, first, step, low, high int32)
 
 //go:noescape
-func lowBitLanes(dst *int32, words *uint64, n int, mask uint64) bool
+func lowBitLanes(dst, words unsafe.Pointer, n int, mask uint64) bool
 
 //go:noescape
-func ascendingLanes(words *uint64, n int) int
+func ascendingLanes(words unsafe.Pointer, n int, flip uint64) int
+
+//go:noescape
+func consecutiveLanes(numbers *int32, n int) bool
+
+//go:noescape
+func pairLanes(c *Column, n int, dst *int64, weight, null int64)
 
 //go:noescape
 func prefetch(start unsafe.Pointer, bytes int)

@@ -191,14 +191,17 @@ loop:
 	RET
 
 // ascendingLanes stops at the first group of lanes in which a word is not below the next.
-TEXT ·ascendingLanes(SB), NOSPLIT, $0-24
-	MOVQ words+0(FP), SI
-	MOVQ n+8(FP), CX
-	XORL AX, AX
+TEXT ·ascendingLanes(SB), NOSPLIT, $0-32
+	MOVQ         words+0(FP), SI
+	MOVQ         n+8(FP), CX
+	MOVQ         flip+16(FP), AX
+	VPBROADCASTQ AX, Z2
+	XORL         AX, AX
 
 loop:
-	VMOVDQU64 (SI)(AX*8), Z0
-	VPCMPUQ   $5, 8(SI)(AX*8), Z0, K1
+	VPXORQ    (SI)(AX*8), Z2, Z0
+	VPXORQ    8(SI)(AX*8), Z2, Z1
+	VPCMPUQ   $5, Z1, Z0, K1
 	KMOVB     K1, BX
 	TESTL     BX, BX
 	JNZ       found
@@ -212,7 +215,57 @@ found:
 	ADDQ BX, AX
 
 done:
-	MOVQ AX, ret+16(FP)
+	MOVQ AX, ret+24(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·consecutiveLanes(SB), NOSPLIT, $0-17
+	MOVQ       numbers+0(FP), SI
+	MOVQ       n+8(FP), CX
+	VPTERNLOGD $0xFF, Z1, Z1, Z1 // -1
+	KXORW      K1, K1, K1
+
+loop:
+	VPADDD   4(SI), Z1, Z0
+	VPCMPD   $4, (SI), Z0, K2
+	KORW     K2, K1, K1
+	ADDQ     $64, SI
+	SUBQ     $16, CX
+	JNZ      loop
+	KORTESTW K1, K1
+	SETEQ    ret+16(FP)
+	VZEROUPPER
+	RET
+
+DATA interleaving<>+0(SB)/8, $0x0B030A0209010800
+DATA interleaving<>+8(SB)/8, $0x0F070E060D050C04
+GLOBL interleaving<>(SB), RODATA|NOPTR, $16
+
+TEXT ·pairLanes(SB), NOSPLIT, $0-40
+	MOVQ         c+0(FP), AX
+	MOVQ         n+8(FP), CX
+	MOVQ         dst+16(FP), DI
+	OPEN
+	MOVQ         weight+24(FP), AX
+	VPBROADCASTQ AX, Z3
+	MOVQ         null+32(FP), AX
+	VPBROADCASTQ AX, Z4
+	VPMOVZXBQ    interleaving<>+0(SB), Z5
+	VPMOVZXBQ    interleaving<>+8(SB), Z6
+
+loop:
+	VPMOVZXBQ   (DX), Z2
+	VPTESTNMQ   Z2, Z2, K3
+	VPBLENDMQ   (SI), Z4, K3, Z0
+	VMOVDQA64.Z Z3, K3, Z1
+	VMOVDQA64   Z0, Z2
+	VPERMT2Q    Z1, Z5, Z0
+	VPERMT2Q    Z1, Z6, Z2
+	VMOVDQU64   Z0, (DI)
+	VMOVDQU64   Z2, 64(DI)
+	ADDQ        $128, DI
+	NEXT
+	JNZ         loop
 	VZEROUPPER
 	RET
 

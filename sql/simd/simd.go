@@ -4,7 +4,10 @@
 // Each function lets AVX-512, where there is any, do whole groups of lanes, and does the rest in Go.
 package simd
 
-import "math"
+import (
+	"math"
+	"unsafe"
+)
 
 // lanes is the number of words in a vector register.
 const lanes = 8
@@ -119,28 +122,56 @@ func Ramp(dst []int32, first, step, low, high int32) {
 
 // LowBits sets dst to the bits of words under a mask, and reports whether two neighbours
 // agree in all the others.
-func LowBits(dst []int32, words []uint64, mask uint64) (ties bool) {
+func LowBits[D int32 | uint32, T int64 | uint64](dst []D, words []T, mask uint64) (ties bool) {
 	done := vectorized(len(dst[:len(words)]) - 1)
 	if done > 0 {
-		ties = lowBitLanes(&dst[0], &words[0], done, mask)
+		ties = lowBitLanes(unsafe.Pointer(&dst[0]), unsafe.Pointer(&words[0]), done, mask)
 	}
 	for row := done; row < len(words); row++ {
-		dst[row] = int32(words[row] & mask)
-		ties = ties || row+1 < len(words) && words[row]^words[row+1] <= mask
+		dst[row] = D(uint64(words[row]) & mask)
+		ties = ties || row+1 < len(words) && uint64(words[row]^words[row+1]) <= mask
 	}
 	return ties
 }
 
-// Ascending returns how many of the first words are each above the one before.
-func Ascending(words []uint64) int {
+// Ascending returns how many of the first words are each above the one before, as unsigned
+// integers with the bits of flip inverted.
+func Ascending[T int64 | uint64](words []T, flip uint64) int {
 	n := 1
 	if whole := vectorized(len(words) - 1); whole > 0 {
-		n += ascendingLanes(&words[0], whole)
+		n += ascendingLanes(unsafe.Pointer(&words[0]), whole, flip)
 	}
-	for n < len(words) && words[n-1] < words[n] {
+	for n < len(words) && uint64(words[n-1])^flip < uint64(words[n])^flip {
 		n++
 	}
 	return min(n, len(words))
+}
+
+// Consecutive reports whether each number is one more than the one before.
+func Consecutive(numbers []int32) bool {
+	done := vectorized((len(numbers)-1)/2) * 2
+	if done > 0 && !consecutiveLanes(&numbers[0], done) {
+		return false
+	}
+	for i := done + 1; i < len(numbers); i++ {
+		if numbers[i] != numbers[i-1]+1 {
+			return false
+		}
+	}
+	return true
+}
+
+// Pair sets two words of dst for each row: its word and weight or, if it is NULL, null and 0.
+func (c *Column) Pair(dst []int64, weight, null int64) {
+	done := vectorized(len(dst[:2*len(c.Words)]) / 2)
+	if done > 0 {
+		pairLanes(c, done, &dst[0], weight, null)
+	}
+	for row := done; row < len(c.Words); row++ {
+		if dst[2*row], dst[2*row+1] = c.Words[row], weight; c.isNull(row) {
+			dst[2*row], dst[2*row+1] = null, 0
+		}
+	}
 }
 
 // vectorized returns how many of n items the vector instructions should do.

@@ -31,7 +31,9 @@ func runAll(seed uint64) string {
 	Ramp(ramp, r.Int32N(40)-20, r.Int32N(2), 3, 30)
 	slices.Sort(words[:r.IntN(n+1)])
 	ties := LowBits(lowBits, words, 1<<r.IntN(8)-1)
-	return fmt.Sprintln(low, high, hasNulls, changes, packed, counted, ramp, ties, lowBits, Ascending(words))
+	pairs, from := make([]int64, 2*n), r.IntN(n+1)
+	c.Pair(pairs, 5, 6)
+	return fmt.Sprintln(pairs, Consecutive(ramp[from:]), Consecutive(ramp[from/4:from]), Ascending(c.Words, r.Uint64()), low, high, hasNulls, changes, packed, counted, ramp, ties, lowBits, Ascending(words, 0))
 }
 
 func TestVectorInstructionsAgreeWithGo(t *testing.T) {

@@ -127,7 +127,7 @@ func (c *Cursor) Seek(span *Span, block int) {
 	c.visit++
 	c.Block = block
 	c.Lo, c.Hi = c.Bounds(block)
-	if c.Long() || len(c.partitionKeys) == 0 {
+	if c.Long() || c.sameKeys(span.Input, span.Start, span.Start+span.Rows-1) {
 		c.Parts = append(c.Parts[:0], Part{c.Lo, c.Hi, 0, c.End()})
 		return
 	}

@@ -1,10 +1,11 @@
 package fold
 
 import (
-	"math"
+	"unsafe"
 
 	"github.com/orieldb/oriel/sql/moments"
 	"github.com/orieldb/oriel/sql/radix"
+	"github.com/orieldb/oriel/sql/simd"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 	"github.com/orieldb/oriel/windowexec/internal/block"
@@ -75,12 +76,14 @@ func (f *family[S]) results(s states, n int, scale int32, out *vector.Vector) {
 	f.finish(s.(*typedStates[S]).slots[:n], scale, out)
 }
 
-// keepMask returns all ones unless a row is rejected.
-func keepMask(rejected []bool, row int) int64 {
-	return int64(block.Bit(row < len(rejected) && rejected[row])) - 1
+// wordsOf returns the memory of states that consist of words.
+func wordsOf[S intSum | floatSum](states []S) []int64 {
+	return unsafe.Slice((*int64)(unsafe.Pointer(unsafe.SliceData(states))), 2*len(states))
 }
 
-// ordinaryBits are those of 2^330. No sum of squares of floats below that overflows.
-const ordinaryBits = (1023 + 330) << 52
-
-func isOrdinary(bits int64) bool { return bits&math.MaxInt64 < ordinaryBits }
+// areOrdinary reports whether floats are smaller than 2^330, so that no sum of squares overflows.
+func areOrdinary(floats *simd.Column) bool {
+	const limit = (1023 + 330) << 52
+	low, high, _ := floats.Range()
+	return low > -limit && high < limit
+}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/orieldb/oriel/sql/moments"
 	"github.com/orieldb/oriel/sql/radix"
+	"github.com/orieldb/oriel/sql/simd"
 	"github.com/orieldb/oriel/sql/vector"
 	"github.com/orieldb/oriel/windowexec/internal/block"
 )
@@ -59,13 +60,12 @@ func spreads(kind moments.Spread) *family[spread] {
 }
 
 func liftSpreads(dst []spread, v *vector.Vector, rejected []bool) bool {
-	words, largest := radix.FloatWords(v.Floats), int64(0)
-	dst = dst[:len(words)]
-	for row, word := range words {
-		keep := keepMask(rejected, row)
-		word &= keep
-		dst[row] = spread{Count: math.Float64frombits(uint64(oneBits & keep)), Sum: math.Float64frombits(uint64(word))}
-		largest = max(largest, word&math.MaxInt64)
+	for row, value := range v.Floats[:len(dst)] {
+		dst[row] = spread{Count: 1, Sum: value}
 	}
-	return isOrdinary(largest)
+	for row, isRejected := range rejected {
+		keep := uint64(block.Bit(isRejected)) - 1
+		dst[row].Count, dst[row].Sum = math.Float64frombits(oneBits&keep), math.Float64frombits(math.Float64bits(dst[row].Sum)&keep)
+	}
+	return areOrdinary(&simd.Column{Words: radix.FloatWords(v.Floats), Nulls: rejected, Float: true})
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/orieldb/oriel/sql/moments"
 	"github.com/orieldb/oriel/sql/numeric"
 	"github.com/orieldb/oriel/sql/radix"
+	"github.com/orieldb/oriel/sql/simd"
 	"github.com/orieldb/oriel/sql/vector"
 	"github.com/orieldb/oriel/windowexec/internal/block"
 )
@@ -29,26 +30,12 @@ func exactSums(c *block.Cursor, mean bool) *family[intSum] {
 		f.finish = exactMeans
 	}
 	f.lift = func(dst []intSum, v *vector.Vector, rejected []bool) bool {
-		return liftInts(dst, v.Ints, rejected) < math.MaxInt64/int64(c.End())
+		values, limit := simd.Column{Words: v.Ints, Nulls: rejected}, math.MaxInt64/int64(c.End())
+		values.Pair(wordsOf(dst), 1, 0)
+		low, high, _ := values.Range()
+		return low > -limit && high < limit
 	}
 	return f
-}
-
-// liftInts returns a bound on the size of the values, but for one.
-func liftInts(dst []intSum, values []int64, rejected []bool) (size int64) {
-	dst = dst[:len(values)]
-	if len(rejected) == 0 {
-		for row, value := range values {
-			dst[row], size = intSum{value, 1}, size|(value^value>>63)
-		}
-		return size
-	}
-	for row, isRejected := range rejected[:len(values)] {
-		keep := int64(block.Bit(isRejected)) - 1
-		value := values[row] & keep
-		dst[row], size = intSum{value, -keep}, size|(value^value>>63)
-	}
-	return size
 }
 
 func exactTotals(states []intSum, scale int32, out *vector.Vector) {
@@ -105,13 +92,7 @@ func floatSums(mean bool) *family[floatSum] {
 const oneBits = 1023 << 52
 
 func liftFloats(dst []floatSum, v *vector.Vector, rejected []bool) bool {
-	words, largest := radix.FloatWords(v.Floats), int64(0)
-	dst = dst[:len(words)]
-	for row, word := range words {
-		keep := keepMask(rejected, row)
-		word = word&keep | math.MinInt64&^keep
-		dst[row] = floatSum{math.Float64frombits(uint64(word)), math.Float64frombits(uint64(oneBits & keep))}
-		largest = max(largest, word&math.MaxInt64)
-	}
-	return isOrdinary(largest)
+	values := simd.Column{Words: radix.FloatWords(v.Floats), Nulls: rejected, Float: true}
+	values.Pair(wordsOf(dst), oneBits, math.MinInt64)
+	return areOrdinary(&values)
 }

@@ -2,6 +2,7 @@ package fold
 
 import (
 	"github.com/orieldb/oriel/sql/radix"
+	"github.com/orieldb/oriel/sql/simd"
 )
 
 // kernels are the loops over states of one type. Each family makes them from the generic loops
@@ -94,14 +95,7 @@ func (s *typedStates[S]) merge(slots []int32, from states, fromSlots []int32) {
 
 // consecutive reports whether ascending positions rise by one at each step.
 func consecutive(positions []int32) bool {
-	if int(positions[len(positions)-1]-positions[0]) != len(positions)-1 {
-		return false
-	}
-	first, differences := positions[0], int32(0)
-	for i, position := range positions {
-		differences |= position ^ (first + int32(i))
-	}
-	return differences == 0
+	return int(positions[len(positions)-1]-positions[0]) == len(positions)-1 && simd.Consecutive(positions)
 }
 
 func (s *typedStates[S]) forward(first int, src source, seed state, anchor int32, hi []int32, onto bool) {
