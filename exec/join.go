@@ -6,6 +6,7 @@ import (
 
 	"github.com/orieldb/oriel/exec/eval"
 	"github.com/orieldb/oriel/exec/flow"
+	"github.com/orieldb/oriel/exec/hash"
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/vector"
 )
@@ -188,7 +189,19 @@ func (p *prober) probe(keyed *vector.Batch, emit flow.Emit) error {
 	keys, padded := len(p.node.Keys), p.node.Kind.KeepsLeft()
 	left := &vector.Batch{Columns: keyed.Columns[keys:], Rows: keyed.Rows}
 	p.lastMatch = -1
-	for row, id := range p.finder.find(keyed.Columns[:keys], keyed.Rows) {
+	ids := p.finder.find(keyed.Columns[:keys], keyed.Rows)
+	if p.table.isUnique() && (!padded || p.condition == nil) {
+		for row, id := range ids {
+			if id == hash.Missing {
+				if id = int32(p.table.count); !padded {
+					continue
+				}
+			}
+			p.lefts, p.rights = append(p.lefts, int32(row)), append(p.rights, id)
+		}
+		return p.flush(left, emit)
+	}
+	for row, id := range ids {
 		candidates := p.table.rowsOf(id)
 		for _, right := range candidates {
 			if p.lefts, p.rights = append(p.lefts, int32(row)), append(p.rights, right); len(p.lefts) >= vector.BatchRows {

@@ -7,6 +7,7 @@ import (
 	"github.com/orieldb/oriel/exec/flow"
 	"github.com/orieldb/oriel/exec/hash"
 	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 )
 
@@ -67,7 +68,37 @@ func (t *joinTable) finish(padded bool) {
 	if t.ids, t.keys, t.cursor = nil, nil, nil; padded {
 		padWithNulls(t.rows, t.count+1)
 	}
+	for i, column := range t.rows.Columns {
+		t.rows.Columns[i] = withDictionary(column)
+	}
 }
+
+// withDictionary returns a long column of few distinct texts as codes, so that the operators above
+// do their work once for each text. It returns any other column as it is.
+func withDictionary(v *vector.Vector) *vector.Vector {
+	if v.Kind != vector.Bytes || v.Len() <= vector.BatchRows {
+		return v
+	}
+	cursor, entries := hash.NewTable([]*types.Type{types.Bytea}).Cursor(), vector.New(vector.Bytes)
+	var codes []int32
+	for lo := 0; lo < v.Len(); lo += vector.BatchRows {
+		piece := v.Slice(lo, min(lo+vector.BatchRows, v.Len()))
+		ids, fresh := cursor.Add([]*vector.Vector{piece}, piece.Len())
+		if entries.Len()+len(fresh) > vector.BatchRows/2 {
+			return v
+		}
+		for _, row := range fresh {
+			entries.AppendRow(piece, int(row))
+		}
+		codes = append(codes, ids...)
+	}
+	coded := new(vector.Vector)
+	coded.Gather(entries, codes)
+	return coded
+}
+
+// isUnique reports whether each key has one row, whose position is then the key's number.
+func (t *joinTable) isUnique() bool { return t.numbers.Len() == t.count }
 
 func (t *joinTable) rowsOf(id int32) []int32 {
 	if id == hash.Missing {

@@ -126,6 +126,24 @@ func TestEqualitiesAreHashed(t *testing.T) {
 	})
 }
 
+func TestScansGetBounds(t *testing.T) {
+	db := sqltest.Start(t, server.Config{}, schema)
+	for condition, want := range map[string]string{
+		"3 < id AND p = 1 + 1":     "id > 3, p = 2",
+		"id IN (7, NULL, 2, 9)":    "id >= 2, id <= 9",
+		"id = p":                   "",
+		"id = 1 OR p = 1":          "",
+		"id NOT IN (1, 2)":         "",
+		"id < 1.5":                 "",
+		"id < (random() * 9)::int": "",
+	} {
+		_, got, _ := strings.Cut(strings.Join(db.Rows(t, "EXPLAIN SELECT * FROM t WHERE "+condition), "\n"), "Bounds: ")
+		if got, _, _ = strings.Cut(got, "\n"); got != want {
+			t.Errorf("%s: got %q, want %q", condition, got, want)
+		}
+	}
+}
+
 func TestExplainShowsCallsAndFigures(t *testing.T) {
 	db := sqltest.Start(t, server.Config{}, schema+"; INSERT INTO t SELECT g, g % 3, 0, g, g FROM generate_series(1, 10) g")
 	const query = "SELECT max(v) OVER (PARTITION BY p ORDER BY o GROUPS 2 PRECEDING EXCLUDE TIES) FROM t"

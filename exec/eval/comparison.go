@@ -3,6 +3,7 @@ package eval
 import (
 	"slices"
 
+	"github.com/orieldb/oriel/exec/hash"
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
@@ -71,14 +72,13 @@ type quantified struct {
 	// array is the unpacked form of packed, and members the keys of its elements, if it is long.
 	packed  []byte
 	array   types.Array
-	members map[string]struct{}
+	members *hash.Cursor
 
-	out, repeated, scratch vector.Vector
-	key                    []byte
+	out, repeated vector.Vector
 }
 
 // hashedElements is the length from which a constant array is searched by hashing.
-const hashedElements = 9
+const hashedElements = 3
 
 func (q *quantified) eval(args []*vector.Vector, rows int) (*vector.Vector, error) {
 	values, arrays := args[0], args[1]
@@ -148,21 +148,15 @@ func (q *quantified) fold(row int, results *vector.Vector, i int) {
 }
 
 func (q *quantified) search(values *vector.Vector) {
+	elems := &q.array.Elems
 	if q.members == nil {
-		elems := q.elem.Comparable(&q.array.Elems, &q.scratch)
-		q.members = make(map[string]struct{}, elems.Len())
-		for i := range elems.Len() {
-			q.key = elems.AppendKey(q.key[:0], i, vector.Direction{})
-			q.members[string(q.key)] = struct{}{}
-		}
+		q.members = hash.NewTable([]*types.Type{q.elem}).Cursor()
+		q.members.Add([]*vector.Vector{elems}, elems.Len())
 	}
-	hasNull := slices.Contains(q.array.Elems.Nulls, true)
-	values = q.left.Comparable(values, &q.scratch)
-	for row := range values.Len() {
-		q.key = values.AppendKey(q.key[:0], row, vector.Direction{})
-		_, found := q.members[string(q.key)]
+	for row, id := range q.members.Find([]*vector.Vector{values}, values.Len()) {
+		found := id != hash.Missing
 		q.out.Bools[row] = found != q.all
-		if values.IsNull(row) || hasNull && !found {
+		if values.IsNull(row) || elems.MayHaveNulls() && !found {
 			q.out.SetNull(row)
 		}
 	}

@@ -24,7 +24,7 @@ type Table struct {
 	types   []*types.Type
 	columns []column
 	// pairs[i] numbers the combinations of the first i+2 columns.
-	pairs []intTable
+	pairs []pairTable
 	// whole is used in place of the above for a wide key.
 	whole bytesTable
 	count int
@@ -40,7 +40,7 @@ type column struct {
 func NewTable(keyTypes []*types.Type) *Table {
 	t := &Table{types: keyTypes}
 	if n := len(keyTypes); n > 0 && n < wideKey {
-		t.columns, t.pairs = make([]column, n), make([]intTable, n-1)
+		t.columns, t.pairs = make([]column, n), make([]pairTable, n-1)
 	}
 	return t
 }
@@ -106,12 +106,16 @@ func (c *Cursor) number(keys []*vector.Vector, rows int, add bool) []int32 {
 	for i := range t.pairs {
 		c.next = resized(c.next, rows)
 		c.numberColumn(i+1, keys[i+1], c.next, add)
-		c.words = resized(c.words, rows)
-		// A pair with Missing in it is negative, and so was never added.
-		for row, id := range c.ids {
-			c.words[row] = int64(id)<<32 | int64(c.next[row])
+		pairs := &t.pairs[i]
+		if add {
+			pairs.makeRoom(t.columns[i+1].ints.count + t.columns[i+1].bytes.count)
 		}
-		t.pairs[i].number(c.words, nil, c.ids, add)
+		// A pair with Missing in it is negative, and so was never added.
+		c.words = resized(c.words, rows)
+		for row, id := range c.ids {
+			c.words[row] = int64(id)<<(pairs.width&63) | int64(c.next[row])
+		}
+		pairs.number(c.words, nil, c.ids, add)
 	}
 	return c.ids
 }

@@ -17,7 +17,7 @@ func appendValue(r *rand.Rand, t *types.Type, v *vector.Vector, n int) {
 	case n == 0:
 		v.AppendNull()
 	case t == types.Int8:
-		v.AppendInt(int64(n-2) << 32)
+		v.AppendInt(int64(n-2) + int64(n/30)*math.MaxInt64) // mostly close together
 	case t == types.Float8:
 		v.AppendFloat(math.Copysign(float64(n-1), []float64{1, -1}[r.IntN(2)/n]))
 	case t == types.Numeric:

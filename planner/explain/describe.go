@@ -234,7 +234,7 @@ func (d *describer) operator(e *entry, node plan.Node) {
 
 func (d *describer) scan(e *entry, n *plan.Scan) {
 	if e.kind, e.subject = "Seq Scan", parser.QuoteIdent(n.Table.Name); n.Ordered {
-		e.kind = "Clustered Scan"
+		e.kind = "Ordered Scan"
 	}
 	if n.Alias != n.Table.Name {
 		e.subject += " " + parser.QuoteIdent(n.Alias)

@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/types"
+	"github.com/orieldb/oriel/sql/vector"
 )
 
 // boundScan tells a Scan the comparisons of the filter above it, so that it can skip chunks or use an index.
@@ -16,11 +18,45 @@ func boundScan(node plan.Node) plan.Node {
 	if !ok {
 		return node
 	}
+	add := func(column *plan.Column, operator string, value plan.Expr) {
+		if i := slices.Index(scan.Columns, column); i >= 0 && column.Of.SortKey == nil {
+			scan.Bounds = append(scan.Bounds, plan.ScanBound{Ordinal: scan.Ordinals[i], Operator: operator, Value: value})
+		}
+	}
 	for _, condition := range plan.Conjuncts(filter.Condition) {
-		if column, operator, value := asBound(condition, scan); column != nil && column.Of.SortKey == nil {
-			ordinal := scan.Ordinals[slices.Index(scan.Columns, column)]
-			scan.Bounds = append(scan.Bounds, plan.ScanBound{Ordinal: ordinal, Operator: operator, Value: value})
+		add(asBound(condition, scan))
+		if column, least, greatest := asList(condition); column != nil {
+			add(column, ">=", least)
+			add(column, "<=", greatest)
 		}
 	}
 	return node
+}
+
+// asList reads a condition as "column IN (constants)", and returns the extremes of the list.
+func asList(condition plan.Expr) (column *plan.Column, least, greatest plan.Expr) {
+	in, ok := condition.(*plan.Comparison)
+	if !ok || in.Kind != plan.AnyElement || in.Operator.Name != "=" {
+		return nil, nil, nil
+	}
+	list, ok := in.Args[1].(*plan.Const)
+	if !ok || isNull(list) || !plan.Hashable(in.Args[0].Type(), list.Result.Elem) {
+		return nil, nil, nil
+	}
+	var array types.Array
+	array.Unpack(list.Result.Elem, list.Value.Bytes(0))
+	elems, low, high := &array.Elems, 0, 0
+	if elems.Len() == 0 {
+		return nil, nil, nil
+	}
+	for i := range elems.Len() {
+		if (vector.Direction{}).Compare(elems, i, elems, low) < 0 {
+			low = i
+		}
+		if (vector.Direction{NullsFirst: true}).Compare(elems, i, elems, high) > 0 {
+			high = i
+		}
+	}
+	column, _ = plan.Unwrap(in.Args[0]).(*plan.Column)
+	return column, plan.NewConst(list.Result.Elem, elems.Slice(low, low+1)), plan.NewConst(list.Result.Elem, elems.Slice(high, high+1))
 }

@@ -44,7 +44,8 @@ type Table struct {
 	Uniques []Unique
 	// Definition is the query of a view, or of a materialized view.
 	Definition *StoredSQL
-	// Order is the order in which a Scan that is Ordered yields the rows: that of CLUSTER.
+	// Order is the order in which a Scan that is Ordered yields the rows: that of CLUSTER,
+	// or one that the rows happen to be stored in.
 	Order []OrderColumn
 	// Rows estimates the size.
 	Rows int64

@@ -3,10 +3,9 @@ package hash
 import (
 	"bytes"
 	"hash/maphash"
-	"math/bits"
 )
 
-// Both tables use open addressing with linear probing, and stay at most half full.
+// Hashed tables use open addressing with linear probing, and stay at most half full.
 // A slot holds its number plus one, so that zeroed memory is empty.
 
 const initialSlots = 16
@@ -20,65 +19,6 @@ func (c *counter) null(add bool) int32 {
 		c.nullID = c.count
 	}
 	return c.nullID - 1
-}
-
-type intSlot struct {
-	key int64
-	id  int32
-}
-
-type intTable struct {
-	counter
-	slots []intSlot
-	shift uint8
-}
-
-func (t *intTable) footprint() int { return 16 * len(t.slots) }
-
-// home is Fibonacci hashing, after folding the halves so that pairs of numbers spread too.
-func (t *intTable) home(key int64) int {
-	return int((uint64(key) ^ uint64(key)>>32*0x2545F491) * 0x9E3779B97F4A7C15 >> t.shift)
-}
-
-func (t *intTable) number(keys []int64, nulls []bool, ids []int32, add bool) {
-	if t.slots == nil && !add {
-		t = &intTable{}
-	}
-	if t.slots == nil {
-		t.grow()
-	}
-	for row, key := range keys[:len(ids)] {
-		if row < len(nulls) && nulls[row] {
-			ids[row] = t.null(add)
-			continue
-		}
-		i := t.home(key)
-		for t.slots[i].id != 0 && t.slots[i].key != key {
-			i = (i + 1) & (len(t.slots) - 1)
-		}
-		if ids[row] = t.slots[i].id - 1; ids[row] == Missing && add {
-			ids[row] = t.count
-			t.count++
-			if t.slots[i] = (intSlot{key, t.count}); 2*int(t.count) > len(t.slots) {
-				t.grow()
-			}
-		}
-	}
-}
-
-func (t *intTable) grow() {
-	old := t.slots
-	t.slots = make([]intSlot, max(2*len(old), initialSlots))
-	t.shift = uint8(bits.LeadingZeros64(uint64(len(t.slots) - 1)))
-	for _, slot := range old {
-		if slot.id != 0 {
-			i := t.home(slot.key)
-			for t.slots[i].id != 0 {
-				i = (i + 1) & (len(t.slots) - 1)
-			}
-			t.slots[i] = slot
-		}
-	}
 }
 
 type bytesSlot struct {

@@ -1,0 +1,163 @@
+package hash
+
+import (
+	"iter"
+	"math/bits"
+)
+
+type intSlot struct {
+	key int64
+	id  int32
+}
+
+// intTable numbers integers. While they lie close together, as identifiers and dates do, it is an
+// array indexed by the key, which takes an eighth of the memory and needs no probing.
+type intTable struct {
+	counter
+	// low and high bound the keys so far, if there were any rows.
+	low, high int64
+	rows      int
+
+	// direct[key-base] is a key's number plus one. If it is nil, slots are in use.
+	direct []int32
+	base   int64
+
+	slots []intSlot
+	shift uint8
+}
+
+func (t *intTable) footprint() int { return 4*len(t.direct) + 16*len(t.slots) }
+
+// home is Fibonacci hashing, after folding in the high half.
+func (t *intTable) home(key int64) int {
+	return int((uint64(key) ^ uint64(key)>>32*0x2545F491) * 0x9E3779B97F4A7C15 >> t.shift)
+}
+
+func (t *intTable) number(keys []int64, nulls []bool, ids []int32, add bool) {
+	keys = keys[:len(ids)]
+	if add && len(keys) > 0 {
+		t.prepare(keys, nulls)
+	}
+	if t.slots != nil {
+		t.probe(keys, nulls, ids, add)
+		return
+	}
+	direct, base := t.direct, t.base
+	for row, key := range keys {
+		switch i := uint64(key - base); {
+		case row < len(nulls) && nulls[row]:
+			ids[row] = t.null(add)
+		case i >= uint64(len(direct)):
+			ids[row] = Missing
+		default:
+			if direct[i] == 0 && add {
+				t.count++
+				direct[i] = t.count
+			}
+			ids[row] = direct[i] - 1
+		}
+	}
+}
+
+func (t *intTable) probe(keys []int64, nulls []bool, ids []int32, add bool) {
+	slots, mask := t.slots, len(t.slots)-1
+	for row, key := range keys {
+		if row < len(nulls) && nulls[row] {
+			ids[row] = t.null(add)
+			continue
+		}
+		i := t.home(key)
+		for slots[i].id != 0 && slots[i].key != key {
+			i = (i + 1) & mask
+		}
+		if slots[i].id == 0 && add {
+			t.count++
+			slots[i] = intSlot{key, t.count}
+		}
+		ids[row] = slots[i].id - 1
+	}
+}
+
+// prepare makes room for adding keys.
+func (t *intTable) prepare(keys []int64, nulls []bool) {
+	for row, key := range keys {
+		if row < len(nulls) && nulls[row] {
+			continue
+		}
+		if t.rows == 0 {
+			t.low, t.high = key, key
+		}
+		t.low, t.high, t.rows = min(t.low, key), max(t.high, key), t.rows+1
+	}
+	size := uint64(len(t.direct))
+	covered := uint64(t.low-t.base) < size && uint64(t.high-t.base) < size && uint64(t.high-t.low) < size
+	if !covered && 2*(int(t.count)+len(keys)) > len(t.slots) {
+		t.rebuild(t.entries(), int(t.count)+len(keys))
+	}
+}
+
+// entries yields each key with its number plus one, and is not disturbed by a rebuild.
+func (t *intTable) entries() iter.Seq2[int64, int32] {
+	direct, base, slots := t.direct, t.base, t.slots
+	return func(yield func(int64, int32) bool) {
+		for i, id := range direct {
+			if id != 0 && !yield(base+int64(i), id) {
+				return
+			}
+		}
+		for _, slot := range slots {
+			if slot.id != 0 && !yield(slot.key, slot.id) {
+				return
+			}
+		}
+	}
+}
+
+// rebuild fills a new table, with room for capacity keys between low and high.
+func (t *intTable) rebuild(entries iter.Seq2[int64, int32], capacity int) {
+	// A sparse array still wins while it fits the cache, once there are rows enough to pay for clearing it.
+	const cached = 1 << 18
+	span := uint64(t.high - t.low)
+	if span < uint64(max(6*capacity, min(64*t.rows, cached))) {
+		// The slack on both sides makes keys that keep rising, or falling, cost amortised constant time.
+		t.direct, t.base, t.slots = make([]int32, span+span/2+1), t.low-int64(span/4), nil
+		for key, id := range entries {
+			t.direct[key-t.base] = id
+		}
+		return
+	}
+	width := bits.Len(uint(2 * capacity))
+	t.slots, t.shift, t.direct = make([]intSlot, 1<<width), uint8(64-width), nil
+	for key, id := range entries {
+		i := t.home(key)
+		for t.slots[i].id != 0 {
+			i = (i + 1) & (len(t.slots) - 1)
+		}
+		t.slots[i] = intSlot{key, id}
+	}
+}
+
+// pairTable numbers pairs of numbers, packed as tightly as the second allows, so that they stay close together.
+type pairTable struct {
+	intTable
+	// width is the bits of the second number.
+	width uint8
+}
+
+// makeRoom widens the packing for a second number below count.
+func (t *pairTable) makeRoom(count int32) {
+	old, width := t.width, uint8(bits.Len32(uint32(max(count-1, 0))))
+	if width <= old {
+		return
+	}
+	repack := func(key int64) int64 { return key>>old<<width | key&(1<<old-1) }
+	entries := t.entries()
+	t.width, t.low, t.high = width, repack(t.low), repack(t.high)
+	t.rebuild(func(yield func(int64, int32) bool) {
+		for key, id := range entries {
+			if !yield(repack(key), id) {
+				return
+			}
+		}
+	}, int(t.count))
+}
