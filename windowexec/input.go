@@ -96,8 +96,11 @@ func share(workers []*Worker, n int, do func(c *block.Cursor, task int)) {
 	}
 }
 
-// Partitions returns how many partitions start in the block that was evaluated last.
-func (w *Worker) Partitions() int { return len(w.cursor.Parts) * block.Bit(w.cursor.Block == 0) }
+// Counts describes the block that was evaluated last: how many partitions start in it, and how many
+// calls met values, such as NaN, that their fastest loops do not take.
+func (w *Worker) Counts() (partitions, fallbacks int) {
+	return len(w.cursor.Parts) * block.Bit(w.cursor.Block == 0), w.cursor.Fallbacks
+}
 
 // Evaluate returns a column for each call of a window, over rows that are sorted by its keys.
 func Evaluate(ctx context.Context, window Window, sorted *vector.Batch) (*vector.Batch, error) {

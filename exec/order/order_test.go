@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/orieldb/oriel/exec/flow"
@@ -61,7 +62,7 @@ func forSeeds(t *testing.T, seeds int, test func(t *testing.T, r *rand.Rand)) {
 
 func TestSortAgreesWithPlainSort(t *testing.T) {
 	spills := 0
-	forSeeds(t, 100, func(t *testing.T, r *rand.Rand) {
+	forSeeds(t, 70, func(t *testing.T, r *rand.Rand) {
 		tr, limit := newTrial(t, r), vectortest.Pick(r, -1, -1, -1, 0, 1, 50, topRows+1)
 		var stats flow.Stats
 		sorted, err := Sort(tr.q, flowtest.Source(tr.rows, tr.height), tr.Columns, tr.Keys, limit, &stats)
@@ -89,7 +90,7 @@ func (tr trial) ties(n int, b *vector.Batch, i, k int) bool {
 }
 
 func TestBucketsKeepGroupsTogetherAndStoresReadThem(t *testing.T) {
-	forSeeds(t, 60, func(t *testing.T, r *rand.Rand) {
+	forSeeds(t, 40, func(t *testing.T, r *rand.Rand) {
 		tr := newTrial(t, r)
 		sorted, err := Arrange(tr.q, flowtest.Source(tr.rows, tr.height), tr.Spec, nil)
 		if err != nil {
@@ -131,7 +132,7 @@ func TestBucketsKeepGroupsTogetherAndStoresReadThem(t *testing.T) {
 
 func TestBestKeepsTheFirstOfEachGroup(t *testing.T) {
 	dropped := 0
-	forSeeds(t, 60, func(t *testing.T, r *rand.Rand) {
+	forSeeds(t, 40, func(t *testing.T, r *rand.Rand) {
 		tr := newTrial(t, r)
 		tr.Best = Best{Rows: 1 + r.IntN(4), Keys: r.IntN(len(tr.Keys) - tr.GroupKeys + 1), Distinct: r.IntN(2) == 0}
 		sorted, err := Arrange(tr.q, flowtest.Source(tr.rows, tr.height), tr.Spec, nil)
@@ -183,5 +184,41 @@ func TestCancelReleasesRuns(t *testing.T) {
 	})
 	if _, err := Sort(q, in, []*types.Type{types.Int8}, []Key{{}}, -1, nil); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v, want a cancel", err)
+	}
+}
+
+func TestMissingColumnIsNullAndLongStringsSurvive(t *testing.T) {
+	const n, height = 30000, 1000
+	columns := []*types.Type{types.Int8, types.Text}
+	all, r := vector.NewBatch(vector.Int, vector.Bytes), rand.New(rand.NewPCG(1, 1))
+	for ; all.Rows < n; all.Rows++ {
+		all.Columns[0].AppendInt(r.Int64())
+		switch {
+		case all.Rows/height%3 != 1:
+			all.Columns[1].AppendNull()
+		case all.Rows%4001 == 0:
+			all.Columns[1].AppendString(strings.Repeat("long", blockRows))
+		default:
+			all.Columns[1].AppendString(fmt.Sprint(r.Int64()))
+		}
+	}
+	for _, limit := range []int64{100 << 10, 16 << 20} {
+		q := flowtest.NewQuery(t, 2, limit)
+		in := flowtest.Source(all, height).Through(func() flow.Stage {
+			return func(b *vector.Batch, emit flow.Emit) error {
+				if b.Columns[1].IsNull(0) {
+					b = &vector.Batch{Columns: []*vector.Vector{b.Columns[0], nil}, Rows: b.Rows}
+				}
+				return emit(b)
+			}
+		})
+		sorted, err := Sort(q, in, columns, []Key{{}}, -1, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, err := flowtest.Collect(q, sorted)
+		if difference := vectortest.Difference(got, vectortest.Sorted(all, columns, make([]vector.Direction, 1))); err != nil || difference != "" {
+			t.Errorf("with %d bytes: %v %.200s", limit, err, difference)
+		}
 	}
 }

@@ -42,6 +42,7 @@ func (j *job) prune(t *table, workers int) error {
 	}
 	if err != nil || all.overflowed {
 		t.ranges = ranges
+		j.stats.Fallbacks.Add(1)
 		return err
 	}
 	err = j.forEach(len(pieces), workers, func(_, i int) error {

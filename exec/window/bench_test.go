@@ -1,6 +1,8 @@
 package window
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"testing"
 
 	"github.com/orieldb/oriel/exec/eval"
@@ -62,16 +64,37 @@ func BenchmarkWindow(b *testing.B) {
 				parts = append(parts, in.rows.Slice(lo, min(lo+1<<14, rows)))
 			}
 			for b.Loop() {
-				out, err := Open(&eval.Context{Query: flowtest.NewQuery(b, 1, 4<<30)}, c.node, flow.OfBatches(parts...), "auto", nil)
-				if err == nil {
-					err = out.Each(func(*vector.Batch) error { return nil })
-					out.Close()
-				}
-				if err != nil {
-					b.Fatal(err)
-				}
+				run(b, &eval.Context{Query: flowtest.NewQuery(b, 1, 4<<30)}, c.node, flow.OfBatches(parts...))
 			}
 			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*rows), "ns/row")
 		})
+	}
+}
+
+// BenchmarkSmall times what a window over 100 rows costs to set up.
+func BenchmarkSmall(b *testing.B) {
+	r, in := rand.New(rand.NewPCG(1, 1)), new(relation)
+	groups, keys := vector.New(vector.Bytes), vector.New(vector.Int)
+	for range 100 {
+		groups.AppendString(fmt.Sprint("group-", r.IntN(8)))
+		keys.AppendInt(r.Int64N(1 << 30))
+	}
+	group, key := in.add(types.Text, groups), in.add(types.Int4, keys)
+	node := in.window(by(group), by(key), callOf("sum", types.Int8, plan.DefaultFrame, key))
+	ctx := &eval.Context{Query: flowtest.NewQuery(b, 2, 4<<30)}
+	b.ReportAllocs()
+	for b.Loop() {
+		run(b, ctx, node, flow.OfBatches(in.rows))
+	}
+}
+
+func run(b *testing.B, ctx *eval.Context, node *plan.Window, in *flow.Source) {
+	out, err := Open(ctx, node, in, "auto", nil)
+	if err == nil {
+		err = out.Each(func(*vector.Batch) error { return nil })
+		out.Close()
+	}
+	if err != nil {
+		b.Fatal(err)
 	}
 }

@@ -1,8 +1,6 @@
 package window
 
 import (
-	"sync/atomic"
-
 	"github.com/orieldb/oriel/exec/eval"
 	"github.com/orieldb/oriel/exec/flow"
 	"github.com/orieldb/oriel/exec/order"
@@ -80,16 +78,16 @@ func (o *operator) close() {
 
 // evaluator is the buffers with which one worker produces rows.
 type evaluator struct {
-	keep       []int
-	partitions *atomic.Int64
-	worker     *windowexec.Worker
-	kept       []vector.Vector
-	out        vector.Batch
+	keep   []int
+	stats  *flow.Stats
+	worker *windowexec.Worker
+	kept   []vector.Vector
+	out    vector.Batch
 }
 
 func (o *operator) newEvaluator() *evaluator {
 	return &evaluator{
-		keep: o.keep, partitions: &o.stats.Partitions, worker: o.newWorker(), kept: make([]vector.Vector, len(o.keep)),
+		keep: o.keep, stats: o.stats, worker: o.newWorker(), kept: make([]vector.Vector, len(o.keep)),
 		out: vector.Batch{Columns: make([]*vector.Vector, len(o.keep)+len(o.node.Calls))},
 	}
 }
@@ -133,6 +131,8 @@ func (e *evaluator) evaluate(in windowexec.Input, block windowexec.Block, emit f
 		e.out.Rows = hi - lo
 		return emit(&e.out)
 	})
-	e.partitions.Add(int64(e.worker.Partitions()))
+	partitions, fallbacks := e.worker.Counts()
+	e.stats.Partitions.Add(int64(partitions))
+	e.stats.Fallbacks.Add(int64(fallbacks))
 	return err
 }

@@ -34,7 +34,7 @@ func (s *wordSorter) sort(words, spare []uint64, low, high int) []uint64 {
 	case n <= insertionRows:
 		insertionSort(words)
 		return words
-	case n <= comparisonRows:
+	case n <= comparisonRows, n <= 4*comparisonRows && s.counts == nil: // A small query is spared the counters.
 		slices.Sort(words)
 		return words
 	}

@@ -54,16 +54,37 @@ func (r *run) Len() int    { return len(r.batches) }
 func (r *run) Size() int64 { return r.size }
 func (r *run) Close()      { r.open.Add(-1) }
 
-// Source yields b in parts of the given height, each as a copy of its own. It does not tell its
-// size, so even a small one is read by several workers.
+// Source yields b in parts of the given height, every other one with a dictionary for its text.
+// It does not tell its size, so even a small one is read by several workers.
 func Source(b *vector.Batch, height int) *flow.Source {
 	var parts []*vector.Batch
 	for lo := 0; lo < b.Rows; lo += height {
-		parts = append(parts, b.Slice(lo, min(lo+height, b.Rows)).Clone())
+		part := b.Slice(lo, min(lo+height, b.Rows)).Clone()
+		for i, v := range part.Columns {
+			if v.Kind == vector.Bytes && len(parts)%2 == 1 {
+				part.Columns[i] = withDictionary(v)
+			}
+		}
+		parts = append(parts, part)
 	}
 	s := flow.OfBatches(parts...)
 	s.Rows = flow.UnknownRows
 	return s
+}
+
+func withDictionary(v *vector.Vector) *vector.Vector {
+	entries, codes, rows := vector.New(vector.Bytes), map[string]int32{}, make([]int32, v.Len())
+	for row := range rows {
+		if _, known := codes[v.Text(row)]; !known {
+			codes[v.Text(row)] = int32(entries.Len())
+			entries.AppendBytes(v.Bytes(row))
+		}
+		rows[row] = codes[v.Text(row)]
+	}
+	coded := new(vector.Vector)
+	coded.Gather(entries, rows)
+	coded.SetNulls(v.Nulls)
+	return coded
 }
 
 // Collect reads all of s, on all the query's workers, and closes it.

@@ -46,6 +46,8 @@ type Cursor struct {
 	Block  int
 	Lo, Hi int32
 	Parts  []Part
+	// Fallbacks counts the calls that left their fast path in the current block.
+	Fallbacks int
 	// Unwanted, if set, reports whether the consumer will drop a row of the current block.
 	Unwanted func(i int) bool
 
@@ -125,7 +127,7 @@ func (c *Cursor) enter(span *Span) {
 func (c *Cursor) Seek(span *Span, block int) {
 	c.enter(span)
 	c.visit++
-	c.Block = block
+	c.Block, c.Fallbacks = block, 0
 	c.Lo, c.Hi = c.Bounds(block)
 	if c.Long() || c.sameKeys(span.Input, span.Start, span.Start+span.Rows-1) {
 		c.Parts = append(c.Parts[:0], Part{c.Lo, c.Hi, 0, c.End()})

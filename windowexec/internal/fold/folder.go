@@ -109,6 +109,7 @@ func (f *folder) begin(n int) {
 	default:
 		f.use(f.general)
 	}
+	f.cursor.Fallbacks += block.Bit(f.typed != nil && f.algebra != f.typed)
 	f.frames.resize(n)
 }
 
