@@ -233,7 +233,7 @@ func (e *expansion) expand(in *vector.Batch, emit flow.Emit, rowsFor func(row in
 		}
 		return flush()
 	}
-	for row = 0; row < in.Rows; row++ {
+	for row = range in.Rows {
 		if err := rowsFor(row, add); err != nil {
 			return err
 		}

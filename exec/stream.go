@@ -43,23 +43,45 @@ func (x *scope) values(n *plan.Values) *flow.Source {
 	return source
 }
 
+// mapping makes a stage of a computation on batches. If a row makes it fail, the rows before that one
+// are still emitted, as a LIMIT above may be content with them. That takes computing them again,
+// which a volatile computation cannot afford.
+func (x *scope) mapping(volatile bool, compute func(*vector.Batch) (*vector.Batch, error)) flow.Stage {
+	var stage flow.Stage
+	stage = func(b *vector.Batch, emit flow.Emit) error {
+		out, err := compute(b)
+		switch {
+		case err == nil && out.Rows == 0:
+			// Nothing above will see a batch, and with it a chance to notice a cancel.
+			return x.Query.Err()
+		case err == nil:
+			return emit(out)
+		case b.Rows == 1 || volatile || !eval.IsAboutData(err):
+			return err
+		}
+		if err := stage(b.Slice(0, b.Rows/2), emit); err != nil {
+			return err
+		}
+		return stage(b.Slice(b.Rows/2, b.Rows), emit)
+	}
+	return stage
+}
+
 func (x *scope) filter(n *plan.Filter, in *flow.Source) *flow.Source {
+	volatile := plan.IsVolatile(n.Condition)
 	source := in.Through(func() flow.Stage {
 		program := eval.CompileFilter(x.ctx, n.Input.Output(), n.Condition)
 		var out vector.Batch
-		return func(b *vector.Batch, emit flow.Emit) error {
+		return x.mapping(volatile, func(b *vector.Batch) (*vector.Batch, error) {
 			rows, err := program.Select(b)
-			if err != nil {
-				return err
+			if err != nil || len(rows) == b.Rows {
+				return b, err
 			}
-			if len(rows) == 0 {
-				// Nothing above will see a batch, and with it a chance to notice a cancel.
-				return x.Query.Err()
-			}
-			return emitRows(b, rows, &out, emit)
-		}
+			out.Gather(b, rows)
+			return &out, nil
+		})
 	})
-	source.Serial = source.Serial || plan.IsVolatile(n.Condition)
+	source.Serial = source.Serial || volatile
 	return source
 }
 
@@ -76,18 +98,17 @@ func emitRows(b *vector.Batch, rows []int32, scratch *vector.Batch, emit flow.Em
 }
 
 func (x *scope) project(in *flow.Source, input []*plan.Column, exprs []plan.Expr) *flow.Source {
+	volatile := slices.ContainsFunc(exprs, plan.IsVolatile)
 	source := in.Through(func() flow.Stage {
 		program := eval.Compile(x.ctx, input, exprs...)
 		var out vector.Batch
-		return func(b *vector.Batch, emit flow.Emit) (err error) {
-			if out.Columns, err = program.Eval(b); err != nil {
-				return err
-			}
+		return x.mapping(volatile, func(b *vector.Batch) (_ *vector.Batch, err error) {
+			out.Columns, err = program.Eval(b)
 			out.Rows = b.Rows
-			return emit(&out)
-		}
+			return &out, err
+		})
 	})
-	source.Rows, source.Serial = in.Rows, in.Serial || slices.ContainsFunc(exprs, plan.IsVolatile)
+	source.Rows, source.Serial = in.Rows, in.Serial || volatile
 	return source
 }
 

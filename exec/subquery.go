@@ -61,6 +61,9 @@ func memoized(e *plan.Subquery, binding *eval.Binding, compute func(out *vector.
 	volatile := len(e.Outer) > 0 && plan.CallsVolatile(e.Plan)
 	known := map[string]int32{}
 	results := vector.New(e.Result.Kind)
+	// A batch that fails is evaluated again in pieces, so the last failure is remembered too.
+	var failure error
+	var failedKey string
 	var key []byte
 	var rows []int32
 	var out vector.Vector
@@ -76,9 +79,13 @@ func memoized(e *plan.Subquery, binding *eval.Binding, compute func(out *vector.
 				key = arg.Pack(key, binding.Row)
 			}
 			position, ok := known[string(key)]
+			if failure != nil && string(key) == failedKey {
+				return nil, failure
+			}
 			if !ok || volatile {
 				position = int32(results.Len())
 				if err := compute(results); err != nil {
+					failure, failedKey = err, string(key)
 					return nil, err
 				}
 				known[string(key)] = position

@@ -10,6 +10,7 @@ import (
 
 	"github.com/orieldb/oriel/exec/flow"
 	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/vector"
 )
@@ -48,7 +49,49 @@ type node func(in *vector.Batch) (*vector.Vector, error)
 // Compile prepares expressions over batches that have the given columns.
 func Compile(ctx *Context, input []*plan.Column, exprs ...plan.Expr) *Program {
 	c := newCompiler(ctx, input)
-	return &Program{nodes: c.compileAll(exprs), results: make([]*vector.Vector, len(exprs))}
+	p := &Program{nodes: c.compileAll(exprs), results: make([]*vector.Vector, len(exprs))}
+	p.interleave(exprs)
+	return p
+}
+
+// interleave makes the volatile expressions run a row at a time if they hold several volatile calls,
+// as those see each other: currval follows nextval, and a seeded random() deals its values along the row.
+func (p *Program) interleave(exprs []plan.Expr) {
+	var volatile []int
+	calls := 0
+	for i, e := range exprs {
+		before := calls
+		plan.Walk(e, func(e plan.Expr) { calls += count(plan.VolatilityOf(e) == function.Volatile) })
+		if calls > before {
+			volatile = append(volatile, i)
+		}
+	}
+	if calls < 2 {
+		return
+	}
+	nodes, outs := make([]node, len(volatile)), make([]*vector.Vector, len(volatile))
+	for k, i := range volatile {
+		nodes[k], outs[k] = p.nodes[i], vector.New(exprs[i].Type().Kind)
+		p.nodes[i] = func(*vector.Batch) (*vector.Vector, error) { return outs[k], nil }
+	}
+	var one vector.Batch
+	// The first of them computes all.
+	p.nodes[volatile[0]] = func(in *vector.Batch) (*vector.Vector, error) {
+		for _, out := range outs {
+			out.Reset()
+		}
+		for row := range in.Rows {
+			one.View(in, row, row+1)
+			for k, n := range nodes {
+				value, err := n(&one)
+				if err != nil {
+					return nil, err
+				}
+				outs[k].AppendRow(value, 0)
+			}
+		}
+		return outs[0], nil
+	}
 }
 
 // Eval returns a vector for each expression, valid until the next call or until in changes.
@@ -66,7 +109,7 @@ type Failure struct {
 // A row that fails is NULL in the result, and listed, in order. Errors that are not about the
 // data, such as a cancel, are returned at once.
 func (p *Program) EvalDeferred(in *vector.Batch, kind vector.Kind) (*vector.Vector, []Failure, error) {
-	if result, err := p.nodes[0](in); err == nil || !isAboutData(err) {
+	if result, err := p.nodes[0](in); err == nil || !IsAboutData(err) {
 		return result, nil, err
 	}
 	out := vector.New(kind)
@@ -77,7 +120,7 @@ func (p *Program) EvalDeferred(in *vector.Batch, kind vector.Kind) (*vector.Vect
 		switch {
 		case err == nil:
 			out.Append(result, 0, hi-lo)
-		case !isAboutData(err):
+		case !IsAboutData(err):
 			return err
 		case hi-lo == 1:
 			out.AppendNull()
@@ -94,7 +137,8 @@ func (p *Program) EvalDeferred(in *vector.Batch, kind vector.Kind) (*vector.Vect
 	return out, failures, err
 }
 
-func isAboutData(err error) bool {
+// IsAboutData reports whether an error comes from the values of some row.
+func IsAboutData(err error) bool {
 	class := pgerr.From(err).Code[:2]
 	return class == "21" || class == "22"
 }

@@ -55,7 +55,7 @@ func kindOf(m proto.Message) string {
 	return string(m.ProtoReflect().WhichOneof(m.ProtoReflect().Descriptor().Oneofs().Get(0)).Name())
 }
 
-//nolint:staticcheck // Offset is deprecated, and has to be written.
+//nolint:staticcheck // Offset is deprecated, but older consumers need it.
 func describeBound(b *pb.Expression_WindowFunction_Bound) string {
 	switch {
 	case b.GetPreceding() != nil:

@@ -166,7 +166,6 @@ func (x *exporter) bound(in *relation, b plan.Bound, key dataType) *pb.Expressio
 	case offset.isInteger() || offset.isDecimal():
 		offset = x.cast(offset, key)
 	}
-	//nolint:staticcheck // Offset is deprecated, and written for those consumers.
 	if b.Kind == plan.Preceding {
 		out.Kind = &pb.Expression_WindowFunction_Bound_Preceding_{Preceding: &pb.Expression_WindowFunction_Bound_Preceding{Offset: plain, OffsetExpr: offset.expr}}
 	} else {

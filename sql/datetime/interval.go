@@ -43,6 +43,13 @@ func (iv Interval) Span() (days, micros int64) {
 
 // Compare orders intervals by Span, so that 1 month equals 30 days.
 func (iv Interval) Compare(other Interval) int {
+	// The time of most intervals is under a day, and then needs no division.
+	if uint64(iv.Micros) < MicrosPerDay && uint64(other.Micros) < MicrosPerDay && iv.Months == other.Months {
+		if iv.Days != other.Days {
+			return cmp.Compare(iv.Days, other.Days)
+		}
+		return cmp.Compare(iv.Micros, other.Micros)
+	}
 	days, micros := iv.Span()
 	otherDays, otherMicros := other.Span()
 	if days != otherDays {

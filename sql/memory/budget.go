@@ -22,13 +22,16 @@ func NewBudget(limit int64) *Budget { return &Budget{limit: limit} }
 // Child returns a budget that draws on b until it is closed.
 func (b *Budget) Child() *Budget { return &Budget{parent: b, limit: b.limit} }
 
-// TryReserve takes n bytes if they are free. An operator that is refused spills.
-func (b *Budget) TryReserve(n int) bool {
-	if b.parent != nil && !b.parent.TryReserve(n) {
+// TryReserve takes n bytes for work that spills if it is refused. Such work leaves an eighth of the
+// budget free, or else it would starve the small needs that have no alternative.
+func (b *Budget) TryReserve(n int) bool { return b.take(n, b.limit-b.limit/8) }
+
+func (b *Budget) take(n int, ceiling int64) bool {
+	if b.parent != nil && !b.parent.take(n, ceiling) {
 		return false
 	}
 	used := b.used.Add(int64(n))
-	if b.parent == nil && used > b.limit {
+	if b.parent == nil && n > 0 && used > ceiling {
 		b.used.Add(-int64(n))
 		return false
 	}
@@ -40,7 +43,7 @@ func (b *Budget) TryReserve(n int) bool {
 
 // Reserve takes n bytes for work that cannot spill, or fails with 53200.
 func (b *Budget) Reserve(n int) error {
-	if b.TryReserve(n) {
+	if b.take(n, b.limit) {
 		return nil
 	}
 	return pgerr.New(pgerr.OutOfMemory, "out of memory").

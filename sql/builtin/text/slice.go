@@ -2,7 +2,9 @@ package text
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
+	"math/bits"
 	"unicode/utf8"
 
 	"github.com/orieldb/oriel/sql/function"
@@ -22,10 +24,15 @@ func (u unit) count(s []byte) int {
 	if u == octets {
 		return len(s)
 	}
-	count := 0
+	// Each byte of the form 10xxxxxx continues a character. They are counted eight at a time.
+	count := len(s)
+	for ; len(s) >= 8; s = s[8:] {
+		word := binary.LittleEndian.Uint64(s)
+		count -= bits.OnesCount64(word &^ (word << 1) & 0x8080808080808080)
+	}
 	for _, c := range s {
-		if utf8.RuneStart(c) {
-			count++
+		if !utf8.RuneStart(c) {
+			count--
 		}
 	}
 	return count
