@@ -306,14 +306,27 @@ func FieldsOf(e Expr) []types.Field {
 	case *Call:
 		return e.Fields
 	case *Case:
-		return FieldsOf(e.Args[len(e.Args)-2])
+		return firstFields(e.Results())
+	case *Comparison:
+		if e.Kind == NullIf {
+			return FieldsOf(e.Args[0])
+		}
 	case *Subquery:
 		if e.Query != nil && (e.Kind == ScalarSubquery || e.Kind == ArraySubquery) {
 			return e.Query.Output()[0].Fields
 		}
 	case *Form:
-		if len(e.Args) > 0 && (e.Kind == Subscript || e.Kind == Slice || e.Kind == MakeArray) {
-			return FieldsOf(e.Args[0])
+		if e.Kind >= Coalesce {
+			return firstFields(e.Args)
+		}
+	}
+	return nil
+}
+
+func firstFields(list []Expr) []types.Field {
+	for _, e := range list {
+		if fields := FieldsOf(e); fields != nil {
+			return fields
 		}
 	}
 	return nil

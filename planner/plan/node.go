@@ -3,7 +3,6 @@ package plan
 import (
 	"slices"
 
-	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 )
@@ -129,94 +128,6 @@ func keyPointers(keys []SortKey) []*Expr {
 	return list
 }
 
-// RowID is the ordinal, in a Scan, of the bigint that identifies a row.
-const RowID = -1
-
-// Scan reads a table.
-type Scan struct {
-	leaf
-	Table   *Table
-	Alias   string
-	Columns []*Column
-	// Ordinals says, for each of Columns, its index in Table.Columns, or RowID.
-	Ordinals []int
-	// Bounds let the scan skip rows. A Filter above applies them exactly.
-	Bounds []ScanBound
-	// Ordered asks for the rows in Table.Order, and not as they are stored.
-	Ordered bool
-}
-
-// ScanBound says that only rows where "column Operator Value" are wanted.
-type ScanBound struct {
-	Ordinal int
-	// Operator is one of = < <= > >=, by the order of the column's type.
-	Operator string
-	// Value reads no column of the scan, and has the column's vector kind.
-	Value Expr
-}
-
-// Output implements Node.
-func (s *Scan) Output() []*Column { return s.Columns }
-
-// Exprs implements Node.
-func (s *Scan) Exprs() (list []*Expr) {
-	for i := range s.Bounds {
-		list = append(list, &s.Bounds[i].Value)
-	}
-	return list
-}
-
-// Values yields the given rows.
-type Values struct {
-	leaf
-	Columns []*Column
-	Rows    [][]Expr
-}
-
-// Output implements Node.
-func (v *Values) Output() []*Column { return v.Columns }
-
-// Exprs implements Node.
-func (v *Values) Exprs() (list []*Expr) {
-	for _, row := range v.Rows {
-		list = append(list, pointers(row)...)
-	}
-	return list
-}
-
-// TableCall is a function in FROM. A record result is spread over Columns if Expand is set.
-type TableCall struct {
-	Expr    Expr
-	Columns []*Column
-	Expand  bool
-}
-
-// FunctionScan yields the results of functions side by side, padded with NULLs.
-type FunctionScan struct {
-	leaf
-	Calls      []TableCall
-	Ordinality *Column
-}
-
-// Output implements Node.
-func (f *FunctionScan) Output() (columns []*Column) {
-	for _, call := range f.Calls {
-		columns = append(columns, call.Columns...)
-	}
-	if f.Ordinality != nil {
-		columns = append(columns, f.Ordinality)
-	}
-	return columns
-}
-
-// Exprs implements Node.
-func (f *FunctionScan) Exprs() (list []*Expr) {
-	for i := range f.Calls {
-		list = append(list, &f.Calls[i].Expr)
-	}
-	return list
-}
-
 // Filter keeps the rows for which Condition is true.
 type Filter struct {
 	Unary
@@ -225,31 +136,6 @@ type Filter struct {
 
 // Exprs implements Node.
 func (f *Filter) Exprs() []*Expr { return []*Expr{&f.Condition} }
-
-// EquiKey is an equality that can be decided by hashing: both sides have one vector kind and order.
-type EquiKey struct {
-	Left, Right Expr
-	// NullsMatch is set for IS NOT DISTINCT FROM.
-	NullsMatch bool
-}
-
-func equiPointers(keys []EquiKey) (list []*Expr) {
-	for i := range keys {
-		list = append(list, &keys[i].Left, &keys[i].Right)
-	}
-	return list
-}
-
-// Lookup serves a plan that runs many times. It reads Input, which is the same every time, once
-// into a hash table, and yields the rows whose Left keys equal the Right ones, which read only
-// outer columns. With no keys it yields all rows.
-type Lookup struct {
-	Unary
-	Keys []EquiKey
-}
-
-// Exprs implements Node.
-func (l *Lookup) Exprs() []*Expr { return equiPointers(l.Keys) }
 
 // Project computes columns.
 type Project struct {
@@ -274,123 +160,6 @@ func (p *ProjectSet) Output() []*Column { return slices.Concat(p.Input.Output(),
 
 // Exprs implements Node.
 func (p *ProjectSet) Exprs() []*Expr { return itemPointers(p.Sets) }
-
-// JoinKind says which rows a join keeps.
-type JoinKind uint8
-
-// The kinds. FullJoin is LeftJoin | RightJoin.
-const (
-	InnerJoin JoinKind = iota
-	LeftJoin
-	RightJoin
-	FullJoin
-)
-
-func (k JoinKind) String() string {
-	return [...]string{"Inner", "Left", "Right", "Full"}[k]
-}
-
-// KeepsLeft reports whether left rows with no match are kept.
-func (k JoinKind) KeepsLeft() bool { return k&LeftJoin != 0 }
-
-// KeepsRight reports whether right rows with no match are kept.
-func (k JoinKind) KeepsRight() bool { return k&RightJoin != 0 }
-
-// Join pairs rows whose Keys are equal and that satisfy Condition. It holds Right in memory.
-type Join struct {
-	Kind        JoinKind
-	Left, Right Node
-	Keys        []EquiKey
-	Condition   Expr
-	// Reuse says that the join runs many times with the same Right, which is read only once.
-	Reuse bool
-	// Lateral joins run Right for each left row, with Outer bound to the values of Args.
-	// Their condition is a filter inside Right.
-	Lateral bool
-	Outer   []*Column
-	Args    []Expr
-	// Columns is the output: those columns of both sides that are needed.
-	Columns []*Column
-}
-
-// Output implements Node.
-func (j *Join) Output() []*Column { return j.Columns }
-
-// Inputs implements Node.
-func (j *Join) Inputs() []*Node { return []*Node{&j.Left, &j.Right} }
-
-// Exprs implements Node.
-func (j *Join) Exprs() []*Expr {
-	return slices.Concat(equiPointers(j.Keys), pointers(j.Args), []*Expr{&j.Condition})
-}
-
-// Invocation is what calls of aggregates and window functions have in common.
-type Invocation struct {
-	Output   *Column
-	Function *function.Function
-	// Args of an ordered-set aggregate are its direct arguments, then the expressions of OrderBy.
-	Args     []Expr
-	Filter   Expr
-	Distinct bool
-	OrderBy  []SortKey
-}
-
-// Exprs lists the expressions of the call.
-func (c *Invocation) Exprs() []*Expr {
-	return slices.Concat(pointers(c.Args), keyPointers(c.OrderBy), []*Expr{&c.Filter})
-}
-
-// Same reports whether two calls compute the same thing.
-func (c *Invocation) Same(other *Invocation) bool {
-	return c.Function == other.Function && c.Distinct == other.Distinct && EqualLists(c.Args, other.Args) &&
-		Equal(c.Filter, other.Filter) && EqualKeys(c.OrderBy, other.OrderBy)
-}
-
-// AggregateCall describes the call to the aggregate's states.
-func (c *Invocation) AggregateCall(env *types.Env) *function.AggregateCall {
-	call := &function.AggregateCall{Env: env, ArgTypes: TypesOf(c.Args), Result: c.Output.Of}
-	for _, key := range c.OrderBy {
-		call.Order = append(call.Order, key.Direction)
-	}
-	return call
-}
-
-// Grouping is a call of GROUPING: a bit for each of Keys, set where the grouping set leaves it out.
-type Grouping struct {
-	Output *Column
-	Keys   []int
-}
-
-// Aggregate yields a row for each group: its keys, then Calls, then Groupings.
-type Aggregate struct {
-	Unary
-	Keys []Item
-	// Sets lists grouping sets as indexes into Keys. nil is the one set of all keys.
-	Sets      [][]int
-	Calls     []*Invocation
-	Groupings []Grouping
-}
-
-// Output implements Node.
-func (a *Aggregate) Output() []*Column {
-	columns := ItemColumns(a.Keys)
-	for _, call := range a.Calls {
-		columns = append(columns, call.Output)
-	}
-	for _, grouping := range a.Groupings {
-		columns = append(columns, grouping.Output)
-	}
-	return columns
-}
-
-// Exprs implements Node.
-func (a *Aggregate) Exprs() []*Expr {
-	list := itemPointers(a.Keys)
-	for _, call := range a.Calls {
-		list = append(list, call.Exprs()...)
-	}
-	return list
-}
 
 // Sort orders rows, keeping ties in the order of its input.
 type Sort struct {
@@ -452,54 +221,3 @@ func (s *SetOp) Inputs() []*Node { return pointers(s.Branches) }
 
 // Exprs implements Node.
 func (s *SetOp) Exprs() []*Expr { return nil }
-
-// Shared names a result that several scans read.
-type Shared struct {
-	Name string
-	// Rows estimates its size.
-	Rows float64
-	// Varies is set if it can differ within a statement: it is correlated, or a working table.
-	Varies bool
-}
-
-// With computes Definition at most once for all the SharedScans of Result in Input.
-type With struct {
-	Unary
-	Result     *Shared
-	Definition Node
-	// Always is set for a write, which happens whether or not it is read.
-	Always bool
-}
-
-// Inputs implements Node.
-func (w *With) Inputs() []*Node { return []*Node{&w.Definition, &w.Input} }
-
-// SharedScan reads the result of a With, or the working table of a Recursive.
-type SharedScan struct {
-	leaf
-	Result  *Shared
-	Working bool
-	Columns []*Column
-	// Ordinals says, for each of Columns, its index in the result.
-	Ordinals []int
-}
-
-// Output implements Node.
-func (s *SharedScan) Output() []*Column { return s.Columns }
-
-// Recursive yields Seed, then runs Step on the rows of the previous round until there are none.
-type Recursive struct {
-	Seed, Step Node
-	Working    *Shared
-	All        bool
-	Columns    []*Column
-}
-
-// Output implements Node.
-func (r *Recursive) Output() []*Column { return r.Columns }
-
-// Inputs implements Node.
-func (r *Recursive) Inputs() []*Node { return []*Node{&r.Seed, &r.Step} }
-
-// Exprs implements Node.
-func (r *Recursive) Exprs() []*Expr { return nil }

@@ -1,0 +1,46 @@
+package exec
+
+import (
+	"github.com/orieldb/oriel/exec/flow"
+	"github.com/orieldb/oriel/sql/memory"
+)
+
+// account follows the memory of one growing structure.
+type account struct {
+	budget *memory.Budget
+	stats  *flow.Stats
+	held   int
+}
+
+// Below smallHolding an operator never spills: that would cost more memory than it frees.
+const smallHolding = 64 << 10
+
+// try raises the holding to size, unless that would leave too little for the statement's other operators.
+func (a *account) try(size int) bool {
+	if size > a.held && size > smallHolding && a.budget.Available()-int64(size-a.held) < a.budget.Limit()/4 {
+		return false
+	}
+	return a.must(size) == nil
+}
+
+// must raises the holding to size for memory that is needed whatever happens.
+func (a *account) must(size int) error {
+	if size <= a.held {
+		return nil
+	}
+	if err := a.budget.Reserve(size - a.held); err != nil {
+		return err
+	}
+	a.stats.PeakMemory.Add(int64(size - a.held))
+	a.held = size
+	return nil
+}
+
+func (a *account) release() {
+	a.budget.Release(a.held)
+	a.held = 0
+}
+
+func (x *scope) newAccount(stats *flow.Stats) account {
+	return account{budget: x.Query.Memory, stats: stats}
+}

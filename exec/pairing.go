@@ -1,0 +1,90 @@
+package exec
+
+import (
+	"slices"
+
+	"github.com/orieldb/oriel/exec/flow"
+	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/vector"
+)
+
+// pairing gathers chosen columns from two sides into one batch.
+type pairing struct {
+	// sources has the position of each column among the left columns followed by the right.
+	sources  []int
+	gathered []vector.Vector
+	out      vector.Batch
+}
+
+func newPairing(left, right, columns []*plan.Column) *pairing {
+	p := &pairing{gathered: make([]vector.Vector, len(columns))}
+	both := slices.Concat(left, right)
+	for _, column := range columns {
+		p.sources = append(p.sources, slices.Index(both, column))
+	}
+	p.out.Columns = make([]*vector.Vector, len(columns))
+	return p
+}
+
+// assemble pairs rows of left with rows of right, or, if rights is nil, with all of them in order.
+func (p *pairing) assemble(left *vector.Batch, lefts []int32, right *vector.Batch, rights []int32) *vector.Batch {
+	wholeLeft := len(lefts) == left.Rows
+	for i := 0; wholeLeft && i < len(lefts); i++ {
+		wholeLeft = int(lefts[i]) == i
+	}
+	for i, source := range p.sources {
+		p.out.Columns[i] = &p.gathered[i]
+		switch onRight := source - len(left.Columns); {
+		case onRight >= 0 && rights == nil:
+			p.out.Columns[i] = right.Columns[onRight]
+		case onRight >= 0:
+			p.gathered[i].Gather(right.Columns[onRight], rights)
+		case wholeLeft:
+			p.out.Columns[i] = left.Columns[source]
+		default:
+			p.gathered[i].Gather(left.Columns[source], lefts)
+		}
+	}
+	p.out.Rows = len(lefts)
+	return &p.out
+}
+
+// expansion builds batches in which each input row is repeated beside rows computed from it.
+type expansion struct {
+	pairs   *pairing
+	origins []int32
+	added   *vector.Batch
+}
+
+func newExpansion(input, added, output []*plan.Column) *expansion {
+	return &expansion{pairs: newPairing(input, added, output), added: newBatch(added)}
+}
+
+func (e *expansion) expand(in *vector.Batch, emit flow.Emit, rowsFor func(row int, add flow.Emit) error) error {
+	flush := func() error {
+		if len(e.origins) == 0 {
+			return nil
+		}
+		err := emit(e.pairs.assemble(in, e.origins, e.added, nil))
+		e.origins = e.origins[:0]
+		e.added.Reset()
+		return err
+	}
+	var row int
+	add := func(b *vector.Batch) error {
+		e.added.Append(b, 0, b.Rows)
+		for range b.Rows {
+			e.origins = append(e.origins, int32(row))
+		}
+		if len(e.origins) < vector.BatchRows {
+			return nil
+		}
+		return flush()
+	}
+	for row = range in.Rows {
+		if err := rowsFor(row, add); err != nil {
+			return err
+		}
+	}
+	return flush()
+}

@@ -1,0 +1,89 @@
+package plan
+
+// RowID is the ordinal, in a Scan, of the bigint that identifies a row.
+const RowID = -1
+
+// Scan reads a table.
+type Scan struct {
+	leaf
+	Table   *Table
+	Alias   string
+	Columns []*Column
+	// Ordinals says, for each of Columns, its index in Table.Columns, or RowID.
+	Ordinals []int
+	// Bounds let the scan skip rows. A Filter above applies them exactly.
+	Bounds []ScanBound
+	// Ordered asks for the rows in Table.Order, and not as they are stored.
+	Ordered bool
+}
+
+// ScanBound says that only rows where "column Operator Value" are wanted.
+type ScanBound struct {
+	Ordinal int
+	// Operator is one of = < <= > >=, by the order of the column's type.
+	Operator string
+	// Value reads no column of the scan, and has the column's vector kind.
+	Value Expr
+}
+
+// Output implements Node.
+func (s *Scan) Output() []*Column { return s.Columns }
+
+// Exprs implements Node.
+func (s *Scan) Exprs() (list []*Expr) {
+	for i := range s.Bounds {
+		list = append(list, &s.Bounds[i].Value)
+	}
+	return list
+}
+
+// Values yields the given rows.
+type Values struct {
+	leaf
+	Columns []*Column
+	Rows    [][]Expr
+}
+
+// Output implements Node.
+func (v *Values) Output() []*Column { return v.Columns }
+
+// Exprs implements Node.
+func (v *Values) Exprs() (list []*Expr) {
+	for _, row := range v.Rows {
+		list = append(list, pointers(row)...)
+	}
+	return list
+}
+
+// TableCall is a function in FROM. A record result is spread over Columns if Expand is set.
+type TableCall struct {
+	Expr    Expr
+	Columns []*Column
+	Expand  bool
+}
+
+// FunctionScan yields the results of functions side by side, padded with NULLs.
+type FunctionScan struct {
+	leaf
+	Calls      []TableCall
+	Ordinality *Column
+}
+
+// Output implements Node.
+func (f *FunctionScan) Output() (columns []*Column) {
+	for _, call := range f.Calls {
+		columns = append(columns, call.Columns...)
+	}
+	if f.Ordinality != nil {
+		columns = append(columns, f.Ordinality)
+	}
+	return columns
+}
+
+// Exprs implements Node.
+func (f *FunctionScan) Exprs() (list []*Expr) {
+	for i := range f.Calls {
+		list = append(list, &f.Calls[i].Expr)
+	}
+	return list
+}
