@@ -43,6 +43,8 @@ func Arrange(q *flow.Query, in *flow.Source, spec Spec, stats *flow.Stats) (*Sor
 		s.Close()
 		return nil, err
 	}
+	// Readers' buffers are needed whatever the budget says, but others should know of them.
+	s.job.memory.TryReserve(min(s.rows, q.Workers*s.job.bucketRows) * (128 + 24*len(spec.Columns)))
 	s.job.stats.PeakMemory.Add(s.job.memory.Peak())
 	return s, nil
 }
@@ -151,7 +153,7 @@ func (in *intake) take(b *vector.Batch) error {
 		case more <= 0:
 		case in.tryHold(more):
 			in.held += more
-		case in.rows >= in.chunkRows || more > 16*in.chunkRows*len(in.columns):
+		case in.rows >= in.chunkRows || more > 32*in.chunkRows*len(in.columns):
 			if err := in.spill(); err != nil {
 				return err
 			}

@@ -8,13 +8,13 @@ import (
 // blockRows is the height of a full-sized chunk. One column of it is rearranged within the cache.
 const blockRows = 1 << 16
 
-// slabBytes is how much is allocated at once, to span whole huge pages.
-const slabBytes = 4 << 20
+// hugeBytes is the size of a huge page.
+const hugeBytes = 2 << 20
 
 // large is make for a slice that may span huge pages.
 func large[T any](n int) []T {
 	s := make([]T, n)
-	if n*int(unsafe.Sizeof(s[0])) >= slabBytes/2 {
+	if n*int(unsafe.Sizeof(s[0])) >= hugeBytes {
 		preferHugePages(s)
 	}
 	return s
@@ -37,13 +37,19 @@ func (p *blockPool[T]) get(n int) []T {
 	}
 	block, ok := p.pool.Get().(*[blockRows]T)
 	if !ok {
-		slab := large[T](slabBytes / int(unsafe.Sizeof(*new(T))))
-		for i := 1; i < len(slab)/blockRows; i++ {
-			p.pool.Put((*[blockRows]T)(slab[i*blockRows:]))
+		// Neighbours that are advised together share huge pages, and can still be freed one by one.
+		block = newBlock[T]()
+		for range hugeBytes*2/unsafe.Sizeof(*block) - 1 {
+			p.pool.Put(newBlock[T]())
 		}
-		block = (*[blockRows]T)(slab)
 	}
 	return block[:n]
+}
+
+func newBlock[T any]() *[blockRows]T {
+	block := new([blockRows]T)
+	preferHugePages(block[:])
+	return block
 }
 
 func (p *blockPool[T]) put(s []T) {

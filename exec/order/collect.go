@@ -11,10 +11,12 @@ import (
 // collector copies the batches of one worker into chunks.
 type collector struct {
 	*job
-	chunks  []*chunk
-	rows    int
-	encoded []encoder
-	view    vector.Vector
+	chunks []*chunk
+	rows   int
+	// closedBytes is the size of all chunks but the last.
+	closedBytes int
+	encoded     []encoder
+	view        vector.Vector
 }
 
 // encoder turns the values of one column into words.
@@ -42,9 +44,20 @@ func (j *job) newCollector() *collector {
 	return c
 }
 
+func (c *collector) chunkBytes() int {
+	if len(c.chunks) == 0 {
+		return 0
+	}
+	total := c.closedBytes
+	for _, column := range c.chunks[len(c.chunks)-1].columns {
+		total += 8*cap(column.words) + cap(column.nulls)
+	}
+	return total
+}
+
 // footprint returns the bytes held, and those that sealing will need for the dictionaries.
 func (c *collector) footprint() int {
-	total := c.rows * len(c.columns) * 9
+	total := c.chunkBytes()
 	for i := range c.encoded {
 		total += 2*c.encoded[i].footprint() + c.encoded[i].arenaBytes
 	}
@@ -63,6 +76,7 @@ func (c *collector) footprint() int {
 func (c *collector) add(b *vector.Batch, lo, hi int) {
 	for lo < hi {
 		if len(c.chunks) == 0 || c.chunks[len(c.chunks)-1].rows == c.chunkRows {
+			c.closedBytes = c.chunkBytes()
 			c.chunks = append(c.chunks, &chunk{columns: make([]column, len(c.columns))})
 		}
 		last := c.chunks[len(c.chunks)-1]

@@ -14,6 +14,8 @@ type run struct {
 	rows int
 	// present lists the columns that were written; the others are all NULL.
 	present []int
+	// varied lists those whose strings seldom repeat within a bucket.
+	varied []int
 	// fences holds the keys of the first row of each batch.
 	fences vector.Batch
 }
@@ -24,6 +26,9 @@ func (r *run) write(s *Sorted) error {
 	for c := range wanted {
 		if wanted[c] = !s.table.forms[c].absent; wanted[c] {
 			r.present = append(r.present, c)
+		}
+		if f := &s.table.forms[c]; f.kind == vector.Bytes && (f.loose || f.ranks == 0 && f.len() > j.bucketRows) {
+			r.varied = append(r.varied, c)
 		}
 	}
 	load := s.NewLoader(wanted)
@@ -147,6 +152,9 @@ func (m *merge) rowsBefore(c cut, run int, b *vector.Batch) int {
 func (m *merge) load(l *loader, n int) (*vector.Batch, error) {
 	from, to := m.cuts[n], m.cuts[n+1]
 	c := m.newCollector()
+	for _, column := range m.runs[0].varied {
+		c.loosen(column)
+	}
 	b := &vector.Batch{Columns: make([]*vector.Vector, len(m.columns))}
 	for i, r := range m.runs {
 		clear(b.Columns)

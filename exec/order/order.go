@@ -90,7 +90,7 @@ func newJob(q *flow.Query, spec Spec, stats *flow.Stats) *job {
 	if stats == nil {
 		stats = new(flow.Stats)
 	}
-	// A worker's buffers are not counted, so they are kept to a small part of the budget.
+	// A worker's buffers cannot spill, so they are kept to a small part of the budget.
 	affordable := q.Memory.Limit() / int64(256*max(len(spec.Columns), 1)*max(q.Workers, 1))
 	chunkRows := 1 << (bits.Len64(uint64(min(max(affordable, 256), blockRows))) - 1)
 	return &job{
