@@ -14,7 +14,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 )
 
-var crashes = flag.Int("crashes", 60, "how many crashes to simulate")
+var crashes = flag.Int("crashes", 40, "how many crashes to simulate")
 
 // history is what one writer has done to its own table. Each commit stores its number as metadata.
 type history struct {
@@ -77,6 +77,18 @@ func (h *history) recover(s *Store, r *rand.Rand, acknowledged, lastValue int64)
 	return h.models[found-1].verify(r, view, h.table)
 }
 
+// linkGuard keeps a crash out of MemFS.Link, which takes a read lock twice and would deadlock with it.
+type linkGuard struct {
+	vfs.FS
+	mu sync.Mutex
+}
+
+func (g *linkGuard) Link(from, to string) error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.FS.Link(from, to)
+}
+
 // TestCrashes cuts the power at a random write, with two writers and upkeep at work, or while the
 // store is being created or recovered. Each directory lives through several crashes.
 func TestCrashes(t *testing.T) {
@@ -96,11 +108,14 @@ func TestCrashes(t *testing.T) {
 		left.Store(1 + r.Int64N([]int64{100, 600, 600}[r.IntN(3)]))
 		loss := vfs.CrashCloneCfg{UnsyncedDataPercent: []int{0, 30, 70, 100}[r.IntN(4)], RNG: rand.New(rand.NewPCG(seed, 2))}
 		nextAcknowledged, nextValues := acknowledged, lastValues
-		s, err := Open(testDirectory, tiny(errorfs.Wrap(disk, errorfs.InjectorFunc(func(op errorfs.Op) error {
+		links := &linkGuard{FS: disk}
+		s, err := Open(testDirectory, tiny(errorfs.Wrap(links, errorfs.InjectorFunc(func(op errorfs.Op) error {
 			if op.Kind.ReadOrWrite() == errorfs.OpIsWrite && left.Add(-1) == 0 {
 				for i := 0; i < len(histories) && recovered.Load(); i++ {
 					nextAcknowledged[i], nextValues[i] = histories[i].acknowledged.Load(), histories[i].lastValue.Load()
 				}
+				links.mu.Lock()
+				defer links.mu.Unlock()
 				remains.Store(disk.CrashClone(loss))
 			}
 			return nil

@@ -67,7 +67,7 @@ func (d *directory) create(path string) error {
 	if err := d.fs.MkdirAll(path, 0o700); err != nil {
 		return err
 	}
-	return d.sync(parent)
+	return syncDirectory(d.fs, parent)
 }
 
 func (d *directory) initialised() (bool, error) {
@@ -97,7 +97,7 @@ func (d *directory) initialise(options *pebble.Options) error {
 	if err := d.prepare(formatFile, formatText, FormatVersion); err != nil {
 		return err
 	}
-	if err := errors.Join(d.sync(d.path), d.fs.RemoveAll(d.join(storeDir))); err != nil {
+	if err := errors.Join(syncDirectory(d.fs, d.path), d.fs.RemoveAll(d.join(storeDir))); err != nil {
 		return err
 	}
 	// The store is opened once without use, as its first log predates the format that is asked for.
@@ -167,13 +167,5 @@ func (d *directory) place(name string) error {
 	if err := d.fs.Rename(d.join(name+unfinished), d.join(name)); err != nil {
 		return err
 	}
-	return d.sync(d.path)
-}
-
-func (d *directory) sync(path string) error {
-	dir, err := d.fs.OpenDir(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return syncDirectory(d.fs, d.path)
 }

@@ -50,7 +50,7 @@ func pebbleOptions(fs vfs.FS, log pebbleLog) *pebble.Options {
 	const mostFailedFlushes = 20
 	var failedFlushes atomic.Int32
 	options := &pebble.Options{
-		FS: fs, Logger: log,
+		FS: orderedFS{fs}, Logger: log,
 		// The first format that tells a damaged log from one that a crash cut short.
 		FormatMajorVersion: pebble.FormatWALSyncChunks,
 		CacheSize:          8 << 20,

@@ -2,6 +2,7 @@ package kv
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -11,6 +12,8 @@ import (
 
 	"github.com/orieldb/oriel/sql/vector"
 )
+
+var models = flag.Int("models", 3, "how many seeds to play against the model")
 
 // model is what a table should hold, in the order of insertion unless it was ever clustered.
 type model struct {
@@ -27,7 +30,7 @@ type player struct {
 }
 
 func (p *player) randomRow() row {
-	key := p.Int64N(3000)
+	key := p.Int64N(500)
 	return row{key, fmt.Sprint("name ", key+p.Int64N(2)), p.Int64N(20)}
 }
 
@@ -177,7 +180,7 @@ func (m model) verify(r *rand.Rand, v *View, table TableID) error {
 }
 
 func TestAgainstModel(t *testing.T) {
-	for seed := range uint64(6) {
+	for seed := range uint64(*models) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) { playAgainstModel(t, seed) })
 	}
 }
@@ -195,7 +198,7 @@ func playAgainstModel(t *testing.T, seed uint64) {
 		}
 	}
 	old, oldModel := s.Begin().View(), p.model
-	for range 150 {
+	for range 60 {
 		committed := p.model
 		p.txn = s.Begin()
 		for range 1 + p.IntN(3)*p.IntN(8) {

@@ -191,7 +191,12 @@ func (s *Store) collect(schema *Schema, places []span, columns []ColumnID) (*vec
 	for _, id := range columns {
 		out.Columns = append(out.Columns, vector.New(schema.typeOf(id).Kind))
 	}
-	for _, place := range places {
+	for len(places) > 0 {
+		// Neighbouring rows are decoded together.
+		place := places[0]
+		for places = places[1:]; len(places) > 0 && places[0].segment == place.segment && places[0].lo == place.hi; places = places[1:] {
+			place.hi = places[0].hi
+		}
 		if err := r.open(place.segment); err != nil {
 			return nil, err
 		}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/sstable"
-	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/orieldb/oriel/exec/flow"
 	"github.com/orieldb/oriel/kv/chunk"
@@ -191,25 +190,3 @@ func (r *spillRun) Close() {
 	}
 	r.file, r.closed = nil, true
 }
-
-// unsyncedFS makes syncs free, for files that are worthless after a crash.
-type unsyncedFS struct{ vfs.FS }
-
-type unsyncedFile struct{ vfs.File }
-
-func (unsyncedFile) Sync() error                { return nil }
-func (unsyncedFile) SyncData() error            { return nil }
-func (unsyncedFile) SyncTo(int64) (bool, error) { return true, nil }
-
-func unsynced(file vfs.File, err error) (vfs.File, error) {
-	if err != nil {
-		return nil, err
-	}
-	return unsyncedFile{file}, nil
-}
-
-func (fs unsyncedFS) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
-	return unsynced(fs.FS.Create(name, category))
-}
-
-func (fs unsyncedFS) OpenDir(name string) (vfs.File, error) { return unsynced(fs.FS.OpenDir(name)) }

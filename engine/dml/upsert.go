@@ -99,21 +99,7 @@ func (u *upserter) attempt(in, proposed *vector.Batch) error {
 			return err
 		}
 	}
-	// The rows to write, in order, and for each the proposed row and the row that it replaces.
-	var causes, replaced []int32
-	next := 0
-	for row, met := range outcome {
-		switch {
-		case met == inserted:
-			u.add(proposed.Slice(row, row+1), nil)
-		case met >= 0 && updated != nil:
-			u.add(updated.Slice(next, next+1), idsOf(existing)[met:met+1])
-			replaced, next = append(replaced, int32(met)), next+1
-		default:
-			continue
-		}
-		causes = append(causes, int32(row))
-	}
+	causes, replaced := u.queue(proposed, existing, updated, outcome)
 	if len(causes) == 0 {
 		return nil
 	}
@@ -134,6 +120,31 @@ func (u *upserter) attempt(in, proposed *vector.Batch) error {
 		return err
 	}
 	return u.report(only(in, causes), written, plan.Insert)
+}
+
+// queue buffers the rows to write, in order. It returns the proposed row that causes each, and the
+// existing rows that are replaced.
+func (u *upserter) queue(proposed, existing, updated *vector.Batch, outcome []int) (causes, replaced []int32) {
+	var ids []int64
+	for lo := 0; lo < len(outcome); {
+		hi, first := lo+1, len(replaced)
+		for hi < len(outcome) && min(outcome[hi], 0) == min(outcome[lo], 0) {
+			hi++
+		}
+		written := outcome[lo] == inserted || outcome[lo] >= 0 && updated != nil
+		for row := lo; row < hi && written; row++ {
+			if causes = append(causes, int32(row)); outcome[row] >= 0 {
+				replaced, ids = append(replaced, int32(outcome[row])), append(ids, idsOf(existing)[outcome[row]])
+			}
+		}
+		if outcome[lo] == inserted {
+			u.add(proposed.Slice(lo, hi), nil)
+		} else if written {
+			u.add(updated.Slice(first, len(replaced)), ids[first:])
+		}
+		lo = hi
+	}
+	return causes, replaced
 }
 
 // checkVisible fails if a conflicting row is newer than the transaction's snapshot.
