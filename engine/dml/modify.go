@@ -230,6 +230,11 @@ func (m *modifier) report(in, rows *vector.Batch, kind plan.ActionKind) error {
 	}
 	verb := new(vector.Vector)
 	verb.Repeat(vector.OfStrings(kind.String()), 0, rows.Rows)
-	columns := slices.Concat(columnsAt(in, m.keepAt).Columns, rows.Columns[:len(m.table.Columns)], []*vector.Vector{verb})
-	return m.result.add(&vector.Batch{Columns: columns, Rows: rows.Rows})
+	return m.yield(in, rows, verb)
+}
+
+// yield adds to the result those of the columns that the plan has in its output.
+func (m *modifier) yield(in, rows *vector.Batch, rest ...*vector.Vector) error {
+	columns := slices.Concat(columnsAt(in, m.keepAt).Columns, rows.Columns[:len(m.table.Columns)], rest)
+	return m.result.add(&vector.Batch{Columns: columns[:len(m.node.Output())], Rows: rows.Rows})
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/orieldb/oriel/kv"
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 )
 
@@ -119,7 +120,30 @@ func (u *upserter) attempt(in, proposed *vector.Batch) error {
 	if err != nil {
 		return err
 	}
-	return u.report(only(in, causes), written, plan.Insert)
+	if !u.node.Returning {
+		return u.report(in, written, plan.Insert)
+	}
+	return u.yield(only(in, causes), written, u.history(existing, causes, outcome)...)
+}
+
+// history returns what was done for each written row, and then the row as it was: NULLs if it is new.
+func (u *upserter) history(existing *vector.Batch, causes []int32, outcome []int) []*vector.Vector {
+	verbs, old := vector.New(vector.Bytes), vector.NewBatch(types.Kinds(plan.TypesOf(u.node.Conflict.Existing))...).Columns
+	for _, row := range causes {
+		met, verb := outcome[row], plan.Update
+		if met == inserted {
+			verb = plan.Insert
+		}
+		verbs.AppendString(verb.String())
+		for i, column := range old {
+			if met == inserted {
+				column.AppendNull()
+			} else {
+				column.AppendRow(existing.Columns[i], met)
+			}
+		}
+	}
+	return append([]*vector.Vector{verbs}, old...)
 }
 
 // queue buffers the rows to write, in order. It returns the proposed row that causes each, and the
