@@ -214,9 +214,10 @@ func (m *model) function(row int, out *vector.Vector) {
 		m.neighbour(row, out)
 	default:
 		members, index := m.visible(m.frame(row)), 0
-		if m.Function == "last_value" {
+		switch m.Function {
+		case "last_value":
 			index = len(members) - 1
-		} else if m.Function == "nth_value" {
+		case "nth_value":
 			v, at := m.value(m.Args[1], row)
 			if index = int(v.Ints[at] - 1); v.IsNull(at) {
 				index = -1

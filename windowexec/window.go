@@ -18,6 +18,7 @@ import (
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 	"github.com/orieldb/oriel/windowexec/internal/block"
+	"github.com/orieldb/oriel/windowexec/internal/frame"
 )
 
 // Window is some calls over one order of rows.
@@ -102,9 +103,9 @@ type Mode uint8
 
 // The modes.
 const (
-	Range Mode = iota
-	Rows
-	Groups
+	Range  = Mode(frame.Range)
+	Rows   = Mode(frame.Rows)
+	Groups = Mode(frame.Groups)
 )
 
 // Bound is one end of a frame.
@@ -120,11 +121,11 @@ type BoundKind uint8
 
 // The bounds, in the order of the rows.
 const (
-	UnboundedPreceding BoundKind = iota
-	Preceding
-	CurrentRow
-	Following
-	UnboundedFollowing
+	UnboundedPreceding = BoundKind(frame.UnboundedPreceding)
+	Preceding          = BoundKind(frame.Preceding)
+	CurrentRow         = BoundKind(frame.CurrentRow)
+	Following          = BoundKind(frame.Following)
+	UnboundedFollowing = BoundKind(frame.UnboundedFollowing)
 )
 
 // Exclusion is a frame's EXCLUDE clause.
@@ -132,10 +133,10 @@ type Exclusion uint8
 
 // The exclusions.
 const (
-	ExcludeNothing Exclusion = iota
-	ExcludeCurrentRow
-	ExcludeGroup
-	ExcludeTies
+	ExcludeNothing    = Exclusion(frame.ExcludeNothing)
+	ExcludeCurrentRow = Exclusion(frame.ExcludeCurrentRow)
+	ExcludeGroup      = Exclusion(frame.ExcludeGroup)
+	ExcludeTies       = Exclusion(frame.ExcludeTies)
 )
 
 // Strategy forces a way to evaluate aggregates, wherever it applies.

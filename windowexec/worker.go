@@ -186,7 +186,8 @@ func (w *Worker) Evaluate(b Block, emit func(lo, hi int, results []*vector.Vecto
 			e.result = e.whole()
 		}
 	}
-	for from, to := 0, 0; from < c.Len() && err == nil; from = to {
+	for to := 0; to < c.Len() && err == nil; {
+		from := to
 		to = w.sliceEnd(from)
 		for i := range w.calls {
 			if e := &w.calls[i]; e.whole != nil {

@@ -79,7 +79,7 @@ func (t *table) valuesOf(i int, skipNulls bool) texts {
 		}}
 	}
 	if !skipNulls {
-		return texts{f.len(), f.entries.at}
+		return texts{f.len(), f.at}
 	}
 	used := make([]bool, f.len())
 	for _, c := range t.chunks {
@@ -91,7 +91,7 @@ func (t *table) valuesOf(i int, skipNulls bool) texts {
 		if !used[id] {
 			return nil
 		}
-		return append([]byte{}, f.entries.at(id)...)
+		return append([]byte{}, f.at(id)...)
 	}}
 }
 

@@ -42,8 +42,9 @@ func (o *operator) newWorker() *windowexec.Worker {
 // divide lists the parts. Buckets that share a partition are sorted into a store, and prepared.
 func (o *operator) divide() error {
 	var workers []*windowexec.Worker
-	for from, to := 0, 0; from < o.sorted.Buckets(); from = to {
-		for to = from + 1; to < o.sorted.Buckets() && o.sorted.Continues(to); {
+	for to := 0; to < o.sorted.Buckets(); {
+		from := to
+		for to++; to < o.sorted.Buckets() && o.sorted.Continues(to); {
 			to++
 		}
 		if to == from+1 {

@@ -38,9 +38,9 @@ func (s *Sorter) SortStrings(text func(id int) []byte, ids []int32, fresh []bool
 		order := s.Sort([]Key{{Words: words}}, len(part))
 		moved = Gather(moved, part, order)
 		copy(part, moved)
-		for lo, hi := 0, 0; lo < len(part); lo = hi {
-			word := words[order[lo]]
-			for hi = lo + 1; hi < len(part) && words[order[hi]] == word; {
+		for hi := 0; hi < len(part); {
+			lo, word := hi, words[order[hi]]
+			for hi++; hi < len(part) && words[order[hi]] == word; {
 				hi++
 			}
 			fresh[g.lo+lo] = true

@@ -43,7 +43,8 @@ func (f *folder) slide(dst states, piece frame.Piece, running bool) {
 		return
 	}
 	span := &f.totals.Get()[0]
-	for from, to := 0, 0; from < len(piece.Lo); from = to {
+	for to := 0; to < len(piece.Lo); {
+		from := to
 		left, right := f.home(piece.Lo[from]), f.home(piece.Hi[from])
 		to = from + sort.Search(len(piece.Lo)-from, func(i int) bool {
 			return f.home(piece.Lo[from+i]) != left || f.home(piece.Hi[from+i]) != right
@@ -72,7 +73,8 @@ func (f *folder) slide(dst states, piece frame.Piece, running bool) {
 func (f *folder) slideWithin(dst states, first int, src source, piece frame.Piece, running bool) {
 	lo, hi := piece.Lo, piece.Hi[:len(piece.Lo)]
 	shrinking := !running && f.call.Frame.End.Kind == frame.UnboundedFollowing
-	for from, to := 0, 0; from < len(lo); from = to {
+	for to := 0; to < len(lo); {
+		from := to
 		// Only frames before it in its partition can overlap a frame, so how its rows associate
 		// does not depend on what else is in the block.
 		if overlaps := from > 0 && lo[from] < hi[from-1]; !overlaps && !shrinking {
