@@ -25,8 +25,10 @@ type loader struct {
 	inserter *dml.Inserter
 	// filter is nil unless there is a WHERE.
 	filter *eval.Program
-	lines  copyformat.Lines
-	count  int64
+	// defaults is nil unless the option DEFAULT is given.
+	defaults *eval.Program
+	lines    copyformat.Lines
+	count    int64
 }
 
 func (r *run) copyFrom(table *plan.Table, ordinals []int, where *pg.Node, options *copyformat.Options) (int64, error) {
@@ -36,13 +38,18 @@ func (r *run) copyFrom(table *plan.Table, ordinals []int, where *pg.Node, option
 	layout := copyformat.Table{Name: table.Name}
 	for _, ordinal := range ordinals {
 		c := table.Columns[ordinal]
-		layout.Columns = append(layout.Columns, copyformat.Column{Name: c.Name, Type: c.Type, Mod: c.Mod})
+		layout.Columns = append(layout.Columns, copyformat.Column{Name: c.Name, Type: c.Type, Mod: c.Mod, HasDefault: c.Default != nil || c.Identity != 0})
 	}
 	layout.Omitted = omittedFrom(table, layout.Columns)
 	l, ctx, input := loader{run: r}, r.executor().Context(), &countingReader{run: r}
 	var err error
 	if l.filter, err = r.copyFilter(ctx, where, table, ordinals); err != nil {
 		return 0, err
+	}
+	if options.MarksDefaults {
+		if l.defaults, err = r.copyDefaults(ctx, table, ordinals); err != nil {
+			return 0, err
+		}
 	}
 	if l.inserter, err = r.data.NewInserter(ctx, table, ordinals); err != nil {
 		return 0, err
@@ -108,6 +115,10 @@ func (l *loader) load() error {
 }
 
 func (l *loader) add(rows *vector.Batch) error {
+	rows, err := l.withDefaults(rows)
+	if err != nil {
+		return err
+	}
 	wanted := rows
 	if l.filter == nil {
 		for row := range rows.Rows {

@@ -222,7 +222,15 @@ func (b *block) convert(record []byte) *failure {
 			return b.fail(malformed(`missing data for column "%s"`, column.Name)).show(record)
 		}
 		value := b.value(fields[i])
-		if b.spellsNull(fields[i], value) && !b.neverNull[i] || b.quotedNull[i] && fields[i].quoted && string(value) == b.null {
+		wantsDefault := b.MarksDefaults && !fields[i].quoted && string(value) == b.defaultMarker
+		if wantsDefault && !column.HasDefault {
+			err := malformed("unexpected default marker in COPY data").WithDetail(`Column "%s" has no default value.`, column.Name)
+			return b.fail(err).show(record)
+		}
+		if b.MarksDefaults {
+			b.batch.Columns[len(columns)+i].AppendBool(wantsDefault)
+		}
+		if wantsDefault || b.spellsNull(fields[i], value) && !b.neverNull[i] || b.quotedNull[i] && fields[i].quoted && string(value) == b.null {
 			b.batch.Columns[i].AppendNull()
 		} else if err := column.Type.Codec.Parse(b.env, value, column.Mod, b.batch.Columns[i]); err != nil {
 			f := b.fail(err).show(value)

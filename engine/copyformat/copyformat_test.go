@@ -20,7 +20,7 @@ import (
 
 var (
 	env       = &types.Env{ExtraFloatDigits: 1}
-	testTable = Table{Name: "t", Columns: []Column{{"id", types.Int4, types.NoMod}, {"note", types.Text, types.NoMod}}}
+	testTable = Table{Name: "t", Columns: []Column{{Name: "id", Type: types.Int4, Mod: types.NoMod}, {Name: "note", Type: types.Text, Mod: types.NoMod}}}
 	dialects  = []string{
 		"FORMAT text", "FORMAT csv", "FORMAT binary", "FORMAT csv, HEADER, ESCAPE '\\', DELIMITER ';', NULL 'x'",
 		"FORMAT text, DELIMITER ',', NULL 'nil', ENCODING 'WIN1252'",
@@ -74,7 +74,8 @@ func read(t testing.TB, o *Options, data string, size int, budget *memory.Budget
 func TestRowsSurviveEveryDialectAndBlockSize(t *testing.T) {
 	pieces := []string{"a", "é", "x", `"`, `\`, ",", ";", "\t", "\n", "\r", `\.`, `\N`, " "}
 	for _, dialect := range dialects {
-		o, batch := options(t, dialect), testTable.newBatch()
+		o := options(t, dialect)
+		batch := (&layout{Options: o, table: testTable}).newBatch()
 		w, _ := NewWriter(o, testTable, env)
 		data, _ := w.AppendHeader(nil)
 		for ; batch.Rows < 300; batch.Rows++ {
@@ -145,7 +146,7 @@ func FuzzRead(f *testing.F) {
 func BenchmarkReadCSV(b *testing.B) {
 	table := Table{Name: "t"}
 	for _, t := range []*types.Type{types.Int8, types.Text, types.TimestampTZ, types.Numeric, types.Float8} {
-		table.Columns = append(table.Columns, Column{t.Name, t, types.NoMod})
+		table.Columns = append(table.Columns, Column{Name: t.Name, Type: t, Mod: types.NoMod})
 	}
 	var data []byte
 	for i := range 200_000 {

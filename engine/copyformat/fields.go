@@ -75,7 +75,7 @@ func (b *block) split(record []byte) *failure {
 		if f != nil {
 			return f
 		}
-		if raw := record[start:end]; len(raw) == len(b.unescaped)-mark || string(raw) == b.null {
+		if raw := record[start:end]; len(raw) == len(b.unescaped)-mark || string(raw) == b.null || b.MarksDefaults && string(raw) == b.defaultMarker {
 			b.fields = append(b.fields, field{int32(base + start), int32(base + end), false})
 		} else {
 			b.fields = append(b.fields, field{int32(mark), int32(len(b.unescaped)), true})

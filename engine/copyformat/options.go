@@ -43,10 +43,13 @@ const (
 // Options are the checked options of a COPY statement.
 type Options struct {
 	Format Format
+	// MarksDefaults is set by the option DEFAULT. A reader then follows the columns with a boolean
+	// column for each, true where the field asks for the default.
+	MarksDefaults bool
 
 	header                   header
 	delimiter, quote, escape byte
-	null                     string
+	null, defaultMarker      string
 	encoding                 *charset.Charset
 
 	forceQuote, forceNotNull, forceNull columnSet
@@ -268,7 +271,12 @@ func (p *optionParser) finish() *pgerr.Error {
 	refuse(csv && strings.Contains(null, quote), value, "CSV quote character must not appear in the NULL specification")
 	refuse(p.freeze && !p.from, value, "COPY FREEZE cannot be used with COPY TO")
 	refuse(p.has("default") && !p.from, feature, "COPY DEFAULT cannot be used with COPY TO")
-	refuse(p.has("default"), feature, "COPY DEFAULT is not supported")
+	if p.defaultMarker, p.MarksDefaults = p.given["default"]; p.MarksDefaults {
+		refuse(strings.ContainsAny(p.defaultMarker, "\r\n"), value, "COPY default representation cannot use newline or carriage return")
+		refuse(strings.Contains(p.defaultMarker, delimiter), feature, "COPY delimiter character must not appear in the DEFAULT specification")
+		refuse(csv && strings.Contains(p.defaultMarker, quote), feature, "CSV quote character must not appear in the DEFAULT specification")
+		refuse(p.defaultMarker == null, feature, "NULL specification and DEFAULT specification cannot be the same")
+	}
 	refuse(binary && p.skipErrors, syntax, "only ON_ERROR STOP is allowed in BINARY mode")
 	refuse(p.rejectLimit > 0 && !p.skipErrors, value, "COPY REJECT_LIMIT requires ON_ERROR to be set to IGNORE")
 	refuse(strings.ContainsAny(quote+escape, "\r\n"), feature, "a newline or carriage return as COPY quote or escape is not supported")

@@ -104,7 +104,7 @@ func (r *Reader) readAhead() {
 		if n := len(r.spare); n > 0 {
 			b, r.spare = r.spare[n-1], r.spare[:n-1]
 		} else {
-			b = &block{layout: &r.layout, batch: r.table.newBatch()}
+			b = &block{layout: &r.layout, batch: r.newBatch()}
 		}
 		switch r.inputErr = r.splitter.fill(b); {
 		case r.inputErr != nil && !b.last:

@@ -22,15 +22,19 @@ type Table struct {
 
 // Column is one field of each row.
 type Column struct {
-	Name string
-	Type *types.Type
-	Mod  types.Mod
+	Name       string
+	Type       *types.Type
+	Mod        types.Mod
+	HasDefault bool
 }
 
-func (t *Table) newBatch() *vector.Batch {
+func (l *layout) newBatch() *vector.Batch {
 	batch := new(vector.Batch)
-	for _, column := range t.Columns {
+	for _, column := range l.table.Columns {
 		batch.Columns = append(batch.Columns, vector.New(column.Type.Kind))
+	}
+	for i := 0; l.MarksDefaults && i < len(l.table.Columns); i++ {
+		batch.Columns = append(batch.Columns, vector.New(vector.Bool))
 	}
 	return batch
 }

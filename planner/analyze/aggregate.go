@@ -28,14 +28,16 @@ func (a *analyzer) aggregateOrWindow(s *scope, site *callSite, call *plan.Call) 
 		} else {
 			key = a.known(a.expr(s, by.Node))
 		}
-		if site.AggDistinct && !slices.ContainsFunc(call.Args, func(arg plan.Expr) bool { return sameButForRelabel(arg, key) }) {
-			panic(failure(start(by.Node), pgerr.InvalidColumnReference, "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list"))
+		if site.AggDistinct {
+			arg := slices.IndexFunc(call.Args, func(arg plan.Expr) bool { return sameButForRelabel(arg, key) })
+			if arg < 0 {
+				panic(failure(start(by.Node), pgerr.InvalidColumnReference, "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list"))
+			}
+			key = call.Args[arg]
 		}
 		invocation.OrderBy = append(invocation.OrderBy, sortKey(key, by))
 	}
-	filter := filterClause
-	filter.aggregates = site.Over != nil && s.clause.aggregates
-	invocation.Filter = a.condition(s, filter, "FILTER", site.AggFilter)
+	invocation.Filter = a.condition(s, filterClause, "FILTER", site.AggFilter)
 	if site.Over != nil {
 		return a.windowCall(s, site, invocation)
 	}

@@ -70,6 +70,8 @@ type analyzer struct {
 
 	relations []*plan.Table
 	writes    bool
+	// volatiles counts the calls of volatile functions so far.
+	volatiles int
 	// expanding lists the views being expanded, outermost first.
 	expanding []types.OID
 }

@@ -1,6 +1,7 @@
 package analyze
 
 import (
+	_ "embed"
 	"slices"
 	"strings"
 
@@ -15,6 +16,12 @@ import (
 
 // maxArguments is PostgreSQL's FUNC_MAX_ARGS.
 const maxArguments = 100
+
+// postgresFunctions names PostgreSQL's functions, to tell one that Oriel lacks from a misspelling.
+//
+//go:generate ./list-functions
+//go:embed postgres_functions.txt
+var postgresFunctions string
 
 // callSite is a function call in the middle of its analysis.
 type callSite struct {
@@ -42,10 +49,13 @@ func (a *analyzer) call(s *scope, node *pg.FuncCall) plan.Expr {
 	list := a.candidates(name, len(args), names, node.FuncVariadic)
 	chosen := exactly(list, actual)
 	if chosen == nil {
-		if cast := a.functionStyleCast(site, name, args, len(list) > 0); cast != nil {
+		if cast := a.functionStyleCast(site, name, args); cast != nil {
 			return cast
 		}
 		chosen = a.best(list, actual)
+	}
+	if len(a.Functions.Overloads(name)) == 0 && types.ByName(name) == nil && slices.Contains(strings.Fields(postgresFunctions), name) {
+		panic(unsupported(node.Location, "function %s", name))
 	}
 	if len(chosen) != 1 {
 		panic(noSuchFunction(site.name, actual, names, len(chosen) > 1, node.Location))
@@ -118,9 +128,9 @@ func (a *analyzer) arguments(s *scope, call *pg.FuncCall) (args []plan.Expr, nam
 
 // functionStyleCast reads date(x) and the like as casts. PostgreSQL has a function for most casts,
 // named after the type; here the casts stand for those.
-func (a *analyzer) functionStyleCast(site *callSite, name string, args []plan.Expr, overloaded bool) plan.Expr {
+func (a *analyzer) functionStyleCast(site *callSite, name string, args []plan.Expr) plan.Expr {
 	t := types.ByName(name)
-	if t == nil || len(args) != 1 || t.Category == types.CategoryPseudo || overloaded && args[0].Type() != types.Unknown && a.Functions.Cast(args[0].Type(), t) == nil {
+	if t == nil || len(args) != 1 || t.Category == types.CategoryPseudo {
 		return nil
 	}
 	cast := a.coerce(args[0], t, types.NoMod, function.Explicit)
@@ -149,7 +159,7 @@ func noSuchFunction(name string, actual []*types.Type, names []string, ambiguous
 
 // requirePlain refuses the decorations that only aggregates and window functions take.
 func (c *callSite) requirePlain() {
-	decoration := ""
+	var decoration string
 	switch {
 	case c.AggStar:
 		decoration = c.name + "(*)"

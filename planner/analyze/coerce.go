@@ -49,11 +49,14 @@ func (a *analyzer) coerce(e plan.Expr, to *types.Type, mod types.Mod, context fu
 	if !ok {
 		return nil
 	}
+	if to == types.Bit && method == plan.CastKernel && mod != types.NoMod { // An integer gives its last bits, so it needs their number.
+		e, method = a.builtin("bit", nowhere, e, plan.Int(types.Int4, int64(mod))), plan.CastRelabel
+	}
 	cast := &plan.Cast{Operation: plan.Op(to, e), Method: method, Mod: mod, Explicit: context == function.Explicit}
-	switch {
-	case method == plan.CastKernel:
+	switch method {
+	case plan.CastKernel:
 		cast.Entry = a.Functions.Cast(e.Type(), to)
-	case method == plan.CastElements:
+	case plan.CastElements:
 		cast.ElementIn = &plan.Column{Of: e.Type().Elem, Mod: types.NoMod}
 		cast.Element = a.coerce(cast.ElementIn, to.Elem, mod, context)
 	}

@@ -84,6 +84,8 @@ func (a *analyzer) expr(s *scope, node *pg.Node) plan.Expr {
 		return a.valueFunction(n.SqlvalueFunction)
 	case *pg.Node_GroupingFunc:
 		return a.grouping(s, n.GroupingFunc)
+	case *pg.Node_JsonIsPredicate:
+		return a.isJSON(s, n.JsonIsPredicate)
 	case *pg.Node_MergeSupportFunc:
 		for level := s; level != nil; level = level.parent {
 			if level.verb != nil {
@@ -129,7 +131,7 @@ func (a *analyzer) constant(c *pg.A_Const) plan.Expr {
 		}
 		return plan.NewConst(types.Int8, integer)
 	}
-	panic(unsupported(c.Location, "type bit"))
+	return plan.NewConst(types.Bit, a.parseValue([]byte(c.GetBsval().Bsval), types.Bit, types.NoMod, c.Location))
 }
 
 func (a *analyzer) typeCast(s *scope, cast *pg.TypeCast) plan.Expr {

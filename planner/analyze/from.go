@@ -74,9 +74,15 @@ func (a *analyzer) name(s *scope, item plan.FromItem, name string, names []strin
 func (a *analyzer) named(s *scope, name *pg.RangeVar) *relation {
 	if t := s.findCommonTable(name.Relname); t != nil && name.Schemaname == "" {
 		ref, columns := a.commonTableRef(s, t, name.Location)
-		return a.name(s, ref, name.Relname, namesOf(columns), columns, name.Alias)
+		r := a.name(s, ref, name.Relname, namesOf(columns), columns, name.Alias)
+		if ref.Working {
+			r.unstarred = len(t.addedNames())
+		}
+		return r
 	}
-	return a.stored(s, name, a.lookUp(name))
+	r := a.stored(s, name, a.lookUp(name))
+	r.scanned = true
+	return r
 }
 
 // stored is a table or a view.

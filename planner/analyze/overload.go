@@ -226,6 +226,9 @@ func (in instance) concrete(t *types.Type, at int32) *types.Type {
 // apply converts the arguments for the chosen candidate, puts them in its order and adds defaults.
 func (a *analyzer) apply(c candidate, args []plan.Expr, at int32) *plan.Call {
 	f := c.function
+	if f.Volatility == function.Volatile {
+		a.volatiles++
+	}
 	in, _ := a.instantiate(c.declared, plan.TypesOf(args))
 	call := &plan.Call{Function: f, Fields: f.Columns, Written: len(args)}
 	call.Result, call.Args = in.concrete(f.Result, at), make([]plan.Expr, max(len(args), len(f.Args)))

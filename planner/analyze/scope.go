@@ -28,7 +28,8 @@ type scope struct {
 	// groupings holds the arguments of each GROUPING call until GROUP BY is known.
 	groupings []pendingGrouping
 	// sets has the location of each call of a set-returning function.
-	sets []int32
+	sets       []int32
+	subqueries []writtenSubquery
 	// verb is the result of merge_action().
 	verb *plan.Column
 }
@@ -76,12 +77,19 @@ type relation struct {
 	names        []string
 	columns      []*plan.Column
 	item         plan.FromItem
+	scope        *scope
 	// qualifiedOnly hides the columns from bare names and from *, as a JOIN does for its sides.
 	qualifiedOnly bool
 	// anyName is set for the table of a stored expression, which may have been renamed since.
 	anyName bool
 	// nullable is set below the optional side of an outer join.
 	nullable bool
+	// scanned is set for a table whose rows come from a scan, and so have a ctid.
+	scanned bool
+	// exists, if set, says whether there is a row, as for old and new in RETURNING.
+	exists plan.Expr
+	// unstarred counts the last columns that * leaves out.
+	unstarred int
 	// barred says why a LATERAL reference to it is not allowed just now.
 	barred string
 }
@@ -133,7 +141,7 @@ func (a *analyzer) declare(s *scope, r *relation) *relation {
 			a.definitions[column] = definition{scope: s}
 		}
 	}
-	s.all = append(s.all, r)
+	r.scope, s.all = s, append(s.all, r)
 	return r
 }
 
@@ -252,7 +260,7 @@ func (a *analyzer) columnRef(s *scope, ref *pg.ColumnRef) plan.Expr {
 			return a.wholeRow(r, at)
 		}
 		if column := r.column(name, at); column != nil {
-			return a.use(column, at)
+			return r.ifExists(a.use(column, at))
 		}
 		if e := a.systemColumn(r, name, at); e != nil {
 			return e
@@ -263,6 +271,9 @@ func (a *analyzer) columnRef(s *scope, ref *pg.ColumnRef) plan.Expr {
 		if column := level.localColumn(name, at); column != nil {
 			return a.use(column, at)
 		}
+		if e := a.localSystemColumn(level, name, at); e != nil {
+			return e
+		}
 		if e := level.outputAlias(name, at); e != nil {
 			plan.EachUse(e, func(c *plan.Column) { a.use(c, at) })
 			return e
@@ -271,21 +282,36 @@ func (a *analyzer) columnRef(s *scope, ref *pg.ColumnRef) plan.Expr {
 	if r := s.findRelation(path, at); r != nil {
 		return a.wholeRow(r, at)
 	}
-	for _, r := range s.visible {
-		if e := a.systemColumn(r, name, at); e != nil {
-			return e
-		}
-	}
 	panic(failure(at, pgerr.UndefinedColumn, `column "%s" does not exist`, name))
 }
 
-// systemColumn returns tableoid, refuses the other system columns, and is nil for any other name.
+func (a *analyzer) localSystemColumn(s *scope, name string, at int32) (found plan.Expr) {
+	for _, r := range s.visible {
+		if r.qualifiedOnly {
+			continue
+		}
+		switch e := a.systemColumn(r, name, at); {
+		case e == nil:
+		case found != nil:
+			panic(ambiguousColumn(name, at))
+		default:
+			found = e
+		}
+	}
+	return found
+}
+
+// systemColumn returns tableoid or ctid, refuses the other system columns, and is nil for any other name.
 func (a *analyzer) systemColumn(r *relation, name string, at int32) plan.Expr {
 	table, ok := r.item.(*plan.TableRef)
 	switch {
 	case !ok:
 	case name == "tableoid":
 		return a.ifPresent(r, plan.Int(types.Oid, int64(table.Table.OID)), at)
+	case name == "ctid" && r.scanned && !table.Table.System && table.Table.Kind != plan.Sequence:
+		id := rowID(table)
+		a.definitions[id] = definition{scope: r.scope}
+		return &plan.Cast{Operation: plan.Op(types.Tid, a.use(id, at)), Method: plan.CastRelabel, Mod: types.NoMod}
 	case slices.Contains([]string{"ctid", "xmin", "xmax", "cmin", "cmax"}, name):
 		panic(unsupported(at, "system column %s", name))
 	}
@@ -317,7 +343,14 @@ func (a *analyzer) wholeRow(r *relation, at int32) plan.Expr {
 		row.Args = append(row.Args, a.use(column, at))
 		row.Fields = append(row.Fields, types.Field{Name: r.names[i], Type: column.Of})
 	}
-	return a.ifPresent(r, row, at)
+	return r.ifExists(a.ifPresent(r, row, at))
+}
+
+func (r *relation) ifExists(e plan.Expr) plan.Expr {
+	if r.exists == nil {
+		return e
+	}
+	return &plan.Case{Operation: plan.Op(e.Type(), r.exists, e, plan.Null(e.Type()))}
 }
 
 // ifPresent makes e NULL where an outer join found no row of r.
@@ -364,8 +397,8 @@ func (a *analyzer) expandStar(s *scope, node *pg.Node) (list []namedExpr, ok boo
 		panic(failure(ref.Location, pgerr.SyntaxError, "SELECT * with no tables specified is not valid"))
 	}
 	for _, r := range relations {
-		for i, column := range r.columns {
-			list = append(list, namedExpr{r.names[i], a.use(column, ref.Location), ref.Location})
+		for i, column := range r.columns[:len(r.columns)-r.unstarred] {
+			list = append(list, namedExpr{r.names[i], r.ifExists(a.use(column, ref.Location)), ref.Location})
 		}
 	}
 	return list, true

@@ -292,11 +292,11 @@ func namesOf(columns []*plan.Column) []string {
 func (a *analyzer) setOperation(s *scope, stmt *pg.SelectStmt) {
 	set := &plan.SetQuery{Operator: plan.Union + plan.SetOperator(stmt.Op-pg.SetOperation_SETOP_UNION), All: stmt.All}
 	name := set.Operator.String()
-	set.Left = a.query(stmt.Larg, newScope(s))
+	set.Left = a.unionTerm(s, stmt.Larg)
 	if s.recursion != nil {
 		s.recursion.seed = set.Left
 	}
-	set.Right = a.query(stmt.Rarg, newScope(s))
+	set.Right = a.unionTerm(s, stmt.Rarg)
 	left, right := set.Left.Output(), set.Right.Output()
 	if len(left) != len(right) {
 		panic(failure(start(targetNode(stmt.Rarg, 0)), pgerr.SyntaxError, "each %s query must have the same number of columns", name))

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
+	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/pgerr"
@@ -38,7 +39,60 @@ func (a *analyzer) outerUses(s *scope, mark int) (columns []*plan.Column) {
 	return columns
 }
 
+// writtenSubquery is a subquery of an output, or of a key that may have to match one.
+type writtenSubquery struct {
+	syntax *pg.SubLink
+	expr   plan.Expr
+}
+
+// subLink returns one expression for a subquery however often it is written, so that GROUP BY and
+// DISTINCT recognise it. Volatile subqueries stay apart, as each must run.
 func (a *analyzer) subLink(s *scope, link *pg.SubLink) plan.Expr {
+	volatiles := a.volatiles
+	e := a.newSubLink(s, link)
+	if a.volatiles > volatiles || !slices.Contains([]clause{selectList, groupByClause, havingClause, windowClause, qualifyClause}, s.clause) {
+		return e
+	}
+	for _, earlier := range s.subqueries {
+		if sameSyntax(earlier.syntax.ProtoReflect(), link.ProtoReflect()) {
+			return earlier.expr
+		}
+	}
+	if len(s.subqueries) < maxRemembered {
+		s.subqueries = append(s.subqueries, writtenSubquery{link, e})
+	}
+	return e
+}
+
+// maxRemembered keeps the comparing of subqueries from growing with the square of their number.
+const maxRemembered = 100
+
+// sameSyntax reports whether two trees differ only in their locations.
+func sameSyntax(a, b protoreflect.Message) bool {
+	same := true
+	b.Range(func(field protoreflect.FieldDescriptor, _ protoreflect.Value) bool {
+		same = a.Has(field) || field.Name() == "location"
+		return same
+	})
+	a.Range(func(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
+		switch other := b.Get(field); {
+		case !same || field.Name() == "location":
+		case field.Message() == nil:
+			same = value.Equal(other)
+		case !field.IsList():
+			same = b.Has(field) && sameSyntax(value.Message(), other.Message())
+		default:
+			same = value.List().Len() == other.List().Len()
+			for i := 0; same && i < value.List().Len(); i++ {
+				same = sameSyntax(value.List().Get(i).Message(), other.List().Get(i).Message())
+			}
+		}
+		return same
+	})
+	return same
+}
+
+func (a *analyzer) newSubLink(s *scope, link *pg.SubLink) plan.Expr {
 	switch link.SubLinkType {
 	case pg.SubLinkType_EXISTS_SUBLINK:
 		e := a.subquery(s, link, plan.ExistsSubquery)

@@ -1,6 +1,7 @@
 package analyze
 
 import (
+	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -27,9 +28,6 @@ func (a *analyzer) with(s *scope, with *pg.WithClause) {
 		syntax := node.GetCommonTableExpr()
 		if slices.ContainsFunc(tables, func(t *commonTable) bool { return t.cte.Name == syntax.Ctename }) {
 			panic(failure(syntax.Location, pgerr.DuplicateAlias, `WITH query name "%s" specified more than once`, syntax.Ctename))
-		}
-		if syntax.SearchClause != nil || syntax.CycleClause != nil {
-			panic(unsupported(syntax.Location, "SEARCH or CYCLE in a WITH query"))
 		}
 		cte := &plan.CTE{Name: syntax.Ctename, ColumnNames: parser.Names(syntax.Aliascolnames)}
 		switch syntax.Ctematerialized {
@@ -67,6 +65,8 @@ func (a *analyzer) commonTable(t *commonTable) {
 	t.checkWidth(cte.Query)
 	if cte.Recursive {
 		t.checkRecursion()
+	} else if t.addedNames() != nil {
+		panic(t.notRecursive())
 	}
 	t.owner.query.With = append(t.owner.query.With, cte)
 }
@@ -83,9 +83,10 @@ func (t *commonTable) checkRecursion() {
 	if q.OrderBy != nil || q.Limit != nil || q.Offset != nil {
 		panic(failure(at, pgerr.FeatureNotSupported, "ORDER BY, LIMIT or OFFSET in a recursive query is not implemented"))
 	}
-	if len(q.SetOp.Right.Aggregates) > 0 && slices.ContainsFunc(q.SetOp.Right.From, readsWorkingTable) {
+	if len(q.SetOp.Right.Aggregates) > 0 && slices.ContainsFunc(q.SetOp.Right.From, func(item plan.FromItem) bool { return workingTable(item) != nil }) {
 		panic(failure(at, pgerr.InvalidRecursion, "aggregate functions are not allowed in a recursive query's recursive term"))
 	}
+	t.checkPlacement(q.SetOp.Right, "")
 	for i, seed := range t.seed.Output() {
 		if overall := q.SetOp.Columns[i]; overall.Of != seed.Of || overall.Mod != seed.Mod {
 			panic(failure(start(targetNode(t.syntax.Ctequery.GetSelectStmt().Larg, i)), pgerr.DatatypeMismatch, `recursive query "%s" column %d has type %s in non-recursive term but type %s overall`,
@@ -95,14 +96,53 @@ func (t *commonTable) checkRecursion() {
 	}
 }
 
-func readsWorkingTable(item plan.FromItem) bool {
+const misplaced = `recursive reference to query "%s" must not appear %s`
+
+// checkPlacement refuses a recursive reference where more rows of it could mean fewer of the result.
+// within names such a construct that q is a part of, or is empty.
+func (t *commonTable) checkPlacement(q *plan.Query, within string) {
+	if set := q.SetOp; set != nil {
+		name := set.Operator.String()
+		t.checkPlacement(set.Left, inside(within, name, set.Operator != plan.Union && set.All))
+		t.checkPlacement(set.Right, inside(within, name, set.Operator != plan.Union && set.All || set.Operator == plan.Except))
+	}
+	for _, item := range q.From {
+		t.checkItemPlacement(item, within)
+	}
+}
+
+func (t *commonTable) checkItemPlacement(item plan.FromItem, within string) {
 	switch item := item.(type) {
 	case *plan.CTERef:
-		return item.Working
+		if item.CTE == t.cte && within != "" {
+			panic(failure(t.syntax.Location, pgerr.InvalidRecursion, misplaced, t.cte.Name, "within "+within))
+		}
+	case *plan.QueryRef:
+		t.checkPlacement(item.Query, within)
 	case *plan.JoinRef:
-		return readsWorkingTable(item.Left) || readsWorkingTable(item.Right)
+		t.checkItemPlacement(item.Left, inside(within, "an outer join", item.Kind&plan.RightJoin != 0))
+		t.checkItemPlacement(item.Right, inside(within, "an outer join", item.Kind&plan.LeftJoin != 0))
 	}
-	return false
+}
+
+func inside(outer, construct string, applies bool) string {
+	if applies {
+		return construct
+	}
+	return outer
+}
+
+// workingTable returns the recursive reference that is item or is joined in it, or nil.
+func workingTable(item plan.FromItem) *plan.CTERef {
+	switch item := item.(type) {
+	case *plan.CTERef:
+		if item.Working {
+			return item
+		}
+	case *plan.JoinRef:
+		return cmp.Or(workingTable(item.Left), workingTable(item.Right))
+	}
+	return nil
 }
 
 func (s *scope) findCommonTable(name string) *commonTable {
@@ -140,7 +180,6 @@ func (a *analyzer) commonTableRef(s *scope, t *commonTable, at int32) (*plan.CTE
 }
 
 func (t *commonTable) checkSelfReference(s *scope, at int32) {
-	const misplaced = `recursive reference to query "%s" must not appear %s`
 	name, inExpression := t.cte.Name, false
 	for ; s != nil && s != t.body; s = s.parent {
 		inExpression = inExpression || s.inExpression

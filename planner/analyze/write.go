@@ -29,6 +29,9 @@ func (a *analyzer) startWrite(s *scope, command string, with *pg.WithClause, nam
 	switch table := found.table; {
 	case table.System:
 		panic(failure(nowhere, pgerr.InsufficientPrivilege, "permission denied for table %s", table.Name))
+	case table.Kind == plan.View && !isUpdatable(a.view(table, s.depth+1)):
+		verb := map[string]string{"INSERT": "insert into", "UPDATE": "update", "DELETE": "delete from", "MERGE": "merge into"}[command]
+		panic(failure(nowhere, pgerr.ObjectNotInPrerequisiteState, `cannot %s view "%s"`, verb, table.Name))
 	case table.Kind == plan.View:
 		panic(unsupported(name.Location, "%s on a view", command))
 	case table.Kind == plan.MaterializedView:
@@ -37,9 +40,23 @@ func (a *analyzer) startWrite(s *scope, command string, with *pg.WithClause, nam
 		panic(failure(nowhere, pgerr.WrongObjectType, `cannot change sequence "%s"`, table.Name))
 	}
 	w := &write{analyzer: a, scope: s, target: a.stored(s, name, found)}
+	w.target.scanned = command != "INSERT"
 	w.Modify = &plan.Modify{Table: found.table, Rules: a.rules(found.table), Verb: &plan.Column{Name: "merge_action", Of: types.Text, Mod: types.NoMod}}
 	s.query.Write = &plan.Write{Command: command, Modify: w.Modify}
 	return w
+}
+
+// isUpdatable reports whether a view's query has the plain form that PostgreSQL writes through.
+func isUpdatable(q *plan.Query) bool {
+	if len(q.From) != 1 || q.Distinct || q.DistinctOn != nil || q.Grouped || q.With != nil || q.Limit != nil || q.Offset != nil ||
+		q.WindowCalls != nil || slices.ContainsFunc(q.Targets, returnsSets) {
+		return false
+	}
+	if ref, ok := q.From[0].(*plan.QueryRef); ok {
+		return ref.View != nil && isUpdatable(ref.Query)
+	}
+	_, isTable := q.From[0].(*plan.TableRef)
+	return isTable
 }
 
 func rowID(ref *plan.TableRef) *plan.Column {
@@ -77,17 +94,21 @@ func (w *write) returning(nodes []*pg.Node) *plan.Query {
 	}
 	s.visible = slices.Clone(s.visible)
 	s.visible[slices.Index(s.visible, w.target)] = w.standIn(w.target.name, w.Rules.Row)
-	offer := func(name string, columns []*plan.Column) {
+	offer := func(name string, columns []*plan.Column, absent plan.ActionKind) {
 		if !slices.ContainsFunc(s.visible, func(r *relation) bool { return r.name == name }) {
-			s.visible = append(s.visible, &relation{name: name, names: w.target.names, columns: columns, item: w.target.item, qualifiedOnly: true})
+			exists := w.operator("<>", nowhere, w.Verb, textConstant(absent.String()))
+			s.visible = append(s.visible, &relation{name: name, names: w.target.names, columns: columns, item: w.target.item, qualifiedOnly: true, exists: exists})
 		}
 	}
-	if w.Old != nil {
-		offer("old", w.Old)
+	switch {
+	case w.Old != nil:
+		offer("old", w.Old, plan.Insert)
+	case w.Conflict != nil && w.Conflict.Existing != nil:
+		offer("old", w.Conflict.Existing, plan.Insert)
+	default:
+		offer("old", w.Rules.Row, plan.Insert)
 	}
-	if !slices.ContainsFunc(w.Actions, func(action plan.Action) bool { return action.Kind == plan.Delete }) {
-		offer("new", w.Rules.Row)
-	}
+	offer("new", w.Rules.Row, plan.Delete)
 	w.targets(s, clause{name: "RETURNING"}, nodes)
 	return w.resolved(s.query)
 }

@@ -94,6 +94,8 @@ func typeName(t *types.Type, mod types.Mod) string {
 		return "bpchar"
 	case t == types.Bpchar.Array:
 		return "bpchar[]"
+	case t == types.Bit: // likewise
+		return `"bit"`
 	}
 	return t.SQLName
 }
@@ -102,6 +104,13 @@ func (w *printer) cast(e *plan.Cast) {
 	arg := e.Args[0]
 	if call, ok := arg.(*plan.Call); ok && call.Keyword != "" && !e.Explicit {
 		w.expr(call)
+		return
+	}
+	if call, ok := arg.(*plan.Call); ok && e.Result == types.Bit && call.Function.Name == "bit" {
+		arg = call.Args[0]
+	}
+	if e.Result == types.Tid && arg.Type() == types.Int8 { // ctid
+		w.expr(arg)
 		return
 	}
 	constant, isConst := arg.(*plan.Const)
@@ -140,7 +149,7 @@ func bindsWithin(e, parent plan.Expr) bool {
 	outer, inConnective := isConnective(parent)
 	switch e := e.(type) {
 	case *plan.Call:
-		if _, ok := isOperator(e); !ok {
+		if _, ok := isOperator(e); !ok && e.Function.Name != "is_json" {
 			return true
 		}
 		if outer, ok := isOperator(parent); ok {
@@ -210,6 +219,14 @@ func (w *printer) function(e *plan.Call) {
 		w.text("EXTRACT(", args[0].(*plan.Const).Value.Text(0), " FROM ")
 		w.expr(args[1])
 		w.text(")")
+	case e.SQLSyntax && name == "is_json":
+		w.wrapped(!w.pretty, func() {
+			w.operand(withoutImplicitCasts(args[0]), e)
+			w.text(strings.TrimRight(" IS JSON "+args[1].(*plan.Const).Value.Text(0), " "))
+			if args[2].(*plan.Const).Value.Bools[0] {
+				w.text(" WITH UNIQUE KEYS")
+			}
+		})
 	case e.SQLSyntax && pattern != "":
 		for _, c := range pattern {
 			switch {

@@ -55,7 +55,8 @@ type Conflict struct {
 
 // Modify is INSERT, UPDATE, DELETE or MERGE. Each row of Input gets the first of Actions whose When
 // is true. For each row written it yields Keep, then Rules.Row (the row as it now is, or the one
-// that was deleted), then Verb; or, if Returning is not set, a row of no columns.
+// that was deleted), then Verb, then any Conflict.Existing (NULL for an inserted row); or, if
+// Returning is not set, a row of no columns.
 //
 // A target row that Input holds twice is written once; for MERGE that is an error.
 type Modify struct {
@@ -84,7 +85,11 @@ func (m *Modify) Output() []*Column {
 	if !m.Returning {
 		return nil
 	}
-	return slices.Concat(m.Keep, m.Rules.Row, []*Column{m.Verb})
+	columns := slices.Concat(m.Keep, m.Rules.Row, []*Column{m.Verb})
+	if m.Conflict != nil {
+		columns = append(columns, m.Conflict.Existing...)
+	}
+	return columns
 }
 
 func (m *Modify) ownColumns() []*Column {

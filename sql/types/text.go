@@ -102,15 +102,23 @@ func (b boundedText) fit(text []byte, mod Mod, truncate bool, out *vector.Vector
 }
 
 func (b boundedText) Pack(args []int32) (Mod, error) {
+	length, err := packLength(args, b.shortName, maxTextMod)
+	if err != nil {
+		return NoMod, err
+	}
+	return length + modBias, nil
+}
+
+func packLength(args []int32, typeName string, limit int32) (Mod, error) {
 	switch {
 	case len(args) != 1:
 		return NoMod, pgerr.New(pgerr.InvalidParameterValue, "invalid type modifier")
 	case args[0] < 1:
-		return NoMod, pgerr.New(pgerr.InvalidParameterValue, "length for type %s must be at least 1", b.shortName)
-	case args[0] > maxTextMod:
-		return NoMod, pgerr.New(pgerr.InvalidParameterValue, "length for type %s cannot exceed %d", b.shortName, maxTextMod)
+		return NoMod, pgerr.New(pgerr.InvalidParameterValue, "length for type %s must be at least 1", typeName)
+	case args[0] > limit:
+		return NoMod, pgerr.New(pgerr.InvalidParameterValue, "length for type %s cannot exceed %d", typeName, limit)
 	default:
-		return Mod(args[0]) + modBias, nil
+		return Mod(args[0]), nil
 	}
 }
 

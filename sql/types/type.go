@@ -19,16 +19,17 @@ type Category byte
 
 // The categories.
 const (
-	CategoryArray    Category = 'A'
-	CategoryBoolean  Category = 'B'
-	CategoryDateTime Category = 'D'
-	CategoryNumeric  Category = 'N'
-	CategoryPseudo   Category = 'P'
-	CategoryString   Category = 'S'
-	CategoryTimespan Category = 'T'
-	CategoryUser     Category = 'U'
-	CategoryUnknown  Category = 'X'
-	CategoryInternal Category = 'Z'
+	CategoryArray     Category = 'A'
+	CategoryBoolean   Category = 'B'
+	CategoryDateTime  Category = 'D'
+	CategoryNumeric   Category = 'N'
+	CategoryPseudo    Category = 'P'
+	CategoryString    Category = 'S'
+	CategoryTimespan  Category = 'T'
+	CategoryUser      Category = 'U'
+	CategoryBitString Category = 'V'
+	CategoryUnknown   Category = 'X'
+	CategoryInternal  Category = 'Z'
 )
 
 // Mod is a type modifier, such as the (12,2) of a numeric, packed as PostgreSQL packs it.

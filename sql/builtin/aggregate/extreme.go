@@ -18,7 +18,7 @@ type extreme int
 func registerExtremes(r *function.Registry) {
 	for name, e := range map[string]extreme{"min": -1, "max": 1} {
 		for _, t := range []*types.Type{
-			types.Int2, types.Int4, types.Int8, types.Oid,
+			types.Int2, types.Int4, types.Int8, types.Oid, types.Tid,
 			types.Date, types.Time, types.TimeTZ, types.Timestamp, types.TimestampTZ,
 		} {
 			define(r, name, t, e.ofInts(), t).OrderFree = true

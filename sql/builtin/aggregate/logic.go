@@ -1,6 +1,8 @@
 package aggregate
 
 import (
+	"bytes"
+
 	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
@@ -30,6 +32,9 @@ func registerLogic(r *function.Registry) {
 		get := func(v *vector.Vector, row int) bool { return v.Bools[row] }
 		define(r, name, types.Bool, folded(get, operation, (*vector.Vector).AppendBool), types.Bool).OrderFree = true
 	}
+	for name, operator := range map[string]types.BitOperator{"bit_and": types.BitAnd, "bit_or": types.BitOr, "bit_xor": types.BitXor} {
+		define(r, name, types.Bit, foldedBits(operator), types.Bit).OrderFree = true
+	}
 	for name, operation := range map[string]func(a, b int64) int64{
 		"bit_and": func(a, b int64) int64 { return a & b },
 		"bit_or":  func(a, b int64) int64 { return a | b },
@@ -40,4 +45,26 @@ func registerLogic(r *function.Registry) {
 			define(r, name, t, folded(get, operation, (*vector.Vector).AppendInt), t).OrderFree = true
 		}
 	}
+}
+
+func foldedBits(operator types.BitOperator) constructor {
+	offer := func(s *best[[]byte], digits []byte) error {
+		if !s.seen {
+			*s = best[[]byte]{bytes.Clone(digits), true}
+			return nil
+		}
+		_, err := operator.Append(s.value[:0], s.value, digits)
+		return err
+	}
+	return rules[best[[]byte]]{
+		add: func(s *best[[]byte], args []*vector.Vector, row int) error { return offer(s, args[0].Bytes(row)) },
+		merge: func(s, from *best[[]byte]) error {
+			if !from.seen {
+				return nil
+			}
+			return offer(s, from.value)
+		},
+		result: bestResult((*vector.Vector).AppendBytes),
+		held:   func(s *best[[]byte]) int { return cap(s.value) },
+	}.newStates
 }

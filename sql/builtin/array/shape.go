@@ -18,7 +18,7 @@ func registerShapes(r *function.Registry) {
 	}))
 	r.Scalar("cardinality", args(anyArray), integer, function.Lift(cardinality))
 
-	r.Add(&function.Function{Name: "unnest", Args: args(anyArray), Result: types.AnyElement, Set: function.Yielding(unnest)})
+	r.Add(&function.Function{Name: "unnest", Args: args(anyArray), Result: types.AnyElement, Set: wholeElements(function.Yielding(unnest))})
 	for _, list := range [][]*types.Type{{anyArray, integer}, {anyArray, integer, types.Bool}} {
 		r.Add(&function.Function{Name: "generate_subscripts", Args: list, Result: integer, Set: function.Yielding(subscripts)})
 	}
@@ -64,6 +64,14 @@ func cardinality(c *function.Call, row int) (int64, error) {
 	dims, _ := peek(c, 0, row)
 	count, err := types.CheckDims(dims...)
 	return int64(count), err
+}
+
+// wholeElements keeps elements that are records in one column, although their fields are known.
+func wholeElements(kernel function.SetKernel) function.SetKernel {
+	return func(c *function.Call, row int, emit func(*vector.Batch) error) error {
+		c.Columns = nil
+		return kernel(c, row, emit)
+	}
 }
 
 func unnest(c *function.Call, row int, w *function.SetWriter) (err error) {

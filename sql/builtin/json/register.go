@@ -30,6 +30,7 @@ func Register(r *function.Registry) {
 		registerAggregates(r, t)
 	}
 	registerTests(r)
+	registerPredicate(r)
 	registerEdits(r)
 	registerCasts(r)
 }

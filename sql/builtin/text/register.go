@@ -1,4 +1,4 @@
-// Package text holds the operators, casts and functions of the string types, bytea and uuid.
+// Package text holds the operators, casts and functions of the string types, bytea, bit strings and uuid.
 // The collation is C, so only ASCII letters have a case. It is a part of the server, not an API.
 package text
 
@@ -33,6 +33,7 @@ func Register(r *function.Registry) {
 	f.registerLike()
 	f.registerRegexps()
 	f.registerUUIDs()
+	f.registerBits()
 }
 
 type family struct{ *function.Registry }

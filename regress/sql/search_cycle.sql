@@ -1,0 +1,22 @@
+\set VERBOSITY sqlstate
+CREATE TABLE edge (a int, b int);
+INSERT INTO edge VALUES (1, 2), (1, 3), (2, 3), (3, 4), (4, 2), (4, NULL);
+WITH RECURSIVE r AS (SELECT * FROM edge WHERE a = 1 UNION ALL SELECT e.* FROM r, edge e WHERE e.a = r.b) CYCLE a, b SET seen USING path
+SELECT * FROM r ORDER BY path;
+WITH RECURSIVE r (n, tag) AS (SELECT 1, 'root' UNION SELECT b, 'leaf' FROM edge JOIN r ON a = n)
+  SEARCH BREADTH FIRST BY n SET place CYCLE n SET seen TO 'y' DEFAULT 'n' USING path
+SELECT *, to_jsonb(place), row_number() OVER (ORDER BY place, path) FROM r ORDER BY place, path;
+CREATE VIEW walk AS WITH RECURSIVE r (n) AS (VALUES (1), (2) UNION ALL SELECT r.* FROM r WHERE cardinality(place) < 3) SEARCH DEPTH FIRST BY n SET place
+SELECT n, place::text FROM r;
+SELECT * FROM walk ORDER BY place;
+WITH r (n) AS (SELECT 1) CYCLE n SET seen USING path SELECT * FROM r;
+WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT 2) CYCLE n SET seen USING path SELECT * FROM r;
+WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n FROM r) CYCLE m SET seen USING path SELECT * FROM r;
+WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n FROM r) CYCLE n, n SET seen USING path SELECT * FROM r;
+WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n FROM r) CYCLE n SET seen USING seen SELECT * FROM r;
+WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n FROM r) CYCLE n SET seen TO 1 DEFAULT true USING path SELECT * FROM r;
+WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n FROM (SELECT n FROM r) s) CYCLE n SET seen USING path SELECT * FROM r;
+-- A recursive reference must not stand where more of its rows could mean fewer of the result.
+WITH RECURSIVE r (n) AS (SELECT 1 UNION SELECT n FROM edge LEFT JOIN r ON n = a) SELECT * FROM r;
+WITH RECURSIVE r (n) AS (SELECT 1 UNION (SELECT 2 EXCEPT SELECT n FROM r)) SELECT * FROM r;
+WITH RECURSIVE r (n) AS (SELECT 1 UNION (SELECT b FROM r LEFT JOIN edge ON n = a EXCEPT SELECT 4)) SELECT * FROM r ORDER BY n;
