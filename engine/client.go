@@ -11,20 +11,20 @@ import (
 )
 
 // Client is the other end of a session. Its methods are called by one goroutine at a time,
-// except Hangup.
+// except Hangup. One that waits for the client fails with the cause of ctx when that ends.
 type Client interface {
 	// DescribeRows announces the rows of a simple query.
 	DescribeRows(shape Shape) error
 	// SendRows sends a batch, and does not keep it.
-	SendRows(shape Shape, env *types.Env, rows *vector.Batch) error
+	SendRows(ctx context.Context, shape Shape, env *types.Env, rows *vector.Batch) error
 	// Complete ends a statement with its command tag, which is empty if there was no statement.
 	Complete(tag string)
 	// Notice sends a message that is not an error.
 	Notice(severity Severity, notice *pgerr.Error)
-	// CopyIn asks for COPY data. A read that waits fails with the cause of ctx when that ends.
+	// CopyIn asks for COPY data.
 	CopyIn(ctx context.Context, binary bool, columns int) (io.Reader, error)
 	// CopyOut starts sending COPY data: each write is one row. Closing says that all were sent.
-	CopyOut(binary bool, columns int) io.WriteCloser
+	CopyOut(ctx context.Context, binary bool, columns int) io.WriteCloser
 	// Hangup makes reads and writes that wait on the client give up. Any goroutine may call it.
 	Hangup()
 }

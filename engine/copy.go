@@ -131,7 +131,7 @@ func (r *run) copyQuery(query *pg.Node, table *plan.Table, options *copyformat.O
 	}
 	defer result.rows.close()
 
-	out := r.session.client.CopyOut(options.Format == copyformat.Binary, len(layout.Columns))
+	out := r.session.client.CopyOut(r.query.Context, options.Format == copyformat.Binary, len(layout.Columns))
 	var line []byte
 	send := func(data []byte, err error) error {
 		if line = data[:0]; err == nil && len(data) > 0 {

@@ -208,7 +208,7 @@ func (p *portal) send(limit int64) (tag string, more bool, err error) {
 			return err
 		}
 		s.engine.counters.rowsSent.Add(int64(rows.Rows))
-		return s.client.SendRows(p.shape, &r.env, rows)
+		return s.client.SendRows(r.query.Context, p.shape, &r.env, rows)
 	})
 	if err != nil {
 		return "", false, r.locate(err)

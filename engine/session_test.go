@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"log/slog"
 	"slices"
 	"strings"
@@ -23,7 +24,7 @@ type recorder struct {
 func (*recorder) DescribeRows(Shape) error { return nil }
 func (*recorder) Complete(string)          {}
 
-func (c *recorder) SendRows(_ Shape, _ *types.Env, rows *vector.Batch) error {
+func (c *recorder) SendRows(_ context.Context, _ Shape, _ *types.Env, rows *vector.Batch) error {
 	if rows.Columns[0].Ints[0] == 13 {
 		panic("unlucky")
 	}

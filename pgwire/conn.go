@@ -1,6 +1,7 @@
 package pgwire
 
 import (
+	"context"
 	"errors"
 	"net"
 	"sync"
@@ -13,12 +14,8 @@ import (
 	"github.com/orieldb/oriel/sql/pgerr"
 )
 
-const (
-	// flushBytes is how much output gathers before it is sent unasked.
-	flushBytes = 64 << 10
-	// farewellTimeout is how long a client that is being dropped gets to take the reason.
-	farewellTimeout = 300 * time.Millisecond
-)
+// farewellTimeout is how long a client that is being dropped gets to take the reason.
+const farewellTimeout = 300 * time.Millisecond
 
 // conn is one client's connection. It is the engine.Client of its session.
 type conn struct {
@@ -28,7 +25,9 @@ type conn struct {
 	in             reader
 	session        *engine.Session
 
-	out []byte
+	// out gathers messages. spare is the buffer before it, which is being written unless writing is nil.
+	out, spare []byte
+	writing    chan error
 	// broken is the first failure to read or write. Nothing is sent after it.
 	broken error
 	// scratch holds a value while its encoding is converted.
@@ -51,7 +50,10 @@ func newConn(server *Server, socket net.Conn) *conn {
 
 // serve runs the connection from its first byte to its last.
 func (c *conn) serve() {
-	defer func() { _ = c.stream.Close() }()
+	defer func() {
+		_ = c.stream.Close()
+		_ = c.awaitWrite(context.Background())
+	}()
 	defer func() { // A statement's panic never gets here, but one in cleaning up after it does.
 		if value := recover(); value != nil {
 			c.farewell(pgerr.Recovered(value))
@@ -101,37 +103,6 @@ func (c *conn) setDeadline(set func(time.Time) error, deadline time.Time) {
 	if !c.hungUp {
 		_ = set(deadline)
 	}
-}
-
-// send queues a message.
-func (c *conn) send(message pgproto3.BackendMessage) {
-	out, err := message.Encode(c.out)
-	if err != nil {
-		c.broken = err
-		return
-	}
-	c.out = out
-}
-
-// flush sends what is queued.
-func (c *conn) flush() error {
-	if c.broken == nil && len(c.out) > 0 {
-		if _, err := c.stream.Write(c.out); err != nil {
-			c.broken = errClientGone
-		}
-	}
-	c.out = c.out[:0]
-	if cap(c.out) > 16*flushBytes {
-		c.out, c.scratch = nil, nil
-	}
-	return c.broken
-}
-
-func (c *conn) flushIfFull() error {
-	if len(c.out) < flushBytes {
-		return c.broken
-	}
-	return c.flush()
 }
 
 // ready reports changed settings and the transaction's state, and awaits the next query.

@@ -109,18 +109,24 @@ func (c *conn) interruptReads(ctx context.Context) (stop func()) {
 }
 
 // CopyOut implements engine.Client.
-func (c *conn) CopyOut(isBinary bool, columns int) io.WriteCloser {
+func (c *conn) CopyOut(ctx context.Context, isBinary bool, columns int) io.WriteCloser {
 	overall, each := copyFormats(isBinary, columns)
 	c.send(&pgproto3.CopyOutResponse{OverallFormat: overall, ColumnFormatCodes: each})
-	return copyWriter{c}
+	return copyWriter{c, ctx}
 }
 
-type copyWriter struct{ *conn }
+type copyWriter struct {
+	*conn
+	ctx context.Context
+}
 
 func (w copyWriter) Write(row []byte) (int, error) {
 	w.out = binary.BigEndian.AppendUint32(append(w.out, 'd'), uint32(len(row)+4))
 	w.out = append(w.out, row...)
-	return len(row), w.flushIfFull()
+	if len(w.out) < flushBytes {
+		return len(row), nil
+	}
+	return len(row), w.flushBehind(w.ctx)
 }
 
 func (w copyWriter) Close() error {

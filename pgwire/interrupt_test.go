@@ -27,7 +27,7 @@ func (c *rawClient) begin(sql string) {
 func (c *rawClient) wantEnding(want string) {
 	c.t.Helper()
 	if got := c.exchange(); !strings.HasSuffix(got, want) {
-		c.t.Fatalf("got %s, want it to end in %s", got, want)
+		c.t.Fatalf("got %s, want it to end in %s", got[max(len(got)-200, 0):], want)
 	}
 }
 
@@ -129,6 +129,21 @@ func TestClientThatStopsReading(t *testing.T) {
 	value(t, observer, "SELECT pg_sleep(0.1); UPDATE t SET n = 2; DROP TABLE t")
 	value(t, observer, signalOthers("pg_terminate_backend"))
 	await(t, observer, others, "0")
+}
+
+func TestCancelFreesTheLocksOfAClientThatStopsReading(t *testing.T) {
+	const flood = "SELECT repeat('x', 1000) FROM generate_series(1, 1000000)"
+	s := start(t, server.Config{})
+	observer := connect(t, s.URL())
+	value(t, observer, "CREATE TABLE t AS SELECT 1 AS n; SET lock_timeout = '20s'")
+	for _, sql := range []string{flood, "COPY (" + flood + ") TO stdout"} {
+		c := login(t, s.Addr().String())
+		c.exchange(&pgproto3.Query{String: "BEGIN; UPDATE t SET n = 2"})
+		c.begin(sql)
+		await(t, observer, othersActive, "1")
+		value(t, observer, "SELECT pg_sleep(0.1); "+signalOthers("pg_cancel_backend")+"; UPDATE t SET n = 3")
+		c.wantEnding("ERROR 57014, Ready E")
+	}
 }
 
 func TestCopyCutShortLoadsNothing(t *testing.T) {

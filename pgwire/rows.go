@@ -1,6 +1,7 @@
 package pgwire
 
 import (
+	"context"
 	"encoding/binary"
 
 	"github.com/jackc/pgx/v5/pgproto3"
@@ -43,7 +44,7 @@ type outputColumn struct {
 
 // SendRows implements engine.Client. Values are written straight into the output buffer, which
 // takes on a row only once it is whole.
-func (c *conn) SendRows(shape engine.Shape, env *types.Env, rows *vector.Batch) error {
+func (c *conn) SendRows(ctx context.Context, shape engine.Shape, env *types.Env, rows *vector.Batch) error {
 	columns := make([]outputColumn, len(shape.Columns))
 	for i, column := range shape.Columns {
 		columns[i] = outputColumn{rows.Columns[i], column.Type.Codec, shape.Formats.Binary(i)}
@@ -80,7 +81,7 @@ func (c *conn) SendRows(shape engine.Shape, env *types.Env, rows *vector.Batch) 
 		binary.BigEndian.PutUint32(out[len(c.out)+1:], uint32(length))
 		c.out = out
 		if len(out) >= flushBytes {
-			if err := c.flush(); err != nil {
+			if err := c.flushBehind(ctx); err != nil {
 				return err
 			}
 		}

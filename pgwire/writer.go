@@ -1,0 +1,72 @@
+package pgwire
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5/pgproto3"
+)
+
+// flushBytes is how much output gathers before it is sent unasked.
+const flushBytes = 64 << 10
+
+// send queues a message.
+func (c *conn) send(message pgproto3.BackendMessage) {
+	out, err := message.Encode(c.out)
+	if err != nil {
+		c.broken = err
+		return
+	}
+	c.out = out
+}
+
+// flush sends what is queued, and waits until it is written.
+func (c *conn) flush() error {
+	if c.awaitWrite(context.Background()) == nil && len(c.out) > 0 {
+		if _, err := c.stream.Write(c.out); err != nil {
+			c.broken = errClientGone
+		}
+	}
+	c.out = c.out[:0]
+	if cap(c.out)+cap(c.spare) > 16*flushBytes {
+		c.out, c.spare, c.scratch = nil, nil, nil
+	}
+	return c.broken
+}
+
+func (c *conn) flushIfFull() error {
+	if len(c.out) < flushBytes {
+		return c.broken
+	}
+	return c.flush()
+}
+
+// flushBehind has another goroutine write what is queued. A write cannot be given up halfway,
+// but this way a statement whose client has stopped reading can be.
+func (c *conn) flushBehind(ctx context.Context) error {
+	if err := c.awaitWrite(ctx); err != nil {
+		return err
+	}
+	full, done := c.out, make(chan error, 1)
+	c.out, c.spare, c.writing = c.spare[:0], full, done
+	go func() {
+		_, err := c.stream.Write(full)
+		done <- err
+	}()
+	return nil
+}
+
+// awaitWrite waits for what flushBehind started.
+func (c *conn) awaitWrite(ctx context.Context) error {
+	if c.writing == nil {
+		return c.broken
+	}
+	select {
+	case err := <-c.writing:
+		if c.writing = nil; err != nil {
+			c.broken = errClientGone
+		}
+		return c.broken
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
