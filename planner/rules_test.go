@@ -21,13 +21,13 @@ const schema = `
 
 var nodeLine = regexp.MustCompile(`^(?: *->  )?([A-Z][A-Za-z -]*?)(?: on .*)?$`)
 
-// shape abbreviates a plan to its nodes from the top, each marked with its Filter and Top-K.
+// shape abbreviates a plan to its nodes from the top, each marked with the details that rules add.
 func shape(t *testing.T, db *sqltest.DB, query string) string {
 	t.Helper()
 	var nodes []string
 	for _, line := range db.Rows(t, "EXPLAIN (COSTS OFF) "+query) {
 		switch detail, _, _ := strings.Cut(strings.TrimSpace(line), ":"); {
-		case detail == "Filter" || detail == "Top-K":
+		case detail == "Filter" || detail == "Top-K" || detail == "Presorted Key":
 			nodes[len(nodes)-1] += "+" + detail
 		case nodeLine.MatchString(line):
 			nodes = append(nodes, strings.TrimPrefix(nodeLine.FindStringSubmatch(line)[1], "Seq "))
@@ -65,7 +65,7 @@ func TestWindowsCollapse(t *testing.T) {
 		"computed argument":  {"SELECT s, max(d) OVER (PARTITION BY p ORDER BY o) FROM (SELECT *, v * 2 AS d FROM " + inner + ") x) y", one},
 		"past another order": {"SELECT s, z, max(v) OVER (PARTITION BY p ORDER BY o) FROM (SELECT *, rank() OVER (ORDER BY q) AS z FROM " + inner + ") x) y", two},
 		"unused call":        {"SELECT id FROM ranked", "Scan"},
-		"only partitions":    {"SELECT rank() OVER (PARTITION BY p ORDER BY o), rank() OVER (PARTITION BY p ORDER BY v) FROM t", "Window, Incremental Sort, Window, Sort, Scan"},
+		"only partitions":    {"SELECT rank() OVER (PARTITION BY p ORDER BY o), rank() OVER (PARTITION BY p ORDER BY v) FROM t", "Window, Sort+Presorted Key, Window, Sort, Scan"},
 		"final order":        {"SELECT rank() OVER (PARTITION BY p ORDER BY o) FROM t ORDER BY p, o", one},
 
 		"not other partitions": {"SELECT sum(v) OVER (PARTITION BY p), sum(v) OVER (PARTITION BY q) FROM t", two},

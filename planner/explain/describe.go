@@ -322,7 +322,6 @@ func (d *describer) window(e *entry, n *plan.Window) {
 		sort := &entry{kind: "Sort", children: e.children}
 		sort.add("Sort Key", d.sql.Keys(keys))
 		if n.Sorted > 0 {
-			sort.kind = "Incremental Sort"
 			sort.add("Presorted Key", d.sql.Keys(keys[:n.Sorted]))
 		}
 		e.children = []*entry{sort}
