@@ -9,8 +9,8 @@ import (
 )
 
 // prune drops most rows that cannot be among the best of their group. One pass finds the digits
-// of the best rows of each group; a second keeps the rows that are no worse than those.
-// It gives up if groups are so small that few rows would go.
+// of the best rows of each group, and drops the rows that were beaten when they came; a second
+// drops those that were beaten later. It gives up if groups are too many or too small.
 func (j *job) prune(t *table, workers int) error {
 	const maxBest, worthwhile = 128, 8
 	if j.best.Rows == 0 || j.best.Rows > maxBest || j.best.Keys == 0 || t.rows < 64*j.best.Rows {
@@ -32,23 +32,25 @@ func (j *job) prune(t *table, workers int) error {
 	for i := range boards {
 		boards[i] = podiums{job: j, group: &group, order: &order, maxGroups: maxGroups}
 	}
+	if t.keys[j.groupKeys].Descending { // Keys often rise as rows arrive, and the best should come first.
+		slices.Reverse(pieces)
+	}
 	err = j.forEach(len(pieces), workers, func(worker, i int) error {
-		boards[worker].scan(t, pieces[i], boards[worker].enter)
+		boards[worker].sift(t, pieces[i], boards[worker].enter)
 		return nil
 	})
 	all := &boards[0]
 	for i := range boards[1:] {
 		all.absorb(&boards[i+1])
 	}
-	if err != nil || all.overflowed {
-		t.ranges = ranges
+	if all.overflowed {
 		j.stats.Fallbacks.Add(1)
-		return err
+	} else if pieces = t.pieces(); err == nil {
+		err = j.forEach(len(pieces), workers, func(_, i int) error {
+			all.sift(t, pieces[i], all.judge)
+			return nil
+		})
 	}
-	err = j.forEach(len(pieces), workers, func(_, i int) error {
-		all.keepBest(t, pieces[i])
-		return nil
-	})
 	t.rows = countRows(t.pieces())
 	return err
 }
@@ -68,17 +70,34 @@ type podiums struct {
 
 const vacant = math.MaxUint64
 
-// scan calls visit with the group and order digits of each stretch of rows.
-func (p *podiums) scan(t *table, whole piece, visit func(groups, digits []uint64)) {
+// sieve appends to kept the rows that may be among the best. They count from first.
+type sieve func(kept []int32, first int, groups, digits []uint64) []int32
+
+// sift shrinks a whole chunk to the rows that a sieve keeps.
+func (p *podiums) sift(t *table, whole piece, keep sieve) {
 	var groups, digits [1024]uint64
 	var keys []radix.Key
-	for lo := whole.lo; lo < whole.hi && !p.overflowed; lo += len(groups) {
+	var kept []int32
+	for lo := 0; lo < whole.hi && !p.overflowed; lo += len(groups) {
 		n := min(len(groups), whole.hi-lo)
 		keys = t.radixKeys(keys, t.keys, piece{whole.chunk, lo, lo + n})
 		p.group.Pack(groups[:n], keys[:p.groupKeys])
 		p.order.Pack(digits[:n], keys[p.groupKeys:])
-		visit(groups[:n], digits[:n])
+		kept = keep(kept, lo, groups[:n], digits[:n])
 	}
+	if p.overflowed || len(kept) == whole.hi {
+		return
+	}
+	for c := range whole.columns {
+		col := &whole.columns[c]
+		if col.words != nil {
+			col.words = radix.Gather(col.words, col.words, kept)
+		}
+		if len(col.nulls) > 0 {
+			col.nulls = radix.Gather(col.nulls, col.nulls, kept)
+		}
+	}
+	whole.rows = len(kept)
 }
 
 // slot returns the place of a group, or else the free place where it belongs.
@@ -94,19 +113,34 @@ func (p *podiums) slot(group uint64) int {
 	return slot
 }
 
-func (p *podiums) enter(groups, digits []uint64) {
+// enter is the sieve that also puts rows on their podiums.
+func (p *podiums) enter(kept []int32, first int, groups, digits []uint64) []int32 {
 	if p.overflowed = p.overflowed || p.count > p.maxGroups; p.overflowed {
-		return
+		return kept
 	}
 	if len(p.groups) < 2*(p.count+len(groups)) && len(p.groups)>>p.group.Bits == 0 {
 		p.grow(p.count + len(groups))
 	}
-	best := p.best.Rows
+	best, podiums := p.best.Rows, p.digits
 	for row, digit := range digits {
-		if slot := p.slot(groups[row]); digit < p.digits[(slot+1)*best-1] {
-			p.insert(slot, groups[row], digit)
+		slot := p.slot(groups[row])
+		if last := podiums[(slot+1)*best-1]; digit <= last {
+			if kept = append(kept, int32(first+row)); digit < last {
+				p.insert(slot, groups[row], digit)
+			}
 		}
 	}
+	return kept
+}
+
+// judge is the sieve for podiums that are complete.
+func (p *podiums) judge(kept []int32, first int, groups, digits []uint64) []int32 {
+	for row, digit := range digits {
+		if digit <= p.digits[(p.slot(groups[row])+1)*p.best.Rows-1] {
+			kept = append(kept, int32(first+row))
+		}
+	}
+	return kept
 }
 
 func (p *podiums) insert(slot int, group, digit uint64) {
@@ -130,33 +164,10 @@ func (p *podiums) grow(groups int) {
 
 func (p *podiums) absorb(other *podiums) {
 	p.overflowed = p.overflowed || other.overflowed
-	for slot, group := range other.groups {
-		for i := 0; i < p.best.Rows && other.digits[slot*p.best.Rows+i] != vacant; i++ {
-			p.enter([]uint64{group}, other.digits[slot*p.best.Rows+i:][:1])
+	var kept [1]int32
+	for slot := range other.groups {
+		for i := slot * p.best.Rows; i < (slot+1)*p.best.Rows && other.digits[i] != vacant; i++ {
+			p.enter(kept[:0], 0, other.groups[slot:slot+1], other.digits[i:i+1])
 		}
 	}
-}
-
-// keepBest shrinks a whole chunk to the rows that are no worse than the last on their podium.
-func (p *podiums) keepBest(t *table, whole piece) {
-	var kept []int32
-	first, best := 0, p.best.Rows
-	p.scan(t, whole, func(groups, digits []uint64) {
-		for row, digit := range digits {
-			if digit <= p.digits[(p.slot(groups[row])+1)*best-1] {
-				kept = append(kept, int32(first+row))
-			}
-		}
-		first += len(digits)
-	})
-	for c := range whole.columns {
-		col := &whole.columns[c]
-		if col.words != nil {
-			col.words = radix.Gather(col.words, col.words, kept)
-		}
-		if len(col.nulls) > 0 {
-			col.nulls = radix.Gather(col.nulls, col.nulls, kept)
-		}
-	}
-	whole.rows = len(kept)
 }

@@ -195,16 +195,35 @@ func (r *rangeEdge) bisect(row int32, keys *vector.Vector, lo, hi int32) int32 {
 	return lo + int32(sort.Search(int(hi-lo), func(i int) bool { return !r.passes(row, keys, lo+int32(i)) }))
 }
 
-// merge walks two ascending lists. Which one advances is unpredictable, so it does not branch on it.
+// merge walks two ascending lists. Which one advances is unpredictable, so it does not branch on
+// that; and as each step must then wait for the one before, it walks two halves at once.
 func (r *rangeEdge) merge(positions []int32, targets, keys []int64, start int32) {
-	row, key, flip, isEnd := 0, 0, r.flip, block.Bit(r.isEnd)
-	for row < len(targets) && key < len(keys) {
+	flip, isEnd := r.flip, block.Bit(r.isEnd)
+	passes := func(key, row int) int {
 		k, t := keys[key]^flip, targets[row]^flip
-		passes := block.Bit(k < t) | block.Bit(k == t)&isEnd
-		positions[row] = start + int32(key)
-		key, row = key+passes, row+1-passes
+		return block.Bit(k < t) | block.Bit(k == t)&isEnd
 	}
-	fill(positions[row:], start+int32(key))
+	finish := func(key, row, end int) {
+		for row < end && key < len(keys) {
+			step := passes(key, row)
+			positions[row], key, row = start+int32(key), key+step, row+1-step
+		}
+		fill(positions[row:end], start+int32(key))
+	}
+	if len(targets) < 64 {
+		finish(0, 0, len(targets))
+		return
+	}
+	half := len(targets) / 2
+	key, row, laterRow := 0, 0, half
+	laterKey := sort.Search(len(keys), func(key int) bool { return passes(key, half) == 0 })
+	for row < half && laterRow < len(targets) && max(key, laterKey) < len(keys) {
+		step, laterStep := passes(key, row), passes(laterKey, laterRow)
+		positions[row], key, row = start+int32(key), key+step, row+1-step
+		positions[laterRow], laterKey, laterRow = start+int32(laterKey), laterKey+laterStep, laterRow+1-laterStep
+	}
+	finish(key, row, half)
+	finish(laterKey, laterRow, len(targets))
 }
 
 // searchBlocks locates rows [from, to) among the keys [lo, hi) of a long span.
