@@ -156,7 +156,7 @@ func (t *Txn) Commit() error {
 func (t *Txn) apply(e *edit) (err error) {
 	for id, change := range t.changes.tables {
 		next := change.over(e.next.tables[id])
-		if next != nil {
+		if next != nil && len(change.table.segments) > 0 {
 			if next, err = t.builder.tidyTail(id, next); err != nil {
 				return err
 			}

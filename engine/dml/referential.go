@@ -18,10 +18,15 @@ type keyWork struct {
 	*foreignKey
 	keys   *keyList
 	action catalog.Action
+	// passed says that SET CONSTRAINTS has checked the keys. They are checked again at the commit,
+	// as a savepoint may have taken back what made them pass.
+	passed bool
 }
 
 func (k *foreignKey) work() []*keyWork {
-	work := []*keyWork{{k, &k.deleted, k.References.OnDelete}, {k, &k.changed, k.References.OnUpdate}, {k, &k.orphans, catalog.NoAction}}
+	work := []*keyWork{
+		{k, &k.deleted, k.References.OnDelete, false}, {k, &k.changed, k.References.OnUpdate, false}, {k, &k.orphans, catalog.NoAction, false},
+	}
 	return slices.DeleteFunc(work, func(w *keyWork) bool { return w.keys.rows.Rows == 0 })
 }
 
@@ -47,7 +52,9 @@ func (d *Deferred) defers(w *keyWork) bool {
 
 // Involves reports whether a table has checks that are put off.
 func (d *Deferred) Involves(table types.OID) bool {
-	return d != nil && slices.ContainsFunc(d.work, func(w *keyWork) bool { return w.child.OID == table || w.parent.OID == table })
+	return d != nil && slices.ContainsFunc(d.work, func(w *keyWork) bool {
+		return !w.passed && (w.child.OID == table || w.parent.OID == table)
+	})
 }
 
 // SetConstraints defers some constraints, or all if there are none, or else checks them now.
@@ -66,16 +73,24 @@ func (s *Statement) SetConstraints(ctx *eval.Context, constraints []types.OID, d
 		d.settings[oid] = deferred
 	}
 	for _, w := range d.work {
-		// The constraint may have been dropped, or rolled back, since.
-		child := s.Catalog.ByOID(w.child.OID)
-		if d.defers(w) || child == nil || !slices.ContainsFunc(child.Constraints, func(c catalog.Constraint) bool { return c.OID == w.OID }) {
+		if d.defers(w) || !s.stillApplies(w) {
 			continue
 		}
 		if err := s.settle(ctx, w); err != nil {
 			return err
 		}
+		w.passed = true
 	}
 	return nil
+}
+
+// stillApplies reports whether a check's constraint is there, and its keys have the types that they had.
+func (s *Statement) stillApplies(w *keyWork) bool {
+	child := s.Catalog.ByOID(w.child.OID)
+	if child == nil {
+		return false
+	}
+	return slices.ContainsFunc(s.foreignKeysOf(child), func(k *foreignKey) bool { return k.OID == w.OID && slices.Equal(k.types, w.types) })
 }
 
 // Pending reports whether any check is put off.
