@@ -1,13 +1,11 @@
 package aggregate
 
 import (
-	"fmt"
 	"math"
-	"strings"
 	"unsafe"
 
 	"github.com/orieldb/oriel/sql/function"
-	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/moments"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 )
@@ -108,10 +106,9 @@ func continuous(values *vector.Vector, fraction float64, out *vector.Vector) err
 // each appends the value for each of the fractions.
 func (pick picker) each(values, fractions, out *vector.Vector) error {
 	for i, fraction := range fractions.Floats {
-		switch {
-		case !fractions.IsNull(i) && !(fraction >= 0 && fraction <= 1):
-			text := strings.NewReplacer("+Inf", "Infinity", "Inf", "Infinity").Replace(fmt.Sprintf("%.6g", fraction))
-			return pgerr.New(pgerr.NumericValueOutOfRange, "percentile value %s is not between 0 and 1", text)
+		switch err := moments.CheckFraction(fraction); {
+		case err != nil && !fractions.IsNull(i):
+			return err
 		case fractions.IsNull(i) || values.Len() == 0:
 			out.AppendNull()
 		default:

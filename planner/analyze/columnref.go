@@ -1,0 +1,172 @@
+package analyze
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/parser"
+	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/types"
+)
+
+func endsInStar(fields []*pg.Node) bool {
+	return len(fields) > 0 && fields[len(fields)-1].GetAStar() != nil
+}
+
+func (a *analyzer) columnRef(s *scope, ref *pg.ColumnRef) plan.Expr {
+	at, path := ref.Location, parser.Names(ref.Fields)
+	name, qualifier := path[len(path)-1], path[:len(path)-1]
+	if s.clause == defaultClause {
+		panic(failure(at, pgerr.FeatureNotSupported, "cannot use column reference in DEFAULT expression"))
+	}
+	if len(qualifier) > 0 {
+		r := a.mustFindRelation(s, qualifier, at)
+		if endsInStar(ref.Fields) {
+			return a.wholeRow(r, at)
+		}
+		if column := r.column(name, at); column != nil {
+			return r.ifExists(a.use(column, at))
+		}
+		if e := a.systemColumn(r, name, at); e != nil {
+			return e
+		}
+		panic(failure(at, pgerr.UndefinedColumn, "column %s.%s does not exist", r.name, name))
+	}
+	for level := s; level != nil; level = level.parent {
+		if column := level.localColumn(name, at); column != nil {
+			return a.use(column, at)
+		}
+		if e := a.localSystemColumn(level, name, at); e != nil {
+			return e
+		}
+		if e := level.outputAlias(name, at); e != nil {
+			plan.EachUse(e, func(c *plan.Column) { a.use(c, at) })
+			return e
+		}
+	}
+	if r := s.findRelation(path, at); r != nil {
+		return a.wholeRow(r, at)
+	}
+	panic(failure(at, pgerr.UndefinedColumn, `column "%s" does not exist`, name))
+}
+
+func (a *analyzer) localSystemColumn(s *scope, name string, at int32) (found plan.Expr) {
+	for _, r := range s.visible {
+		if r.qualifiedOnly {
+			continue
+		}
+		switch e := a.systemColumn(r, name, at); {
+		case e == nil:
+		case found != nil:
+			panic(ambiguousColumn(name, at))
+		default:
+			found = e
+		}
+	}
+	return found
+}
+
+// systemColumn returns tableoid or ctid, refuses the other system columns, and is nil for any other name.
+func (a *analyzer) systemColumn(r *relation, name string, at int32) plan.Expr {
+	table, ok := r.item.(*plan.TableRef)
+	switch {
+	case !ok:
+	case name == "tableoid":
+		return a.ifPresent(r, plan.Int(types.Oid, int64(table.Table.OID)), at)
+	case name == "ctid" && r.scanned && !table.Table.System && table.Table.Kind != plan.Sequence:
+		id := rowID(table)
+		a.definitions[id] = definition{scope: r.scope}
+		return &plan.Cast{Operation: plan.Op(types.Tid, a.use(id, at)), Method: plan.CastRelabel, Mod: types.NoMod}
+	case slices.Contains([]string{"ctid", "xmin", "xmax", "cmin", "cmax"}, name):
+		panic(unsupported(at, "system column %s", name))
+	}
+	return nil
+}
+
+// outputAlias resolves a name in QUALIFY that is no input column.
+func (s *scope) outputAlias(name string, at int32) plan.Expr {
+	if s.clause != qualifyClause {
+		return nil
+	}
+	i := s.outputNamed(name, "QUALIFY", at)
+	if i < 0 {
+		return nil
+	}
+	e := s.query.Targets[i].Expr
+	if plan.IsVolatile(e) || plan.Contains(e, plan.ReturnsSet) {
+		panic(unsupported(at, "QUALIFY on an output column that is volatile or returns a set"))
+	}
+	return e
+}
+
+func (a *analyzer) wholeRow(r *relation, at int32) plan.Expr {
+	if f, ok := r.item.(*plan.FunctionRef); ok && len(r.columns) == 1 && !f.Scan.Calls[0].Expand {
+		return a.use(r.columns[0], at)
+	}
+	row := &plan.Row{Operation: plan.Op(types.Record), Whole: r.name}
+	for i, column := range r.columns {
+		row.Args = append(row.Args, a.use(column, at))
+		row.Fields = append(row.Fields, types.Field{Name: r.names[i], Type: column.Of})
+	}
+	return r.ifExists(a.ifPresent(r, row, at))
+}
+
+func (r *relation) ifExists(e plan.Expr) plan.Expr {
+	if r.exists == nil {
+		return e
+	}
+	return &plan.Case{Operation: plan.Op(e.Type(), r.exists, e, plan.Null(e.Type()))}
+}
+
+// ifPresent makes e NULL where an outer join found no row of r.
+func (a *analyzer) ifPresent(r *relation, e plan.Expr, at int32) plan.Expr {
+	if !r.nullable {
+		return e
+	}
+	return &plan.Case{Operation: plan.Op(e.Type(), a.use(presence(r.item), at), e, plan.Null(e.Type()))}
+}
+
+func presence(item plan.FromItem) *plan.Column {
+	alias := item.Naming()
+	if alias.Present == nil {
+		alias.Present = &plan.Column{Name: plan.PresenceName, Of: types.Bool, Mod: types.NoMod, Relation: alias.Name}
+	}
+	return alias.Present
+}
+
+// namedExpr is an entry of a list in which * may have been expanded.
+type namedExpr struct {
+	name string
+	expr plan.Expr
+	at   int32
+}
+
+// expandStar returns the columns of *, t.* or (record).*; ok is false for any other node.
+func (a *analyzer) expandStar(s *scope, node *pg.Node) (list []namedExpr, ok bool) {
+	if indirection := node.GetAIndirection(); endsInStar(indirection.GetIndirection()) {
+		at := start(node)
+		record := a.indirection(s, indirection.Arg, indirection.Indirection[:len(indirection.Indirection)-1])
+		for i, field := range knownFields(record, at) {
+			list = append(list, namedExpr{field.Name, fieldOf(record, i, field), at})
+		}
+		return list, true
+	}
+	ref := node.GetColumnRef()
+	if !endsInStar(ref.GetFields()) {
+		return nil, false
+	}
+	relations := slices.DeleteFunc(slices.Clone(s.visible), func(r *relation) bool { return r.qualifiedOnly })
+	if path := parser.Names(ref.Fields); len(path) > 1 {
+		relations = []*relation{a.mustFindRelation(s, path[:len(path)-1], ref.Location)}
+	} else if len(relations) == 0 {
+		panic(failure(ref.Location, pgerr.SyntaxError, "SELECT * with no tables specified is not valid"))
+	}
+	for _, r := range relations {
+		for i, column := range r.columns[:len(r.columns)-r.unstarred] {
+			list = append(list, namedExpr{r.names[i], r.ifExists(a.use(column, ref.Location)), ref.Location})
+		}
+	}
+	return list, true
+}

@@ -1,0 +1,60 @@
+package analyze
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/pgerr"
+)
+
+// locking analyses FOR UPDATE and its relatives.
+func (a *analyzer) locking(s *scope, node *pg.LockingClause) {
+	q := s.query
+	name := "FOR " + strings.NewReplacer("LCS_FOR", "", "NO", "NO ", "KEY", "KEY ").Replace(node.Strength.String())
+	for reason, applies := range map[string]bool{
+		"UNION/INTERSECT/EXCEPT": q.SetOp != nil, "VALUES": q.Values != nil, "DISTINCT clause": q.Distinct || q.DistinctOn != nil,
+		"GROUP BY clause": q.GroupBy != nil, "aggregate functions": q.Grouped && q.GroupBy == nil,
+		"window functions": q.WindowCalls != nil, "set-returning functions in the target list": slices.ContainsFunc(q.Targets, returnsSets),
+	} {
+		if applies {
+			panic(failure(nowhere, pgerr.FeatureNotSupported, "%s is not allowed with %s", name, reason))
+		}
+	}
+	relations := s.all
+	if node.LockedRels != nil {
+		relations = nil
+		for _, locked := range node.LockedRels {
+			wanted := locked.GetRangeVar()
+			i := slices.IndexFunc(s.all, func(r *relation) bool { return r.name == wanted.Relname })
+			if i < 0 {
+				panic(failure(wanted.Location, pgerr.UndefinedTable, `relation "%s" in %s clause not found in FROM clause`, wanted.Relname, name))
+			}
+			relations = append(relations, s.all[i])
+		}
+	}
+	for _, r := range relations {
+		switch ref := r.item.(type) {
+		case *plan.QueryRef:
+			panic(unsupported(nowhere, "%s through a view or a subquery (%s)", name, cmp.Or(r.name, "unnamed")))
+		case *plan.TableRef:
+			if r.nullable {
+				panic(failure(nowhere, pgerr.FeatureNotSupported, "%s cannot be applied to the nullable side of an outer join", name))
+			}
+			if ref.Table.Kind != plan.OrdinaryTable || ref.Table.System || len(ref.Columns) != len(ref.Table.Columns) {
+				panic(unsupported(nowhere, `%s on "%s"`, name, ref.Table.Name))
+			}
+			a.writes = true
+			q.Locks = append(q.Locks, &plan.Lock{
+				Table: ref.Table, RowID: rowID(ref), Old: ref.Columns, Recheck: q.Where,
+				Exclusive: node.Strength >= pg.LockClauseStrength_LCS_FORNOKEYUPDATE,
+				Wait:      plan.Wait + plan.LockWait(node.WaitPolicy-pg.LockWaitPolicy_LockWaitBlock),
+			})
+		}
+	}
+}
+
+func returnsSets(item plan.Item) bool { return plan.Contains(item.Expr, plan.ReturnsSet) }
