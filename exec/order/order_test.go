@@ -134,7 +134,7 @@ func TestBestKeepsTheFirstOfEachGroup(t *testing.T) {
 	dropped := 0
 	forSeeds(t, 40, func(t *testing.T, r *rand.Rand) {
 		tr := newTrial(t, r)
-		tr.Best = Best{Rows: 1 + r.IntN(4), Keys: r.IntN(len(tr.Keys) - tr.GroupKeys + 1), Distinct: r.IntN(2) == 0}
+		tr.Best = Best{Rows: vectortest.Pick(r, 1, 2, 3, 300), Keys: r.IntN(len(tr.Keys) - tr.GroupKeys + 1), Distinct: r.IntN(2) == 0}
 		sorted, err := Arrange(tr.q, flowtest.Source(tr.rows, tr.height), tr.Spec, nil)
 		if err != nil {
 			t.Fatal(err)

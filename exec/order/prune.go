@@ -12,8 +12,13 @@ import (
 // of the best rows of each group, and drops the rows that were beaten when they came; a second
 // drops those that were beaten later. It gives up if groups are too many or too small.
 func (j *job) prune(t *table, workers int) error {
-	const maxBest, worthwhile = 128, 8
-	if j.best.Rows == 0 || j.best.Rows > maxBest || j.best.Keys == 0 || t.rows < 64*j.best.Rows {
+	const worthwhile = 4
+	if j.best.Rows == 0 {
+		return nil
+	}
+	maxGroups := min(t.rows/worthwhile/j.best.Rows, 1<<17)
+	if j.best.Keys == 0 || maxGroups == 0 {
+		j.stats.Fallbacks.Add(1)
 		return nil
 	}
 	pieces := t.pieces()
@@ -25,9 +30,9 @@ func (j *job) prune(t *table, workers int) error {
 	group.Plan(ranges[:j.groupKeys], 64)
 	order.Plan(ranges[j.groupKeys:][:j.best.Keys], 63) // No digit is vacant.
 	if group.Whole < j.groupKeys {
+		j.stats.Fallbacks.Add(1)
 		return nil
 	}
-	maxGroups := min(t.rows/(worthwhile*j.best.Rows), 1<<20/j.best.Rows, 1<<17)
 	boards := make([]podiums, workers)
 	for i := range boards {
 		boards[i] = podiums{job: j, group: &group, order: &order, maxGroups: maxGroups}
@@ -46,6 +51,9 @@ func (j *job) prune(t *table, workers int) error {
 	if all.overflowed {
 		j.stats.Fallbacks.Add(1)
 	} else if pieces = t.pieces(); err == nil {
+		for slot := range all.lists {
+			all.trim(slot)
+		}
 		err = j.forEach(len(pieces), workers, func(_, i int) error {
 			all.sift(t, pieces[i], all.judge)
 			return nil
@@ -55,15 +63,16 @@ func (j *job) prune(t *table, workers int) error {
 	return err
 }
 
-// podiums holds the lowest order digits of each group, ascending, in a hash table.
+// podiums holds the lowest order digits of each group, in a hash table. A group's list grows to
+// twice the wanted length and is then trimmed, which sets the bar that later rows must reach.
 type podiums struct {
 	*job
 	group, order *radix.Packing
 	maxGroups    int
 
 	groups     []uint64
-	taken      []bool
-	digits     []uint64 // best of them for each slot
+	bars       []uint64
+	lists      [][]uint64
 	count      int
 	overflowed bool
 }
@@ -107,7 +116,7 @@ func (p *podiums) slot(group uint64) int {
 		return int(group)
 	}
 	slot := int(group * 0x9E3779B97F4A7C15 >> bits.LeadingZeros64(uint64(len(p.groups)-1)))
-	for p.groups[slot] != group && p.taken[slot] {
+	for p.groups[slot] != group && p.lists[slot] != nil {
 		slot = (slot + 1) & (len(p.groups) - 1)
 	}
 	return slot
@@ -121,11 +130,10 @@ func (p *podiums) enter(kept []int32, first int, groups, digits []uint64) []int3
 	if len(p.groups) < 2*(p.count+len(groups)) && len(p.groups)>>p.group.Bits == 0 {
 		p.grow(p.count + len(groups))
 	}
-	best, podiums := p.best.Rows, p.digits
 	for row, digit := range digits {
 		slot := p.slot(groups[row])
-		if last := podiums[(slot+1)*best-1]; digit <= last {
-			if kept = append(kept, int32(first+row)); digit < last {
+		if bar := p.bars[slot]; digit <= bar {
+			if kept = append(kept, int32(first+row)); digit < bar {
 				p.insert(slot, groups[row], digit)
 			}
 		}
@@ -136,7 +144,7 @@ func (p *podiums) enter(kept []int32, first int, groups, digits []uint64) []int3
 // judge is the sieve for podiums that are complete.
 func (p *podiums) judge(kept []int32, first int, groups, digits []uint64) []int32 {
 	for row, digit := range digits {
-		if digit <= p.digits[(p.slot(groups[row])+1)*p.best.Rows-1] {
+		if digit <= p.bars[p.slot(groups[row])] {
 			kept = append(kept, int32(first+row))
 		}
 	}
@@ -144,30 +152,43 @@ func (p *podiums) judge(kept []int32, first int, groups, digits []uint64) []int3
 }
 
 func (p *podiums) insert(slot int, group, digit uint64) {
-	if !p.taken[slot] {
-		p.groups[slot], p.taken[slot] = group, true
+	if p.lists[slot] == nil {
+		p.groups[slot], p.lists[slot] = group, make([]uint64, 0, min(2*p.best.Rows, 16))
 		p.count++
 	}
-	podium := p.digits[slot*p.best.Rows:][:p.best.Rows]
-	if at, tied := slices.BinarySearch(podium, digit); !tied || !p.best.Distinct {
-		copy(podium[at+1:], podium[at:])
-		podium[at] = digit
+	if p.lists[slot] = append(p.lists[slot], digit); len(p.lists[slot]) == 2*p.best.Rows {
+		p.trim(slot)
 	}
+}
+
+func (p *podiums) trim(slot int) {
+	list := p.lists[slot]
+	if slices.Sort(list); p.best.Distinct {
+		list = slices.Compact(list)
+	}
+	if len(list) >= p.best.Rows {
+		list, p.bars[slot] = list[:p.best.Rows], list[p.best.Rows-1]
+	}
+	p.lists[slot] = list
 }
 
 func (p *podiums) grow(groups int) {
 	old, size := *p, 2<<bits.Len(uint(groups))
-	p.groups, p.taken, p.count = make([]uint64, size), make([]bool, size), 0
-	p.digits = slices.Repeat([]uint64{vacant}, size*p.best.Rows)
-	p.absorb(&old)
+	p.groups, p.lists, p.bars = make([]uint64, size), make([][]uint64, size), slices.Repeat([]uint64{vacant}, size)
+	for from, list := range old.lists {
+		if list != nil {
+			to := p.slot(old.groups[from])
+			p.groups[to], p.lists[to], p.bars[to] = old.groups[from], list, old.bars[from]
+		}
+	}
 }
 
 func (p *podiums) absorb(other *podiums) {
 	p.overflowed = p.overflowed || other.overflowed
 	var kept [1]int32
-	for slot := range other.groups {
-		for i := slot * p.best.Rows; i < (slot+1)*p.best.Rows && other.digits[i] != vacant; i++ {
-			p.enter(kept[:0], 0, other.groups[slot:slot+1], other.digits[i:i+1])
+	for slot, list := range other.lists {
+		for i := range list {
+			p.enter(kept[:0], 0, other.groups[slot:slot+1], list[i:i+1])
 		}
 	}
 }
