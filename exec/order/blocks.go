@@ -3,22 +3,12 @@ package order
 import (
 	"sync"
 	"unsafe"
+
+	"github.com/orieldb/oriel/sql/radix"
 )
 
 // blockRows is the height of a full-sized chunk. One column of it is rearranged within the cache.
 const blockRows = 1 << 16
-
-// hugeBytes is the size of a huge page.
-const hugeBytes = 2 << 20
-
-// large is make for a slice that may span huge pages.
-func large[T any](n int) []T {
-	s := make([]T, n)
-	if n*int(unsafe.Sizeof(s[0])) >= hugeBytes {
-		preferHugePages(s)
-	}
-	return s
-}
 
 // blockPool recycles the memory of chunks. Fresh memory costs a page fault and a clearing,
 // which together take longer than sorting what is then put in it.
@@ -38,18 +28,12 @@ func (p *blockPool[T]) get(n int) []T {
 	block, ok := p.pool.Get().(*[blockRows]T)
 	if !ok {
 		// Neighbours that are advised together share huge pages, and can still be freed one by one.
-		block = newBlock[T]()
-		for range hugeBytes*2/unsafe.Sizeof(*block) - 1 {
-			p.pool.Put(newBlock[T]())
+		block = (*[blockRows]T)(radix.Huge[T](blockRows))
+		for range 2*radix.HugePage/unsafe.Sizeof(*block) - 1 {
+			p.put(radix.Huge[T](blockRows))
 		}
 	}
 	return block[:n]
-}
-
-func newBlock[T any]() *[blockRows]T {
-	block := new([blockRows]T)
-	preferHugePages(block[:])
-	return block
 }
 
 func (p *blockPool[T]) put(s []T) {

@@ -118,7 +118,7 @@ func (d *dictionary) makeRoom(more int) {
 	if size == len(d.slots) {
 		return
 	}
-	slots, last := large[uint64](size), uint64(size-1)
+	slots, last := radix.Make[uint64](size), uint64(size-1)
 	for _, slot := range d.slots {
 		if slot == 0 {
 			continue

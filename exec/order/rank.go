@@ -30,7 +30,7 @@ func (j *job) rankColumn(t *table, i, workers int) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	ranks, rank := large[int32](len(ids)), int32(-1)
+	ranks, rank := radix.Make[int32](len(ids)), int32(-1)
 	var distinct entries
 	for at, id := range ids {
 		simd.Prefetch(ranks[ids[min(at+32, len(ids)-1)]:][:1])
@@ -70,7 +70,7 @@ func (j *job) rankColumn(t *table, i, workers int) (int, error) {
 func (t *table) valuesOf(i int, skipNulls bool) texts {
 	f := &t.forms[i]
 	if f.loose {
-		all := concat(column{words: large[int64](t.rows)}, t.pieces(), i, t.rows)
+		all := concat(column{words: radix.Make[int64](t.rows)}, t.pieces(), i, t.rows)
 		return texts{t.rows, func(row int) []byte {
 			if f.hasNulls && all.nulls[row] {
 				return nil
@@ -121,7 +121,7 @@ func sortKeys(values texts, f *form, typ *types.Type) texts {
 // Reading strings in any order but their own misses the cache. So many strings are first sorted
 // as a table of their leading words, and only those that tie there are read again.
 func (j *job) sortStrings(s texts, workers int) (ids []int32, fresh []bool, err error) {
-	ids, fresh = large[int32](s.count), make([]bool, s.count)
+	ids, fresh = radix.Make[int32](s.count), make([]bool, s.count)
 	sorters := make([]radix.Sorter, workers)
 	if s.count < j.bucketRows {
 		for id := range ids {

@@ -106,24 +106,3 @@ func (s *Sorter) KeyOf(v *vector.Vector, d vector.Direction) Key {
 	}
 	return key
 }
-
-// Resized returns s with length n, in new memory if it has too little. The contents are arbitrary.
-func Resized[T any](s []T, n int) []T {
-	if cap(s) >= n {
-		return s[:n]
-	}
-	if cap(s) == 0 {
-		return make([]T, n)
-	}
-	// A buffer that has grown once is likely to again.
-	return make([]T, n, n+n/4)
-}
-
-// Gather returns the given elements of src, in the memory of dst.
-func Gather[T any](dst, src []T, rows []int32) []T {
-	dst = Resized(dst, len(rows))[:len(rows)]
-	for i, row := range rows {
-		dst[i] = src[row]
-	}
-	return dst
-}

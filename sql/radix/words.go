@@ -14,6 +14,8 @@ const (
 	// insertionRows and comparisonRows are the sizes up to which those sorts beat counting.
 	insertionRows  = 24
 	comparisonRows = 64
+	// cachedRows is the size beyond which further passes over all words miss the cache.
+	cachedRows = 1 << 17
 )
 
 type histogram [1 << passBits]uint32
@@ -44,6 +46,8 @@ func (s *wordSorter) sort(words, spare []uint64, low, high int) []uint64 {
 	width, passes := min(passBits, bits.Len(uint(n))-1), 2
 	if high-low <= width {
 		width, passes = high-low, 1
+	} else if n > cachedRows { // The repair then sorts each part within the cache.
+		passes = 1
 	} else if high-low <= 2*width {
 		width = (high - low + 1) / 2
 	}

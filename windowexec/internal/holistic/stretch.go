@@ -21,6 +21,8 @@ type stretch struct {
 	cursor    *block.Cursor
 	call      *call.Aggregate
 	skipNulls bool
+	// needsRanks, if set, is asked once the keys are read whether they must be sorted.
+	needsRanks func() bool
 
 	lo, hi      int32
 	epoch, held int
@@ -115,6 +117,12 @@ func (s *stretch) rank() {
 		c.Read(a.Filter, s.lo, s.hi, &condition)
 		s.rejected = call.Reject(s.rejected, &condition)
 	}
+	if s.needsRanks == nil || s.needsRanks() {
+		s.sort(n)
+	}
+}
+
+func (s *stretch) sort(n int) {
 	s.rowAt, s.rankOf = radix.Resized(s.rowAt, n), radix.Resized(s.rankOf, n)
 	rank := int32(0)
 	for _, row := range s.sorter.Sort(s.keys, n) {
@@ -127,7 +135,7 @@ func (s *stretch) rank() {
 
 // number gives each value a code. With merge, equal values share theirs.
 func (s *stretch) number(merge bool) {
-	s.firstRank, s.codeOf = radix.Resized(s.firstRank, len(s.rowAt)+1), append(s.codeOf[:0], s.rankOf...)
+	s.firstRank, s.codeOf = radix.Resized(s.firstRank, len(s.rowAt)+1), append(radix.Resized(s.codeOf, len(s.rankOf))[:0], s.rankOf...)
 	s.fresh = radix.Resized(s.fresh, len(s.rowAt))
 	if !merge {
 		block.Unrejected(s.fresh, nil)

@@ -1,5 +1,5 @@
 //go:build !linux
 
-package order
+package radix
 
 func preferHugePages[T any]([]T) {}
