@@ -43,8 +43,7 @@ var (
 
 // An example may end in comments that give its result: its rows, or its last column with commas between.
 func TestExamplesRun(t *testing.T) {
-	const tables = `CREATE TABLE events (usr int, ts timestamp);
-		CREATE TABLE readings (sensor int, at timestamp, reading float8, lookback int);
+	const tables = `CREATE TABLE readings (sensor int, at timestamp, reading float8, lookback int);
 		INSERT INTO readings SELECT g % 3, timestamp '2024-01-01' + g * interval '7 hours', nullif(g, 4), g % 2 FROM generate_series(1, 9) g`
 	for path, text := range pages(t) {
 		t.Run(path, func(t *testing.T) {
