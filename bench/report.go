@@ -17,6 +17,10 @@ func printHeader(contenders []*contender) {
 	for _, c := range contenders[1:] {
 		fmt.Printf(" %10s | %6s |", c.name, "ratio")
 	}
+	if len(contenders) == 1 {
+		fmt.Print(" answer |\n|---|--:|--:|--:|\n")
+		return
+	}
 	fmt.Printf("\n|%s|-----------:|-----------:|%s\n", strings.Repeat("-", 22), strings.Repeat("-----------:|-------:|", len(contenders)-1))
 }
 
@@ -29,6 +33,9 @@ func printRow(q workload.Query, i int, contenders []*contender) {
 		} else {
 			fmt.Printf(" %10.3f | %6.1f |", theirs, theirs/ours.warm)
 		}
+	}
+	if len(contenders) == 1 { // With nothing to check it against, it is left to the reader.
+		fmt.Printf(" %.10g |", ours.answer)
 	}
 	fmt.Println()
 }

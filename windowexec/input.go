@@ -60,6 +60,9 @@ func (w *Worker) Prepare(in Input, helpers ...*Worker) (blocks []Block, err erro
 			long, longSpans = append(long, blocks[first:]...), append(longSpans, span)
 		}
 	}
+	if len(long) == 0 {
+		return blocks, nil
+	}
 	workers, summaries := append([]*Worker{w}, helpers...), w.cursor.Summaries()
 	share(workers, len(long), func(c *block.Cursor, i int) { c.Summarize(long[i].span, long[i].index) })
 	share(workers, len(longSpans)*summaries, func(c *block.Cursor, i int) { c.Link(longSpans[i/summaries], i%summaries) })

@@ -58,14 +58,13 @@ func (d *dictionary) addAll(words []int64, text func(int) []byte) {
 		}
 		return
 	}
-	d.makeRoom(len(words))
 	var buffer [128]uint64
 	for first := 0; first < len(words); first += len(buffer) {
 		hashes := buffer[:min(len(buffer), len(words)-first)]
 		for i := range hashes {
 			hashes[i] = maphash.Bytes(hashSeed, text(first+i)) &^ (1<<32 - 1)
 		}
-		if len(d.data) > 1<<17 {
+		if d.makeRoom(len(hashes)); len(d.data) > 1<<17 {
 			d.warm(hashes, words[first:][:len(hashes)])
 		}
 		for i, hash := range hashes {

@@ -10,6 +10,7 @@
 package order
 
 import (
+	"cmp"
 	"math/bits"
 	"sync/atomic"
 
@@ -102,6 +103,9 @@ func newJob(q *flow.Query, spec Spec, stats *flow.Stats) *job {
 
 // forEach does n tasks, each worker taking the next when it is free.
 func (j *job) forEach(n, workers int, do func(worker, task int) error) error {
+	if n == 1 {
+		return cmp.Or(do(0, 0), j.q.Err())
+	}
 	var next atomic.Int64
 	return flow.Parallel(max(min(workers, n), 1), func(worker int) error {
 		for task := int(next.Add(1) - 1); task < n; task = int(next.Add(1) - 1) {

@@ -64,7 +64,7 @@ func doubled[T any](s []T, n int) []T {
 	if len(s)+n <= cap(s) {
 		return s
 	}
-	return append(radix.Make[T](max(2*cap(s), len(s)+n))[:0], s...)
+	return append(radix.Make[T](max(2*cap(s), len(s)+n, 16))[:0], s...)
 }
 
 // column is some rows of one column.
