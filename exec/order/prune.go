@@ -70,11 +70,11 @@ type podiums struct {
 	group, order *radix.Packing
 	maxGroups    int
 
-	groups     []uint64
-	bars       []uint64
-	lists      [][]uint64
-	count      int
-	overflowed bool
+	groups      []uint64
+	bars        []uint64
+	lists       [][]uint64
+	count, seen int
+	overflowed  bool
 }
 
 const vacant = math.MaxUint64
@@ -124,9 +124,12 @@ func (p *podiums) slot(group uint64) int {
 
 // enter is the sieve that also puts rows on their podiums.
 func (p *podiums) enter(kept []int32, first int, groups, digits []uint64) []int32 {
-	if p.overflowed = p.overflowed || p.count > p.maxGroups; p.overflowed {
+	// If so many rows were nearly all of different groups, there will be too many.
+	hopeless := p.count > 1<<13 && p.count > p.seen-p.seen/64
+	if p.overflowed = p.overflowed || p.count > p.maxGroups || hopeless; p.overflowed {
 		return kept
 	}
+	p.seen += len(digits)
 	if len(p.groups) < 2*(p.count+len(groups)) && len(p.groups)>>p.group.Bits == 0 {
 		p.grow(p.count + len(groups))
 	}
