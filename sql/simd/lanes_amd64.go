@@ -38,6 +38,9 @@ func consecutiveLanes(numbers *int32, n int) bool
 func pairLanes(c *Column, n int, dst *int64, weight, null int64)
 
 //go:noescape
+func unpairLanes(words *int64, nulls *bool, pairs *int64, n int) bool
+
+//go:noescape
 func prefetch(start unsafe.Pointer, bytes int)
 
 // Prefetch starts to bring s into the cache, and does not wait for it.

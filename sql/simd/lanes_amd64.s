@@ -269,6 +269,40 @@ loop:
 	VZEROUPPER
 	RET
 
+TEXT ·unpairLanes(SB), NOSPLIT, $0-33
+	MOVQ         words+0(FP), DI
+	MOVQ         nulls+8(FP), DX
+	MOVQ         pairs+16(FP), SI
+	MOVQ         n+24(FP), CX
+	MOVL         $1, AX
+	VPBROADCASTQ AX, Z4
+	VPBROADCASTB AX, X3
+	VPMOVZXBQ    counting<>(SB), Z5
+	VPADDQ       Z5, Z5, Z5 // the even words
+	VPADDQ       Z4, Z5, Z6 // the odd words
+	KXORB        K1, K1, K1
+
+loop:
+	VMOVDQU64  (SI), Z0
+	VMOVDQU64  64(SI), Z1
+	VMOVDQA64  Z0, Z2
+	VPERMT2Q   Z1, Z5, Z0
+	VPERMT2Q   Z1, Z6, Z2
+	VMOVDQU64  Z0, (DI)
+	VPTESTNMQ  Z2, Z2, K2
+	KORB       K2, K1, K1
+	VMOVDQU8.Z X3, K2, X2
+	VMOVQ      X2, (DX)
+	ADDQ       $128, SI
+	ADDQ       $64, DI
+	ADDQ       $8, DX
+	SUBQ       $8, CX
+	JNZ        loop
+	KORTESTB   K1, K1
+	SETNE      ret+32(FP)
+	VZEROUPPER
+	RET
+
 TEXT ·prefetch(SB), NOSPLIT, $0-16
 	MOVQ start+0(FP), SI
 	MOVQ bytes+8(FP), CX

@@ -15,6 +15,7 @@ func rampLanes(*int32, int, int32, int32, int32, int32)            {}
 func lowBitLanes(unsafe.Pointer, unsafe.Pointer, int, uint64) bool { return false }
 func ascendingLanes(unsafe.Pointer, int, uint64) int               { return 0 }
 func consecutiveLanes(*int32, int) bool                            { return false }
+func unpairLanes(*int64, *bool, *int64, int) bool                  { return false }
 func pairLanes(*Column, int, *int64, int64, int64)                 {}
 
 // Prefetch would start to bring s into the cache.

@@ -174,6 +174,20 @@ func (c *Column) Pair(dst []int64, weight, null int64) {
 	}
 }
 
+// Unpair is the inverse of Pair: it sets words from the first of each two, and nulls where the
+// second is 0. It reports whether any is.
+func Unpair(words []int64, nulls []bool, pairs []int64) (hasNulls bool) {
+	done := vectorized(min(len(nulls[:len(words)]), len(pairs[:2*len(words)])))
+	if done > 0 {
+		hasNulls = unpairLanes(&words[0], &nulls[0], &pairs[0], done)
+	}
+	for row := done; row < len(words); row++ {
+		words[row], nulls[row] = pairs[2*row], pairs[2*row+1] == 0
+		hasNulls = hasNulls || nulls[row]
+	}
+	return hasNulls
+}
+
 // vectorized returns how many of n items the vector instructions should do.
 func vectorized(n int) int {
 	if !available {

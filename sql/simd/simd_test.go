@@ -33,7 +33,8 @@ func runAll(seed uint64) string {
 	ties := LowBits(lowBits, words, 1<<r.IntN(8)-1)
 	pairs, from := make([]int64, 2*n), r.IntN(n+1)
 	c.Pair(pairs, 5, 6)
-	return fmt.Sprintln(pairs, Consecutive(ramp[from:]), Consecutive(ramp[from/4:from]), Ascending(c.Words, r.Uint64()), low, high, hasNulls, changes, packed, counted, ramp, ties, lowBits, Ascending(words, 0))
+	unpaired, nulls := make([]int64, n), make([]bool, n)
+	return fmt.Sprintln(Unpair(unpaired, nulls, pairs), unpaired, nulls, pairs, Consecutive(ramp[from:]), Consecutive(ramp[from/4:from]), Ascending(c.Words, r.Uint64()), low, high, hasNulls, changes, packed, counted, ramp, ties, lowBits, Ascending(words, 0))
 }
 
 func TestVectorInstructionsAgreeWithGo(t *testing.T) {

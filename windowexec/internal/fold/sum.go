@@ -40,11 +40,8 @@ func exactSums(c *block.Cursor, mean bool) *family[intSum] {
 
 func exactTotals(states []intSum, scale int32, out *vector.Vector) {
 	out.Scale = scale
-	totals := out.Ints[:len(states)]
-	for i, s := range states {
-		if totals[i] = s.sum; s.count == 0 {
-			out.SetNull(i)
-		}
+	if !simd.Unpair(out.Ints, out.NullMask(), wordsOf(states)) {
+		out.SetNulls(nil)
 	}
 }
 

@@ -77,7 +77,11 @@ func (e *edge) atPartition(positions []int32) {
 
 func (e *edge) atPeers(positions []int32) {
 	groups := e.peers.Groups()
-	radix.Gather(positions, groups.Edges[block.Bit(e.isEnd):], groups.Of)
+	if edges := groups.Edges[block.Bit(e.isEnd):]; int(groups.Of[len(positions)-1]) == len(positions) {
+		copy(positions, edges[1:]) // No row has a peer before it.
+	} else {
+		radix.Gather(positions, edges, groups.Of)
+	}
 }
 
 func (e *edge) byRows(positions []int32) {
