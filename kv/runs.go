@@ -19,9 +19,9 @@ type runMerger struct {
 	wanted  int
 	keyAt   []int
 
-	cursors             []*runCursor
-	pool, shown, output vector.Batch
-	rows, spare         []int32
+	cursors                      []*runCursor
+	pool, shown, output, spliced vector.Batch
+	rows, spare                  []int32
 }
 
 type runCursor struct {
@@ -124,6 +124,9 @@ func (m *runMerger) round(giving []*runCursor) *vector.Batch {
 		c.at = c.end
 		return &m.shown
 	}
+	if len(giving) == 2 && m.insertFew(giving[0], giving[1]) {
+		return &m.spliced
+	}
 	m.pool.Reset()
 	starts := []int{0}
 	for _, c := range giving {
@@ -134,6 +137,38 @@ func (m *runMerger) round(giving []*runCursor) *vector.Batch {
 	mergeRanges(m.rows, m.spare, starts, m.keysOf(&m.pool).comparer())
 	m.output.Gather(&vector.Batch{Columns: m.pool.Columns[:m.wanted]}, m.rows)
 	return &m.output
+}
+
+// insertFew serves the usual round, in which a few recent rows fall among many old ones and the keys
+// are integers. It copies the old rows in whole stretches, and reports false for any other round.
+func (m *runMerger) insertFew(old, recent *runCursor) bool {
+	const lopsided = 16
+	oldKeys, recentKeys := old.keys.integers(), recent.keys.integers()
+	if old.end-old.at < lopsided*(recent.end-recent.at) || oldKeys == nil || recentKeys == nil {
+		return false
+	}
+	oldRows, recentRows := &vector.Batch{Columns: old.batch.Columns[:m.wanted]}, &vector.Batch{Columns: recent.batch.Columns[:m.wanted]}
+	if slices.ContainsFunc(oldRows.Columns, func(v *vector.Vector) bool { return v.Layout() == vector.Bytes }) {
+		return false // A gather keeps a dictionary, where copying would spell it out.
+	}
+	m.spliced.Reset()
+	for ; recent.at < recent.end; recent.at++ {
+		left := old.end - old.at
+		before := stride(left, max(left/(recent.end-recent.at)/2, 1), func(i int) bool {
+			for k, values := range oldKeys {
+				if value := recentKeys[k][recent.at]; values[old.at+i] != value {
+					return values[old.at+i] > value
+				}
+			}
+			return false
+		})
+		m.spliced.Append(oldRows, old.at, old.at+before)
+		m.spliced.Append(recentRows, recent.at, recent.at+1)
+		old.at += before
+	}
+	m.spliced.Append(oldRows, old.at, old.end)
+	old.at = old.end
+	return true
 }
 
 // scanRuns merges runs in parts that can be read in parallel: the key ranges of the longest run's segments.

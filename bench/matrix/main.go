@@ -77,23 +77,31 @@ var functions = []struct {
 	{"mode", w.Call{Function: "mode", Args: args(integer), OrderBy: []w.Key{{Operand: integer}}}},
 }
 
-func seconds(rows *vector.Batch, call w.Call, frame w.Frame, strategy w.Strategy) float64 {
+// seconds returns the mean time for one of the partitions, in the fastest run over all of them.
+func seconds(call w.Call, frame w.Frame, strategy w.Strategy, partitions ...*vector.Batch) float64 {
 	call.Frame = &frame
 	plan, err := w.Compile(w.Window{Order: []w.Key{{Operand: key}}, Calls: []w.Call{call}, Strategy: strategy})
 	best := math.Inf(1)
 	for i := 0; i < *runs && err == nil; i++ {
-		start, worker := time.Now(), plan.NewWorker(context.Background(), nil)
-		var blocks []w.Block
-		blocks, err = worker.Prepare(w.BatchInput(rows))
-		for ; len(blocks) > 0 && err == nil; blocks = blocks[1:] {
-			err = worker.Evaluate(blocks[0], func(int, int, []*vector.Vector) error { return nil })
+		start := time.Now()
+		for k := 0; k < len(partitions) && err == nil; k++ {
+			err = evaluate(plan, partitions[k])
 		}
-		best = min(best, time.Since(start).Seconds())
+		best = min(best, time.Since(start).Seconds()/float64(len(partitions)))
 	}
 	if err != nil {
 		log.Fatal(err)
 	}
 	return best
+}
+
+func evaluate(plan *w.Plan, rows *vector.Batch) error {
+	worker := plan.NewWorker(context.Background(), nil)
+	blocks, err := worker.Prepare(w.BatchInput(rows))
+	for ; len(blocks) > 0 && err == nil; blocks = blocks[1:] {
+		err = worker.Evaluate(blocks[0], func(int, int, []*vector.Vector) error { return nil })
+	}
+	return err
 }
 
 // sliding returns a frame of about so many rows, around the current one.
@@ -126,7 +134,13 @@ func main() {
 func printMatrix(many *vector.Batch, filter *regexp.Regexp) bool {
 	fmt.Println("The worst of 3 modes and 4 exclusions, on one thread:")
 	fmt.Println("\n| function | ns a row, sliding | 200K to 2M rows, sliding | 200K to 2M rows, shrinking | width 100 to 100,000 |\n|---|--:|--:|--:|--:|")
-	few, ok := many.Slice(0, fewRows), true
+	// The small case is timed on each tenth of the rows in turn, so that both cases run equally long.
+	// The fastest of a few short runs would fall between the disturbances that a long run cannot miss.
+	var few []*vector.Batch
+	for lo := 0; lo < manyRows; lo += fewRows {
+		few = append(few, many.Slice(lo, lo+fewRows))
+	}
+	ok := true
 	for _, f := range functions {
 		if !filter.MatchString(f.name) {
 			continue
@@ -134,12 +148,12 @@ func printMatrix(many *vector.Batch, filter *regexp.Regexp) bool {
 		var cost, slidingGrowth, shrinkingGrowth, widening float64
 		for mode := w.Range; mode <= w.Groups; mode++ {
 			for exclusion := w.ExcludeNothing; exclusion <= w.ExcludeTies; exclusion++ {
-				timed := func(rows *vector.Batch, frame w.Frame) float64 { return seconds(rows, f.call, frame, w.Auto) }
-				base := timed(many, sliding(mode, exclusion, narrow))
+				timed := func(frame w.Frame, rows ...*vector.Batch) float64 { return seconds(f.call, frame, w.Auto, rows...) }
+				base := timed(sliding(mode, exclusion, narrow), many)
 				cost = max(cost, base*1e9/manyRows)
-				slidingGrowth = max(slidingGrowth, base/timed(few, sliding(mode, exclusion, narrow)))
-				shrinkingGrowth = max(shrinkingGrowth, timed(many, shrinking(mode, exclusion))/timed(few, shrinking(mode, exclusion)))
-				widening = max(widening, timed(many, sliding(mode, exclusion, wide))/base)
+				slidingGrowth = max(slidingGrowth, base/timed(sliding(mode, exclusion, narrow), few...))
+				shrinkingGrowth = max(shrinkingGrowth, timed(shrinking(mode, exclusion), many)/timed(shrinking(mode, exclusion), few...))
+				widening = max(widening, timed(sliding(mode, exclusion, wide), many)/base)
 			}
 		}
 		fmt.Printf("| %s | %.0f | %.1f | %.1f | %.1f |\n", f.name, cost, slidingGrowth, shrinkingGrowth, widening)
@@ -155,7 +169,7 @@ func printStrategies(many *vector.Batch) bool {
 	ok := true
 	for _, n := range []int{5_000, 10_000, 25_000, naiveRows, 100_000, 200_000} {
 		timed := func(strategy w.Strategy) float64 {
-			return 1000 * seconds(many.Slice(0, n), w.Call{Function: "sum", Args: args(integer)}, shrinking(w.Rows, w.ExcludeNothing), strategy)
+			return 1000 * seconds(w.Call{Function: "sum", Args: args(integer)}, shrinking(w.Rows, w.ExcludeNothing), strategy, many.Slice(0, n))
 		}
 		auto := timed(w.Auto)
 		fmt.Printf("| %d | %.2f | %.2f |", n, auto, timed(w.SegmentTree))

@@ -61,25 +61,36 @@ func (o *operator) openStream(in *flow.Source) (*flow.Source, error) {
 	}}, nil
 }
 
+// findCuts looks for a border near the start of each range but the first, in all of them at once.
 func (s *stream) findCuts(ranges int) error {
-	for n := 1; n < ranges; n++ {
-		read, first := s.in.NewReader(), s.in.Parts*n/ranges
-		for part := first; part < first+peekParts; part++ {
+	if ranges <= 1 {
+		return nil
+	}
+	peeked, borders := make([][]*vector.Batch, ranges-1), make([]int, ranges-1)
+	firstOf := func(n int) int { return s.in.Parts * (n + 1) / ranges }
+	err := flow.Parallel(ranges-1, func(n int) error {
+		read := s.in.NewReader()
+		for part := range peekParts {
 			rows := new(vector.Batch)
-			err := read(part, func(b *vector.Batch) error {
+			err := read(firstOf(n)+part, func(b *vector.Batch) error {
 				rows.Append(b, 0, b.Rows)
 				return s.ctx.Err()
 			})
-			if s.peeked[part] = rows; err != nil {
+			if peeked[n], borders[n] = append(peeked[n], rows), s.endOf(rows, 0, rows); err != nil || borders[n] < rows.Rows {
 				return err
 			}
-			if border := s.endOf(rows, 0, rows); border < rows.Rows {
-				s.cuts = append(s.cuts, cut{part, border})
-				break
-			}
+		}
+		return nil
+	})
+	for n := 0; err == nil && n < len(peeked); n++ {
+		for part, rows := range peeked[n] {
+			s.peeked[firstOf(n)+part] = rows
+		}
+		if last := len(peeked[n]) - 1; borders[n] < peeked[n][last].Rows {
+			s.cuts = append(s.cuts, cut{firstOf(n) + last, borders[n]})
 		}
 	}
-	return nil
+	return err
 }
 
 // replay reads the input as if nothing had been peeked at.

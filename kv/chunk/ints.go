@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+
+	"github.com/orieldb/oriel/sql/simd"
 )
 
 // A packed sequence of integers is a uvarint factor and then blocks of up to blockRows values:
@@ -61,6 +63,11 @@ func unpack[T integer](s *ints, lo int, out []T) {
 	for len(out) > 0 {
 		b, skip := &s.blocks[lo/blockRows], lo%blockRows
 		part := out[:min(len(out), blockRows-skip)]
+		if b.width > 0 && b.width <= widest {
+			packed := simd.Packed{Data: s.data[b.offset:], Bit: uint(skip) * b.width, Width: b.width, Base: b.base + b.step*int64(skip), Step: b.step, Factor: s.factor}
+			done := simd.Unpack(part, packed)
+			lo, skip, out, part = lo+done, skip+done, out[done:], part[done:]
+		}
 		base, step := T(b.base+b.step*int64(skip)), T(b.step)
 		switch {
 		case b.width == 0:

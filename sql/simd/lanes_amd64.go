@@ -8,6 +8,8 @@ import (
 
 var available = cpu.X86.HasAVX512F && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512VL
 
+var canPermuteBytes = cpu.X86.HasAVX512VBMI
+
 // In all of these, n is a positive multiple of the lanes.
 
 //go:noescape
@@ -39,6 +41,9 @@ func pairLanes(c *Column, n int, dst *int64, weight, null int64)
 
 //go:noescape
 func unpairLanes(words *int64, nulls *bool, pairs *int64, n int) bool
+
+//go:noescape
+func unpackLanes(dst unsafe.Pointer, n int, p *Packed)
 
 //go:noescape
 func prefetch(start unsafe.Pointer, bytes int)

@@ -315,3 +315,50 @@ loop:
 	CMPQ       SI, CX
 	JCS        loop
 	RET
+
+// Each lane takes the eight bytes in which its value starts, and shifts the value down.
+TEXT ·unpackLanes(SB), NOSPLIT, $0-24
+	MOVQ         dst+0(FP), DI
+	MOVQ         n+8(FP), R10
+	MOVQ         p+16(FP), AX
+	MOVQ         Packed_Data(AX), SI
+	MOVQ         Packed_Width(AX), CX
+	VPMOVZXBQ    counting<>(SB), Z0
+	VPBROADCASTQ CX, Z1
+	VPMULLQ      Z0, Z1, Z1
+	VPBROADCASTQ Packed_Bit(AX), Z2
+	VPADDQ       Z2, Z1, Z1              // each value's first bit
+	MOVQ         $7, R9
+	VPBROADCASTQ R9, Z2
+	VPANDQ       Z1, Z2, Z2              // its place in a byte
+	VPSRLQ       $3, Z1, Z1
+	MOVQ         $0x0101010101010101, R9
+	VPBROADCASTQ R9, Z3
+	VPMULLQ      Z3, Z1, Z1
+	VPBROADCASTQ counting<>(SB), Z3
+	VPADDQ       Z3, Z1, Z1              // that byte and the next seven
+	MOVQ         $1, R9
+	SHLQ         CX, R9
+	DECQ         R9
+	VPBROADCASTQ R9, Z3                  // the mask
+	VPBROADCASTQ Packed_Factor(AX), Z4
+	VPBROADCASTQ Packed_Step(AX), Z5
+	VPMULLQ      Z0, Z5, Z6
+	VPBROADCASTQ Packed_Base(AX), Z7
+	VPADDQ       Z7, Z6, Z6              // the line
+	VPSLLQ       $3, Z5, Z5
+
+unpack:
+	VPERMB    (SI), Z1, Z0
+	VPSRLVQ   Z2, Z0, Z0
+	VPANDQ    Z3, Z0, Z0
+	VPMULLQ   Z4, Z0, Z0
+	VPADDQ    Z6, Z0, Z0
+	VMOVDQU64 Z0, (DI)
+	VPADDQ    Z5, Z6, Z6
+	ADDQ      CX, SI
+	ADDQ      $64, DI
+	SUBQ      $8, R10
+	JNZ       unpack
+	VZEROUPPER
+	RET

@@ -69,23 +69,48 @@ func freeAddress() (string, error) {
 	return listener.Addr().String(), listener.Close()
 }
 
-// WithOriel starts a server, and runs work on a connection to it. It returns the server's peak
-// resident memory in bytes.
-func WithOriel(ctx context.Context, threads int, memoryLimit string, work func(*pgx.Conn) error) (peak int64, err error) {
+// WithOriel starts a server, and runs each session on a connection to it, with a restart between
+// any two. It returns the last server's peak resident memory in bytes.
+func WithOriel(ctx context.Context, threads int, memoryLimit string, sessions ...func(*pgx.Conn) error) (peak int64, err error) {
 	o, err := startOriel(ctx, threads, memoryLimit)
 	if err != nil {
 		return 0, err
 	}
-	var conn *pgx.Conn
-	for range 200 {
-		if conn, err = pgx.Connect(ctx, o.url); err == nil {
-			err = errors.Join(work(conn), conn.Close(ctx))
-			break
+	for i := 0; i < len(sessions) && err == nil; i++ {
+		if i > 0 {
+			err = o.restart()
 		}
-		time.Sleep(50 * time.Millisecond)
+		if err == nil {
+			err = o.run(ctx, sessions[i])
+		}
 	}
 	peak, stopErr := o.stop()
 	return peak, errors.Join(err, stopErr)
+}
+
+func (o *oriel) run(ctx context.Context, session func(*pgx.Conn) error) (err error) {
+	var conn *pgx.Conn
+	for range 200 {
+		if conn, err = pgx.Connect(ctx, o.url); err == nil {
+			return errors.Join(session(conn), conn.Close(ctx))
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+	return err
+}
+
+func (o *oriel) restart() error {
+	old := o.process
+	if err := errors.Join(old.Process.Signal(syscall.SIGTERM), old.Wait()); err != nil {
+		return err
+	}
+	process := exec.Command(old.Path, old.Args[1:]...)
+	process.Env, process.Stderr = old.Env, old.Stderr
+	if err := process.Start(); err != nil {
+		return err
+	}
+	o.process = process
+	return nil
 }
 
 // stop ends the server, removes its data, and returns its peak resident memory in bytes.

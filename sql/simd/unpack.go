@@ -1,0 +1,27 @@
+package simd
+
+import "unsafe"
+
+// Packed describes integers of Width bits, 1 to 56, that lie one after another from a Bit of Data,
+// lowest bit first. Value i is Base + Step*i + Factor times its bits.
+type Packed struct {
+	Data               []byte
+	Bit, Width         uint
+	Base, Step, Factor int64
+}
+
+// Unpack fills as many of the first values of dst as vector instructions can, and returns that
+// number, which may be 0. The rest is left to the caller's own loop.
+func Unpack[T int64 | int | uint32](dst []T, p Packed) int {
+	// Eight values take Width bytes, and each load reads a whole register.
+	const register = 64
+	p.Data, p.Bit = p.Data[p.Bit/8:], p.Bit%8
+	if !canPermuteBytes || unsafe.Sizeof(T(0)) != 8 || len(p.Data) < register {
+		return 0
+	}
+	done := min(vectorized(len(dst)), ((len(p.Data)-register)/int(p.Width)+1)*lanes)
+	if done > 0 {
+		unpackLanes(unsafe.Pointer(&dst[0]), done, &p)
+	}
+	return done
+}
