@@ -4,13 +4,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
 	"log"
-	"math"
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"time"
 
 	"github.com/orieldb/oriel/sql/numeric"
@@ -29,7 +30,7 @@ const (
 
 var (
 	only = flag.String("only", "", "time only the functions whose names match this regular expression")
-	runs = flag.Int("runs", 3, "runs of each case; the fastest counts")
+	runs = flag.Int("runs", 5, "runs of each case; the median counts")
 )
 
 // The columns. Four rows share each key.
@@ -77,22 +78,33 @@ var functions = []struct {
 	{"mode", w.Call{Function: "mode", Args: args(integer), OrderBy: []w.Key{{Operand: integer}}}},
 }
 
-// seconds returns the mean time for one of the partitions, in the fastest run over all of them.
+// seconds returns the mean time for one of the partitions.
 func seconds(call w.Call, frame w.Frame, strategy w.Strategy, partitions ...*vector.Batch) float64 {
 	call.Frame = &frame
 	plan, err := w.Compile(w.Window{Order: []w.Key{{Operand: key}}, Calls: []w.Call{call}, Strategy: strategy})
-	best := math.Inf(1)
-	for i := 0; i < *runs && err == nil; i++ {
-		start := time.Now()
-		for k := 0; k < len(partitions) && err == nil; k++ {
-			err = evaluate(plan, partitions[k])
-		}
-		best = min(best, time.Since(start).Seconds()/float64(len(partitions)))
+	start := time.Now()
+	for i := 0; i < len(partitions) && err == nil; i++ {
+		err = evaluate(plan, partitions[i])
 	}
 	if err != nil {
 		log.Fatal(err)
 	}
-	return best
+	return time.Since(start).Seconds() / float64(len(partitions))
+}
+
+// medians repeats a measurement of several figures, and returns the median of each. A ratio is
+// taken within one run, as a shared machine changes its speed from one second to the next.
+func medians(measure func() []float64) []float64 {
+	samples := make([][]float64, *runs)
+	for i := range samples {
+		samples[i] = measure()
+	}
+	middle := make([]float64, len(samples[0]))
+	for figure := range middle {
+		slices.SortFunc(samples, func(a, b []float64) int { return cmp.Compare(a[figure], b[figure]) })
+		middle[figure] = samples[len(samples)/2][figure]
+	}
+	return middle
 }
 
 func evaluate(plan *w.Plan, rows *vector.Batch) error {
@@ -135,7 +147,6 @@ func printMatrix(many *vector.Batch, filter *regexp.Regexp) bool {
 	fmt.Println("The worst of 3 modes and 4 exclusions, on one thread:")
 	fmt.Println("\n| function | ns a row, sliding | 200K to 2M rows, sliding | 200K to 2M rows, shrinking | width 100 to 100,000 |\n|---|--:|--:|--:|--:|")
 	// The small case is timed on each tenth of the rows in turn, so that both cases run equally long.
-	// The fastest of a few short runs would fall between the disturbances that a long run cannot miss.
 	var few []*vector.Batch
 	for lo := 0; lo < manyRows; lo += fewRows {
 		few = append(few, many.Slice(lo, lo+fewRows))
@@ -149,11 +160,14 @@ func printMatrix(many *vector.Batch, filter *regexp.Regexp) bool {
 		for mode := w.Range; mode <= w.Groups; mode++ {
 			for exclusion := w.ExcludeNothing; exclusion <= w.ExcludeTies; exclusion++ {
 				timed := func(frame w.Frame, rows ...*vector.Batch) float64 { return seconds(f.call, frame, w.Auto, rows...) }
-				base := timed(sliding(mode, exclusion, narrow), many)
-				cost = max(cost, base*1e9/manyRows)
-				slidingGrowth = max(slidingGrowth, base/timed(sliding(mode, exclusion, narrow), few...))
-				shrinkingGrowth = max(shrinkingGrowth, timed(shrinking(mode, exclusion), many)/timed(shrinking(mode, exclusion), few...))
-				widening = max(widening, timed(sliding(mode, exclusion, wide), many)/base)
+				figures := medians(func() []float64 {
+					small, large := timed(sliding(mode, exclusion, narrow), few...), timed(sliding(mode, exclusion, narrow), many)
+					widened := timed(sliding(mode, exclusion, wide), many)
+					shrinks := timed(shrinking(mode, exclusion), many) / timed(shrinking(mode, exclusion), few...)
+					return []float64{large * 1e9 / manyRows, large / small, shrinks, widened / large}
+				})
+				cost, slidingGrowth = max(cost, figures[0]), max(slidingGrowth, figures[1])
+				shrinkingGrowth, widening = max(shrinkingGrowth, figures[2]), max(widening, figures[3])
 			}
 		}
 		fmt.Printf("| %s | %.0f | %.1f | %.1f | %.1f |\n", f.name, cost, slidingGrowth, shrinkingGrowth, widening)
@@ -169,7 +183,9 @@ func printStrategies(many *vector.Batch) bool {
 	ok := true
 	for _, n := range []int{5_000, 10_000, 25_000, naiveRows, 100_000, 200_000} {
 		timed := func(strategy w.Strategy) float64 {
-			return 1000 * seconds(w.Call{Function: "sum", Args: args(integer)}, shrinking(w.Rows, w.ExcludeNothing), strategy, many.Slice(0, n))
+			return medians(func() []float64 {
+				return []float64{1000 * seconds(w.Call{Function: "sum", Args: args(integer)}, shrinking(w.Rows, w.ExcludeNothing), strategy, many.Slice(0, n))}
+			})[0]
 		}
 		auto := timed(w.Auto)
 		fmt.Printf("| %d | %.2f | %.2f |", n, auto, timed(w.SegmentTree))
