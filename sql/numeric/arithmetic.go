@@ -126,10 +126,16 @@ func quotientScale(aFirst int64, aWeight int, bFirst int64, bWeight int, least i
 
 // firstGroup is leading(1), with a short cut.
 func (v Value) firstGroup() (value int64, weight int) {
-	if magnitude := v.small.abs(); v.large == nil && magnitude.hi == 0 {
+	magnitude := v.small.abs()
+	switch {
+	case v.large != nil:
+		return v.leading(1)
+	case magnitude.hi == 0:
 		return firstGroup(magnitude.lo, v.scale)
 	}
-	return v.leading(1)
+	weight = (magnitude.digits() - 1 - int(v.scale)) >> 2
+	first, _ := magnitude.divMod(powers[int(v.scale)+4*weight])
+	return int64(first.lo), weight
 }
 
 func firstGroup(magnitude uint64, scale int32) (value int64, weight int) {
@@ -183,8 +189,8 @@ func quotient(a, b Value, scale int32, mode rounding) Value {
 	if a.large == nil && b.large == nil {
 		divisor := b.small.abs()
 		whole, remainder := a.small.abs().divMod(divisor)
-		if missing, _ := divisor.add(remainder.neg()); mode == halfFromZero && remainder.compare(missing) >= 0 {
-			whole, _ = whole.add(int128{lo: 1})
+		if mode == halfFromZero { // Which way a value rounds is a branch that no processor predicts.
+			whole = whole.minus(int128{lo: remainder.minus(divisor.minus(remainder)).hi >> 63}).minus(minusOne)
 		}
 		return Value{small: whole.negIf(a.small.negative() != b.small.negative()), scale: scale}
 	}
@@ -235,7 +241,14 @@ func (v Value) round(scale int32, mode rounding) Value {
 	if scale >= v.scale {
 		return v.pad(scale)
 	}
-	return quotient(v, FromInt(1).pad(v.scale-scale), scale, mode).pad(max(scale, 0))
+	return quotient(v, powerOfTen(int(v.scale-scale)), scale, mode).pad(max(scale, 0))
+}
+
+func powerOfTen(n int) Value {
+	if n < len(powers) {
+		return Value{small: powers[n]}
+	}
+	return Value{large: bigPow10(n)}
 }
 
 // Floor returns the largest integer that is not above v.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math/big"
+	"math/bits"
 
 	"github.com/orieldb/oriel/sql/pgerr"
 )
@@ -32,9 +33,19 @@ func (v Value) AppendStored(dst []byte) []byte {
 	if v.large != nil {
 		return append(dst, v.large.Bytes()...)
 	}
+	// Writing whole words and then cutting the excess is quicker than copying a varying length.
 	magnitude := v.small.abs()
-	all := magnitude.bytes()
-	return append(dst, all[len(all)-(magnitude.bitLen()+7)/8:]...)
+	if magnitude.hi == 0 {
+		return appendTrimmed(dst, magnitude.lo)
+	}
+	return binary.BigEndian.AppendUint64(appendTrimmed(dst, magnitude.hi), magnitude.lo)
+}
+
+// appendTrimmed appends a big-endian word without its leading zero bytes.
+func appendTrimmed(dst []byte, word uint64) []byte {
+	zeros := bits.LeadingZeros64(word) / 8
+	dst = binary.BigEndian.AppendUint64(dst, word<<(8*zeros&63))
+	return dst[:len(dst)-zeros]
 }
 
 // FromStored reads what AppendStored wrote. Empty input, as under a NULL, is 0.
@@ -52,8 +63,15 @@ func FromStored(data []byte) Value {
 		return v
 	}
 	var small int128
-	for _, b := range magnitude {
-		small = int128{small.hi<<8 | small.lo>>56, small.lo<<8 | uint64(b)}
+	switch size := uint(len(magnitude)); {
+	case size >= 8:
+		small = int128{binary.BigEndian.Uint64(magnitude) >> (128 - 8*size), binary.BigEndian.Uint64(magnitude[size-8:])}
+	case size >= 4: // The two halves overlap, and agree where they do.
+		small.lo = uint64(binary.BigEndian.Uint32(magnitude))<<(8*size-32) | uint64(binary.BigEndian.Uint32(magnitude[size-4:]))
+	default:
+		for _, b := range magnitude {
+			small.lo = small.lo<<8 | uint64(b)
+		}
 	}
 	v.small = small.negIf(header&storedNegative != 0)
 	return v

@@ -14,6 +14,8 @@ type int128 struct{ hi, lo uint64 }
 // maxSmallDigits is the number of digits that always fit an int128.
 const maxSmallDigits = 38
 
+var minusOne = int128{math.MaxUint64, math.MaxUint64}
+
 var powers = func() (table [maxSmallDigits + 1]int128) {
 	table[0].lo = 1
 	for i := 1; i < len(table); i++ {
@@ -48,19 +50,27 @@ func bigPow10(n int) *big.Int {
 
 func (a int128) negative() bool { return int64(a.hi) < 0 }
 
-func (a int128) neg() int128 {
-	lo, borrow := bits.Sub64(0, a.lo, 0)
-	return int128{-a.hi - borrow, lo}
+// minus subtracts modulo 2^128.
+func (a int128) minus(b int128) int128 {
+	lo, borrow := bits.Sub64(a.lo, b.lo, 0)
+	return int128{a.hi - b.hi - borrow, lo}
 }
 
+func (a int128) neg() int128 { return int128{}.minus(a) }
+
+// negIf and abs have no branch, as the signs in a column follow no pattern.
 func (a int128) negIf(negate bool) int128 {
+	var mask uint64
 	if negate {
-		return a.neg()
+		mask = math.MaxUint64
 	}
-	return a
+	return int128{a.hi ^ mask, a.lo ^ mask}.minus(int128{mask, mask})
 }
 
-func (a int128) abs() int128 { return a.negIf(a.negative()) }
+func (a int128) abs() int128 {
+	mask := uint64(int64(a.hi) >> 63)
+	return int128{a.hi ^ mask, a.lo ^ mask}.minus(int128{mask, mask})
+}
 
 func (a int128) compare(b int128) int {
 	if a.hi != b.hi {
@@ -100,10 +110,8 @@ func (a int128) divMod(b int128) (quotient, remainder int128) {
 	estimate, _ := bits.Div64(a.hi, a.lo, b.hi<<spare|b.lo>>(64-spare))
 	quotient.lo = max(estimate>>(64-spare), 1) - 1
 	product, _ := quotient.mul(b)
-	remainder, _ = a.add(product.neg())
-	if remainder.compare(b) >= 0 {
-		quotient.lo++
-		remainder, _ = remainder.add(b.neg())
+	if remainder = a.minus(product); remainder.compare(b) >= 0 {
+		quotient.lo, remainder = quotient.lo+1, remainder.minus(b)
 	}
 	return quotient, remainder
 }
@@ -132,15 +140,30 @@ func (a int128) sqrtPadded(zeros int32) (root int128, ok bool) {
 	root.hi = uint64(estimate / (1 << 64))
 	root.lo = uint64(estimate - float64(root.hi)*(1<<64))
 	padded := a.wrappingMul(powers[zeros])
-	excess := func() int128 {
-		difference, _ := padded.add(root.wrappingMul(root).neg())
-		return difference
-	}
-	step := int64(excess().float()/(2*estimate)) + 2 // Newton's, and enough to be above the root.
-	for root, _ = root.add(int128{uint64(step >> 63), uint64(step)}); excess().negative(); {
-		root, _ = root.add(int128{lo: 1}.neg())
+	excess := func(root int128) int128 { return padded.minus(root.wrappingMul(root)) }
+	// Newton's step never ends below the root, and the margin covers the floats' own error.
+	step := int64(math.Floor(excess(root).float()/(2*estimate) + 0.01))
+	for root, _ = root.add(int128{uint64(step >> 63), uint64(step)}); excess(root).negative(); {
+		root = root.minus(int128{lo: 1})
 	}
 	return root, true
+}
+
+// maxFives is the highest power of 5 that fits a word.
+const maxFives = 27
+
+// floatOver returns the float nearest to a / 10^scale, for a positive a and a scale up to maxFives.
+// It finds 63 or 64 bits of a / 5^scale, and lets the last of them say whether more would follow.
+func (a int128) floatOver(scale int32) float64 {
+	fives := powers[scale].lo>>scale | powers[scale].hi<<(64-scale)
+	up, down := 127-a.bitLen(), bits.LeadingZeros64(fives)
+	if up >= 64 {
+		a = int128{hi: a.lo << (up - 64)}
+	} else {
+		a = int128{a.hi<<up | a.lo>>(64-up), a.lo << up}
+	}
+	leading, rest := bits.Div64(a.hi, a.lo, fives<<down)
+	return float64(leading|min(rest, 1)) * math.Float64frombits(uint64(1023+down-up-int(scale))<<52)
 }
 
 // bitLen and digits measure a value that is not negative.

@@ -9,7 +9,7 @@ import (
 
 // sample draws values around the sizes at which the representation changes.
 func sample(r *rand.Rand) (Value, *big.Rat) {
-	bits := []uint{1, 8, 32, 63, 64, 65, 100, 126, 127, 128, 200}[r.IntN(11)]
+	bits := []uint{1, 8, 32, 48, 63, 64, 65, 100, 126, 127, 128, 200}[r.IntN(12)]
 	n := new(big.Int).Lsh(big.NewInt(1), bits)
 	if r.IntN(3) > 0 {
 		n.Mul(n, big.NewInt(r.Int64())).Rsh(n, 63)
@@ -17,9 +17,11 @@ func sample(r *rand.Rand) (Value, *big.Rat) {
 	if n.Add(n, big.NewInt(r.Int64N(3)-1)); r.IntN(2) == 0 {
 		n.Neg(n)
 	}
-	scale := []int32{0, 0, 1, 2, 7, 19, 40}[r.IntN(7)]
+	scale := []int32{0, 0, 1, 2, 7, 19, 27, 40}[r.IntN(8)]
 	return FromBig(n, scale), new(big.Rat).SetFrac(n, bigPow10(int(scale)))
 }
+
+func pair(a, b any) [2]any { return [2]any{a, b} }
 
 func TestArithmeticAgreesWithRationals(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
@@ -40,10 +42,16 @@ func TestArithmeticAgreesWithRationals(t *testing.T) {
 		if quotient, err := Div(a, b); (err != nil) != b.IsZero() {
 			t.Fatalf("%s / %s: error %v", a, b, err)
 		} else if err == nil {
+			if first, weight := a.leading(1); [2]any{first, weight} != pair(a.firstGroup()) {
+				t.Fatalf("the first group of %s is %v, want %d and %d", a, pair(a.firstGroup()), first, weight)
+			}
 			check("/", quotient, new(big.Rat).Quo(x, y), DivScale(a, b))
 		}
 		if want := x.Cmp(y); Compare(a, b) != want || bytes.Compare(a.AppendKey(nil), b.AppendKey(nil)) != want {
 			t.Fatalf("%s and %s do not order as %d", a, b, want)
+		}
+		if back := FromStored(a.AppendStored(nil)); back.String() != a.String() {
+			t.Fatalf("%s came back from its stored form as %s", a, back)
 		}
 		if want, _ := x.Float64(); a.Float64() != want {
 			t.Fatalf("%s as a float is %v, want %v", a, a.Float64(), want)

@@ -191,6 +191,9 @@ func (v Value) Float64() float64 {
 	if coefficient, scale, ok := v.Scaled(); ok && scale <= 22 && -1<<53 <= coefficient && coefficient <= 1<<53 {
 		return float64(coefficient) / math.Pow10(int(scale))
 	}
+	if v.isSmall() && !v.IsZero() && v.scale <= maxFives {
+		return math.Copysign(v.small.abs().floatOver(v.scale), float64(int64(v.small.hi)))
+	}
 	var buffer [48]byte
 	f, _ := strconv.ParseFloat(string(v.Append(buffer[:0])), 64)
 	return f
