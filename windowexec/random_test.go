@@ -129,7 +129,7 @@ func (tr *trial) call() Call {
 	pick := func(names string) string { return vectortest.Pick(tr.Rand, strings.Fields(names)...) }
 	numbers := []*types.Type{types.Int4, types.Int8, types.Float8, types.Numeric}
 	ordered := append(slices.Clone(numbers), types.Text, types.Interval)
-	switch tr.IntN(12) {
+	switch tr.IntN(14) {
 	case 0:
 		if c.Function = pick("row_number rank dense_rank percent_rank cume_dist ntile"); c.Function == "ntile" {
 			c.Args = []Operand{tr.counts(1, 3, 7, 1000)}
@@ -158,6 +158,10 @@ func (tr *trial) call() Call {
 		if tr.IntN(2) == 0 {
 			c.OrderBy = []Key{{tr.column(ordered...), vector.Direction{Descending: true}}}
 		}
+	case 10:
+		c.Function, c.Args = pick("bool_and bool_or"), []Operand{tr.column(types.Bool)}
+	case 11:
+		c.Function, c.Args = pick("regr_sxx regr_syy regr_avgx regr_avgy"), []Operand{tr.column(types.Float8), tr.column(types.Float8)}
 	default:
 		tr.orderedSet(&c, pick("percentile_cont percentile_disc mode"), ordered)
 	}
@@ -241,7 +245,7 @@ func TestEveryStrategyAgreesWithTheModel(t *testing.T) {
 				got, plan := evaluateShuffled(t, tr.Rand, tr.Window, tr.rows)
 				for i, c := range tr.Calls {
 					used[plan.Algorithm(i)] = true
-					rounds := tr.Strategy != Naive && (c.Function == "var_pop" || c.Function == "stddev_samp")
+					rounds := tr.Strategy != Naive && slices.Contains([]string{"var_pop", "stddev_samp", "regr_sxx", "regr_syy"}, c.Function)
 					if row := firstDifference(got.Columns[i], want[i], rounds); row >= 0 {
 						t.Fatalf("%s by %s in blocks of %d, mode %d, bounds %d to %d, exclusion %d: row %d is %s, want %s", c.Function, plan.Algorithm(i),
 							1<<block.Shift, c.Frame.Mode, c.Frame.Start.Kind, c.Frame.End.Kind, c.Frame.Exclusion, row, vectortest.Show(got.Columns[i], row), vectortest.Show(want[i], row))
@@ -297,6 +301,9 @@ func TestFloatsDependOnlyOnTheirPartition(t *testing.T) {
 		}
 		f := tr.frame(Mode(tr.IntN(3)))
 		c := Call{Function: vectortest.Pick(tr.Rand, "sum", "avg", "var_pop"), Args: []Operand{tr.add(values, types.Float8)}, Frame: f, IgnoredKeys: 1}
+		if seed%3 == 0 {
+			c.Function, c.Args = vectortest.Pick(tr.Rand, "corr", "covar_samp", "regr_intercept"), append(c.Args, tr.column(types.Float8))
+		}
 		tr.Calls, tr.Strategy = []Call{c, {Function: "count", Frame: f, IgnoredKeys: 1}, {Function: "row_number"}}, Strategy(tr.IntN(2))
 		all, plan := evaluateShuffled(t, tr.Rand, tr.Window, tr.rows)
 

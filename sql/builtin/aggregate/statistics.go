@@ -2,7 +2,6 @@ package aggregate
 
 import (
 	"cmp"
-	"math"
 
 	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/moments"
@@ -72,32 +71,8 @@ func registerSpreads(r *function.Registry) {
 	}
 }
 
-// regressions give a statistic of at least one pair, and whether it is defined.
-var regressions = map[string]func(m *moments.Pairs) (float64, bool){
-	"regr_sxx":   func(m *moments.Pairs) (float64, bool) { return m.X.Squares, true },
-	"regr_syy":   func(m *moments.Pairs) (float64, bool) { return m.Y.Squares, true },
-	"regr_sxy":   func(m *moments.Pairs) (float64, bool) { return m.Products, true },
-	"regr_avgx":  func(m *moments.Pairs) (float64, bool) { return m.X.Mean(), true },
-	"regr_avgy":  func(m *moments.Pairs) (float64, bool) { return m.Y.Mean(), true },
-	"covar_pop":  func(m *moments.Pairs) (float64, bool) { return m.Products / m.X.Count, true },
-	"covar_samp": func(m *moments.Pairs) (float64, bool) { return m.Products / (m.X.Count - 1), m.X.Count > 1 },
-	"regr_slope": func(m *moments.Pairs) (float64, bool) { return m.Products / m.X.Squares, m.X.Squares != 0 },
-	"regr_intercept": func(m *moments.Pairs) (float64, bool) {
-		return (m.Y.Sum - m.X.Sum*m.Products/m.X.Squares) / m.X.Count, m.X.Squares != 0
-	},
-	"corr": func(m *moments.Pairs) (float64, bool) {
-		return m.Products / math.Sqrt(m.X.Squares*m.Y.Squares), m.X.Squares != 0 && m.Y.Squares != 0
-	},
-	"regr_r2": func(m *moments.Pairs) (float64, bool) {
-		if m.Y.Squares == 0 {
-			return 1, m.X.Squares != 0
-		}
-		return m.Products * m.Products / (m.X.Squares * m.Y.Squares), m.X.Squares != 0
-	},
-}
-
 func registerRegressions(r *function.Registry) {
-	for name, statistic := range regressions {
+	for name, statistic := range moments.Regressions {
 		define(r, name, types.Float8, rules[moments.Pairs]{
 			add: func(s *moments.Pairs, args []*vector.Vector, row int) error {
 				return s.Add(args[0].Floats[row], args[1].Floats[row])

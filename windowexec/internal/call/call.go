@@ -41,11 +41,18 @@ type Evaluator = func(frames frame.Pieces, first int) *vector.Vector
 func (a *Aggregate) States() function.States { return a.NewStates(a.Site) }
 
 // Rejected returns, in the memory of dst, which rows of a block FILTER rejects or, with
-// skipNulls, have a NULL first argument. It may return nothing if there are none.
+// skipNulls, have a NULL argument. It may return nothing if there are none.
 func (a *Aggregate) Rejected(dst []bool, c *block.Cursor, at int, skipNulls bool) []bool {
 	dst = dst[:0]
-	if skipNulls && len(a.Args) > 0 {
-		dst = append(dst, c.Values(a.Args[0], at).Nulls...)
+	for i := 0; skipNulls && i < len(a.Args); i++ {
+		nulls := c.Values(a.Args[i], at).Nulls
+		if len(dst) == 0 {
+			dst = append(dst, nulls...)
+			continue
+		}
+		for row, null := range nulls {
+			dst[row] = dst[row] || null
+		}
 	}
 	if a.Filter.Present() {
 		dst = Reject(dst, c.Values(a.Filter, at))

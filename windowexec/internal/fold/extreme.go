@@ -27,7 +27,8 @@ var extremeKernels = &kernels[int64]{
 // extremes is min and max of integers, and of floats other than -0, whose tie with 0 would show.
 func extremes(isMax bool) *family[int64] {
 	flip := -int64(block.Bit(isMax))
-	lift := func(dst []int64, v *vector.Vector, rejected []bool) bool {
+	lift := func(dst []int64, args []*vector.Vector, rejected []bool) bool {
+		v := args[0]
 		values := simd.Column{Words: v.Ints, Nulls: rejected, Float: v.Kind == vector.Float}
 		if values.Float {
 			values.Words = radix.FloatWords(v.Floats)

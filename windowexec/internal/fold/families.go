@@ -18,16 +18,20 @@ type family[S any] struct {
 	*kernels[S]
 	// lift sets each state to one row, or to none if that is rejected, and reports whether the
 	// values are fit.
-	lift   func(dst []S, v *vector.Vector, rejected []bool) bool
+	lift   func(dst []S, args []*vector.Vector, rejected []bool) bool
 	finish func(states []S, scale int32, out *vector.Vector)
 
 	cursor   *block.Cursor
 	call     *call.Aggregate
+	args     []*vector.Vector
 	rejected []bool
 }
 
 // typedAlgebra returns the typed algebra of a call, or nil.
 func typedAlgebra(c *block.Cursor, a *call.Aggregate) algebra {
+	if statistic, ok := moments.Regressions[a.Name]; ok {
+		return regressions(statistic).of(c, a)
+	}
 	if len(a.Args) != 1 {
 		return nil
 	}
@@ -43,12 +47,16 @@ func typedAlgebra(c *block.Cursor, a *call.Aggregate) algebra {
 		return floatSums(a.Name == "avg").of(c, a)
 	case isSpread && arg.Kind == vector.Float:
 		return spreads(spread).of(c, a)
+	case isSpread && exact:
+		return exactSpreads(c, spread).of(c, a)
+	case a.Name == "bool_and" || a.Name == "every" || a.Name == "bool_or":
+		return truths(a.Name == "bool_or").of(c, a)
 	}
 	return nil
 }
 
 func (f *family[S]) of(c *block.Cursor, a *call.Aggregate) algebra {
-	f.cursor, f.call = c, a
+	f.cursor, f.call, f.args = c, a, make([]*vector.Vector, len(a.Args))
 	return f
 }
 
@@ -61,19 +69,31 @@ func (f *family[S]) load(old rows, at int) (rows, int32, bool) {
 	if !ok {
 		lifted = new([]S)
 	}
-	v := f.cursor.Values(f.call.Args[0], at)
+	for i, op := range f.call.Args {
+		f.args[i] = f.cursor.Values(op, at)
+	}
+	v := f.args[0]
 	rejected := v.Nulls
-	if f.call.Filter.Present() {
+	if f.call.Filter.Present() || len(f.args) > 1 {
 		f.rejected = f.call.Rejected(f.rejected, f.cursor, at, true)
 		rejected = f.rejected
 	}
 	*lifted = radix.Resized(*lifted, v.Len())
-	return lifted, v.Scale, v.Layout() != vector.Bytes && f.lift(*lifted, v, rejected)
+	return lifted, v.Scale, v.Layout() != vector.Bytes && f.lift(*lifted, f.args, rejected)
 }
 
 func (f *family[S]) results(s states, n int, scale int32, out *vector.Vector) {
 	out.Resize(n)
 	f.finish(s.(*typedStates[S]).slots[:n], scale, out)
+}
+
+// emptyRejected empties the states of rejected rows, for a family whose empty state is zero.
+func emptyRejected[S any](states []S, rejected []bool) {
+	for row, isRejected := range rejected {
+		if isRejected {
+			states[row] = *new(S)
+		}
+	}
 }
 
 // wordsOf returns the memory of states that consist of words.

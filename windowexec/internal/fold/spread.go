@@ -59,7 +59,8 @@ func spreads(kind moments.Spread) *family[spread] {
 	}}
 }
 
-func liftSpreads(dst []spread, v *vector.Vector, rejected []bool) bool {
+func liftSpreads(dst []spread, args []*vector.Vector, rejected []bool) bool {
+	v := args[0]
 	for row, value := range v.Floats[:len(dst)] {
 		dst[row] = spread{Count: 1, Sum: value}
 	}

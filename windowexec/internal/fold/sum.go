@@ -29,13 +29,19 @@ func exactSums(c *block.Cursor, mean bool) *family[intSum] {
 	if mean {
 		f.finish = exactMeans
 	}
-	f.lift = func(dst []intSum, v *vector.Vector, rejected []bool) bool {
-		values, limit := simd.Column{Words: v.Ints, Nulls: rejected}, math.MaxInt64/int64(c.End())
+	f.lift = func(dst []intSum, args []*vector.Vector, rejected []bool) bool {
+		values := simd.Column{Words: args[0].Ints, Nulls: rejected}
 		values.Pair(wordsOf(dst), 1, 0)
-		low, high, _ := values.Range()
-		return low > -limit && high < limit
+		return sumFits(&values, c.End())
 	}
 	return f
+}
+
+// sumFits reports whether a sum of so many of the values fits 64 bits.
+func sumFits(values *simd.Column, count int32) bool {
+	limit := math.MaxInt64 / int64(count)
+	low, high, _ := values.Range()
+	return low > -limit && high < limit
 }
 
 func exactTotals(states []intSum, scale int32, out *vector.Vector) {
@@ -56,6 +62,28 @@ func exactMeans(states []intSum, scale int32, out *vector.Vector) {
 		block.Check(err)
 		out.AppendNumeric(mean)
 	}
+}
+
+// truths is bool_or or else bool_and, from the number of true values.
+func truths(some bool) *family[intSum] {
+	lift := func(dst []intSum, args []*vector.Vector, rejected []bool) bool {
+		for row, value := range args[0].Bools[:len(dst)] {
+			dst[row] = intSum{int64(block.Bit(value)), 1}
+		}
+		emptyRejected(dst, rejected)
+		return true
+	}
+	return &family[intSum]{kernels: intSumKernels, lift: lift, finish: func(states []intSum, _ int32, out *vector.Vector) {
+		results := out.Bools[:len(states)]
+		for i, s := range states {
+			if results[i] = s.sum == s.count; some {
+				results[i] = s.sum > 0
+			}
+			if s.count == 0 {
+				out.SetNull(i)
+			}
+		}
+	}}
 }
 
 type floatSum struct{ sum, count float64 }
@@ -88,8 +116,8 @@ func floatSums(mean bool) *family[floatSum] {
 
 const oneBits = 1023 << 52
 
-func liftFloats(dst []floatSum, v *vector.Vector, rejected []bool) bool {
-	values := simd.Column{Words: radix.FloatWords(v.Floats), Nulls: rejected, Float: true}
+func liftFloats(dst []floatSum, args []*vector.Vector, rejected []bool) bool {
+	values := simd.Column{Words: radix.FloatWords(args[0].Floats), Nulls: rejected, Float: true}
 	values.Pair(wordsOf(dst), oneBits, math.MinInt64)
 	return areOrdinary(&values)
 }
