@@ -6,9 +6,7 @@ import (
 	"golang.org/x/sys/cpu"
 )
 
-var available = cpu.X86.HasAVX512F && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512VL
-
-var canPermuteBytes = cpu.X86.HasAVX512VBMI
+var available = cpu.X86.HasAVX2
 
 // In all of these, n is a positive multiple of the lanes.
 

@@ -2,70 +2,85 @@
 #include "textflag.h"
 
 // noNulls stands in for the mask of a column that has none.
-GLOBL noNulls<>(SB), RODATA|NOPTR, $16
+GLOBL noNulls<>(SB), RODATA|NOPTR, $8
 
-DATA counting<>+0(SB)/8, $0x0706050403020100
-DATA counting<>+8(SB)/8, $0x0F0E0D0C0B0A0908
-GLOBL counting<>(SB), RODATA|NOPTR, $16
+DATA counting<>(SB)/8, $0x0706050403020100
+GLOBL counting<>(SB), RODATA|NOPTR, $8
 
-// OPEN prepares to read the Column at AX: SI has its words, DX its mask and R8 the mask's stride.
-// K1 is all ones for floats. Z20 is zero, Z21 all bits but the sign, Z22 infinity, and Z23 NaN's order.
+// SPLAT sets every word of Y to a constant. X is the lower half of Y.
+#define SPLAT(constant, X, Y) \
+	MOVQ         constant, R9; \
+	VMOVQ        R9, X;        \
+	VPBROADCASTQ X, Y
+
+// OPEN prepares to read the Column at AX: SI has its words, DX its mask, R8 the mask's stride and
+// R10 whether it holds floats. Y11 is zero, Y12 all bits but the sign, Y13 infinity, and Y14 NaN's order.
 #define OPEN \
-	MOVQ         Column_Words(AX), SI;     \
-	MOVQ         Column_Nulls(AX), DX;     \
-	MOVQ         $8, R8;                   \
-	LEAQ         noNulls<>(SB), R9;        \
-	MOVQ         Column_Nulls+8(AX), R10;  \
-	TESTQ        R10, R10;                 \
-	CMOVQEQ      R9, DX;                   \
-	CMOVQEQ      R10, R8;                  \
-	MOVBLZX      Column_Float(AX), R9;     \
-	NEGL         R9;                       \
-	KMOVB        R9, K1;                   \
-	VPXORQ       Z20, Z20, Z20;            \
-	MOVQ         $0x7FFFFFFFFFFFFFFF, R9;  \
-	VPBROADCASTQ R9, Z21;                  \
-	MOVQ         $0x7FF0000000000000, R9;  \
-	VPBROADCASTQ R9, Z22;                  \
-	INCQ         R9;                       \
-	VPBROADCASTQ R9, Z23
+	MOVQ    Column_Words(AX), SI;         \
+	MOVQ    Column_Nulls(AX), DX;         \
+	MOVQ    $4, R8;                       \
+	LEAQ    noNulls<>(SB), R9;            \
+	MOVQ    Column_Nulls+8(AX), R10;      \
+	TESTQ   R10, R10;                     \
+	CMOVQEQ R9, DX;                       \
+	CMOVQEQ R10, R8;                      \
+	MOVBLZX Column_Float(AX), R10;        \
+	VPXOR   Y11, Y11, Y11;                \
+	SPLAT($0x7FFFFFFFFFFFFFFF, X12, Y12); \
+	SPLAT($0x7FF0000000000000, X13, Y13); \
+	SPLAT($0x7FF0000000000001, X14, Y14)
 
-// LOAD reads the orders of eight rows into Z, and which are not NULL into K. Z2 gets the mask.
-#define LOAD(words, nulls, Z, K) \
-	VMOVDQU64 words, Z;            \
-	VPANDQ    Z21, Z, Z1;          \
-	VPCMPQ    $1, Z20, Z, K1, K2;  \
-	VPSUBQ    Z1, Z20, K2, Z;      \
-	VPCMPQ    $6, Z22, Z1, K1, K2; \
-	VMOVDQA64 Z23, K2, Z;          \
-	VPMOVZXBQ nulls, Z2;           \
-	VPTESTNMQ Z2, Z2, K
+// ORDERS reads four words into Y, floats as by FloatOrder. It overwrites Y9 and Y10.
+#define ORDERS(words, Y) \
+	VMOVDQU   words, Y;      \
+	TESTL     R10, R10;      \
+	JEQ       7(PC);         \
+	VPAND     Y12, Y, Y9;    \
+	VPCMPGTQ  Y, Y11, Y10;   \
+	VPXOR     Y10, Y9, Y;    \
+	VPSUBQ    Y10, Y, Y;     \
+	VPCMPGTQ  Y13, Y9, Y10;  \
+	VPBLENDVB Y10, Y14, Y, Y
+
+// NULLS sets all bits of those words of Y whose rows are NULL.
+#define NULLS(nulls, Y) \
+	VPMOVZXBQ nulls, Y; \
+	VPSUBQ    Y, Y11, Y
+
+// BOOLS turns the four low bits of R into four bools.
+#define BOOLS(R) \
+	IMULL $0x00204081, R; \
+	ANDL  $0x01010101, R
 
 #define NEXT \
-	ADDQ $64, SI; \
+	ADDQ $32, SI; \
 	ADDQ R8, DX;  \
-	SUBQ $8, CX
+	SUBQ $4, CX
 
 TEXT ·rangeLanes(SB), NOSPLIT, $0-24
-	MOVQ       c+0(FP), AX
-	MOVQ       n+8(FP), CX
-	MOVQ       found+16(FP), DI
+	MOVQ    c+0(FP), AX
+	MOVQ    n+8(FP), CX
+	MOVQ    found+16(FP), DI
 	OPEN
-	VMOVDQA64  Z21, Z3
-	VMOVDQA64  Z21, Z4
-	VPTERNLOGQ $0x0F, Z4, Z4, Z4 // not
-	VPXORQ     Z5, Z5, Z5
+	VMOVDQA Y12, Y3
+	SPLAT($0x8000000000000000, X4, Y4)
+	VPXOR   Y5, Y5, Y5
 
 loop:
-	LOAD((SI), (DX), Z0, K3)
-	VPMINSQ Z0, Z3, K3, Z3
-	VPMAXSQ Z0, Z4, K3, Z4
-	VPORQ   Z2, Z5, Z5
+	ORDERS((SI), Y0)
+	NULLS((DX), Y1)
+	VPOR      Y1, Y5, Y5
+	VPCMPGTQ  Y0, Y3, Y2
+	VPANDN    Y2, Y1, Y2
+	VPBLENDVB Y2, Y0, Y3, Y3
+	VPCMPGTQ  Y4, Y0, Y2
+	VPANDN    Y2, Y1, Y2
+	VPBLENDVB Y2, Y0, Y4, Y4
 	NEXT
-	JNZ     loop
-	VMOVDQU64 Z3, (DI)
-	VMOVDQU64 Z4, 64(DI)
-	VMOVDQU64 Z5, 128(DI)
+	JNZ       loop
+	VMOVDQU   Y3, (DI)
+	VMOVDQU   Y4, 32(DI)
+	VMOVDQU   Y5, 64(DI)
 	VZEROUPPER
 	RET
 
@@ -75,93 +90,91 @@ TEXT ·packLanes(SB), NOSPLIT, $0-32
 	MOVQ         words+16(FP), DI
 	MOVQ         f+24(FP), BX
 	OPEN
-	VPBROADCASTQ Field_Flip(BX), Z3
-	VPBROADCASTQ Field_Base(BX), Z4
-	VPBROADCASTQ Field_Right(BX), Z5
-	VPBROADCASTQ Field_Left(BX), Z6
-	VPBROADCASTQ Field_Null(BX), Z7
-	VPBROADCASTQ Field_Value(BX), Z8
+	VPBROADCASTQ Field_Flip(BX), Y3
+	VPBROADCASTQ Field_Base(BX), Y4
+	VPBROADCASTQ Field_Right(BX), Y5
+	VPBROADCASTQ Field_Left(BX), Y6
+	VPBROADCASTQ Field_Null(BX), Y7
+	VPBROADCASTQ Field_Value(BX), Y8
 
 loop:
 	PREFETCHT0 2048(SI)
-	LOAD((SI), (DX), Z0, K3)
-	VPXORQ    Z3, Z0, Z0
-	VPSUBQ    Z4, Z0, Z0
-	VPSRLVQ   Z5, Z0, Z0
-	VPSLLVQ   Z6, Z0, Z0
-	VMOVDQA64 Z7, Z1
-	VPORQ     Z8, Z0, K3, Z1
-	VPORQ     (DI), Z1, Z1
-	VMOVDQU64 Z1, (DI)
-	ADDQ      $64, DI
-	NEXT
-	JNZ       loop
-	VZEROUPPER
-	RET
-
-TEXT ·changeLanes(SB), NOSPLIT, $0-24
-	MOVQ         c+0(FP), AX
-	MOVQ         n+8(FP), CX
-	MOVQ         changes+16(FP), DI
-	OPEN
-	MOVL         $1, R9
-	VPBROADCASTB R9, X4
-
-loop:
-	LOAD((SI), (DX), Z0, K3)
-	LOAD(8(SI), 1(DX), Z3, K4)
-	VPCMPQ     $4, Z0, Z3, K4, K2
-	KXORB      K3, K4, K3
-	KORB       K2, K3, K2
-	VMOVQ      (DI), X0
-	VMOVDQU8   X4, K2, X0
-	VMOVQ      X0, (DI)
-	ADDQ       $8, DI
+	ORDERS((SI), Y0)
+	NULLS((DX), Y1)
+	VPXOR      Y3, Y0, Y0
+	VPSUBQ     Y4, Y0, Y0
+	VPSRLVQ    Y5, Y0, Y0
+	VPSLLVQ    Y6, Y0, Y0
+	VPOR       Y8, Y0, Y0
+	VPBLENDVB  Y1, Y7, Y0, Y0
+	VPOR       (DI), Y0, Y0
+	VMOVDQU    Y0, (DI)
+	ADDQ       $32, DI
 	NEXT
 	JNZ        loop
 	VZEROUPPER
 	RET
 
-TEXT ·countLanes(SB), NOSPLIT, $0-16
-	MOVQ         words+0(FP), DI
-	MOVQ         n+8(FP), CX
-	VPMOVZXBQ    counting<>(SB), Z0
-	MOVL         $8, AX
-	VPBROADCASTQ AX, Z1
+TEXT ·changeLanes(SB), NOSPLIT, $0-24
+	MOVQ c+0(FP), AX
+	MOVQ n+8(FP), CX
+	MOVQ changes+16(FP), DI
+	OPEN
 
 loop:
-	VMOVDQU64 Z0, (DI)
-	VPADDQ    Z1, Z0, Z0
-	ADDQ      $64, DI
-	SUBQ      $8, CX
+	ORDERS((SI), Y0)
+	ORDERS(8(SI), Y1)
+	NULLS((DX), Y2)
+	NULLS(1(DX), Y3)
+	VPCMPEQQ  Y0, Y1, Y0
+	VPOR      Y3, Y0, Y0 // equal, or NULL
+	VPXOR     Y2, Y3, Y2 // only one of the two is NULL
+	VPANDN    Y0, Y2, Y0
+	VMOVMSKPD Y0, AX
+	XORL      $15, AX
+	BOOLS(AX)
+	ORL       AX, (DI)
+	ADDQ      $4, DI
+	NEXT
 	JNZ       loop
+	VZEROUPPER
+	RET
+
+TEXT ·countLanes(SB), NOSPLIT, $0-16
+	MOVQ      words+0(FP), DI
+	MOVQ      n+8(FP), CX
+	VPMOVZXBQ counting<>(SB), Y0
+	SPLAT($4, X1, Y1)
+
+loop:
+	VMOVDQU Y0, (DI)
+	VPADDQ  Y1, Y0, Y0
+	ADDQ    $32, DI
+	SUBQ    $4, CX
+	JNZ     loop
 	VZEROUPPER
 	RET
 
 TEXT ·rampLanes(SB), NOSPLIT, $0-32
 	MOVQ         dst+0(FP), DI
 	MOVQ         n+8(FP), CX
-	MOVL         first+16(FP), AX
-	VPBROADCASTD AX, Z4
-	MOVL         step+20(FP), AX
-	VPBROADCASTD AX, Z1
-	MOVL         low+24(FP), AX
-	VPBROADCASTD AX, Z2
-	MOVL         high+28(FP), AX
-	VPBROADCASTD AX, Z3
-	VPMOVZXBD    counting<>(SB), Z0
-	VPMULLD      Z1, Z0, Z0
-	VPADDD       Z4, Z0, Z0
-	VPSLLD       $4, Z1, Z1
+	VBROADCASTSS first+16(FP), Y4
+	VBROADCASTSS step+20(FP), Y1
+	VBROADCASTSS low+24(FP), Y2
+	VBROADCASTSS high+28(FP), Y3
+	VPMOVZXBD    counting<>(SB), Y0
+	VPMULLD      Y1, Y0, Y0
+	VPADDD       Y4, Y0, Y0
+	VPSLLD       $3, Y1, Y1
 
 loop:
-	VPMAXSD   Z2, Z0, Z4
-	VPMINSD   Z3, Z4, Z4
-	VMOVDQU32 Z4, (DI)
-	VPADDD    Z1, Z0, Z0
-	ADDQ      $64, DI
-	SUBQ      $16, CX
-	JNZ       loop
+	VPMAXSD Y2, Y0, Y4
+	VPMINSD Y3, Y4, Y4
+	VMOVDQU Y4, (DI)
+	VPADDD  Y1, Y0, Y0
+	ADDQ    $32, DI
+	SUBQ    $8, CX
+	JNZ     loop
 	VZEROUPPER
 	RET
 
@@ -169,24 +182,26 @@ TEXT ·lowBitLanes(SB), NOSPLIT, $0-33
 	MOVQ         dst+0(FP), DI
 	MOVQ         words+8(FP), SI
 	MOVQ         n+16(FP), CX
-	MOVQ         mask+24(FP), AX
-	VPBROADCASTQ AX, Z1
-	KXORB        K1, K1, K1
+	VPBROADCASTQ mask+24(FP), Y1
+	VPMOVZXBD    counting<>(SB), Y3
+	VPADDD       Y3, Y3, Y3         // the lower half of each word
+	VPXOR        Y4, Y4, Y4
 
 loop:
-	VMOVDQU64 (SI), Z0
-	VPXORQ    8(SI), Z0, Z2
-	VPCMPUQ   $2, Z1, Z2, K2
-	KORB      K2, K1, K1
-	VPANDQ    Z1, Z0, Z0
-	VPMOVQD   Z0, Y0
-	VMOVDQU   Y0, (DI)
-	ADDQ      $64, SI
-	ADDQ      $32, DI
-	SUBQ      $8, CX
-	JNZ       loop
-	KORTESTB  K1, K1
-	SETNE     ret+32(FP)
+	VMOVDQU  (SI), Y0
+	VPXOR    8(SI), Y0, Y2
+	VPOR     Y1, Y2, Y2
+	VPCMPEQQ Y1, Y2, Y2
+	VPOR     Y2, Y4, Y4
+	VPAND    Y1, Y0, Y0
+	VPERMD   Y0, Y3, Y0
+	VMOVDQU  X0, (DI)
+	ADDQ     $32, SI
+	ADDQ     $16, DI
+	SUBQ     $4, CX
+	JNZ      loop
+	VPTEST   Y4, Y4
+	SETNE    ret+32(FP)
 	VZEROUPPER
 	RET
 
@@ -194,18 +209,19 @@ loop:
 TEXT ·ascendingLanes(SB), NOSPLIT, $0-32
 	MOVQ         words+0(FP), SI
 	MOVQ         n+8(FP), CX
-	MOVQ         flip+16(FP), AX
-	VPBROADCASTQ AX, Z2
+	VPBROADCASTQ flip+16(FP), Y2
+	SPLAT($0x8000000000000000, X1, Y1)
+	VPXOR        Y1, Y2, Y2         // The comparison is signed.
 	XORL         AX, AX
 
 loop:
-	VPXORQ    (SI)(AX*8), Z2, Z0
-	VPXORQ    8(SI)(AX*8), Z2, Z1
-	VPCMPUQ   $5, Z1, Z0, K1
-	KMOVB     K1, BX
-	TESTL     BX, BX
+	VPXOR     (SI)(AX*8), Y2, Y0
+	VPXOR     8(SI)(AX*8), Y2, Y1
+	VPCMPGTQ  Y0, Y1, Y0
+	VMOVMSKPD Y0, BX
+	XORL      $15, BX
 	JNZ       found
-	ADDQ      $8, AX
+	ADDQ      $4, AX
 	CMPQ      AX, CX
 	JLT       loop
 	JMP       done
@@ -220,86 +236,77 @@ done:
 	RET
 
 TEXT ·consecutiveLanes(SB), NOSPLIT, $0-17
-	MOVQ       numbers+0(FP), SI
-	MOVQ       n+8(FP), CX
-	VPTERNLOGD $0xFF, Z1, Z1, Z1 // -1
-	KXORW      K1, K1, K1
+	MOVQ     numbers+0(FP), SI
+	MOVQ     n+8(FP), CX
+	VPCMPEQD Y1, Y1, Y1        // -1
+	VPXOR    Y2, Y2, Y2
 
 loop:
-	VPADDD   4(SI), Z1, Z0
-	VPCMPD   $4, (SI), Z0, K2
-	KORW     K2, K1, K1
-	ADDQ     $64, SI
-	SUBQ     $16, CX
-	JNZ      loop
-	KORTESTW K1, K1
-	SETEQ    ret+16(FP)
+	VPADDD 4(SI), Y1, Y0
+	VPXOR  (SI), Y0, Y0
+	VPOR   Y0, Y2, Y2
+	ADDQ   $32, SI
+	SUBQ   $8, CX
+	JNZ    loop
+	VPTEST Y2, Y2
+	SETEQ  ret+16(FP)
 	VZEROUPPER
 	RET
 
-DATA interleaving<>+0(SB)/8, $0x0B030A0209010800
-DATA interleaving<>+8(SB)/8, $0x0F070E060D050C04
-GLOBL interleaving<>(SB), RODATA|NOPTR, $16
+// middlesSwapped exchanges the second and third word, since interleaving stays within each half.
+#define middlesSwapped $0xD8
 
 TEXT ·pairLanes(SB), NOSPLIT, $0-40
 	MOVQ         c+0(FP), AX
 	MOVQ         n+8(FP), CX
 	MOVQ         dst+16(FP), DI
 	OPEN
-	MOVQ         weight+24(FP), AX
-	VPBROADCASTQ AX, Z3
-	MOVQ         null+32(FP), AX
-	VPBROADCASTQ AX, Z4
-	VPMOVZXBQ    interleaving<>+0(SB), Z5
-	VPMOVZXBQ    interleaving<>+8(SB), Z6
+	VPBROADCASTQ weight+24(FP), Y3
+	VPBROADCASTQ null+32(FP), Y4
 
 loop:
-	VPMOVZXBQ   (DX), Z2
-	VPTESTNMQ   Z2, Z2, K3
-	VPBLENDMQ   (SI), Z4, K3, Z0
-	VMOVDQA64.Z Z3, K3, Z1
-	VMOVDQA64   Z0, Z2
-	VPERMT2Q    Z1, Z5, Z0
-	VPERMT2Q    Z1, Z6, Z2
-	VMOVDQU64   Z0, (DI)
-	VMOVDQU64   Z2, 64(DI)
-	ADDQ        $128, DI
+	NULLS((DX), Y2)
+	VPERMQ      middlesSwapped, Y2, Y2
+	VPERMQ      middlesSwapped, (SI), Y0
+	VPBLENDVB   Y2, Y4, Y0, Y0
+	VPANDN      Y3, Y2, Y1
+	VPUNPCKLQDQ Y1, Y0, Y2
+	VPUNPCKHQDQ Y1, Y0, Y0
+	VMOVDQU     Y2, (DI)
+	VMOVDQU     Y0, 32(DI)
+	ADDQ        $64, DI
 	NEXT
 	JNZ         loop
 	VZEROUPPER
 	RET
 
 TEXT ·unpairLanes(SB), NOSPLIT, $0-33
-	MOVQ         words+0(FP), DI
-	MOVQ         nulls+8(FP), DX
-	MOVQ         pairs+16(FP), SI
-	MOVQ         n+24(FP), CX
-	MOVL         $1, AX
-	VPBROADCASTQ AX, Z4
-	VPBROADCASTB AX, X3
-	VPMOVZXBQ    counting<>(SB), Z5
-	VPADDQ       Z5, Z5, Z5 // the even words
-	VPADDQ       Z4, Z5, Z6 // the odd words
-	KXORB        K1, K1, K1
+	MOVQ  words+0(FP), DI
+	MOVQ  nulls+8(FP), DX
+	MOVQ  pairs+16(FP), SI
+	MOVQ  n+24(FP), CX
+	VPXOR Y11, Y11, Y11
+	XORL  BX, BX
 
 loop:
-	VMOVDQU64  (SI), Z0
-	VMOVDQU64  64(SI), Z1
-	VMOVDQA64  Z0, Z2
-	VPERMT2Q   Z1, Z5, Z0
-	VPERMT2Q   Z1, Z6, Z2
-	VMOVDQU64  Z0, (DI)
-	VPTESTNMQ  Z2, Z2, K2
-	KORB       K2, K1, K1
-	VMOVDQU8.Z X3, K2, X2
-	VMOVQ      X2, (DX)
-	ADDQ       $128, SI
-	ADDQ       $64, DI
-	ADDQ       $8, DX
-	SUBQ       $8, CX
-	JNZ        loop
-	KORTESTB   K1, K1
-	SETNE      ret+32(FP)
+	VMOVDQU     (SI), Y2
+	VPUNPCKLQDQ 32(SI), Y2, Y0
+	VPUNPCKHQDQ 32(SI), Y2, Y1
+	VPERMQ      middlesSwapped, Y0, Y0
+	VPERMQ      middlesSwapped, Y1, Y1
+	VMOVDQU     Y0, (DI)
+	VPCMPEQQ    Y11, Y1, Y1
+	VMOVMSKPD   Y1, AX
+	ORL         AX, BX
+	BOOLS(AX)
+	MOVL        AX, (DX)
+	ADDQ        $64, SI
+	ADDQ        $32, DI
+	ADDQ        $4, DX
+	SUBQ        $4, CX
+	JNZ         loop
+	TESTL       BX, BX
+	SETNE       ret+32(FP)
 	VZEROUPPER
 	RET
 
@@ -316,49 +323,90 @@ loop:
 	JCS        loop
 	RET
 
-// Each lane takes the eight bytes in which its value starts, and shifts the value down.
+DATA firstBytes<>+0(SB)/8, $0
+DATA firstBytes<>+8(SB)/8, $0x0808080808080808
+GLOBL firstBytes<>(SB), RODATA|NOPTR, $16
+
+// MULTIPLY multiplies the words of Y by the one in L, whose upper half is in H. It overwrites Y1 and Y2.
+#define MULTIPLY(L, H, Y) \
+	VPSRLQ   $32, Y, Y1;  \
+	VPMULUDQ L, Y1, Y1;   \
+	VPMULUDQ H, Y, Y2;    \
+	VPADDQ   Y2, Y1, Y1;  \
+	VPSLLQ   $32, Y1, Y1; \
+	VPMULUDQ L, Y, Y;     \
+	VPADDQ   Y1, Y, Y
+
+// LOCATE takes the first bits of four values in Shift, and leaves their places within a byte. Pick gets
+// the eight bytes in which each starts, counted from the byte of its pair. It overwrites Y1.
+#define LOCATE(Pick, Shift) \
+	VPSRLQ         $3, Shift, Pick;      \
+	VPSLLQ         $3, Pick, Y1;         \
+	VPSUBQ         Y1, Shift, Shift;     \
+	VPUNPCKLQDQ    Pick, Pick, Y1;       \
+	VPSUBQ         Y1, Pick, Pick;       \
+	VBROADCASTI128 firstBytes<>(SB), Y1; \
+	VPSHUFB        Y1, Pick, Pick;       \
+	VPBROADCASTQ   counting<>(SB), Y1;   \
+	VPADDB         Y1, Pick, Pick
+
+// UNPACK stores four values, whose two pairs start at the given bytes.
+#define UNPACK(first, second, Pick, Shift, dst) \
+	VMOVDQU     (SI)(first*1), X0;          \
+	VINSERTI128 $1, (SI)(second*1), Y0, Y0; \
+	VPSHUFB     Pick, Y0, Y0;               \
+	VPSRLVQ     Shift, Y0, Y0;              \
+	VPAND       Y7, Y0, Y0;                 \
+	CMPQ        DX, $1;                     \
+	JEQ         8(PC);                      \
+	MULTIPLY(Y8, Y9, Y0);                   \
+	VPADDQ      Y10, Y0, Y0;                \
+	VMOVDQU     Y0, dst;                    \
+	VPADDQ      Y11, Y10, Y10
+
+// Bytes can be shuffled only within half a register, so each half is loaded for a pair of values.
 TEXT ·unpackLanes(SB), NOSPLIT, $0-24
 	MOVQ         dst+0(FP), DI
-	MOVQ         n+8(FP), R10
+	MOVQ         n+8(FP), BX
 	MOVQ         p+16(FP), AX
 	MOVQ         Packed_Data(AX), SI
 	MOVQ         Packed_Width(AX), CX
-	VPMOVZXBQ    counting<>(SB), Z0
-	VPBROADCASTQ CX, Z1
-	VPMULLQ      Z0, Z1, Z1
-	VPBROADCASTQ Packed_Bit(AX), Z2
-	VPADDQ       Z2, Z1, Z1              // each value's first bit
-	MOVQ         $7, R9
-	VPBROADCASTQ R9, Z2
-	VPANDQ       Z1, Z2, Z2              // its place in a byte
-	VPSRLQ       $3, Z1, Z1
-	MOVQ         $0x0101010101010101, R9
-	VPBROADCASTQ R9, Z3
-	VPMULLQ      Z3, Z1, Z1
-	VPBROADCASTQ counting<>(SB), Z3
-	VPADDQ       Z3, Z1, Z1              // that byte and the next seven
-	MOVQ         $1, R9
-	SHLQ         CX, R9
-	DECQ         R9
-	VPBROADCASTQ R9, Z3                  // the mask
-	VPBROADCASTQ Packed_Factor(AX), Z4
-	VPBROADCASTQ Packed_Step(AX), Z5
-	VPMULLQ      Z0, Z5, Z6
-	VPBROADCASTQ Packed_Base(AX), Z7
-	VPADDQ       Z7, Z6, Z6              // the line
-	VPSLLQ       $3, Z5, Z5
+	MOVQ         Packed_Factor(AX), DX
+	VPMOVZXBQ    counting<>(SB), Y10
+	VPBROADCASTQ Packed_Width(AX), Y0
+	VPBROADCASTQ Packed_Bit(AX), Y1
+	VPMULUDQ     Y10, Y0, Y4
+	VPADDQ       Y1, Y4, Y4
+	VPSLLQ       $2, Y0, Y6
+	VPADDQ       Y4, Y6, Y6
+	LOCATE(Y3, Y4)
+	LOCATE(Y5, Y6)
+	VPCMPEQQ     Y1, Y1, Y1
+	VPSLLVQ      Y0, Y1, Y7
+	VPXOR        Y1, Y7, Y7            // the mask
+	VPBROADCASTQ Packed_Step(AX), Y11
+	VPSRLQ       $32, Y11, Y9
+	MULTIPLY(Y11, Y9, Y10)
+	VPBROADCASTQ Packed_Base(AX), Y1
+	VPADDQ       Y1, Y10, Y10          // the line
+	VPSLLQ       $2, Y11, Y11
+	VPBROADCASTQ Packed_Factor(AX), Y8
+	VPSRLQ       $32, Y8, Y9
+	MOVQ         Packed_Bit(AX), R8
+	LEAQ         (R8)(CX*2), R9
+	LEAQ         (R9)(CX*2), R10
+	LEAQ         (R10)(CX*2), R11
+	SHRQ         $3, R8
+	SHRQ         $3, R9
+	SHRQ         $3, R10
+	SHRQ         $3, R11
 
-unpack:
-	VPERMB    (SI), Z1, Z0
-	VPSRLVQ   Z2, Z0, Z0
-	VPANDQ    Z3, Z0, Z0
-	VPMULLQ   Z4, Z0, Z0
-	VPADDQ    Z6, Z0, Z0
-	VMOVDQU64 Z0, (DI)
-	VPADDQ    Z5, Z6, Z6
-	ADDQ      CX, SI
-	ADDQ      $64, DI
-	SUBQ      $8, R10
-	JNZ       unpack
+loop:
+	UNPACK(R8, R9, Y3, Y4, (DI))
+	UNPACK(R10, R11, Y5, Y6, 32(DI))
+	ADDQ CX, SI
+	ADDQ $64, DI
+	SUBQ $8, BX
+	JNZ  loop
 	VZEROUPPER
 	RET

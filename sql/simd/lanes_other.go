@@ -21,6 +21,4 @@ func pairLanes(*Column, int, *int64, int64, int64)                 {}
 // Prefetch would start to bring s into the cache.
 func Prefetch[T any]([]T) {}
 
-const canPermuteBytes = false
-
 func unpackLanes(unsafe.Pointer, int, *Packed) {}

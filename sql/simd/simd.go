@@ -1,7 +1,7 @@
 // Package simd holds the few loops of sorting that vector instructions speed up several times.
 // It is a part of the server, not an API.
 //
-// Each function lets AVX-512, where there is any, do whole groups of lanes, and does the rest in Go.
+// Each function lets AVX2, where the processor has it, do whole groups of lanes, and does the rest in Go.
 package simd
 
 import (
@@ -10,7 +10,7 @@ import (
 )
 
 // lanes is the number of words in a vector register.
-const lanes = 8
+const lanes = 4
 
 // Column is words to be ordered: integers, or the bits of floats.
 type Column struct {

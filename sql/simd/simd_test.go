@@ -39,7 +39,7 @@ func runAll(seed uint64) string {
 
 func TestVectorInstructionsAgreeWithGo(t *testing.T) {
 	if !available {
-		t.Skip("this machine has no AVX-512")
+		t.Skip("this machine has no AVX2")
 	}
 	defer func() { available = true }()
 	for seed := range uint64(3000) {

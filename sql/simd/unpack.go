@@ -13,13 +13,13 @@ type Packed struct {
 // Unpack fills as many of the first values of dst as vector instructions can, and returns that
 // number, which may be 0. The rest is left to the caller's own loop.
 func Unpack[T int64 | int | uint32](dst []T, p Packed) int {
-	// Eight values take Width bytes, and each load reads a whole register.
-	const register = 64
+	// A group of values takes Width bytes, and its loads stay within reach of the first.
+	const group, reach = 8, 64
 	p.Data, p.Bit = p.Data[p.Bit/8:], p.Bit%8
-	if !canPermuteBytes || unsafe.Sizeof(T(0)) != 8 || len(p.Data) < register {
+	if !available || unsafe.Sizeof(T(0)) != 8 || len(p.Data) < reach {
 		return 0
 	}
-	done := min(vectorized(len(dst)), ((len(p.Data)-register)/int(p.Width)+1)*lanes)
+	done := group * min(len(dst)/group, (len(p.Data)-reach)/int(p.Width)+1)
 	if done > 0 {
 		unpackLanes(unsafe.Pointer(&dst[0]), done, &p)
 	}

@@ -6,12 +6,15 @@ import (
 )
 
 func TestUnpackAgreesWithReadingBits(t *testing.T) {
-	if !available || !canPermuteBytes {
+	if !available {
 		t.Skip("no vector instructions for this")
 	}
 	r := rand.New(rand.NewPCG(1, 1))
 	for width := uint(1); width <= 56; width++ {
 		p := Packed{Data: make([]byte, 80+r.IntN(300)), Bit: r.UintN(100), Width: width, Base: r.Int64(), Step: -r.Int64(), Factor: r.Int64()}
+		if width%3 == 0 {
+			p.Factor = 1
+		}
 		for i := range p.Data {
 			p.Data[i] = byte(r.Uint32())
 		}
