@@ -36,9 +36,7 @@ func (o *optimizer) optimize(root plan.Node, columns []*plan.Column, repeated bo
 	root = reuseInvariants(root, repeated)
 	root = bottomUp(root, boundScan)
 	root = pruneTo(root, columns)
-	root = bottomUp(root, useOrder)
-	freeOrder(root, false)
-	return root
+	return bottomUp(root, useOrder)
 }
 
 // bottomUp applies a rule to every node, inputs first.

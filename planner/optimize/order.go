@@ -64,29 +64,3 @@ func orderOf(node plan.Node) (order []plan.SortKey, scan *plan.Scan) {
 	}
 	return nil, nil
 }
-
-// largeRows is the size from which the order among ties, and of adding floats, is left to the
-// executor. PostgreSQL's own varies with its parallel plans there.
-const largeRows = 1 << 18
-
-// freeOrder marks the windows whose order of rows nothing above can observe.
-func freeOrder(node plan.Node, free bool) {
-	switch n := node.(type) {
-	case *plan.Filter, *plan.Project:
-	case *plan.Window:
-		n.AnyOrder, free = free, false
-	case *plan.Aggregate:
-		large := plan.Estimate(n.Input) > largeRows
-		free = (large || len(n.Keys) == 0) && !slices.ContainsFunc(n.Calls, func(call *plan.Invocation) bool {
-			aggregate := call.Function.Aggregate
-			return !aggregate.OrderFree && (!large || aggregate.Collects && call.OrderBy == nil)
-		})
-	case *plan.Sort:
-		free = !n.Presorted && plan.Estimate(n.Input) > largeRows
-	default:
-		free = false
-	}
-	for _, input := range node.Inputs() {
-		freeOrder(*input, free)
-	}
-}

@@ -119,9 +119,7 @@ type Window struct {
 	Keep []*Column
 	// Sorted is how many leading keys, of Partition and then Order, the input is already sorted by.
 	Sorted int
-	// AnyOrder says that nothing above depends on the order of the rows.
-	AnyOrder bool
-	Top      *TopK
+	Top    *TopK
 }
 
 // Keys returns the whole sort order.
