@@ -111,10 +111,20 @@ func (s *Sorted) Continues(bucket int) bool {
 	return s.buckets[bucket].continues
 }
 
+// Ranks returns a further column that can be wanted in place of a key: integers that are in its
+// order, equal where it is, and much cheaper to load and to compare. Not every key has one.
+func (s *Sorted) Ranks(key int) (column int, ok bool) {
+	if s.merge != nil {
+		return 0, false
+	}
+	column = s.table.keys[key].Column
+	return column, column >= len(s.job.columns)
+}
+
 // NewLoader returns one worker's function to sort a bucket. The batch is valid until its next
 // call, and may be empty. It has only the wanted columns, and nil for the others; nil wants all.
 func (s *Sorted) NewLoader(wanted []bool) func(bucket int) (*vector.Batch, error) {
-	l := newLoader(len(s.job.columns), wanted)
+	l := newLoader(max(len(s.job.columns), len(wanted)), wanted)
 	if s.merge != nil {
 		return func(bucket int) (*vector.Batch, error) { return s.merge.load(l, bucket) }
 	}

@@ -122,6 +122,16 @@ func (j *job) forEach(n, workers int, do func(worker, task int) error) error {
 	})
 }
 
+// forStripes works on n items in stripes of a chunk's height.
+func (j *job) forStripes(n, workers int, do func(stripe, lo, hi int)) error {
+	return j.forEach(j.stripes(n), workers, func(_, stripe int) error {
+		do(stripe, stripe*j.chunkRows, min((stripe+1)*j.chunkRows, n))
+		return nil
+	})
+}
+
+func (j *job) stripes(n int) int { return (n + j.chunkRows - 1) / j.chunkRows }
+
 // workersFor returns how many workers should share work on so many rows.
 func (j *job) workersFor(rows int) int { return max(min(j.q.Workers, rows/(2*j.bucketRows)), 1) }
 

@@ -3,10 +3,7 @@ package order
 import (
 	"slices"
 
-	"github.com/orieldb/oriel/sql/numeric"
 	"github.com/orieldb/oriel/sql/radix"
-	"github.com/orieldb/oriel/sql/simd"
-	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 )
 
@@ -20,34 +17,23 @@ type texts struct {
 // of plain text is put in order, and the column renumbered. Otherwise the ranks are a new column.
 func (j *job) rankColumn(t *table, i, workers int) (int, error) {
 	f := t.forms[i]
-	plain := f.kind == vector.Bytes && j.columns[i].SortKey == nil
-	inPlace := plain && !f.loose
+	inPlace := f.kind == vector.Bytes && j.columns[i].SortKey == nil && !f.loose
 	values := t.valuesOf(i, !inPlace)
-	if !plain {
-		values = sortKeys(values, &f, j.columns[i])
-	}
-	ids, fresh, err := j.sortStrings(values, workers)
+	sorted, err := j.sortValues(values, j.columns[i], workers)
 	if err != nil {
 		return 0, err
 	}
-	ranks, rank := radix.Make[int32](len(ids)), int32(-1)
-	var distinct entries
-	for at, id := range ids {
-		simd.Prefetch(ranks[ids[min(at+32, len(ids)-1)]:][:1])
-		if fresh[at] {
-			if rank++; inPlace {
-				distinct.add(values.at(int(id)))
-			}
-		}
-		ranks[id] = rank
+	ranks, count, err := j.ranksOf(sorted, workers)
+	if err != nil {
+		return 0, err
 	}
 	target := i
 	if inPlace {
-		t.forms[i].entries = distinct
+		t.forms[i].entries = sorted.distinct(values)
 	} else {
 		target, t.forms = len(t.forms), append(t.forms, form{kind: vector.Int, hasNulls: f.hasNulls})
 	}
-	t.forms[target].ranks = int(rank + 1)
+	t.forms[target].ranks = count
 	starts := startsOf(t.pieces())
 	return target, j.forEach(len(t.chunks), workers, func(_, n int) error {
 		c := t.chunks[n]
@@ -55,14 +41,53 @@ func (j *job) rankColumn(t *table, i, workers int) (int, error) {
 			c.columns = append(c.columns, column{words: wordBlocks.get(c.rows), nulls: slices.Clone(c.columns[i].nulls)})
 		}
 		words := c.columns[target].words
-		for row, id := range c.columns[i].words {
-			if f.loose {
-				id = int64(starts[n] + row)
+		if f.loose {
+			for row, rank := range ranks[starts[n]:starts[n+1]] {
+				words[row] = int64(rank)
 			}
+			return nil
+		}
+		for row, id := range c.columns[i].words {
 			words[row] = int64(ranks[id])
 		}
 		return nil
 	})
+}
+
+// ranksOf returns the dense rank of each value, and how many ranks there are.
+func (j *job) ranksOf(s sequence, workers int) (ranks []int32, count int, err error) {
+	before := make([]int32, 0, len(s.ids)/j.chunkRows+1)
+	for at, fresh := range s.fresh {
+		if at&(j.chunkRows-1) == 0 {
+			before = append(before, int32(count))
+		}
+		count += bit(fresh)
+	}
+	ranks = radix.Make[int32](len(s.ids))
+	return ranks, count, j.forStripes(len(s.ids), workers, func(stripe, lo, hi int) {
+		rank := before[stripe] - 1
+		for at := lo; at < hi; at++ {
+			rank += int32(bit(s.fresh[at]))
+			ranks[s.ids[at]] = rank
+		}
+	})
+}
+
+func bit(set bool) int {
+	if set {
+		return 1
+	}
+	return 0
+}
+
+// distinct returns each of the values once, in order.
+func (s sequence) distinct(values texts) (list entries) {
+	for at, id := range s.ids {
+		if s.fresh[at] {
+			list.add(values.at(int(id)))
+		}
+	}
+	return list
 }
 
 // valuesOf lists the entries of a column's dictionary or, if it has none, its rows. With
@@ -91,121 +116,9 @@ func (t *table) valuesOf(i int, skipNulls bool) texts {
 		if !used[id] {
 			return nil
 		}
-		return append([]byte{}, f.at(id)...)
+		if value := f.at(id); value != nil {
+			return value
+		}
+		return []byte{}
 	}}
-}
-
-// sortKeys returns, for each value, bytes that order as it does.
-func sortKeys(values texts, f *form, typ *types.Type) texts {
-	var keys entries
-	one := vector.New(f.kind)
-	for id := range values.count {
-		value, key := values.at(id), doubled(keys.data, 64)
-		switch one.Reset(); {
-		case value == nil:
-		case typ.SortKey != nil:
-			key = typ.SortKey(key, value)
-		case f.kind == vector.Interval:
-			one.AppendInterval(intervalOf(value))
-			key = one.AppendKey(key, 0, vector.Direction{})
-		default:
-			key = numeric.FromStored(value).AppendKey(key)
-		}
-		keys.end(key)
-	}
-	return texts{values.count, keys.at}
-}
-
-// sortStrings returns the numbers of the strings in order, and which differ from the one before.
-//
-// Reading strings in any order but their own misses the cache. So many strings are first sorted
-// as a table of their leading words, and only those that tie there are read again.
-func (j *job) sortStrings(s texts, workers int) (ids []int32, fresh []bool, err error) {
-	ids, fresh = radix.Make[int32](s.count), make([]bool, s.count)
-	sorters := make([]radix.Sorter, workers)
-	if s.count < j.bucketRows {
-		for id := range ids {
-			ids[id] = int32(id)
-		}
-		sorters[0].SortStrings(s.at, ids, fresh)
-		return ids, fresh, nil
-	}
-	tied := make([]bool, s.count+1)
-	if err := j.sortByLeadingWords(s, ids, fresh, tied, workers); err != nil {
-		return nil, nil, err
-	}
-	return ids, fresh, j.forEach((s.count-1)/j.bucketRows+1, workers, func(worker, stripe int) error {
-		for lo := stripe * j.bucketRows; lo < min((stripe+1)*j.bucketRows, s.count); lo++ {
-			if !tied[lo] && tied[lo+1] {
-				hi := lo + 1 + slices.Index(tied[lo+1:], false)
-				sorters[worker].SortStrings(s.at, ids[lo:hi], fresh[lo:hi])
-			}
-		}
-		return nil
-	})
-}
-
-// sortByLeadingWords sets tied[i] if those words do not tell whether string i equals the one before.
-func (j *job) sortByLeadingWords(s texts, ids []int32, fresh, tied []bool, workers int) error {
-	t, err := j.leadingWords(s, workers)
-	if err != nil {
-		return err
-	}
-	defer t.release()
-	byWords := *j
-	byWords.groupKeys = len(t.keys)
-	buckets, err := byWords.distribute(t, bucket{pieces: t.pieces(), rows: t.rows, keys: t.keys}, workers)
-	if err != nil {
-		return err
-	}
-	starts, loaders := bucketStarts(buckets), make([]*loader, workers)
-	for i := range loaders {
-		loaders[i] = newLoader(len(t.forms), nil)
-	}
-	return j.forEach(len(buckets), workers, func(worker, n int) error {
-		sorted := loaders[worker].load(t, buckets[n]).Columns
-		first, second := sorted[0].Ints, sorted[1].Ints
-		for row, id := range sorted[2].Ints {
-			same := buckets[n].continues
-			if row > 0 {
-				same = first[row] == first[row-1] && second[row] == second[row-1]
-			}
-			at := starts[n] + row
-			ids[at], fresh[at], tied[at] = int32(id), !same, same && radix.HasMore(second[row])
-		}
-		return nil
-	})
-}
-
-// leadingWords returns a table of each string's first two words after the prefix that all share,
-// and its number.
-func (j *job) leadingWords(s texts, workers int) (*table, error) {
-	t := &table{forms: slices.Repeat([]form{{kind: vector.Int}}, 3), rows: s.count, keys: []Key{{Column: 0}, {Column: 1}}}
-	t.chunks = make([]*chunk, (s.count-1)/j.chunkRows+1)
-	prefixes := make([][]byte, len(t.chunks))
-	err := j.forEach(len(t.chunks), workers, func(_, n int) error {
-		for id := n * j.chunkRows; id < min((n+1)*j.chunkRows, s.count); id++ {
-			prefixes[n] = radix.SharedPrefix(prefixes[n], s.at(id))
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	var prefix []byte
-	for _, own := range prefixes {
-		prefix = radix.SharedPrefix(prefix, own)
-	}
-	return t, j.forEach(len(t.chunks), workers, func(_, n int) error {
-		rows := min(j.chunkRows, s.count-n*j.chunkRows)
-		first, second, ids := wordBlocks.get(rows), wordBlocks.get(rows), wordBlocks.get(rows)
-		for row := range rows {
-			text := s.at(n*j.chunkRows + row)
-			text = text[min(len(prefix), len(text)):]
-			first[row], second[row] = radix.StringWord(text), radix.StringWord(text[min(radix.Stride, len(text)):])
-			ids[row] = int64(n*j.chunkRows + row)
-		}
-		t.chunks[n] = &chunk{columns: []column{{words: first}, {words: second}, {words: ids}}, rows: rows}
-		return nil
-	})
 }

@@ -24,6 +24,8 @@ type layout struct {
 	constant func(e plan.Expr) *vector.Vector
 	// wanted marks the columns that are read after the sort.
 	wanted []bool
+	// ranks maps the column of a key to one of its ranks, which serve wherever it is only compared.
+	ranks map[int]int
 }
 
 type carried struct {
@@ -40,7 +42,6 @@ func newLayout(node *plan.Window, input []*plan.Column, constant func(plan.Expr)
 	}
 	for _, column := range node.Keep {
 		l.keep = append(l.keep, l.carry(column, false).column)
-		l.wanted[l.keep[len(l.keep)-1]] = true
 	}
 	return l
 }
@@ -67,8 +68,27 @@ func (l *layout) addColumn(t *types.Type) int {
 	return len(l.types) - 1
 }
 
-// describe translates the node for windowexec. failed tells which columns of fault codes hold any.
+// useRanks notes the keys that the sort has ranked, and reports whether there are any.
+func (l *layout) useRanks(sorted *order.Sorted) bool {
+	for i, key := range l.keys {
+		if column, ok := sorted.Ranks(i); ok {
+			if l.ranks == nil {
+				l.ranks = map[int]int{}
+			}
+			l.ranks[key.Column] = column
+			l.wanted = append(l.wanted, make([]bool, max(column+1-len(l.wanted), 0))...)
+		}
+	}
+	return l.ranks != nil
+}
+
+// describe translates the node for windowexec, and finds the wanted columns.
+// failed tells which columns of fault codes hold any.
 func (l *layout) describe(failed func(column int) bool) windowexec.Window {
+	clear(l.wanted)
+	for _, column := range l.keep {
+		l.wanted[column] = true
+	}
 	operand := func(e plan.Expr, deferred bool) windowexec.Operand {
 		if e == nil {
 			return windowexec.Operand{}
@@ -83,9 +103,16 @@ func (l *layout) describe(failed func(column int) bool) windowexec.Window {
 		}
 		return o
 	}
+	keyOperand := func(key plan.SortKey, measured bool) windowexec.Operand {
+		if column, ok := l.ranks[l.carry(key.Expr, false).column]; ok && !measured {
+			l.wanted[column] = true
+			return windowexec.Column(column, types.Int8)
+		}
+		return operand(key.Expr, false)
+	}
 	var w windowexec.Window
 	for _, key := range l.node.Partition {
-		w.Partition = append(w.Partition, operand(key.Expr, false))
+		w.Partition = append(w.Partition, keyOperand(key, false))
 	}
 	compared := 0
 	for _, c := range l.node.Calls {
@@ -93,8 +120,9 @@ func (l *layout) describe(failed func(column int) bool) windowexec.Window {
 			compared = max(compared, c.OrderKeys)
 		}
 	}
+	measured := slices.ContainsFunc(l.node.Calls, measuresKey)
 	for _, key := range l.node.Order[:compared] {
-		w.Order = append(w.Order, windowexec.Key{Operand: operand(key.Expr, false), Direction: key.Direction})
+		w.Order = append(w.Order, windowexec.Key{Operand: keyOperand(key, measured), Direction: key.Direction})
 	}
 	for _, c := range l.node.Calls {
 		w.Calls = append(w.Calls, describeCall(c, compared, operand))
@@ -124,10 +152,15 @@ func describeCall(c *plan.WindowCall, orderKeys int, operand func(e plan.Expr, d
 	return call
 }
 
+// measuresKey reports whether a call's frame depends on the distances between values of its key.
+func measuresKey(c *plan.WindowCall) bool {
+	return c.Frame.Mode == plan.Range && (c.Frame.Start.Offset != nil || c.Frame.End.Offset != nil)
+}
+
 // comparesKeys reports whether a call needs the order keys once the rows are sorted.
 func comparesKeys(c *plan.WindowCall) bool {
 	f := c.Frame
-	if f.Mode == plan.Range && (f.Start.Offset != nil || f.End.Offset != nil) {
+	if measuresKey(c) {
 		return true
 	}
 	if c.Function.Window {

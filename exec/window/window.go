@@ -47,7 +47,7 @@ func (o *operator) openSorting(in *flow.Source) (_ *flow.Source, err error) {
 	if o.sorted, err = order.Arrange(o.ctx.Query, o.project(o.ctx, in, &o.faults), o.sortSpec(), o.stats); err != nil {
 		return nil, err
 	}
-	if len(o.faults.errors) > 0 {
+	if ranked := o.useRanks(o.sorted); ranked || len(o.faults.errors) > 0 {
 		err = o.compile()
 	}
 	if err == nil {

@@ -70,7 +70,7 @@ var shrinking = plan.Frame{Mode: plan.Rows, Start: plan.Bound{Kind: plan.Current
 // plainly sorted rows, to the bit, whatever the memory, the workers and the order of arrival.
 func TestOperatorAgreesWithLibrary(t *testing.T) {
 	spills := 0
-	for seed := range 30 {
+	for seed := range 48 {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			r := rand.New(rand.NewPCG(uint64(seed), 3))
 			n, in := vectortest.Pick(r, 6, 17000, 40000), new(relation)
@@ -78,7 +78,7 @@ func TestOperatorAgreesWithLibrary(t *testing.T) {
 				typ := vectortest.Pick(r, choices...)
 				return in.add(typ, vectortest.Column(r, typ, n))
 			}
-			group, key, text := column(types.Int8, types.Text, types.Bool), column(types.Int4), column(types.Text)
+			group, key, text := column(types.Int8, types.Text, types.Bool, types.Numeric, types.Interval, types.Bpchar), column(types.Int4), column(types.Text)
 			floats := vector.New(vector.Float)
 			for range n {
 				floats.AppendFloat(r.NormFloat64())

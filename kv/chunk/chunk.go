@@ -22,6 +22,7 @@ import (
 	"math"
 
 	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/simd"
 	"github.com/orieldb/oriel/sql/vector"
 )
 
@@ -183,10 +184,7 @@ func (c *Chunk) toFloats(values []int64, out []float64) {
 		}
 		return
 	}
-	divisor := math.Pow10(int(c.scale))
-	for i, value := range values {
-		out[i] = float64(value) / divisor
-	}
+	simd.Divide(out, values, math.Pow10(int(c.scale)))
 }
 
 var bitsOfByte = func() (table [256][8]bool) {

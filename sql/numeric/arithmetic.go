@@ -1,6 +1,7 @@
 package numeric
 
 import (
+	"math"
 	"math/big"
 	"math/bits"
 )
@@ -151,8 +152,18 @@ func firstGroup(magnitude uint64, scale int32) (value int64, weight int) {
 	if below <= 0 {
 		return int64(magnitude * powers[-below].lo), weight
 	}
-	return int64(magnitude / powers[below].lo), weight
+	first, _ := bits.Mul64(magnitude, reciprocals[below]) // This is the quotient, or one less.
+	_, exact := bits.Sub64(magnitude-first*powers[below].lo, powers[below].lo, 0)
+	return int64(first + 1 - exact), weight
 }
+
+// reciprocals are 2^64 over the powers of ten, as multiplying is several times quicker than dividing.
+var reciprocals = func() (table [20]uint64) {
+	for i := range table {
+		table[i] = math.MaxUint64 / powers[i].lo
+	}
+	return table
+}()
 
 // resultScale picks the scale of an inexact result that is about 10^exponent.
 func resultScale(exponent int, a, b Value) int32 {

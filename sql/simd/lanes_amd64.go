@@ -41,7 +41,10 @@ func pairLanes(c *Column, n int, dst *int64, weight, null int64)
 func unpairLanes(words *int64, nulls *bool, pairs *int64, n int) bool
 
 //go:noescape
-func unpackLanes(dst unsafe.Pointer, n int, p *Packed)
+func unpackLanes(dst unsafe.Pointer, n int, p *Packed, narrow bool)
+
+//go:noescape
+func divideLanes(dst *float64, words *int64, n int, divisor float64)
 
 //go:noescape
 func prefetch(start unsafe.Pointer, bytes int)

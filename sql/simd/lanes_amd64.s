@@ -350,8 +350,8 @@ GLOBL firstBytes<>(SB), RODATA|NOPTR, $16
 	VPBROADCASTQ   counting<>(SB), Y1;   \
 	VPADDB         Y1, Pick, Pick
 
-// UNPACK stores four values, whose two pairs start at the given bytes.
-#define UNPACK(first, second, Pick, Shift, dst) \
+// UNPACK sets Y to four values, whose two pairs start at the given bytes.
+#define UNPACK(first, second, Pick, Shift, Y) \
 	VMOVDQU     (SI)(first*1), X0;          \
 	VINSERTI128 $1, (SI)(second*1), Y0, Y0; \
 	VPSHUFB     Pick, Y0, Y0;               \
@@ -360,12 +360,11 @@ GLOBL firstBytes<>(SB), RODATA|NOPTR, $16
 	CMPQ        DX, $1;                     \
 	JEQ         8(PC);                      \
 	MULTIPLY(Y8, Y9, Y0);                   \
-	VPADDQ      Y10, Y0, Y0;                \
-	VMOVDQU     Y0, dst;                    \
+	VPADDQ      Y10, Y0, Y;                 \
 	VPADDQ      Y11, Y10, Y10
 
 // Bytes can be shuffled only within half a register, so each half is loaded for a pair of values.
-TEXT ·unpackLanes(SB), NOSPLIT, $0-24
+TEXT ·unpackLanes(SB), NOSPLIT, $0-25
 	MOVQ         dst+0(FP), DI
 	MOVQ         n+8(FP), BX
 	MOVQ         p+16(FP), AX
@@ -400,13 +399,54 @@ TEXT ·unpackLanes(SB), NOSPLIT, $0-24
 	SHRQ         $3, R9
 	SHRQ         $3, R10
 	SHRQ         $3, R11
+	MOVBLZX      narrow+24(FP), AX
 
 loop:
-	UNPACK(R8, R9, Y3, Y4, (DI))
-	UNPACK(R10, R11, Y5, Y6, 32(DI))
+	UNPACK(R8, R9, Y3, Y4, Y12)
+	UNPACK(R10, R11, Y5, Y6, Y13)
+	TESTL   AX, AX
+	JNE     halves
+	VMOVDQU Y12, (DI)
+	VMOVDQU Y13, 32(DI)
+	ADDQ    $64, DI
+	JMP     next
+
+halves:
+	VSHUFPS $0x88, Y13, Y12, Y12 // the lower half of each word
+	VPERMQ  middlesSwapped, Y12, Y12
+	VMOVDQU Y12, (DI)
+	ADDQ    $32, DI
+
+next:
 	ADDQ CX, SI
-	ADDQ $64, DI
 	SUBQ $8, BX
 	JNZ  loop
+	VZEROUPPER
+	RET
+
+// AVX2 cannot convert words to floats. So each half of a word is put into the fraction of a float
+// of its own, and the two are added, which rounds once.
+TEXT ·divideLanes(SB), NOSPLIT, $0-32
+	MOVQ         dst+0(FP), DI
+	MOVQ         words+8(FP), SI
+	MOVQ         n+16(FP), CX
+	VBROADCASTSD divisor+24(FP), Y2
+	SPLAT($0x4330000000000000, X3, Y3) // 2^52
+	SPLAT($0x4530000080000000, X4, Y4) // 2^84 + 2^63
+	SPLAT($0x4530000080100000, X5, Y5) // their sum
+
+loop:
+	VMOVDQU  (SI), Y0
+	VPBLENDD $0x55, Y0, Y3, Y1
+	VPSRLQ   $32, Y0, Y0
+	VPXOR    Y4, Y0, Y0
+	VSUBPD   Y5, Y0, Y0
+	VADDPD   Y1, Y0, Y0
+	VDIVPD   Y2, Y0, Y0
+	VMOVDQU  Y0, (DI)
+	ADDQ     $32, SI
+	ADDQ     $32, DI
+	SUBQ     $4, CX
+	JNZ      loop
 	VZEROUPPER
 	RET

@@ -16,9 +16,9 @@ func lowBitLanes(unsafe.Pointer, unsafe.Pointer, int, uint64) bool { return fals
 func ascendingLanes(unsafe.Pointer, int, uint64) int               { return 0 }
 func consecutiveLanes(*int32, int) bool                            { return false }
 func unpairLanes(*int64, *bool, *int64, int) bool                  { return false }
+func unpackLanes(unsafe.Pointer, int, *Packed, bool)               {}
+func divideLanes(*float64, *int64, int, float64)                   {}
 func pairLanes(*Column, int, *int64, int64, int64)                 {}
 
 // Prefetch would start to bring s into the cache.
 func Prefetch[T any]([]T) {}
-
-func unpackLanes(unsafe.Pointer, int, *Packed) {}

@@ -1,4 +1,4 @@
-// Package simd holds the few loops of sorting that vector instructions speed up several times.
+// Package simd holds the few loops of scanning and sorting that vector instructions speed up several times.
 // It is a part of the server, not an API.
 //
 // Each function lets AVX2, where the processor has it, do whole groups of lanes, and does the rest in Go.

@@ -34,7 +34,9 @@ func runAll(seed uint64) string {
 	pairs, from := make([]int64, 2*n), r.IntN(n+1)
 	c.Pair(pairs, 5, 6)
 	unpaired, nulls := make([]int64, n), make([]bool, n)
-	return fmt.Sprintln(Unpair(unpaired, nulls, pairs), unpaired, nulls, pairs, Consecutive(ramp[from:]), Consecutive(ramp[from/4:from]), Ascending(c.Words, r.Uint64()), low, high, hasNulls, changes, packed, counted, ramp, ties, lowBits, Ascending(words, 0))
+	quotients := make([]float64, n)
+	Divide(quotients, c.Words, math.Pow10(r.IntN(4)))
+	return fmt.Sprintln(quotients, Unpair(unpaired, nulls, pairs), unpaired, nulls, pairs, Consecutive(ramp[from:]), Consecutive(ramp[from/4:from]), Ascending(c.Words, r.Uint64()), low, high, hasNulls, changes, packed, counted, ramp, ties, lowBits, Ascending(words, 0))
 }
 
 func TestVectorInstructionsAgreeWithGo(t *testing.T) {

@@ -16,12 +16,23 @@ func Unpack[T int64 | int | uint32](dst []T, p Packed) int {
 	// A group of values takes Width bytes, and its loads stay within reach of the first.
 	const group, reach = 8, 64
 	p.Data, p.Bit = p.Data[p.Bit/8:], p.Bit%8
-	if !available || unsafe.Sizeof(T(0)) != 8 || len(p.Data) < reach {
+	if !available || len(p.Data) < reach {
 		return 0
 	}
 	done := group * min(len(dst)/group, (len(p.Data)-reach)/int(p.Width)+1)
 	if done > 0 {
-		unpackLanes(unsafe.Pointer(&dst[0]), done, &p)
+		unpackLanes(unsafe.Pointer(&dst[0]), done, &p, unsafe.Sizeof(T(0)) == 4)
 	}
 	return done
+}
+
+// Divide sets dst to the words as floats, over a divisor.
+func Divide(dst []float64, words []int64, divisor float64) {
+	done := vectorized(len(dst[:len(words)]))
+	if done > 0 {
+		divideLanes(&dst[0], &words[0], done, divisor)
+	}
+	for row := done; row < len(words); row++ {
+		dst[row] = float64(words[row]) / divisor
+	}
 }

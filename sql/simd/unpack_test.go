@@ -20,8 +20,9 @@ func TestUnpackAgreesWithReadingBits(t *testing.T) {
 		}
 		values := make([]int64, 8+r.IntN(100))
 		done := Unpack(values, p)
-		if done == 0 {
-			t.Errorf("width %d: nothing was unpacked", width)
+		halves := make([]uint32, len(values))
+		if done == 0 || Unpack(halves, p) != done {
+			t.Errorf("width %d: too little was unpacked", width)
 		}
 		for i, got := range values[:done] {
 			var bits int64
@@ -29,8 +30,8 @@ func TestUnpackAgreesWithReadingBits(t *testing.T) {
 				at := p.Bit + uint(i)*width + b
 				bits |= int64(p.Data[at/8]>>(at%8)&1) << b
 			}
-			if want := p.Base + p.Step*int64(i) + p.Factor*bits; got != want {
-				t.Fatalf("width %d, value %d: got %d, want %d", width, i, got, want)
+			if want := p.Base + p.Step*int64(i) + p.Factor*bits; got != want || halves[i] != uint32(want) {
+				t.Fatalf("width %d, value %d: got %d and %d, want %d", width, i, got, halves[i], want)
 			}
 		}
 	}

@@ -81,7 +81,8 @@ var stringRules = rules[joined]{
 		out.AppendBytes(s.data[s.start:])
 		return nil
 	},
-	held: func(s *joined) int { return cap(s.data) },
+	held:  func(s *joined) int { return cap(s.data) },
+	reset: func(s *joined) { s.data, s.seen = s.data[:0], false },
 }
 
 // elements holds count packed values, or the packed elements of count arrays.
@@ -114,6 +115,7 @@ var elementRules = rules[elements]{
 	merge:  (*elements).merge,
 	result: func(s *elements, out *vector.Vector) error { return s.appendArray(out, nil) },
 	held:   func(s *elements) int { return cap(s.packed) },
+	reset:  func(s *elements) { s.packed, s.count = s.packed[:0], 0 },
 }
 
 const maxDimensions = 6

@@ -206,7 +206,7 @@ func (e extreme) ofBytes(call *function.AggregateCall) function.States {
 			order = bytes.Compare(key, s.value.key) * int(e)
 		}
 		if !s.seen || order > 0 || order == 0 && t != types.Bpchar { // Only for char(n) does the earlier win.
-			*s = best[keyed]{keyed{append(s.value.value[:0], value...), append(s.value.key[:0], key...)}, true}
+			s.value.value, s.value.key, s.seen = append(s.value.value[:0], value...), append(s.value.key[:0], key...), true
 		}
 		return nil
 	}
@@ -220,5 +220,6 @@ func (e extreme) ofBytes(call *function.AggregateCall) function.States {
 		},
 		result: bestResult(func(out *vector.Vector, k keyed) { out.AppendBytes(k.value) }),
 		held:   func(s *best[keyed]) int { return cap(s.value.value) + cap(s.value.key) },
+		reset:  func(s *best[keyed]) { s.seen = false },
 	}.newStates(call)
 }

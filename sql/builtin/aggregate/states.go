@@ -6,6 +6,7 @@ import (
 
 	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/numeric"
+	"github.com/orieldb/oriel/sql/radix"
 	"github.com/orieldb/oriel/sql/vector"
 )
 
@@ -25,6 +26,8 @@ type rules[S any] struct {
 
 	// held is set for a state that refers to further memory.
 	held func(s *S) int
+	// reset, if set, empties a state and keeps that memory: a frame's states are cleared for every row.
+	reset func(s *S)
 }
 
 func (r rules[S]) newStates(*function.AggregateCall) function.States { return &states[S]{rules: r} }
@@ -37,13 +40,22 @@ type states[S any] struct {
 }
 
 func (c *states[S]) Grow(n int) {
-	if n > len(c.slots) {
-		c.slots = append(c.slots, make([]S, n-len(c.slots))...)
+	if n > cap(c.slots) { // append would grow a large column by a quarter, and copy it five times over.
+		c.slots = append(radix.Make[S](max(n, 2*cap(c.slots)))[:0], c.slots...)
 	}
+	c.slots = c.slots[:max(n, len(c.slots))]
 }
 
+// worthKeeping is the most bytes that an empty state holds on to.
+const worthKeeping = 1024
+
 func (c *states[S]) Clear(slot int) {
-	c.heldBytes -= c.heldBy(slot)
+	held := c.heldBy(slot)
+	if c.reset != nil && held <= worthKeeping {
+		c.reset(&c.slots[slot])
+		return
+	}
+	c.heldBytes -= held
 	c.slots[slot] = *new(S)
 }
 
@@ -69,56 +81,53 @@ func nextRun(v *vector.Vector, lo, hi int) (start, end int) {
 }
 
 func (c *states[S]) Add(slots []int32, args []*vector.Vector) (err error) {
-	if c.scatter == nil && c.plain(args) {
-		for row := 0; row < len(slots) && err == nil; row++ {
-			err = c.add(&c.slots[slots[row]], args, row)
-		}
-		return err
-	} else if c.scatter == nil {
-		for row := 0; row < len(slots) && err == nil; row++ {
-			err = c.addRow(int(slots[row]), args, row)
+	if c.scatter != nil {
+		for lo, hi := nextRun(args[0], 0, len(slots)); lo < hi && err == nil; lo, hi = nextRun(args[0], hi, len(slots)) {
+			err = c.scatter(c.slots, slots, args[0], lo, hi)
 		}
 		return err
 	}
-	for lo, hi := nextRun(args[0], 0, len(slots)); lo < hi && err == nil; lo, hi = nextRun(args[0], hi, len(slots)) {
-		err = c.scatter(c.slots, slots, args[0], lo, hi)
+	takesAll := c.takesAll(args)
+	for row := 0; row < len(slots) && err == nil; row++ {
+		if slot := int(slots[row]); takesAll || !hasNull(args, row) {
+			before := c.heldBy(slot)
+			err = c.add(&c.slots[slot], args, row)
+			c.heldBytes += c.heldBy(slot) - before
+		}
 	}
 	return err
 }
 
 func (c *states[S]) AddRange(slot int, args []*vector.Vector, lo, hi int) (err error) {
-	if c.addRun == nil && c.plain(args) {
-		for s, row := &c.slots[slot], lo; row < hi && err == nil; row++ {
+	s, before := &c.slots[slot], c.heldBy(slot)
+	if c.addRun != nil {
+		for start, end := nextRun(args[0], lo, hi); start < end && err == nil; start, end = nextRun(args[0], end, hi) {
+			err = c.addRun(s, args[0], start, end)
+		}
+		return err
+	}
+	takesAll := c.takesAll(args)
+	for row := lo; row < hi && err == nil; row++ {
+		if takesAll || !hasNull(args, row) {
 			err = c.add(s, args, row)
 		}
-		return err
-	} else if c.addRun == nil {
-		for row := lo; row < hi && err == nil; row++ {
-			err = c.addRow(slot, args, row)
-		}
-		return err
 	}
-	for start, end := nextRun(args[0], lo, hi); start < end && err == nil; start, end = nextRun(args[0], end, hi) {
-		err = c.addRun(&c.slots[slot], args[0], start, end)
-	}
-	return err
-}
-
-// plain reports whether rows can go straight to add, with none of addRow's care.
-func (c *states[S]) plain(args []*vector.Vector) bool {
-	return c.held == nil && !slices.ContainsFunc(args, (*vector.Vector).MayHaveNulls)
-}
-
-func (c *states[S]) addRow(slot int, args []*vector.Vector, row int) error {
-	for _, arg := range args {
-		if arg.IsNull(row) && !c.seesNulls {
-			return nil
-		}
-	}
-	before := c.heldBy(slot)
-	err := c.add(&c.slots[slot], args, row)
 	c.heldBytes += c.heldBy(slot) - before
 	return err
+}
+
+// takesAll reports whether rows need not be checked for NULLs.
+func (c *states[S]) takesAll(args []*vector.Vector) bool {
+	return c.seesNulls || !slices.ContainsFunc(args, (*vector.Vector).MayHaveNulls)
+}
+
+func hasNull(args []*vector.Vector, row int) bool {
+	for _, arg := range args {
+		if arg.IsNull(row) {
+			return true
+		}
+	}
+	return false
 }
 
 func (c *states[S]) Merge(slot int, from function.States, fromSlot int) error {
