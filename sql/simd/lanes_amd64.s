@@ -52,6 +52,12 @@ GLOBL counting<>(SB), RODATA|NOPTR, $8
 	IMULL $0x00204081, R; \
 	ANDL  $0x01010101, R
 
+// IF_PLAIN jumps for integers with no mask: the usual case, which earns a shorter loop.
+#define IF_PLAIN(label) \
+	MOVQ R8, R9;  \
+	ORQ  R10, R9; \
+	JEQ  label
+
 #define NEXT \
 	ADDQ $32, SI; \
 	ADDQ R8, DX;  \
@@ -65,6 +71,7 @@ TEXT ·rangeLanes(SB), NOSPLIT, $0-24
 	VMOVDQA Y12, Y3
 	SPLAT($0x8000000000000000, X4, Y4)
 	VPXOR   Y5, Y5, Y5
+	IF_PLAIN(plain)
 
 loop:
 	ORDERS((SI), Y0)
@@ -78,9 +85,21 @@ loop:
 	VPBLENDVB Y2, Y0, Y4, Y4
 	NEXT
 	JNZ       loop
-	VMOVDQU   Y3, (DI)
-	VMOVDQU   Y4, 32(DI)
-	VMOVDQU   Y5, 64(DI)
+	JMP       done
+
+plain:
+	VMOVDQU   (SI), Y0
+	VPCMPGTQ  Y0, Y3, Y1
+	VPCMPGTQ  Y4, Y0, Y2
+	VBLENDVPD Y1, Y0, Y3, Y3
+	VBLENDVPD Y2, Y0, Y4, Y4
+	NEXT
+	JNZ       plain
+
+done:
+	VMOVDQU Y3, (DI)
+	VMOVDQU Y4, 32(DI)
+	VMOVDQU Y5, 64(DI)
 	VZEROUPPER
 	RET
 
@@ -96,6 +115,7 @@ TEXT ·packLanes(SB), NOSPLIT, $0-32
 	VPBROADCASTQ Field_Left(BX), Y6
 	VPBROADCASTQ Field_Null(BX), Y7
 	VPBROADCASTQ Field_Value(BX), Y8
+	IF_PLAIN(plain)
 
 loop:
 	PREFETCHT0 2048(SI)
@@ -115,11 +135,27 @@ loop:
 	VZEROUPPER
 	RET
 
+plain:
+	PREFETCHT0 2048(SI)
+	VPXOR      (SI), Y3, Y0
+	VPSUBQ     Y4, Y0, Y0
+	VPSRLQ     X5, Y0, Y0
+	VPSLLQ     X6, Y0, Y0
+	VPOR       Y8, Y0, Y0
+	VPOR       (DI), Y0, Y0
+	VMOVDQU    Y0, (DI)
+	ADDQ       $32, DI
+	NEXT
+	JNZ        plain
+	VZEROUPPER
+	RET
+
 TEXT ·changeLanes(SB), NOSPLIT, $0-24
 	MOVQ c+0(FP), AX
 	MOVQ n+8(FP), CX
 	MOVQ changes+16(FP), DI
 	OPEN
+	IF_PLAIN(plain)
 
 loop:
 	ORDERS((SI), Y0)
@@ -137,6 +173,19 @@ loop:
 	ADDQ      $4, DI
 	NEXT
 	JNZ       loop
+	VZEROUPPER
+	RET
+
+plain:
+	VMOVDQU   (SI), Y0
+	VPCMPEQQ  8(SI), Y0, Y0
+	VMOVMSKPD Y0, AX
+	XORL      $15, AX
+	BOOLS(AX)
+	ORL       AX, (DI)
+	ADDQ      $4, DI
+	NEXT
+	JNZ       plain
 	VZEROUPPER
 	RET
 
