@@ -55,7 +55,7 @@ func (s *Sorted) arrange(collectors []*collector, workers int, small bool) (err 
 		return err
 	}
 	if !small {
-		err = j.prune(s.table, workers)
+		err = j.prune(s.table, s.rows, workers)
 	}
 	if err != nil || s.table.rows == 0 {
 		return err
@@ -178,7 +178,7 @@ func (in *intake) spill() error {
 		return nil
 	}
 	j := in.job
-	sorted := &Sorted{job: j}
+	sorted := &Sorted{job: j, rows: in.rows}
 	if err := sorted.arrange([]*collector{in.collector}, 1, false); err != nil {
 		return err
 	}

@@ -12,7 +12,9 @@ import (
 type collector struct {
 	*job
 	chunks []*chunk
-	rows   int
+	// rows counts all that were added, of which the screen has dropped some.
+	rows, dropped int
+	screen        *screen
 	// closedBytes is the size of all chunks but the last.
 	closedBytes int
 	encoded     []encoder
@@ -34,7 +36,7 @@ type encoder struct {
 }
 
 func (j *job) newCollector() *collector {
-	c := &collector{job: j, encoded: make([]encoder, len(j.columns))}
+	c := &collector{job: j, encoded: make([]encoder, len(j.columns)), screen: j.newScreen()}
 	for i := range c.encoded {
 		c.encoded[i].trial = j.chunkRows / 4
 	}
@@ -64,7 +66,7 @@ func (c *collector) footprint() int {
 	for _, key := range c.keys {
 		const rankBytes = 56
 		if e := &c.encoded[key.Column]; e.loose {
-			total += rankBytes * c.rows
+			total += rankBytes * (c.rows - c.dropped)
 		} else {
 			total += rankBytes * e.len()
 		}
@@ -87,7 +89,14 @@ func (c *collector) add(b *vector.Batch, lo, hi int) {
 				c.addColumn(i, last, &c.view)
 			}
 		}
-		last.rows, c.rows, lo = last.rows+n, c.rows+n, lo+n
+		fresh := piece{last, last.rows, last.rows + n}
+		last.rows, c.rows, lo = fresh.hi, c.rows+n, lo+n
+		if c.screen != nil && c.rows > smallRows { // A small sort needs all rows to order its ties.
+			if !c.screen.sift(c, fresh) {
+				c.screen = nil
+			}
+			c.dropped += fresh.hi - last.rows
+		}
 	}
 }
 

@@ -58,17 +58,21 @@ func (d *dictionary) addAll(words []int64, text func(int) []byte) {
 		}
 		return
 	}
-	var buffer [128]uint64
+	var buffer [group]uint64
 	for first := 0; first < len(words); first += len(buffer) {
 		hashes := buffer[:min(len(buffer), len(words)-first)]
 		for i := range hashes {
 			hashes[i] = maphash.Bytes(hashSeed, text(first+i)) &^ (1<<32 - 1)
 		}
-		if d.makeRoom(len(hashes)); len(d.data) > 1<<17 {
-			d.warm(hashes, words[first:][:len(hashes)])
+		d.makeRoom(len(hashes))
+		guesses := words[first:][:len(hashes)]
+		if d.guess(guesses, hashes); len(d.data) > 1<<17 {
+			d.warm(guesses)
 		}
-		for i, hash := range hashes {
-			words[first+i] = d.find(text(first+i), hash)
+		for i, entry := range guesses {
+			if value := text(first + i); entry < 0 || !bytes.Equal(d.at(int(entry)), value) {
+				guesses[i] = d.find(value, hashes[i])
+			}
 		}
 	}
 	if d.lookups += len(words); d.len() >= d.trial {
@@ -76,21 +80,33 @@ func (d *dictionary) addAll(words []int64, text func(int) []byte) {
 	}
 }
 
-// warm brings into the cache what finding the hashes will read. These short loops of independent
-// loads let the cache misses of a large dictionary overlap.
-func (d *dictionary) warm(hashes []uint64, scratch []int64) {
-	last := uint64(len(d.slots) - 1)
+// group is how many strings are looked up together. Each step is a short loop of independent
+// loads, so that the cache misses of a large dictionary overlap.
+const group = 128
+
+// guess sets entries to the first that have the hashes, or to -1.
+func (d *dictionary) guess(entries []int64, hashes []uint64) {
+	slots, last := d.slots, uint64(len(d.slots)-1)
 	for i, hash := range hashes {
-		scratch[i] = int64(d.slots[hash>>32&last])
+		entries[i] = int64(slots[hash>>32&last])
 	}
 	for i, hash := range hashes {
-		if uint64(scratch[i])>>32 != hash>>32 {
-			scratch[i] = int64(d.slots[(hash>>32+1)&last])
+		slot := uint64(entries[i])
+		for at := hash>>32 + 1; slot>>32 != hash>>32 && slot != 0; at++ {
+			slot = slots[at&last]
 		}
-		scratch[i] = int64(d.offsets[max(uint32(scratch[i]), 1)-1])
+		entries[i] = int64(uint32(slot)) - 1
 	}
-	for _, start := range scratch {
-		simd.Prefetch(d.data[start:min(int(start)+64, len(d.data))])
+}
+
+// warm brings the entries into the cache.
+func (d *dictionary) warm(entries []int64) {
+	var starts, ends [group]int
+	for i, entry := range entries {
+		starts[i], ends[i] = d.offsets[max(entry, 0)], d.offsets[entry+1]
+	}
+	for i := range entries {
+		simd.Prefetch(d.data[starts[i]:min(ends[i], starts[i]+128)])
 	}
 }
 

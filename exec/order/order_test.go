@@ -25,7 +25,10 @@ type trial struct {
 }
 
 func newTrial(t *testing.T, r *rand.Rand) trial {
-	n := vectortest.Pick(r, 0, 1, 30, 700, 6000, smallRows+1, 20000)
+	return newTrialOf(t, r, vectortest.Pick(r, 0, 1, 30, 700, 6000, smallRows+1, 20000))
+}
+
+func newTrialOf(t *testing.T, r *rand.Rand, n int) trial {
 	tr := trial{rows: &vector.Batch{Rows: n}, height: vectortest.Pick(r, 7+n/100, 1000, 5000)}
 	var directions []vector.Direction
 	for c, keys := 0, r.IntN(4); c <= keys; c++ {
@@ -133,7 +136,10 @@ func TestBucketsKeepGroupsTogetherAndStoresReadThem(t *testing.T) {
 func TestBestKeepsTheFirstOfEachGroup(t *testing.T) {
 	dropped := 0
 	forSeeds(t, 40, func(t *testing.T, r *rand.Rand) {
-		tr := newTrial(t, r)
+		tr := newTrialOf(t, r, vectortest.Pick(r, 30, 6000, 20000, 4*smallRows))
+		if r.IntN(2) == 0 { // Rows are screened as they arrive only where memory is plentiful.
+			tr.q = flowtest.NewQuery(t, 1+r.IntN(2), 1<<30)
+		}
 		tr.Best = Best{Rows: vectortest.Pick(r, 1, 2, 3, 300), Keys: r.IntN(len(tr.Keys) - tr.GroupKeys + 1), Distinct: r.IntN(2) == 0}
 		sorted, err := Arrange(tr.q, flowtest.Source(tr.rows, tr.height), tr.Spec, nil)
 		if err != nil {
@@ -168,6 +174,26 @@ func TestBestKeepsTheFirstOfEachGroup(t *testing.T) {
 	})
 	if dropped == 0 {
 		t.Error("no trial dropped a row")
+	}
+}
+
+func TestBestOfFewGroupsNeedsLittleMemory(t *testing.T) {
+	const n, groups = 600_000, 50
+	all, r := vector.NewBatch(vector.Int, vector.Int), rand.New(rand.NewPCG(1, 1))
+	for _, value := range r.Perm(n) {
+		all.Columns[0].AppendInt(int64(value % groups))
+		all.Columns[1].AppendInt(int64(value))
+		all.Rows++
+	}
+	var stats flow.Stats
+	spec := Spec{Columns: []*types.Type{types.Int8, types.Int8}, Keys: []Key{{Column: 0}, {Column: 1}}, GroupKeys: 1, Best: Best{Rows: 1, Keys: 1}}
+	sorted, err := Arrange(flowtest.NewQuery(t, 1, 4<<20), flowtest.Source(all, 4000), spec, &stats)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer sorted.Close()
+	if spilled := stats.SpilledBytes.Load(); spilled > 0 || sorted.Rows() != groups {
+		t.Errorf("kept %d rows and spilled %d bytes", sorted.Rows(), spilled)
 	}
 }
 

@@ -11,12 +11,12 @@ import (
 // prune drops most rows that cannot be among the best of their group. One pass finds the digits
 // of the best rows of each group, and drops the rows that were beaten when they came; a second
 // drops those that were beaten later. It gives up if groups are too many or too small.
-func (j *job) prune(t *table, workers int) error {
+func (j *job) prune(t *table, unscreened, workers int) error {
 	const worthwhile = 4
 	if j.best.Rows == 0 {
 		return nil
 	}
-	maxGroups := min(t.rows/worthwhile/j.best.Rows, 1<<17)
+	maxGroups := min(unscreened/worthwhile/j.best.Rows, 1<<17)
 	if j.best.Keys == 0 || maxGroups == 0 {
 		j.stats.Fallbacks.Add(1)
 		return nil
@@ -26,22 +26,17 @@ func (j *job) prune(t *table, workers int) error {
 	if err != nil {
 		return err
 	}
-	var group, order radix.Packing
-	group.Plan(ranges[:j.groupKeys], 64)
-	order.Plan(ranges[j.groupKeys:][:j.best.Keys], 63) // No digit is vacant.
-	if group.Whole < j.groupKeys {
+	empty := j.newPodiums(ranges, maxGroups)
+	if empty.overflowed {
 		j.stats.Fallbacks.Add(1)
 		return nil
 	}
-	boards := make([]podiums, workers)
-	for i := range boards {
-		boards[i] = podiums{job: j, group: &group, order: &order, maxGroups: maxGroups}
-	}
+	boards, sifters := slices.Repeat([]podiums{empty}, workers), make([]sifter, workers)
 	if t.keys[j.groupKeys].Descending { // Keys often rise as rows arrive, and the best should come first.
 		slices.Reverse(pieces)
 	}
 	err = j.forEach(len(pieces), workers, func(worker, i int) error {
-		boards[worker].sift(t, pieces[i], boards[worker].enter)
+		sifters[worker].sift(&boards[worker], t, pieces[i], boards[worker].enter)
 		return nil
 	})
 	all := &boards[0]
@@ -54,8 +49,8 @@ func (j *job) prune(t *table, workers int) error {
 		for slot := range all.lists {
 			all.trim(slot)
 		}
-		err = j.forEach(len(pieces), workers, func(_, i int) error {
-			all.sift(t, pieces[i], all.judge)
+		err = j.forEach(len(pieces), workers, func(worker, i int) error {
+			sifters[worker].sift(all, t, pieces[i], all.judge)
 			return nil
 		})
 	}
@@ -79,34 +74,50 @@ type podiums struct {
 
 const vacant = math.MaxUint64
 
+// newPodiums prepares for keys within the ranges. They overflow at once if a group takes more than a word.
+func (j *job) newPodiums(ranges []radix.Range, maxGroups int) podiums {
+	p := podiums{job: j, group: new(radix.Packing), order: new(radix.Packing), maxGroups: maxGroups}
+	p.group.Plan(ranges[:j.groupKeys], 64)
+	p.order.Plan(ranges[j.groupKeys:][:j.best.Keys], 63) // No digit is vacant.
+	p.overflowed = p.group.Whole < j.groupKeys
+	return p
+}
+
 // sieve appends to kept the rows that may be among the best. They count from first.
 type sieve func(kept []int32, first int, groups, digits []uint64) []int32
 
-// sift shrinks a whole chunk to the rows that a sieve keeps.
-func (p *podiums) sift(t *table, whole piece, keep sieve) {
-	var groups, digits [1024]uint64
-	var keys []radix.Key
-	var kept []int32
-	for lo := 0; lo < whole.hi && !p.overflowed; lo += len(groups) {
-		n := min(len(groups), whole.hi-lo)
-		keys = t.radixKeys(keys, t.keys, piece{whole.chunk, lo, lo + n})
-		p.group.Pack(groups[:n], keys[:p.groupKeys])
-		p.order.Pack(digits[:n], keys[p.groupKeys:])
-		kept = keep(kept, lo, groups[:n], digits[:n])
+// sifter is the buffers with which one worker sifts.
+type sifter struct {
+	groups, digits [1024]uint64
+	keys           []radix.Key
+	kept           []int32
+}
+
+// sift shrinks the piece at the end of a chunk to the rows that a sieve of p keeps.
+func (s *sifter) sift(p *podiums, t *table, end piece, keep sieve) {
+	kept := s.kept[:0]
+	for lo := end.lo; lo < end.hi && !p.overflowed; lo += len(s.groups) {
+		n := min(len(s.groups), end.hi-lo)
+		s.keys = t.radixKeys(s.keys, t.keys, piece{end.chunk, lo, lo + n})
+		p.group.Pack(s.groups[:n], s.keys[:p.groupKeys])
+		p.order.Pack(s.digits[:n], s.keys[p.groupKeys:])
+		kept = keep(kept, lo, s.groups[:n], s.digits[:n])
 	}
-	if p.overflowed || len(kept) == whole.hi {
+	if s.kept = kept; p.overflowed || len(kept) == end.hi-end.lo {
 		return
 	}
-	for c := range whole.columns {
-		col := &whole.columns[c]
+	end.rows = end.lo + len(kept)
+	for c := range end.columns {
+		col := &end.columns[c]
 		if col.words != nil {
-			col.words = radix.Gather(col.words, col.words, kept)
+			radix.Gather(col.words[end.lo:], col.words, kept)
+			col.words = col.words[:end.rows]
 		}
 		if len(col.nulls) > 0 {
-			col.nulls = radix.Gather(col.nulls, col.nulls, kept)
+			radix.Gather(col.nulls[end.lo:], col.nulls, kept)
+			col.nulls = col.nulls[:end.rows]
 		}
 	}
-	whole.rows = len(kept)
 }
 
 // slot returns the place of a group, or else the free place where it belongs.

@@ -11,8 +11,9 @@ import (
 func (j *job) seal(collectors []*collector, workers int) (*table, error) {
 	t := &table{forms: make([]form, len(j.columns))}
 	for _, c := range collectors {
-		t.chunks, t.rows = append(t.chunks, c.chunks...), t.rows+c.rows
+		t.chunks, t.rows = append(t.chunks, c.chunks...), t.rows+c.rows-c.dropped
 	}
+	t.chunks = slices.DeleteFunc(t.chunks, func(c *chunk) bool { return c.rows == 0 })
 	ranked := make([]int, len(j.columns))
 	for i, typ := range j.columns {
 		isKey := slices.ContainsFunc(j.keys, func(key Key) bool { return key.Column == i })
@@ -25,16 +26,18 @@ func (j *job) seal(collectors []*collector, workers int) (*table, error) {
 		if typ.Kind != vector.Bytes && typ.Kind != vector.Interval && t.forms[i].scale != vector.MixedScale {
 			continue
 		}
+		shifts := make([]int64, len(collectors))
 		if t.forms[i].loose = slices.ContainsFunc(collectors, func(c *collector) bool { return c.encoded[i].loose }); t.forms[i].loose {
-			t.forms[i].arena = joinArenas(collectors, i)
+			t.forms[i].arena = joinArenas(collectors, i, shifts)
 		} else {
-			t.forms[i].entries = joinDictionaries(collectors, i)
+			t.forms[i].entries = joinDictionaries(collectors, i, shifts)
 		}
-		if isKey && t.rows > 0 {
-			var err error
-			if ranked[i], err = j.rankColumn(t, i, workers); err != nil {
-				return nil, err
-			}
+		err := j.renumber(collectors, i, shifts, workers)
+		if err == nil && isKey && t.rows > 0 {
+			ranked[i], err = j.rankColumn(t, i, workers)
+		}
+		if err != nil {
+			return nil, err
 		}
 	}
 	for _, key := range j.keys {
@@ -100,10 +103,11 @@ func commonScale(collectors []*collector, i int) int32 {
 	return scale
 }
 
-// joinDictionaries concatenates the workers' dictionaries of a column, and renumbers its words.
-func joinDictionaries(collectors []*collector, i int) entries {
-	joined := collectors[0].encoded[i].entries
-	for _, c := range collectors[1:] {
+// joinDictionaries concatenates the workers' dictionaries of a column, and sets shifts to what
+// each one's words gain by that.
+func joinDictionaries(collectors []*collector, i int, shifts []int64) entries {
+	var joined entries
+	for worker, c := range collectors {
 		own, first, size := &c.encoded[i], int64(joined.len()), len(joined.data)
 		if own.len() == 0 {
 			continue
@@ -117,7 +121,7 @@ func joinDictionaries(collectors []*collector, i int) entries {
 		for _, end := range own.offsets[1:] {
 			joined.offsets = append(joined.offsets, size+end)
 		}
-		c.renumber(i, first)
+		shifts[worker] = first
 	}
 	if joined.len() == 0 { // Even a NULL names an entry.
 		joined.add(make([]byte, 16))
@@ -126,23 +130,30 @@ func joinDictionaries(collectors []*collector, i int) entries {
 }
 
 // joinArenas is joinDictionaries for a column that some worker has found too varied for one.
-func joinArenas(collectors []*collector, i int) (joined arena) {
-	for _, c := range collectors {
+func joinArenas(collectors []*collector, i int, shifts []int64) (joined arena) {
+	for worker, c := range collectors {
 		c.loosen(i)
-		if own := c.encoded[i].arena.blocks; len(joined.blocks) == 0 {
-			joined.blocks = own
-		} else {
-			c.renumber(i, int64(len(joined.blocks))*nextBlock)
-			joined.blocks = append(joined.blocks, own...)
-		}
+		shifts[worker] = int64(len(joined.blocks)) * nextBlock
+		joined.blocks = append(joined.blocks, c.encoded[i].arena.blocks...)
 	}
 	return joined
 }
 
-func (c *collector) renumber(i int, by int64) {
-	for _, chunk := range c.chunks {
-		for row := range chunk.columns[i].words {
-			chunk.columns[i].words[row] += by
+func (j *job) renumber(collectors []*collector, i int, shifts []int64, workers int) error {
+	for worker, c := range collectors {
+		if shifts[worker] == 0 {
+			continue
+		}
+		err := j.forEach(len(c.chunks), workers, func(_, n int) error {
+			words, shift := c.chunks[n].columns[i].words, shifts[worker]
+			for row := range words {
+				words[row] += shift
+			}
+			return nil
+		})
+		if err != nil {
+			return err
 		}
 	}
+	return nil
 }
