@@ -3,6 +3,8 @@ package hash
 import (
 	"bytes"
 	"hash/maphash"
+
+	"github.com/orieldb/oriel/sql/radix"
 )
 
 // Hashed tables use open addressing with linear probing, and stay at most half full.
@@ -70,7 +72,7 @@ func (t *bytesTable) number(key []byte, add bool) int32 {
 
 func (t *bytesTable) grow() {
 	old := t.slots
-	t.slots = make([]bytesSlot, max(2*len(old), initialSlots))
+	t.slots = radix.Make[bytesSlot](max(2*len(old), initialSlots))
 	mask := uint32(len(t.slots) - 1)
 	for _, slot := range old {
 		if slot.id != 0 {

@@ -3,6 +3,8 @@ package hash
 import (
 	"iter"
 	"math/bits"
+
+	"github.com/orieldb/oriel/sql/radix"
 )
 
 type intSlot struct {
@@ -61,7 +63,13 @@ func (t *intTable) number(keys []int64, nulls []bool, ids []int32, add bool) {
 
 func (t *intTable) probe(keys []int64, nulls []bool, ids []int32, add bool) {
 	slots, mask := t.slots, len(t.slots)-1
+	const cached, group = 1 << 15, 256
 	for row, key := range keys {
+		if row%group == 0 && len(slots) > cached { // With no branch between them, these misses overlap.
+			for i, key := range keys[row:min(row+group, len(keys))] {
+				ids[row+i] = slots[t.home(key)].id
+			}
+		}
 		if row < len(nulls) && nulls[row] {
 			ids[row] = t.null(add)
 			continue
@@ -120,14 +128,14 @@ func (t *intTable) rebuild(entries iter.Seq2[int64, int32], capacity int) {
 	span := uint64(t.high - t.low)
 	if span < uint64(max(6*capacity, min(64*t.rows, cached))) {
 		// The slack on both sides makes keys that keep rising, or falling, cost amortised constant time.
-		t.direct, t.base, t.slots = make([]int32, span+span/2+1), t.low-int64(span/4), nil
+		t.direct, t.base, t.slots = radix.Make[int32](int(span+span/2+1)), t.low-int64(span/4), nil
 		for key, id := range entries {
 			t.direct[key-t.base] = id
 		}
 		return
 	}
 	width := bits.Len(uint(2 * capacity))
-	t.slots, t.shift, t.direct = make([]intSlot, 1<<width), uint8(64-width), nil
+	t.slots, t.shift, t.direct = radix.Make[intSlot](1<<width), uint8(64-width), nil
 	for key, id := range entries {
 		i := t.home(key)
 		for t.slots[i].id != 0 {

@@ -1,6 +1,8 @@
 package vector
 
 import (
+	"slices"
+
 	"github.com/orieldb/oriel/sql/datetime"
 	"github.com/orieldb/oriel/sql/numeric"
 )
@@ -167,11 +169,11 @@ func (v *Vector) Append(src *Vector, lo, hi int) {
 	case Bool:
 		v.Bools = append(v.Bools, src.Bools[lo:hi]...)
 	case Float:
-		v.Floats = append(v.Floats, src.Floats[lo:hi]...)
+		v.Floats = appendAll(v.Floats, src.Floats[lo:hi])
 	case Interval:
 		v.Intervals = append(v.Intervals, src.Intervals[lo:hi]...)
 	default:
-		v.Ints = append(v.Ints, src.Ints[lo:hi]...)
+		v.Ints = appendAll(v.Ints, src.Ints[lo:hi])
 	}
 	if src.MayHaveNulls() {
 		v.Nulls = append(v.NullMask(), src.Nulls[lo:hi]...)
@@ -179,4 +181,12 @@ func (v *Vector) Append(src *Vector, lo, hi int) {
 		v.Nulls = append(v.Nulls, make([]bool, hi-lo)...)
 	}
 	v.rows += hi - lo
+}
+
+// appendAll doubles a long column that is full. append would add a quarter, and so copy it five times over.
+func appendAll[T any](column, values []T) []T {
+	if len(column) > 4*BatchRows && len(column)+len(values) > cap(column) {
+		column = slices.Grow(column, max(len(column), len(values)))
+	}
+	return append(column, values...)
 }
