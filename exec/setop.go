@@ -3,7 +3,6 @@ package exec
 import (
 	"github.com/orieldb/oriel/exec/flow"
 	"github.com/orieldb/oriel/planner/plan"
-	"github.com/orieldb/oriel/sql/vector"
 )
 
 func (x *scope) setOperation(n *plan.SetOp) (*flow.Source, error) {
@@ -53,52 +52,4 @@ func concatenate(sources []*flow.Source) *flow.Source {
 		}
 	}
 	return all
-}
-
-// intersectOrExcept counts the rows of the right side, then streams the left past the counts.
-func (x *scope) intersectOrExcept(n *plan.SetOp) *flow.Source {
-	return flow.Generate(func(emit flow.Emit) error {
-		rows := x.newSeen(n.Columns, x.stats(n))
-		defer rows.account.release()
-		var counts []int64
-		number := func(b *vector.Batch) ([]int32, error) {
-			ids, fresh, err := rows.add(b)
-			counts = append(counts, make([]int64, len(fresh))...)
-			return ids, err
-		}
-		err := x.each(n.Branches[1], func(b *vector.Batch) error {
-			ids, err := number(b)
-			for _, id := range ids {
-				counts[id]++
-			}
-			return err
-		})
-		if err != nil {
-			return err
-		}
-		var kept []int32
-		return x.each(n.Branches[0], func(b *vector.Batch) error {
-			ids, err := number(b)
-			if err != nil {
-				return err
-			}
-			kept = kept[:0]
-			for row, id := range ids {
-				matched := counts[id] > 0
-				if matched == (n.Operator == plan.Intersect) {
-					kept = append(kept, int32(row))
-				}
-				// ALL uses up one match; otherwise no later copy of the row may be kept.
-				switch {
-				case n.All:
-					counts[id]--
-				case n.Operator == plan.Intersect:
-					counts[id] = 0
-				default:
-					counts[id] = 1
-				}
-			}
-			return emitRows(b, kept, &rows.scratch, emit)
-		})
-	})
 }

@@ -116,7 +116,7 @@ func (x *scope) recursive(n *plan.Recursive) *flow.Source {
 	})
 }
 
-// seen numbers whole rows, in memory.
+// seen remembers whole rows, in memory.
 type seen struct {
 	table   *hash.Table
 	cursor  *hash.Cursor
@@ -129,14 +129,9 @@ func (x *scope) newSeen(columns []*plan.Column, stats *flow.Stats) *seen {
 	return &seen{table: table, cursor: table.Cursor(), account: x.newAccount(stats)}
 }
 
-func (s *seen) add(b *vector.Batch) (ids, fresh []int32, err error) {
-	ids, fresh = s.cursor.Add(b.Columns, b.Rows)
-	return ids, fresh, s.account.must(s.table.Footprint())
-}
-
 func (s *seen) onlyNew(b *vector.Batch, emit flow.Emit) error {
-	_, fresh, err := s.add(b)
-	if err != nil {
+	_, fresh := s.cursor.Add(b.Columns, b.Rows)
+	if err := s.account.must(s.table.Footprint()); err != nil {
 		return err
 	}
 	return emitRows(b, fresh, &s.scratch, emit)

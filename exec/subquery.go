@@ -128,7 +128,7 @@ func (x *scope) reduce(e *plan.Subquery, run func(flow.Emit) error, out *vector.
 	default:
 		var fields []types.Field
 		for _, column := range e.Plan.Output() {
-			fields = append(fields, types.Field{Name: column.Name, Type: column.Of})
+			fields = append(fields, types.Field{Name: column.Name, Type: column.Of, Mod: column.Mod})
 		}
 		eval.AppendRecord(out, fields, only.Columns, 0)
 	}

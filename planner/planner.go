@@ -67,6 +67,9 @@ func (p *Planner) PlanView(view *plan.Table) (*plan.Statement, error) {
 	return p.finish(analysed)
 }
 
+// Updatable says, for each column of a view, whether a write can set it. It is nil if the view takes no writes.
+func (p *Planner) Updatable(view *plan.Table) []bool { return p.analyzer().Updatable(view) }
+
 // ViewQuery returns the stored query of a view, analysed but not planned, for printing.
 func (p *Planner) ViewQuery(view *plan.Table) (*plan.Query, error) {
 	analysed, err := p.analyzer().View(view)

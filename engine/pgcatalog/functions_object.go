@@ -100,7 +100,7 @@ func (r registry) set(name string, arg *types.Type, produce func(*function.Call,
 	if len(results) > 1 {
 		f.Result = types.Record
 		for _, t := range results {
-			f.Columns = append(f.Columns, types.Field{Type: t})
+			f.Columns = append(f.Columns, types.Field{Type: t, Mod: types.NoMod})
 		}
 	}
 	r.Add(f)

@@ -34,13 +34,24 @@ func (s *Snapshot) standardSchemas(w *rowWriter) {
 	}
 }
 
-func writable(r *catalog.Relation) bool { return r.Kind == plan.OrdinaryTable && !isSystem(r) }
+// writable reports whether a write can set a column of r, or any column if that is nil.
+func (s *Snapshot) writable(r *catalog.Relation, c *catalog.Column) bool {
+	if r.Kind != plan.View || isSystem(r) {
+		return r.Kind == plan.OrdinaryTable && !isSystem(r)
+	}
+	view := s.catalog.Describe(r)
+	columns := s.session.Planner().Updatable(view)
+	if c == nil || columns == nil {
+		return slices.Contains(columns, true)
+	}
+	return columns[view.Ordinal(c.ID)]
+}
 
 func (s *Snapshot) standardTables(w *rowWriter) {
 	for r := range s.relations(plan.OrdinaryTable, plan.View) {
 		if !s.hidden(r) {
 			kind := either(r.Temporary, "LOCAL TEMPORARY", either(r.Kind == plan.View, "VIEW", "BASE TABLE"))
-			w.add(s.named("table", r, r.Name), row{"table_type": kind, "is_insertable_into": yesOrNo(writable(r)), "is_typed": "NO"})
+			w.add(s.named("table", r, r.Name), row{"table_type": kind, "is_insertable_into": yesOrNo(s.writable(r, nil)), "is_typed": "NO"})
 		}
 	}
 }
@@ -48,8 +59,9 @@ func (s *Snapshot) standardTables(w *rowWriter) {
 func (s *Snapshot) standardViews(w *rowWriter) {
 	for r := range s.relations(plan.View) {
 		if !s.hidden(r) {
+			writable := yesOrNo(s.writable(r, nil))
 			w.add(s.named("table", r, r.Name), row{
-				"view_definition": w.text(s.viewDefinition(r, false)), "check_option": "NONE", "is_updatable": "NO", "is_insertable_into": "NO",
+				"view_definition": w.text(s.viewDefinition(r, false)), "check_option": "NONE", "is_updatable": writable, "is_insertable_into": writable,
 				"is_trigger_updatable": "NO", "is_trigger_deletable": "NO", "is_trigger_insertable_into": "NO",
 			})
 		}
@@ -122,7 +134,7 @@ func (s *Snapshot) standardColumns(w *rowWriter) {
 			"column_name": c.Name, "ordinal_position": c.ID, "is_nullable": yesOrNo(!notNull(r, c)), "data_type": dataType(t),
 			"udt_catalog": s.catalog.Database(), "udt_schema": catalogSchema, "udt_name": t.Name, "dtd_identifier": strconv.Itoa(c.ID),
 			"is_self_referencing": "NO", "is_identity": yesOrNo(c.Identity != 0), "is_generated": either(c.Generated != nil, "ALWAYS", "NEVER"),
-			"is_updatable": yesOrNo(writable(r)),
+			"is_updatable": yesOrNo(s.writable(r, c)),
 		})
 	}
 }

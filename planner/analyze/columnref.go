@@ -27,16 +27,16 @@ func (a *analyzer) columnRef(s *scope, ref *pg.ColumnRef) plan.Expr {
 			return a.wholeRow(r, at)
 		}
 		if column := r.column(name, at); column != nil {
-			return r.ifExists(a.use(column, at))
+			return r.ifExists(a.read(column, at))
 		}
 		if e := a.systemColumn(r, name, at); e != nil {
 			return e
 		}
-		panic(failure(at, pgerr.UndefinedColumn, "column %s.%s does not exist", r.name, name))
+		panic(s.suggestColumn(failure(at, pgerr.UndefinedColumn, "column %s.%s does not exist", r.name, name), r.name, name))
 	}
 	for level := s; level != nil; level = level.parent {
 		if column := level.localColumn(name, at); column != nil {
-			return a.use(column, at)
+			return a.read(column, at)
 		}
 		if e := a.localSystemColumn(level, name, at); e != nil {
 			return e
@@ -49,7 +49,7 @@ func (a *analyzer) columnRef(s *scope, ref *pg.ColumnRef) plan.Expr {
 	if r := s.findRelation(path, at); r != nil {
 		return a.wholeRow(r, at)
 	}
-	panic(failure(at, pgerr.UndefinedColumn, `column "%s" does not exist`, name))
+	panic(s.suggestColumn(failure(at, pgerr.UndefinedColumn, `column "%s" does not exist`, name), "", name))
 }
 
 func (a *analyzer) localSystemColumn(s *scope, name string, at int32) (found plan.Expr) {
@@ -107,8 +107,8 @@ func (a *analyzer) wholeRow(r *relation, at int32) plan.Expr {
 	}
 	row := &plan.Row{Operation: plan.Op(types.Record), Whole: r.name}
 	for i, column := range r.columns {
-		row.Args = append(row.Args, a.use(column, at))
-		row.Fields = append(row.Fields, types.Field{Name: r.names[i], Type: column.Of})
+		row.Args = append(row.Args, a.read(column, at))
+		row.Fields = append(row.Fields, types.Field{Name: r.names[i], Type: column.Of, Mod: column.Mod})
 	}
 	return r.ifExists(a.ifPresent(r, row, at))
 }
@@ -165,7 +165,7 @@ func (a *analyzer) expandStar(s *scope, node *pg.Node) (list []namedExpr, ok boo
 	}
 	for _, r := range relations {
 		for i, column := range r.columns[:len(r.columns)-r.unstarred] {
-			list = append(list, namedExpr{r.names[i], r.ifExists(a.use(column, ref.Location)), ref.Location})
+			list = append(list, namedExpr{r.names[i], r.ifExists(a.read(column, ref.Location)), ref.Location})
 		}
 	}
 	return list, true

@@ -135,6 +135,9 @@ func (a *analyzer) constant(c *pg.A_Const) plan.Expr {
 }
 
 func (a *analyzer) typeCast(s *scope, cast *pg.TypeCast) plan.Expr {
+	if relation := a.rowTypeName(cast.TypeName); relation != nil {
+		return a.castToRowType(a.expr(s, cast.Arg), relation, cast)
+	}
 	t, mod := resolveType(cast.TypeName)
 	if array := cast.Arg.GetAArrayExpr(); array != nil && t.Elem != nil {
 		return a.array(s, array, t, mod)
@@ -264,7 +267,7 @@ func (a *analyzer) row(s *scope, e *pg.RowExpr) plan.Expr { return rowOf(a.expan
 func rowOf(args []plan.Expr) *plan.Row {
 	row := &plan.Row{Operation: plan.Op(types.Record, args...)}
 	for i, arg := range args {
-		row.Fields = append(row.Fields, types.Field{Name: "f" + strconv.Itoa(i+1), Type: arg.Type()})
+		row.Fields = append(row.Fields, types.Field{Name: "f" + strconv.Itoa(i+1), Type: arg.Type(), Mod: plan.ModOf(arg)})
 	}
 	return row
 }

@@ -45,7 +45,7 @@ func (a *analyzer) fromItem(s *scope, node *pg.Node) (*relation, []*relation) {
 	case *pg.Node_RangeFunction:
 		r = a.tableFunction(s, n.RangeFunction)
 	case *pg.Node_RangeTableSample:
-		panic(unsupported(start(node), "TABLESAMPLE"))
+		r = a.sampled(s, n.RangeTableSample)
 	default:
 		panic(unsupported(start(node), "XMLTABLE or JSON_TABLE"))
 	}
@@ -177,6 +177,8 @@ func tableCall(e plan.Expr, name string, definitions []*pg.Node, at int32) plan.
 		panic(failure(at, pgerr.SyntaxError, `a column definition list is only allowed for functions returning "record"`))
 	case definitions != nil && call.Function.Columns != nil:
 		panic(failure(at, pgerr.SyntaxError, "a column definition list is redundant for a function with OUT parameters"))
+	case definitions != nil && fields != nil && call.Function.Args[0] == types.Record:
+		panic(failure(startOf(definitions, 0), pgerr.SyntaxError, "a column definition list is redundant for a function returning a named composite type"))
 	case e.Type() != types.Record:
 		if call != nil && len(call.Function.Columns) == 1 {
 			name = call.Function.Columns[0].Name
@@ -188,14 +190,14 @@ func tableCall(e plan.Expr, name string, definitions []*pg.Node, at int32) plan.
 	result := plan.TableCall{Expr: e, Expand: true}
 	if definitions == nil {
 		for _, field := range fields {
-			result.Columns = append(result.Columns, &plan.Column{Name: field.Name, Of: field.Type, Mod: types.NoMod})
+			result.Columns = append(result.Columns, &plan.Column{Name: field.Name, Of: field.Type, Mod: field.Mod})
 		}
 		return result
 	}
 	call.Fields = nil
 	for _, node := range definitions {
 		t, mod := resolveType(node.GetColumnDef().TypeName)
-		call.Fields = append(call.Fields, types.Field{Name: node.GetColumnDef().Colname, Type: t})
+		call.Fields = append(call.Fields, types.Field{Name: node.GetColumnDef().Colname, Type: t, Mod: mod})
 		result.Columns = append(result.Columns, &plan.Column{Name: node.GetColumnDef().Colname, Of: t, Mod: mod})
 	}
 	return result

@@ -32,10 +32,18 @@ func (w *write) insertColumns(listed []*pg.Node, override pg.OverridingKind) *in
 		}
 		into.ordinals = append(into.ordinals, ordinal)
 	}
-	for ordinal := 0; listed == nil && ordinal < len(w.Table.Columns); ordinal++ {
-		into.ordinals = append(into.ordinals, ordinal)
-	}
 	return into
+}
+
+// reach extends an omitted column list over as many as n columns.
+func (c *insertColumns) reach(n int) {
+	for c.listed == nil && len(c.ordinals) < min(n, len(c.written().Columns)) {
+		ordinal := c.ordinalAt(len(c.ordinals))
+		if c.through != nil && slices.Contains(c.ordinals, ordinal) {
+			panic(failure(nowhere, pgerr.SyntaxError, `multiple assignments to same column "%s"`, c.Table.Columns[ordinal].Name))
+		}
+		c.ordinals = append(c.ordinals, ordinal)
+	}
 }
 
 func (c *insertColumns) defaultOf(ordinal int) plan.Expr {
@@ -47,7 +55,7 @@ func (c *insertColumns) defaultOf(ordinal int) plan.Expr {
 
 // fit converts one row, in which nil is DEFAULT, to the listed columns. nodes give positions.
 func (c *insertColumns) fit(row []plan.Expr, nodes []*pg.Node) []plan.Expr {
-	if len(row) > len(c.ordinals) {
+	if c.reach(len(row)); len(row) > len(c.ordinals) {
 		panic(failure(startOf(nodes, len(c.ordinals)), pgerr.SyntaxError, "INSERT has more expressions than target columns"))
 	}
 	if len(row) < len(c.listed) {
@@ -108,6 +116,7 @@ func (c *insertColumns) source(stmt *pg.SelectStmt) (*plan.QueryRef, []plan.Expr
 	ref := &plan.QueryRef{Query: new(plan.Query)}
 	if stmt.ValuesLists == nil || stmt.SortClause != nil || stmt.LimitCount != nil || stmt.LimitOffset != nil || stmt.WithClause != nil || stmt.LockingClause != nil {
 		ref.Query = c.query(stmt, newScope(c.scope))
+		c.reach(len(ref.Query.Output()))
 		for i := range min(len(ref.Query.Output()), len(c.ordinals)) {
 			c.typeTarget(&ref.Query.Targets[i], c.Table.Columns[c.ordinals[i]].Type)
 		}
@@ -138,7 +147,7 @@ func (w *write) onConflict(node *pg.OnConflictClause) {
 		panic(failure(node.Location, pgerr.SyntaxError, "ON CONFLICT DO UPDATE requires inference specification or constraint name").
 			hint("For example, ON CONFLICT (column_name)."))
 	}
-	w.Conflict.Existing, w.Conflict.Excluded = w.target.columns, plan.RowOf(w.Table)
+	w.Conflict.Existing, w.Conflict.Excluded = w.scan.Columns, plan.RowOf(w.Table)
 	s.visible = []*relation{w.target, w.standIn("excluded", w.Conflict.Excluded)}
 	values := w.setClause(node.TargetList, w.Conflict.Existing)
 	w.Conflict.Action = plan.Action{Kind: plan.Update, Values: values, When: w.condition(s, whereClause, "WHERE", node.WhereClause)}
@@ -163,7 +172,7 @@ func (w *write) arbiters(infer *pg.InferClause) (found []int) {
 	given := plan.Conjuncts(w.condition(s, purposes[IndexPredicate].clause, "WHERE", infer.GetWhereClause()))
 	asTarget := map[*plan.Column]plan.Expr{}
 	for i, column := range w.Rules.Row {
-		asTarget[column] = w.target.columns[i]
+		asTarget[column] = w.scan.Columns[i]
 	}
 	within := func(list, others []plan.Expr) bool {
 		return !slices.ContainsFunc(list, func(e plan.Expr) bool { return indexOf(others, e) < 0 })

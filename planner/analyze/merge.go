@@ -10,11 +10,11 @@ import (
 
 func (a *analyzer) merge(stmt *pg.MergeStmt, s *scope) *plan.Query {
 	w := a.startWrite(s, "MERGE", stmt.WithClause, stmt.Relation)
-	w.Merge, w.RowID, w.Old = true, rowID(w.target.item.(*plan.TableRef)), w.target.columns
+	w.Merge, w.RowID, w.Old = true, rowID(w.scan), w.scan.Columns
 	source, sourceNames := a.fromItem(s, stmt.SourceRelation)
 	both := joinNamespaces(sourceNames, []*relation{w.target})
 	s.visible = both
-	join := &plan.JoinRef{Left: source.item, Right: w.target.item, Condition: a.condition(s, joinClause, "JOIN/ON", stmt.JoinCondition)}
+	join := &plan.JoinRef{Left: source.item, Right: w.scan, Condition: w.inView(a.condition(s, joinClause, "JOIN/ON", stmt.JoinCondition))}
 	s.query.From, w.Recheck = []plan.FromItem{join}, join.Condition
 	test := func(kind plan.FormKind, column *plan.Column) plan.Expr { return plan.NewForm(kind, types.Bool, column) }
 	settled := map[pg.MergeMatchKind]bool{}
@@ -30,7 +30,7 @@ func (a *analyzer) merge(stmt *pg.MergeStmt, s *scope) *plan.Query {
 			s.visible, conditions = sourceNames, []plan.Expr{test(plan.IsNull, w.RowID)}
 			join.Kind |= plan.LeftJoin
 		case pg.MergeMatchKind_MERGE_WHEN_NOT_MATCHED_BY_SOURCE:
-			s.visible, conditions = []*relation{w.target}, []plan.Expr{test(plan.IsNull, presence(source.item))}
+			s.visible, conditions = []*relation{w.target}, []plan.Expr{w.inView(test(plan.IsNull, presence(source.item)))}
 			join.Kind |= plan.RightJoin
 		default:
 			s.visible, conditions = both, []plan.Expr{test(plan.IsNotNull, w.RowID), test(plan.IsNotNull, presence(source.item))}

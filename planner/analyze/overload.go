@@ -240,8 +240,8 @@ func (a *analyzer) apply(c candidate, args []plan.Expr, at int32) *plan.Call {
 			i, call.Written = c.slots[i], len(call.Args)
 		}
 		call.Args[i] = arg
-		// A function such as unnest passes its argument's records on.
-		if call.Fields == nil && isPolymorphic(f.Result) {
+		// A function such as unnest or json_populate_record passes the shape of its argument's records on.
+		if call.Fields == nil && (isPolymorphic(f.Result) || f.Result == types.Record) {
 			call.Fields = plan.FieldsOf(arg)
 		}
 	}

@@ -96,6 +96,8 @@ type definition struct {
 	role  role
 	// bound is marked as used when SQL that is being stored reads the column.
 	bound *plan.BoundColumn
+	// value, if set, gives what the column stands for: it is one of a view that is being written.
+	value func() plan.Expr
 }
 
 type role uint8
@@ -117,6 +119,14 @@ func (a *analyzer) use(column *plan.Column, at int32) *plan.Column {
 		bound.Used = true
 	}
 	a.uses = append(a.uses, use{column, at})
+	return column
+}
+
+// read is use for a column that the text names.
+func (a *analyzer) read(column *plan.Column, at int32) plan.Expr {
+	if value := a.definitions[a.use(column, at)].value; value != nil {
+		return value()
+	}
 	return column
 }
 
@@ -152,6 +162,11 @@ func (r *relation) column(name string, at int32) *plan.Column {
 	}
 	r.checkAllowed(at)
 	return r.columns[i]
+}
+
+func (r *relation) isJoin() bool {
+	join, ok := r.item.(*plan.JoinRef)
+	return ok && join.Left != nil
 }
 
 func (r *relation) checkAllowed(at int32) {

@@ -17,6 +17,10 @@ type write struct {
 	scope *scope
 	// target is the table as it was before the write.
 	target *relation
+	// scan reads the table, and through is set if the statement names a view of it.
+	scan    *plan.TableRef
+	through *writableView
+	command string
 }
 
 func (a *analyzer) startWrite(s *scope, command string, with *pg.WithClause, name *pg.RangeVar) *write {
@@ -26,34 +30,49 @@ func (a *analyzer) startWrite(s *scope, command string, with *pg.WithClause, nam
 	switch table := found.table; {
 	case table.System:
 		panic(failure(nowhere, pgerr.InsufficientPrivilege, "permission denied for table %s", table.Name))
-	case table.Kind == plan.View && !isUpdatable(a.view(table, s.depth+1)):
-		verb := map[string]string{"INSERT": "insert into", "UPDATE": "update", "DELETE": "delete from", "MERGE": "merge into"}[command]
-		panic(failure(nowhere, pgerr.ObjectNotInPrerequisiteState, `cannot %s view "%s"`, verb, table.Name))
-	case table.Kind == plan.View:
-		panic(unsupported(name.Location, "%s on a view", command))
 	case table.Kind == plan.MaterializedView:
 		panic(failure(nowhere, pgerr.WrongObjectType, `cannot change materialized view "%s"`, table.Name))
 	case table.Kind == plan.Sequence:
 		panic(failure(nowhere, pgerr.WrongObjectType, `cannot change sequence "%s"`, table.Name))
 	}
-	w := &write{analyzer: a, scope: s, target: a.stored(s, name, found)}
-	w.target.scanned = command != "INSERT"
-	w.Modify = &plan.Modify{Table: found.table, Rules: a.rules(found.table), Verb: &plan.Column{Name: "merge_action", Of: types.Text, Mod: types.NoMod}}
+	w := &write{analyzer: a, scope: s, command: command}
+	if view := found.table; view.Kind == plan.View {
+		w.through = reduceView(view, a.view(view, s.depth+1), command)
+		w.scan = w.through.base
+		w.target = a.name(s, &plan.QueryRef{View: view}, name.Relname, found.names, w.viewColumns(w.scan.Columns), name.Alias)
+		w.target.schema = view.Schema
+	} else {
+		w.target = a.stored(s, name, found)
+		w.scan, w.target.scanned = w.target.item.(*plan.TableRef), command != "INSERT"
+	}
+	table := w.scan.Table
+	w.Modify = &plan.Modify{Table: table, Rules: a.rules(table), Verb: &plan.Column{Name: "merge_action", Of: types.Text, Mod: types.NoMod}}
 	s.query.Write = &plan.Write{Command: command, Modify: w.Modify}
 	return w
 }
 
-// isUpdatable reports whether a view's query has the plain form that PostgreSQL writes through.
-func isUpdatable(q *plan.Query) bool {
-	if len(q.From) != 1 || q.Distinct || q.DistinctOn != nil || q.Grouped || q.With != nil || q.Limit != nil || q.Offset != nil ||
-		q.WindowCalls != nil || slices.ContainsFunc(q.Targets, returnsSets) {
-		return false
+// written returns the relation that the statement names.
+func (w *write) written() *plan.Table {
+	if w.through != nil {
+		return w.through.view
 	}
-	if ref, ok := q.From[0].(*plan.QueryRef); ok {
-		return ref.View != nil && isUpdatable(ref.Query)
+	return w.Table
+}
+
+// inView restricts a condition on the target's rows to those that the statement can see.
+func (w *write) inView(condition plan.Expr) plan.Expr {
+	if w.through == nil {
+		return condition
 	}
-	_, isTable := q.From[0].(*plan.TableRef)
-	return isTable
+	return conjoin(w.through.filter, condition)
+}
+
+// exposed returns the columns that the statement sees of a row of the table.
+func (w *write) exposed(row []*plan.Column) []*plan.Column {
+	if w.through == nil {
+		return row
+	}
+	return w.viewColumns(row)
 }
 
 func rowID(ref *plan.TableRef) *plan.Column {
@@ -66,12 +85,12 @@ func rowID(ref *plan.TableRef) *plan.Column {
 // scanTarget analyses the rows that UPDATE or DELETE applies to.
 func (w *write) scanTarget(from []*pg.Node, where *pg.Node) {
 	s, q := w.scope, w.scope.query
-	w.RowID, w.Old = rowID(w.target.item.(*plan.TableRef)), w.target.columns
-	q.From, s.visible = []plan.FromItem{w.target.item}, []*relation{w.target}
+	w.RowID, w.Old = rowID(w.scan), w.scan.Columns
+	q.From, s.visible = []plan.FromItem{w.scan}, []*relation{w.target}
 	w.target.barred = "The target table cannot be referenced from this part of the query."
 	w.fromClause(s, from)
 	w.target.barred = ""
-	q.Where = w.condition(s, whereClause, "WHERE", where)
+	q.Where = w.inView(w.condition(s, whereClause, "WHERE", where))
 	w.Recheck = q.Where
 }
 
@@ -80,7 +99,7 @@ func (w *write) standIn(name string, columns []*plan.Column) *relation {
 	for _, column := range columns {
 		column.Relation = name
 	}
-	return w.declare(w.scope, &relation{name: name, schema: w.target.schema, names: w.target.names, columns: columns, item: &plan.TableRef{Table: w.Table}})
+	return w.declare(w.scope, &relation{name: name, schema: w.target.schema, names: w.target.names, columns: w.exposed(columns), item: &plan.TableRef{Table: w.written()}})
 }
 
 // returning analyses RETURNING, where the target's name means the row as it was written.
@@ -94,7 +113,7 @@ func (w *write) returning(nodes []*pg.Node) *plan.Query {
 	offer := func(name string, columns []*plan.Column, absent plan.ActionKind) {
 		if !slices.ContainsFunc(s.visible, func(r *relation) bool { return r.name == name }) {
 			exists := w.operator("<>", nowhere, w.Verb, textConstant(absent.String()))
-			s.visible = append(s.visible, &relation{name: name, names: w.target.names, columns: columns, item: w.target.item, qualifiedOnly: true, exists: exists})
+			s.visible = append(s.visible, &relation{name: name, names: w.target.names, columns: w.exposed(columns), item: w.target.item, qualifiedOnly: true, exists: exists})
 		}
 	}
 	switch {
@@ -124,10 +143,28 @@ func (a *analyzer) update(stmt *pg.UpdateStmt, s *scope) *plan.Query {
 	return w.returning(stmt.ReturningList)
 }
 
+// ordinal returns the column of the table that an entry of SET, or of an INSERT's list, means.
 func (w *write) ordinal(target *pg.ResTarget) int {
-	ordinal := w.Table.OrdinalOf(target.Name)
-	if ordinal < 0 {
-		panic(failure(target.Location, pgerr.UndefinedColumn, `column "%s" of relation "%s" does not exist`, target.Name, w.Table.Name))
+	i := w.written().OrdinalOf(target.Name)
+	if i < 0 {
+		missing := failure(target.Location, pgerr.UndefinedColumn, `column "%s" of relation "%s" does not exist`, target.Name, w.written().Name)
+		if target.Indirection != nil && target.Name == w.target.name {
+			missing = missing.hint("SET target columns cannot be qualified with the relation name.")
+		}
+		panic(missing)
+	}
+	return w.ordinalAt(i)
+}
+
+// ordinalAt returns the column of the table for a column of the relation that the statement names.
+func (w *write) ordinalAt(i int) int {
+	if w.through == nil {
+		return i
+	}
+	ordinal := w.through.ordinal(i)
+	if view := w.through.view; ordinal < 0 {
+		panic(failure(nowhere, pgerr.FeatureNotSupported, `cannot %s column "%s" of view "%s"`, writeVerbs[w.command], view.Columns[i].Name, view.Name).
+			detail("View columns that are not columns of their base relation are not updatable."))
 	}
 	return ordinal
 }

@@ -146,6 +146,12 @@ func (w *printer) fromItem(item plan.FromItem) {
 	if listsColumns {
 		w.wrapped(true, func() { list(w, alias.Columns, func(column *plan.Column) { w.name(column.Name) }) })
 	}
+	if ref, ok := item.(*plan.TableRef); ok && ref.Sample != nil {
+		w.call(" TABLESAMPLE "+ref.Sample.Method+" ", withoutImplicitCasts(ref.Sample.Percent))
+		if ref.Sample.Seed != nil {
+			w.call(" REPEATABLE ", withoutImplicitCasts(ref.Sample.Seed))
+		}
+	}
 }
 
 func (w *printer) lateral(is bool) {
@@ -157,7 +163,7 @@ func (w *printer) lateral(is bool) {
 // definesColumns reports whether a function gets the shape of its records from a column list.
 func definesColumns(call plan.TableCall) bool {
 	e, ok := call.Expr.(*plan.Call)
-	return ok && call.Expand && e.Function.Result == types.Record && e.Function.Columns == nil
+	return ok && call.Expand && e.Function.Result == types.Record && e.Function.Columns == nil && plan.FieldsOf(e.Args[0]) == nil
 }
 
 func (w *printer) columnList(columns []*plan.Column, typed bool) {

@@ -24,7 +24,9 @@ func (l *lowerer) fromItem(item plan.FromItem) (node plan.Node) {
 		if ref.RowID != nil {
 			scan.Columns, scan.Ordinals = append(scan.Columns, ref.RowID), append(scan.Ordinals, plan.RowID)
 		}
-		node = scan
+		if node = scan; ref.Sample != nil {
+			node = filter(scan, l.expr(ref.Sample.Test))
+		}
 	case *plan.QueryRef:
 		node = l.query(ref.Query)
 		l.aliasOutput(ref.Columns, ref.Ordinals, ref.Query)

@@ -128,6 +128,9 @@ type Cast struct {
 	ElementIn *Column
 	Mod       types.Mod
 	Explicit  bool
+	// RowType and Fields are set for a cast to the row type of a relation, which only says the shape of a record.
+	RowType *Table
+	Fields  []types.Field
 }
 
 // FormKind names a construct of SQL that is not a function.
@@ -253,6 +256,10 @@ func ModOf(e Expr) types.Mod {
 		return e.Mod
 	case *Cast:
 		return e.Mod
+	case *Field:
+		if fields := FieldsOf(e.Args[0]); e.Index < len(fields) {
+			return fields[e.Index].Mod
+		}
 	case *Case:
 		return CommonMod(e.Results())
 	case *Comparison:
@@ -304,6 +311,8 @@ func FieldsOf(e Expr) []types.Field {
 	case *Row:
 		return e.Fields
 	case *Call:
+		return e.Fields
+	case *Cast:
 		return e.Fields
 	case *Case:
 		return firstFields(e.Results())

@@ -127,7 +127,14 @@ type TableRef struct {
 	// Ordinals says, for each of Columns, its index in Table.Columns.
 	Ordinals []int
 	// RowID is set if the statement writes or locks the table.
-	RowID *Column
+	RowID  *Column
+	Sample *Sample
+}
+
+// Sample is TABLESAMPLE. Seed may be nil, and Test selects the rows.
+type Sample struct {
+	Method              string
+	Percent, Seed, Test Expr
 }
 
 // QueryRef is a subquery, or a view. Columns match the query's output by position.

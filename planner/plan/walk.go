@@ -137,7 +137,7 @@ func sameOperation(a, b Expr) bool {
 		return ok && a.Index == b.Index
 	case *Call:
 		b, ok := b.(*Call)
-		return ok && a.Function == b.Function && a.Spread == b.Spread
+		return ok && a.Function == b.Function && a.Spread == b.Spread && slices.Equal(a.Fields, b.Fields)
 	case *Cast:
 		b, ok := b.(*Cast)
 		return ok && a.Mod == b.Mod && (a.Mod < 0 || a.Explicit == b.Explicit)

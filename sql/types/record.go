@@ -10,6 +10,8 @@ import (
 type Field struct {
 	Name string
 	Type *Type
+	// Mod is known to the planner only: a record's value does not keep it.
+	Mod Mod
 }
 
 // PackField appends one field of a record. A record describes itself: it is its fields one after

@@ -2,6 +2,7 @@ package json
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/jsondoc"
@@ -10,28 +11,18 @@ import (
 	"github.com/orieldb/oriel/sql/vector"
 )
 
+// registerRecords adds the functions that read objects as records. Those that populate take a record
+// first, which has the shape of the result, and the values for missing keys.
 func (r reader[D]) registerRecords() {
-	r.Scalar(r.t.Name+"_to_record", args(r.t), types.Record, function.Appending(r.toRecord)).Volatility = function.Stable
-
-	name := r.t.Name + "_to_recordset"
-	refuse := cannotCall(name, "a scalar", "an object")
-	if r.t == jsonb {
-		refuse = cannotCall(name, "a non-array", "a non-array")
+	for verb, list := range map[string][]*types.Type{"_to": {r.t}, "_populate": {types.Record, r.t}} {
+		name := r.t.Name + verb + "_record"
+		add := func(f *function.Function) {
+			f.Args, f.Result, f.Volatility, f.CalledOnNull = list, types.Record, function.Stable, len(list) > 1
+			r.Add(f)
+		}
+		add(&function.Function{Name: name, Scalar: r.toRecord(name)})
+		add(&function.Function{Name: name + "set", Set: r.toRecordSet(name + "set")})
 	}
-	r.addSet(name, types.Record, jsondoc.Array, refuse, func(c *function.Call, w *function.SetWriter, _ []byte, object D) error {
-		if len(c.Columns) == 0 {
-			return errNoColumns(name)
-		}
-		if object.Kind() != jsondoc.Object {
-			return errInvalid("argument of %s must be an array of objects", name)
-		}
-		for i, column := range c.Columns {
-			if err := r.convert(c, column, object.Field([]byte(column.Name)), w.Columns[i]); err != nil {
-				return err
-			}
-		}
-		return nil
-	}).Volatility = function.Stable
 }
 
 func errNoColumns(name string) error {
@@ -39,27 +30,101 @@ func errNoColumns(name string) error {
 		WithHint("Provide a non-null record argument, or call the function in the FROM clause using a column definition list.")
 }
 
-func (r reader[D]) toRecord(c *function.Call, row int, dst []byte) ([]byte, error) {
-	if len(c.Columns) == 0 {
-		return nil, errNoColumns(r.t.Name + "_to_record")
-	}
-	object, err := r.open(c.Args[0].Bytes(row))
-	if err != nil {
-		return nil, err
-	}
-	if err := cannotCall("populate_composite", "a scalar", "an array").check(object.Kind(), jsondoc.Object); err != nil {
-		return nil, err
-	}
-	value := &function.Scratch[scratch](c).value
-	for _, column := range c.Columns {
-		value.Kind = column.Type.Kind
-		value.Reset()
-		if err := r.convert(c, column, object.Field([]byte(column.Name)), value); err != nil {
-			return nil, err
+func (r reader[D]) toRecord(name string) function.Kernel {
+	return function.PerRow(func(c *function.Call, row int) error {
+		document := c.Args[len(c.Args)-1]
+		switch {
+		case len(c.Columns) == 0:
+			return errNoColumns(name)
+		case document.IsNull(row):
+			c.Out.AppendRow(c.Args[0], row)
+			return nil
 		}
-		dst = types.PackField(dst, column, value, 0)
+		object, err := r.open(document.Bytes(row))
+		if err != nil {
+			return err
+		}
+		if err := cannotCall("populate_composite", "a scalar", "an array").check(object.Kind(), jsondoc.Object); err != nil {
+			return err
+		}
+		value, dst := &function.Scratch[scratch](c).value, c.Out.BeginBytes()
+		base, err := baseRecord(c, row)
+		for i := 0; err == nil && i < len(c.Columns); i++ {
+			value.Kind = c.Columns[i].Type.Kind
+			value.Reset()
+			if err = r.populate(c, i, object, base, value); err == nil {
+				dst = types.PackField(dst, c.Columns[i], value, 0)
+			}
+		}
+		if err != nil {
+			return err
+		}
+		return c.EndValue(dst)
+	})
+}
+
+func (r reader[D]) toRecordSet(name string) function.SetKernel {
+	refuse := cannotCall(name, "a scalar", "an object")
+	if r.t == jsonb {
+		refuse = cannotCall(name, "a non-array", "a non-array")
 	}
-	return dst, nil
+	return function.Yielding(func(c *function.Call, row int, w *function.SetWriter) error {
+		document := c.Args[len(c.Args)-1]
+		switch {
+		case len(c.Columns) == 0:
+			return errNoColumns(name)
+		case document.IsNull(row):
+			return nil
+		}
+		array, err := r.open(document.Bytes(row))
+		if err != nil {
+			return err
+		}
+		if err := refuse.check(array.Kind(), jsondoc.Array); err != nil {
+			return err
+		}
+		base, err := baseRecord(c, row)
+		if err != nil {
+			return err
+		}
+		for _, object := range array.Items() {
+			if object.Kind() != jsondoc.Object {
+				return errInvalid("argument of %s must be an array of objects", name)
+			}
+			for i, out := range w.Columns {
+				if err := r.populate(c, i, object, base, out); err != nil {
+					return err
+				}
+			}
+			if err := w.EndRow(); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// baseRecord returns the values for missing keys, or nil.
+func baseRecord(c *function.Call, row int) ([]vector.Vector, error) {
+	if len(c.Args) == 1 || c.Args[0].IsNull(row) {
+		return nil, nil
+	}
+	base := &function.Scratch[scratch](c).record
+	base.Unpack(c.Args[0].Bytes(row))
+	if !slices.EqualFunc(base.Fields, c.Columns, func(a, b types.Field) bool { return a.Type == b.Type }) {
+		return nil, pgerr.New(pgerr.DatatypeMismatch, "function return row and query-specified return row do not match")
+	}
+	return base.Values, nil
+}
+
+// populate appends the value of one column.
+func (r reader[D]) populate(c *function.Call, column int, object D, base []vector.Vector, out *vector.Vector) error {
+	value := object.Field([]byte(c.Columns[column].Name))
+	if value == nil && base != nil {
+		out.AppendRow(&base[column], 0)
+		return nil
+	}
+	return r.convert(c, c.Columns[column], value, out)
 }
 
 // convert appends a value, which may be missing, as the type of a column.
@@ -81,7 +146,7 @@ func (r reader[D]) convert(c *function.Call, column types.Field, value D, out *v
 	default:
 		s.text = value.AppendPlain(s.text[:0])
 	}
-	return column.Type.Codec.Parse(c.Env, s.text, types.NoMod, out)
+	return column.Type.Codec.Parse(c.Env, s.text, column.Mod, out)
 }
 
 // convertArray takes the number of dimensions, and their lengths, from the first elements.
@@ -102,7 +167,7 @@ func (r reader[D]) convertArray(c *function.Call, column types.Field, value D, o
 	visit = func(value D, path []int) error {
 		switch {
 		case len(path) == len(dims):
-			return r.convert(c, types.Field{Name: column.Name, Type: column.Type.Elem}, value, elems)
+			return r.convert(c, types.Field{Name: column.Name, Type: column.Type.Elem, Mod: column.Mod}, value, elems)
 		case value.Kind() != jsondoc.Array:
 			var subscripts []byte
 			for _, i := range path {

@@ -68,6 +68,7 @@ type scratch struct {
 	builder  jsondoc.Builder
 	text     []byte
 	value    vector.Vector
+	record   types.Row
 }
 
 // textArray returns an argument of type text[].

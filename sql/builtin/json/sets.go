@@ -36,7 +36,7 @@ func (r reader[D]) registerSets() {
 			w.Columns[0].AppendBytes(key)
 			r.appendValue(w.Columns[1], t, value)
 			return nil
-		}).Columns = []types.Field{{Name: "key", Type: text}, {Name: "value", Type: t}}
+		}).Columns = []types.Field{{Name: "key", Type: text, Mod: types.NoMod}, {Name: "value", Type: t, Mod: types.NoMod}}
 
 		name = r.t.Name + "_array_elements" + suffix
 		if refuse = cannotCall(name, "a scalar", "a non-array"); r.t == jsonb {
@@ -45,7 +45,7 @@ func (r reader[D]) registerSets() {
 		r.addSet(name, t, jsondoc.Array, refuse, func(_ *function.Call, w *function.SetWriter, _ []byte, value D) error {
 			r.appendValue(w.Columns[0], t, value)
 			return nil
-		}).Columns = []types.Field{{Name: "value", Type: t}}
+		}).Columns = []types.Field{{Name: "value", Type: t, Mod: types.NoMod}}
 	}
 	name := r.t.Name + "_object_keys"
 	r.addSet(name, text, jsondoc.Object, cannotCall(name, "a scalar", "an array"), func(_ *function.Call, w *function.SetWriter, key []byte, _ D) error {

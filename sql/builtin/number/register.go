@@ -23,6 +23,7 @@ func Register(r *function.Registry) {
 	registerBuckets(r)
 	registerSeries(r)
 	registerRandom(r)
+	registerSampling(r)
 }
 
 // closed registers, under each name, a function whose arguments and result have one type.

@@ -1,0 +1,13 @@
+CREATE TABLE sale (id int, amount int, amounts int, region text, día date);
+CREATE TABLE shop (id int, regions text, name text);
+SELECT amuont FROM sale;
+SELECT amountz FROM sale;
+SELECT dia FROM sale;
+SELECT "Region" FROM sale s;
+SELECT regio FROM sale JOIN shop USING (id);
+SELECT s.name FROM sale s, shop h;
+SELECT idd FROM sale a, sale b, shop c;
+SELECT nothing_like_it FROM sale;
+SELECT (SELECT nam FROM sale) FROM shop;
+SELECT rank(1) WITHIN GROUP (ORDER BY id) OVER () FROM sale;
+DROP TABLE sale, shop;
