@@ -6,6 +6,7 @@ import (
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/types"
 )
 
 // setClause returns the new value of every column.
@@ -82,6 +83,9 @@ func (w *write) multipleValues(multiple *pg.MultiAssignRef) (list []plan.Expr) {
 }
 
 func (w *write) assignElement(array, value plan.Expr, column *plan.TableColumn, target *pg.ResTarget) plan.Expr {
+	if column.Type == types.JSONB && value != nil {
+		return w.assignInJSON(array, value, target)
+	}
 	if column.Type.Elem == nil || value == nil {
 		panic(unsupported(target.Location, "this assignment to a part of a value of type %s", column.Type))
 	}
@@ -98,4 +102,23 @@ func (w *write) assignElement(array, value plan.Expr, column *plan.TableColumn, 
 		args = append(args, w.index(w.scope, step.GetAIndices().Uidx))
 	}
 	return plan.NewForm(plan.AssignElement, column.Type, args...)
+}
+
+// assignInJSON starts a NULL document as an array or an object, by the type of the first subscript.
+func (w *write) assignInJSON(document, value plan.Expr, target *pg.ResTarget) plan.Expr {
+	at := target.Location
+	part := w.coerce(value, types.JSONB, types.NoMod, function.Assignment)
+	if part == nil {
+		panic(failure(at, pgerr.DatatypeMismatch, `subscripted assignment to "%s" requires type jsonb but expression is of type %s`, target.Name, value.Type()).
+			hint("You will need to rewrite or cast the expression."))
+	}
+	orElse := func(e plan.Expr, text string) plan.Expr {
+		return plan.NewForm(plan.Coalesce, types.JSONB, e, plan.NewConst(types.JSONB, w.parseValue([]byte(text), types.JSONB, types.NoMod, at)))
+	}
+	path, startsWithIndex := w.jsonSubscripts(w.scope, target.Indirection, at)
+	empty := "{}"
+	if startsWithIndex {
+		empty = "[]"
+	}
+	return w.builtin("jsonb_assign", at, orElse(document, empty), path, orElse(part, "null"))
 }

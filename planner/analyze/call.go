@@ -31,6 +31,10 @@ type callSite struct {
 	mark, sets int
 }
 
+func (a *analyzer) newSite(s *scope, node *pg.FuncCall) *callSite {
+	return &callSite{FuncCall: node, name: strings.Join(parser.Names(node.Funcname), "."), mark: len(a.uses), sets: len(s.sets)}
+}
+
 func (c *callSite) fail(code pgerr.Code, format string, args ...any) bailout {
 	return failure(c.Location, code, format, args...)
 }
@@ -38,7 +42,7 @@ func (c *callSite) fail(code pgerr.Code, format string, args ...any) bailout {
 func (a *analyzer) call(s *scope, node *pg.FuncCall) plan.Expr {
 	node = desugarMedian(node)
 	path := parser.Names(node.Funcname)
-	site := &callSite{FuncCall: node, name: strings.Join(path, "."), mark: len(a.uses), sets: len(s.sets)}
+	site := a.newSite(s, node)
 	args, names := a.arguments(s, node)
 	name, builtin := builtinName(path)
 	if !builtin && path[len(path)-2] != "information_schema" {

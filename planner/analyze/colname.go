@@ -65,7 +65,8 @@ func suggestName(node *pg.Node, e plan.Expr) (name string, firm bool) {
 	case *pg.Node_CoalesceExpr:
 		return "coalesce", true
 	}
-	return "", false
+	name = jsonName(node)
+	return name, name != ""
 }
 
 func subqueryName(link *pg.SubLink, e plan.Expr) (name string, firm bool) {

@@ -41,8 +41,7 @@ func (a *analyzer) columnRef(s *scope, ref *pg.ColumnRef) plan.Expr {
 		if e := a.localSystemColumn(level, name, at); e != nil {
 			return e
 		}
-		if e := level.outputAlias(name, at); e != nil {
-			plan.EachUse(e, func(c *plan.Column) { a.use(c, at) })
+		if e := a.outputAlias(level, name, at); e != nil {
 			return e
 		}
 	}
@@ -86,8 +85,8 @@ func (a *analyzer) systemColumn(r *relation, name string, at int32) plan.Expr {
 }
 
 // outputAlias resolves a name in QUALIFY that is no input column.
-func (s *scope) outputAlias(name string, at int32) plan.Expr {
-	if s.clause != qualifyClause {
+func (a *analyzer) outputAlias(s *scope, name string, at int32) plan.Expr {
+	if !s.qualifying {
 		return nil
 	}
 	i := s.outputNamed(name, "QUALIFY", at)
@@ -98,6 +97,15 @@ func (s *scope) outputAlias(name string, at int32) plan.Expr {
 	if plan.IsVolatile(e) || plan.Contains(e, plan.ReturnsSet) {
 		panic(unsupported(at, "QUALIFY on an output column that is volatile or returns a set"))
 	}
+	plan.EachUse(e, func(c *plan.Column) {
+		switch d := a.definitions[a.use(c, at)]; {
+		case d.scope != s:
+		case d.role == windowResult && !s.clause.windows:
+			panic(failure(at, pgerr.WindowingError, "window functions are not allowed in %s", s.clause.name))
+		case d.role == aggregateResult && !s.clause.aggregates:
+			panic(failure(at, pgerr.GroupingError, "aggregate functions are not allowed in %s", s.clause.name))
+		}
+	})
 	return e
 }
 

@@ -84,8 +84,6 @@ func (a *analyzer) expr(s *scope, node *pg.Node) plan.Expr {
 		return a.valueFunction(n.SqlvalueFunction)
 	case *pg.Node_GroupingFunc:
 		return a.grouping(s, n.GroupingFunc)
-	case *pg.Node_JsonIsPredicate:
-		return a.isJSON(s, n.JsonIsPredicate)
 	case *pg.Node_MergeSupportFunc:
 		for level := s; level != nil; level = level.parent {
 			if level.verb != nil {
@@ -98,7 +96,7 @@ func (a *analyzer) expr(s *scope, node *pg.Node) plan.Expr {
 	}
 	switch name := nodeName(node); {
 	case strings.HasPrefix(name, "Json"):
-		panic(unsupported(start(node), "SQL/JSON syntax (%s)", name))
+		return a.jsonExpr(s, node)
 	case strings.HasPrefix(name, "Xml"):
 		panic(unsupported(start(node), "XML"))
 	case name == "CurrentOfExpr":

@@ -46,8 +46,10 @@ func (a *analyzer) fromItem(s *scope, node *pg.Node) (*relation, []*relation) {
 		r = a.tableFunction(s, n.RangeFunction)
 	case *pg.Node_RangeTableSample:
 		r = a.sampled(s, n.RangeTableSample)
+	case *pg.Node_JsonTable:
+		r = a.jsonTable(s, n.JsonTable)
 	default:
-		panic(unsupported(start(node), "XMLTABLE or JSON_TABLE"))
+		panic(unsupported(start(node), "XMLTABLE"))
 	}
 	return r, []*relation{r}
 }

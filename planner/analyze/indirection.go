@@ -65,14 +65,9 @@ func fieldOf(record plan.Expr, i int, field types.Field) plan.Expr {
 func (a *analyzer) subscript(s *scope, e plan.Expr, steps []*pg.Node, at int32) plan.Expr {
 	isSlice := slices.ContainsFunc(steps, func(step *pg.Node) bool { return step.GetAIndices().IsSlice })
 	switch t := e.Type(); {
-	case t == types.JSONB && isSlice:
-		panic(failure(at, pgerr.DatatypeMismatch, "jsonb subscript does not support slices"))
 	case t == types.JSONB:
-		path := make([]plan.Expr, len(steps))
-		for i, step := range steps {
-			path[i] = a.explicit(a.expr(s, step.GetAIndices().Uidx), types.Text, types.NoMod, at)
-		}
-		return a.operator("#>", at, e, plan.NewForm(plan.MakeArray, types.Text.Array, path...))
+		path, _ := a.jsonSubscripts(s, steps, at)
+		return a.operator("#>", at, e, path)
 	case t == types.Name && !isSlice && len(steps) == 1:
 		// A name is subscripted as the C array that it is in PostgreSQL, from 0.
 		one := plan.Int(types.Int4, 1)
@@ -110,4 +105,22 @@ func (a *analyzer) index(s *scope, node *pg.Node) plan.Expr {
 		panic(failure(start(node), pgerr.DatatypeMismatch, "array subscript must have type integer"))
 	}
 	return index
+}
+
+// jsonSubscripts returns the subscripts of a jsonb as an array of text.
+func (a *analyzer) jsonSubscripts(s *scope, steps []*pg.Node, at int32) (path plan.Expr, startsWithIndex bool) {
+	names := make([]plan.Expr, len(steps))
+	for i, step := range steps {
+		indices := step.GetAIndices()
+		switch {
+		case indices == nil:
+			panic(unsupported(at, "assignment to a field"))
+		case indices.IsSlice:
+			panic(failure(max(start(indices.Uidx), at), pgerr.DatatypeMismatch, "jsonb subscript does not support slices"))
+		}
+		name := a.known(a.expr(s, indices.Uidx))
+		isIndex := name.Type().Category == types.CategoryNumeric
+		names[i], startsWithIndex = a.explicit(name, types.Text, types.NoMod, at), startsWithIndex || i == 0 && isIndex
+	}
+	return plan.NewForm(plan.MakeArray, types.Text.Array, names...), startsWithIndex
 }

@@ -37,24 +37,44 @@ func (a *analyzer) locking(s *scope, node *pg.LockingClause) {
 		}
 	}
 	for _, r := range relations {
-		switch ref := r.item.(type) {
-		case *plan.QueryRef:
-			panic(unsupported(nowhere, "%s through a view or a subquery (%s)", name, cmp.Or(r.name, "unnamed")))
-		case *plan.TableRef:
-			if r.nullable {
-				panic(failure(nowhere, pgerr.FeatureNotSupported, "%s cannot be applied to the nullable side of an outer join", name))
+		ref, _ := r.item.(*plan.TableRef)
+		recheck := q.Where
+		if inner, ok := r.item.(*plan.QueryRef); ok {
+			if !selectsColumns(inner.Query) {
+				panic(unsupported(nowhere, "%s through a view or a subquery (%s) that is not a selection from one table", name, cmp.Or(r.name, "unnamed")))
 			}
-			if ref.Table.Kind != plan.OrdinaryTable || ref.Table.System || len(ref.Columns) != len(ref.Table.Columns) {
-				panic(unsupported(nowhere, `%s on "%s"`, name, ref.Table.Name))
-			}
-			a.writes = true
-			q.Locks = append(q.Locks, &plan.Lock{
-				Table: ref.Table, RowID: rowID(ref), Old: ref.Columns, Recheck: q.Where,
-				Exclusive: node.Strength >= pg.LockClauseStrength_LCS_FORNOKEYUPDATE,
-				Wait:      plan.Wait + plan.LockWait(node.WaitPolicy-pg.LockWaitPolicy_LockWaitBlock),
-			})
+			reduced := reduce(inner.Query)
+			ref, recheck = reduced.base, conjoin(reduced.filter, recheck)
 		}
+		switch {
+		case ref == nil:
+			continue
+		case r.nullable:
+			panic(failure(nowhere, pgerr.FeatureNotSupported, "%s cannot be applied to the nullable side of an outer join", name))
+		case ref.Table.Kind != plan.OrdinaryTable || ref.Table.System || len(ref.Columns) != len(ref.Table.Columns):
+			panic(unsupported(nowhere, `%s on "%s"`, name, ref.Table.Name))
+		}
+		a.writes = true
+		q.Locks = append(q.Locks, &plan.Lock{
+			Table: ref.Table, RowID: rowID(ref), Old: ref.Columns, Recheck: recheck,
+			Exclusive: node.Strength >= pg.LockClauseStrength_LCS_FORNOKEYUPDATE,
+			Wait:      plan.Wait + plan.LockWait(node.WaitPolicy-pg.LockWaitPolicy_LockWaitBlock),
+		})
 	}
+}
+
+// selectsColumns reports whether q only picks rows and columns of a table. A computed column would be
+// stale if the row changed while its lock was awaited.
+func selectsColumns(q *plan.Query) bool {
+	computed := func(target plan.Item) bool {
+		_, plain := target.Expr.(*plan.Column)
+		return !plain
+	}
+	if whyNotUpdatable(q) != "" || slices.ContainsFunc(q.Targets[:len(q.Targets)-q.Hidden], computed) {
+		return false
+	}
+	inner, ok := q.From[0].(*plan.QueryRef)
+	return !ok || selectsColumns(inner.Query)
 }
 
 func returnsSets(item plan.Item) bool { return plan.Contains(item.Expr, plan.ReturnsSet) }

@@ -19,6 +19,8 @@ type scope struct {
 	clause       clause
 	// inExpression is set for a subquery that is part of an expression.
 	inExpression bool
+	// qualifying is set inside QUALIFY, where the names of outputs can be used.
+	qualifying bool
 	// recursion is set for the UNION of a WITH RECURSIVE.
 	recursion *commonTable
 	// groupings holds the arguments of each GROUPING call until GROUP BY is known.

@@ -48,7 +48,9 @@ func (a *analyzer) selectClauses(s *scope, stmt *pg.SelectStmt) {
 	a.targets(s, selectList, stmt.TargetList)
 	q.Where = a.condition(s, whereClause, "WHERE", stmt.WhereClause)
 	q.Having = a.condition(s, havingClause, "HAVING", stmt.HavingClause)
+	s.qualifying = true
 	q.Qualify = a.condition(s, qualifyClause, "QUALIFY", qualify)
+	s.qualifying = false
 	q.OrderBy = a.orderBy(s, stmt.SortClause, selectList)
 	a.groupBy(s, stmt)
 	a.distinct(s, stmt)

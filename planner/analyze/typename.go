@@ -14,7 +14,7 @@ import (
 
 // missingTypes are PostgreSQL's built-in types that Oriel lacks.
 var missingTypes = strings.Fields(`xml inet cidr macaddr macaddr8 point line lseg box path polygon circle
-	tsvector tsquery jsonpath int4range int8range numrange tsrange tstzrange daterange int4multirange int8multirange
+	tsvector tsquery int4range int8range numrange tsrange tstzrange daterange int4multirange int8multirange
 	nummultirange tsmultirange tstzmultirange datemultirange pg_lsn pg_snapshot txid_snapshot refcursor xid8`)
 
 // ResolveType returns the type and modifier that a name spells.

@@ -40,13 +40,6 @@ func (a *analyzer) windowCall(s *scope, site *callSite, invocation plan.Invocati
 	if !s.clause.windows {
 		panic(site.fail(pgerr.WindowingError, "window functions are not allowed in %s", s.clause.name))
 	}
-	if aggregate := invocation.Function.Aggregate; aggregate != nil && aggregate.WithinGroup {
-		for _, direct := range invocation.Args[:aggregate.DirectArgs] {
-			if a.readsRow(s, direct) || plan.IsVolatile(direct) {
-				panic(unsupported(site.Location, "a direct argument of %s that differs from row to row", site.name))
-			}
-		}
-	}
 	q := s.query
 	call := &plan.OverCall{Invocation: invocation, IgnoreNulls: treatment == parser.IgnoreNulls, Window: a.over(s, site.Over)}
 	for _, other := range q.WindowCalls {

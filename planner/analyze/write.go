@@ -17,9 +17,10 @@ type write struct {
 	scope *scope
 	// target is the table as it was before the write.
 	target *relation
-	// scan reads the table, and through is set if the statement names a view of it.
+	// scan reads the table. view and through are set if the statement names a view of it.
 	scan    *plan.TableRef
-	through *writableView
+	view    *plan.Table
+	through *selection
 	command string
 }
 
@@ -37,7 +38,9 @@ func (a *analyzer) startWrite(s *scope, command string, with *pg.WithClause, nam
 	}
 	w := &write{analyzer: a, scope: s, command: command}
 	if view := found.table; view.Kind == plan.View {
-		w.through = reduceView(view, a.view(view, s.depth+1), command)
+		q := a.view(view, s.depth+1)
+		checkWritable(view, q, command)
+		w.view, w.through = view, reduce(q)
 		w.scan = w.through.base
 		w.target = a.name(s, &plan.QueryRef{View: view}, name.Relname, found.names, w.viewColumns(w.scan.Columns), name.Alias)
 		w.target.schema = view.Schema
@@ -54,7 +57,7 @@ func (a *analyzer) startWrite(s *scope, command string, with *pg.WithClause, nam
 // written returns the relation that the statement names.
 func (w *write) written() *plan.Table {
 	if w.through != nil {
-		return w.through.view
+		return w.view
 	}
 	return w.Table
 }
@@ -162,7 +165,7 @@ func (w *write) ordinalAt(i int) int {
 		return i
 	}
 	ordinal := w.through.ordinal(i)
-	if view := w.through.view; ordinal < 0 {
+	if view := w.view; ordinal < 0 {
 		panic(failure(nowhere, pgerr.FeatureNotSupported, `cannot %s column "%s" of view "%s"`, writeVerbs[w.command], view.Columns[i].Name, view.Name).
 			detail("View columns that are not columns of their base relation are not updatable."))
 	}

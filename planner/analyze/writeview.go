@@ -7,9 +7,8 @@ import (
 	"github.com/orieldb/oriel/sql/pgerr"
 )
 
-// writableView is a view, or a stack of them, reduced to the one table below.
-type writableView struct {
-	view *plan.Table
+// selection is a view, or a stack of them, reduced to the one table below.
+type selection struct {
 	// base scans every column of the table, in order.
 	base *plan.TableRef
 	// values has an expression for each column of the view, and filter selects its rows; both read base.
@@ -53,7 +52,9 @@ func whyNotUpdatable(q *plan.Query) string {
 func (env *Environment) Updatable(view *plan.Table) (columns []bool) {
 	var refusal error
 	defer catch(&refusal)
-	v := reduceView(view, env.newAnalyzer(nil).view(view, 0), "DELETE")
+	q := env.newAnalyzer(nil).view(view, 0)
+	checkWritable(view, q, "DELETE")
+	v := reduce(q)
 	columns = make([]bool, len(v.values))
 	for i := range columns {
 		columns[i] = v.ordinal(i) >= 0
@@ -63,7 +64,7 @@ func (env *Environment) Updatable(view *plan.Table) (columns []bool) {
 
 var writeVerbs = map[string]string{"INSERT": "insert into", "UPDATE": "update", "DELETE": "delete from", "MERGE": "merge into"}
 
-func reduceView(view *plan.Table, q *plan.Query, command string) *writableView {
+func checkWritable(view *plan.Table, q *plan.Query, command string) {
 	if reason := whyNotUpdatable(q); reason != "" {
 		panic(failure(nowhere, pgerr.ObjectNotInPrerequisiteState, `cannot %s view "%s"`, writeVerbs[command], view.Name).
 			detail("Views %s are not automatically updatable.", reason))
@@ -71,7 +72,14 @@ func reduceView(view *plan.Table, q *plan.Query, command string) *writableView {
 	if slices.ContainsFunc(view.Columns, func(c plan.TableColumn) bool { return c.Default != nil }) {
 		panic(unsupported(nowhere, "%s on a view that has defaults", command))
 	}
-	v := &writableView{view: view, values: plan.ItemExprs(q.Targets[:len(q.Targets)-q.Hidden]), filter: q.Where}
+	if below, ok := q.From[0].(*plan.QueryRef); ok {
+		checkWritable(below.View, below.Query, command)
+	}
+}
+
+// reduce takes a query that has the updatable form at every level.
+func reduce(q *plan.Query) *selection {
+	v := &selection{values: plan.ItemExprs(q.Targets[:len(q.Targets)-q.Hidden]), filter: q.Where}
 	switch ref := q.From[0].(type) {
 	case *plan.TableRef:
 		row := plan.RowOf(ref.Table)
@@ -83,7 +91,7 @@ func reduceView(view *plan.Table, q *plan.Query, command string) *writableView {
 			ref.Ordinals[i] = i
 		}
 	case *plan.QueryRef:
-		below := reduceView(ref.View, ref.Query, command)
+		below := reduce(ref.Query)
 		values := make([]plan.Expr, len(ref.Ordinals))
 		for i, ordinal := range ref.Ordinals {
 			values[i] = below.values[ordinal]
@@ -106,7 +114,7 @@ func rebind(e plan.Expr, columns []*plan.Column, values []plan.Expr) plan.Expr {
 	return plan.Replace(e, func(e plan.Expr) plan.Expr {
 		switch e := e.(type) {
 		case *plan.Subquery:
-			panic(unsupported(nowhere, "this write through a view that has a subquery"))
+			panic(unsupported(nowhere, "writing or locking in this way through a view that has a subquery"))
 		case *plan.Column:
 			if i := slices.Index(columns, e); i >= 0 {
 				return values[i]
@@ -117,14 +125,14 @@ func rebind(e plan.Expr, columns []*plan.Column, values []plan.Expr) plan.Expr {
 }
 
 // ordinal returns the column of the table that a column of the view is, or -1.
-func (v *writableView) ordinal(i int) int {
+func (v *selection) ordinal(i int) int {
 	column, _ := v.values[i].(*plan.Column)
 	return slices.Index(v.base.Columns, column)
 }
 
 // viewColumns returns the columns of the target view as they follow from a row of its table.
 func (w *write) viewColumns(row []*plan.Column) []*plan.Column {
-	columns := plan.RowOf(w.through.view)
+	columns := plan.RowOf(w.view)
 	for i, column := range columns {
 		w.definitions[column] = definition{scope: w.scope, value: func() plan.Expr {
 			if slices.Equal(row, w.through.base.Columns) {

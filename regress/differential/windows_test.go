@@ -188,8 +188,8 @@ func (g *extensions) next() query {
 		name := pick(g.dice, c.aggregates...)
 		call, plain = name+"(DISTINCT %s)", name+"(DISTINCT v)"
 	case 2:
-		plain = pick(g.dice, "mode()", "percentile_disc(0)", "percentile_disc(0.4)", "percentile_disc(1)") + " WITHIN GROUP (ORDER BY v" + g.maybe(40, " DESC") + ")"
-		call = strings.Replace(plain, "BY v", "BY %s", 1)
+		plain = pick(g.dice, "mode()", "percentile_disc(0)", "percentile_disc(0.4)", "percentile_disc(1)", "percentile_disc(id % 5 / 4.0)") + " WITHIN GROUP (ORDER BY v" + g.maybe(40, " DESC") + ")"
+		call = strings.Replace(strings.ReplaceAll(plain, "%", "%%"), "BY v", "BY %s", 1)
 	case 3:
 		argument = pick(g.dice, "reach", "i4", "cents")
 		call, plain = "median(%s)", "percentile_cont(0.5) WITHIN GROUP (ORDER BY v)"
@@ -200,6 +200,9 @@ func (g *extensions) next() query {
 		call, plain = "array_agg(%[1]s ORDER BY %[1]s DESC)", "array_agg(v ORDER BY v DESC)"
 		if g.chance(50) {
 			return g.rowOffsets(c)
+		}
+		if g.chance(30) {
+			return g.qualify(c)
 		}
 	default:
 		total, filter = true, ""
@@ -226,5 +229,15 @@ func (g *extensions) rowOffsets(c column) query {
 		sql: fmt.Sprintf("SELECT id, %s OVER (%s %s BETWEEN reach PRECEDING AND id %% 5 FOLLOWING) FROM t", call, clause, list("ROWS|GROUPS|RANGE")[mode]),
 		equivalent: fmt.Sprintf(`WITH p AS (SELECT *, %s AS at FROM t WINDOW w AS (%s))
 			SELECT id, (SELECT %s FROM p WHERE id %% 2 = o.id %% 2 AND at BETWEEN o.at - o.reach AND o.at + o.id %% 5) FROM p o`, position, clause, call),
+	}
+}
+
+// qualify compares a QUALIFY whose window uses the names of outputs with a filter above a subquery.
+func (g *extensions) qualify(c column) query {
+	groups := fmt.Sprintf("SELECT id / 3 AS id, id / 3 %% 2 AS half, count(%s) AS n FROM t GROUP BY 1", c.name)
+	call := pick(g.dice, "rank()", "dense_rank()", "sum(n)") + " OVER (PARTITION BY half ORDER BY n" + g.maybe(50, " DESC") + ")"
+	return query{
+		sql:        fmt.Sprintf("%s QUALIFY %s <= 3", groups, call),
+		equivalent: fmt.Sprintf("SELECT id, half, n FROM (SELECT *, %s AS r FROM (%s) g) s WHERE r <= 3", call, groups),
 	}
 }

@@ -53,6 +53,12 @@ func (k Kind) IsScalar() bool { return k < Array }
 // Binary is one value in the binary form. A nil Binary stands for a value that is not there.
 type Binary []byte
 
+// OfString returns a string.
+func OfString(chars string) Binary { return append(Binary{byte(String)}, chars...) }
+
+// OfNumber returns a number, which must be finite.
+func OfNumber(value numeric.Value) Binary { return value.AppendStored([]byte{byte(Number)}) }
+
 // Kind returns the kind of b.
 func (b Binary) Kind() Kind { return Kind(b[0]) }
 

@@ -13,10 +13,13 @@ func registerBuilders(r *function.Registry, t *types.Type) {
 	r.Scalar("to_"+t.Name, args(types.AnyElement), t, function.Appending(toJSON)).Volatility = function.Stable
 	for name, kind := range map[string]jsondoc.Kind{"_build_array": jsondoc.Array, "_build_object": jsondoc.Object} {
 		for _, list := range [][]*types.Type{nil, {types.Any}} {
-			r.Add(&function.Function{
-				Name: t.Name + name, Args: list, Result: t, Variadic: list != nil,
-				CalledOnNull: true, Volatility: function.Stable, Scalar: building(kind),
-			})
+			// The strict forms, which leave NULLs out, serve ABSENT ON NULL.
+			for suffix, skipsNulls := range map[string]bool{"": false, "_strict": true} {
+				r.Add(&function.Function{
+					Name: t.Name + name + suffix, Args: list, Result: t, Variadic: list != nil,
+					CalledOnNull: true, Volatility: function.Stable, Scalar: building(kind, skipsNulls),
+				})
+			}
 		}
 	}
 	r.Scalar(t.Name+"_object", args(texts), t, function.Appending(objectOfPairs))
@@ -43,7 +46,7 @@ func toJSON(c *function.Call, row int, dst []byte) ([]byte, error) {
 	return s.writer.appendAs(c.Result, dst, value, &s.builder)
 }
 
-func building(kind jsondoc.Kind) function.Kernel {
+func building(kind jsondoc.Kind, skipsNulls bool) function.Kernel {
 	return function.PerRow(func(c *function.Call, row int) error {
 		s := scratchFor(c)
 		operands, ok := s.variadic.Operands(c, 0, row)
@@ -69,7 +72,7 @@ func building(kind jsondoc.Kind) function.Kernel {
 			default:
 				err = errNullKey
 			}
-			if err == nil {
+			if err == nil && (!skipsNulls || !operands[i].IsNull()) {
 				err = out.add(&s.writer, key, operands[i])
 			}
 			if err != nil {

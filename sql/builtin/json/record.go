@@ -156,6 +156,9 @@ func (r reader[D]) convertArray(c *function.Call, column types.Field, value D, o
 		dims = append(dims, types.Dim{Length: int32(first.Len()), Lower: 1})
 	}
 	notArray := pgerr.New(pgerr.InvalidTextRepresentation, "expected JSON array")
+	if len(dims) == 0 && column.Name == "" {
+		return notArray
+	}
 	if len(dims) == 0 {
 		return notArray.WithHint(`See the value of key "%s".`, column.Name)
 	}

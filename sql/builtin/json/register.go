@@ -8,6 +8,7 @@ import (
 
 	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/jsondoc"
+	"github.com/orieldb/oriel/sql/jsonpath"
 	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
@@ -32,6 +33,9 @@ func Register(r *function.Registry) {
 	registerTests(r)
 	registerPredicate(r)
 	registerEdits(r)
+	registerAssignment(r)
+	registerJSONPath(r)
+	registerStandardQueries(r)
 	registerCasts(r)
 }
 
@@ -69,6 +73,8 @@ type scratch struct {
 	text     []byte
 	value    vector.Vector
 	record   types.Row
+	path     *jsonpath.Path
+	pathText string
 }
 
 // textArray returns an argument of type text[].
