@@ -116,7 +116,11 @@ func (a *analyzer) wholeRow(r *relation, at int32) plan.Expr {
 	row := &plan.Row{Operation: plan.Op(types.Record), Whole: r.name}
 	for i, column := range r.columns {
 		row.Args = append(row.Args, a.read(column, at))
-		row.Fields = append(row.Fields, types.Field{Name: r.names[i], Type: column.Of, Mod: column.Mod})
+		field := types.Field{Name: r.names[i], Type: column.Of, Mod: column.Mod}
+		if a.frozen != nil && !r.isJoin() {
+			field.Name = column.Name
+		}
+		row.Fields = append(row.Fields, renamedField(r.names[i], field))
 	}
 	return r.ifExists(a.ifPresent(r, row, at))
 }
@@ -157,7 +161,7 @@ func (a *analyzer) expandStar(s *scope, node *pg.Node) (list []namedExpr, ok boo
 		at := start(node)
 		record := a.indirection(s, indirection.Arg, indirection.Indirection[:len(indirection.Indirection)-1])
 		for i, field := range knownFields(record, at) {
-			list = append(list, namedExpr{field.Name, fieldOf(record, i, field), at})
+			list = append(list, namedExpr{field.NameInText(), fieldOf(record, i, field), at})
 		}
 		return list, true
 	}

@@ -192,7 +192,7 @@ func tableCall(e plan.Expr, name string, definitions []*pg.Node, at int32) plan.
 	result := plan.TableCall{Expr: e, Expand: true}
 	if definitions == nil {
 		for _, field := range fields {
-			result.Columns = append(result.Columns, &plan.Column{Name: field.Name, Of: field.Type, Mod: field.Mod})
+			result.Columns = append(result.Columns, &plan.Column{Name: field.NameInText(), Of: field.Type, Mod: field.Mod})
 		}
 		return result
 	}

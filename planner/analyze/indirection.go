@@ -47,7 +47,7 @@ func selectField(record plan.Expr, name string, at int32) plan.Expr {
 		panic(failure(at, pgerr.WrongObjectType, "column notation .%s applied to type %s, which is not a composite type", name, record.Type()))
 	}
 	for i, field := range plan.FieldsOf(record) {
-		if field.Name == name {
+		if field.NameInText() == name {
 			return fieldOf(record, i, field)
 		}
 	}

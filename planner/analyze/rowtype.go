@@ -45,7 +45,7 @@ func (a *analyzer) castToRowType(e plan.Expr, name *pg.RangeVar, cast *pg.TypeCa
 	fields := make([]types.Field, len(found.ordinals))
 	for i, ordinal := range found.ordinals {
 		column := &found.table.Columns[ordinal]
-		fields[i] = types.Field{Name: found.names[i], Type: column.Type, Mod: column.Mod}
+		fields[i] = renamedField(found.names[i], types.Field{Name: column.Name, Type: column.Type, Mod: column.Mod})
 		if found.bound != nil {
 			found.bound[i].Used = true
 		}
@@ -64,6 +64,14 @@ func (a *analyzer) castToRowType(e plan.Expr, name *pg.RangeVar, cast *pg.TypeCa
 		panic(refusal)
 	}
 	return &plan.Cast{Operation: plan.Op(types.Record, e), Mod: types.NoMod, Explicit: true, RowType: found.table, Fields: fields}
+}
+
+// renamedField notes that the text calls a field by another name, if it does.
+func renamedField(written string, field types.Field) types.Field {
+	if written != field.Name {
+		field.OldName = written
+	}
+	return field
 }
 
 func (a *analyzer) reshape(row *plan.Row, fields []types.Field, refusal bailout) *plan.Row {

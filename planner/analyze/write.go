@@ -41,6 +41,9 @@ func (a *analyzer) startWrite(s *scope, command string, with *pg.WithClause, nam
 		q := a.view(view, s.depth+1)
 		checkWritable(view, q, command)
 		w.view, w.through = view, reduce(q)
+		if command != "DELETE" && command != "MERGE" && !slices.Contains(w.through.updatable(), true) {
+			panic(notUpdatable(view, command, "that have no updatable columns"))
+		}
 		w.scan = w.through.base
 		w.target = a.name(s, &plan.QueryRef{View: view}, name.Relname, found.names, w.viewColumns(w.scan.Columns), name.Alias)
 		w.target.schema = view.Schema

@@ -7,7 +7,7 @@ import (
 	"github.com/orieldb/oriel/sql/pgerr"
 )
 
-// selection is a view, or a stack of them, reduced to the one table below.
+// selection is a view or a subquery, with any views inside, reduced to the one table below.
 type selection struct {
 	// base scans every column of the table, in order.
 	base *plan.TableRef
@@ -54,8 +54,11 @@ func (env *Environment) Updatable(view *plan.Table) (columns []bool) {
 	defer catch(&refusal)
 	q := env.newAnalyzer(nil).view(view, 0)
 	checkWritable(view, q, "DELETE")
-	v := reduce(q)
-	columns = make([]bool, len(v.values))
+	return reduce(q).updatable()
+}
+
+func (v *selection) updatable() []bool {
+	columns := make([]bool, len(v.values))
 	for i := range columns {
 		columns[i] = v.ordinal(i) >= 0
 	}
@@ -64,10 +67,14 @@ func (env *Environment) Updatable(view *plan.Table) (columns []bool) {
 
 var writeVerbs = map[string]string{"INSERT": "insert into", "UPDATE": "update", "DELETE": "delete from", "MERGE": "merge into"}
 
+func notUpdatable(view *plan.Table, command, reason string) bailout {
+	return failure(nowhere, pgerr.ObjectNotInPrerequisiteState, `cannot %s view "%s"`, writeVerbs[command], view.Name).
+		detail("Views %s are not automatically updatable.", reason)
+}
+
 func checkWritable(view *plan.Table, q *plan.Query, command string) {
 	if reason := whyNotUpdatable(q); reason != "" {
-		panic(failure(nowhere, pgerr.ObjectNotInPrerequisiteState, `cannot %s view "%s"`, writeVerbs[command], view.Name).
-			detail("Views %s are not automatically updatable.", reason))
+		panic(notUpdatable(view, command, reason))
 	}
 	if slices.ContainsFunc(view.Columns, func(c plan.TableColumn) bool { return c.Default != nil }) {
 		panic(unsupported(nowhere, "%s on a view that has defaults", command))

@@ -33,5 +33,10 @@ SELECT ROW(1, 2, 3)::another;
 SELECT ROW(1, current_date)::another;
 SELECT 1::another;
 SELECT NULL::nothing;
-DROP VIEW parsed;
+-- The fields of a row follow the columns when those are renamed.
+CREATE VIEW whole AS SELECT to_jsonb(a) AS doc, (lag(a, 0) OVER ()).n, to_jsonb(s) AS selected FROM another a, (SELECT n FROM another) s;
+ALTER TABLE another RENAME n TO number;
+SELECT * FROM whole;
+SELECT * FROM parsed;
+DROP VIEW parsed, whole;
 DROP TABLE part, another, shaped;

@@ -43,5 +43,7 @@ CREATE VIEW ranked AS SELECT item, rank() OVER (ORDER BY qty) FROM stock;
 CREATE VIEW best AS SELECT * FROM ranked WHERE rank = 1;
 UPDATE best SET item = 'x';
 INSERT INTO ranked VALUES ('x');
-DROP VIEW best, ranked, totals, above_next, lower_still, low;
+CREATE VIEW computed AS SELECT qty + 1 AS more FROM stock;
+INSERT INTO computed DEFAULT VALUES;
+DROP VIEW computed, best, ranked, totals, above_next, lower_still, low;
 DROP TABLE stock;

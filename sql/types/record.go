@@ -1,6 +1,7 @@
 package types
 
 import (
+	"cmp"
 	"encoding/binary"
 
 	"github.com/orieldb/oriel/sql/vector"
@@ -10,9 +11,14 @@ import (
 type Field struct {
 	Name string
 	Type *Type
-	// Mod is known to the planner only: a record's value does not keep it.
+	// The rest is known to the planner only: a record's value does not keep it.
 	Mod Mod
+	// OldName is what stored SQL calls the field, if that is a column which has been renamed since.
+	OldName string
 }
+
+// NameInText returns the name by which the SQL being analysed knows the field.
+func (f Field) NameInText() string { return cmp.Or(f.OldName, f.Name) }
 
 // PackField appends one field of a record. A record describes itself: it is its fields one after
 // another, each a uvarint type OID, a uvarint length, that much name, and a packed value.
