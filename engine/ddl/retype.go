@@ -1,0 +1,200 @@
+package ddl
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/orieldb/oriel/engine/catalog"
+	"github.com/orieldb/oriel/kv/lock"
+	"github.com/orieldb/oriel/planner"
+	"github.com/orieldb/oriel/planner/deparse"
+	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/parser"
+	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/types"
+)
+
+// retyping is the changes of type in one statement, which all read the table as it was before it.
+type retyping struct {
+	old    *catalog.Relation
+	row    []*plan.Column
+	values map[int]plan.Expr
+}
+
+func (s *Statement) changeType(r *catalog.Relation, column *catalog.Column, cmd *pg.AlterTableCmd) error {
+	if s.retyping == nil {
+		s.retyping = &retyping{r.Clone(), plan.RowOf(s.Catalog.Describe(r)), map[int]plan.Expr{}}
+	}
+	if s.retyping.values[column.ID] != nil {
+		return pgerr.New(pgerr.FeatureNotSupported, "cannot alter type of column \"%s\" twice", column.Name)
+	}
+	table, def := s.Catalog.Describe(s.retyping.old), cmd.Def.GetColumnDef()
+	if err := s.setType(column, def, nil); err != nil {
+		return err
+	}
+	if err := checkColumnType(column.Name, column.Type()); err != nil {
+		return err
+	}
+	value, err := s.convert(table, s.retyping.row, column, def.RawDefault)
+	if err != nil {
+		return err
+	}
+	if err := s.checkUnused(r, column); err != nil {
+		return err
+	}
+	if column.Identity != 0 {
+		if sequenceLimits[column.TypeOID] == 0 {
+			return invalid("identity column type must be smallint, integer, or bigint")
+		}
+		as := pg.MakeSimpleDefElemNode("as", &pg.Node{Node: &pg.Node_TypeName{TypeName: def.TypeName}}, -1)
+		if err := s.changeIdentitySequence(column, []*pg.Node{as}); err != nil {
+			return err
+		}
+	}
+	s.retyping.values[column.ID] = value
+	return s.checkDefaultFits(table, column)
+}
+
+func (s *Statement) finishRetyping(r *catalog.Relation) error {
+	change := s.retyping
+	s.retyping = nil
+	for i := range r.Constraints {
+		if err := s.restate(change, r, &r.Constraints[i].Condition, planner.CheckExpr); err != nil {
+			return err
+		}
+	}
+	for i := range r.Indexes {
+		if err := s.restate(change, r, &r.Indexes[i].Predicate, planner.IndexPredicate); err != nil {
+			return err
+		}
+		for k := range r.Indexes[i].Keys {
+			if err := s.restate(change, r, &r.Indexes[i].Keys[k].Expr, planner.IndexExpr); err != nil {
+				return err
+			}
+			if err := s.setKeyType(r, &r.Indexes[i].Keys[k]); err != nil {
+				return err
+			}
+		}
+		if err := checkKeyTypes(&r.Indexes[i]); err != nil {
+			return err
+		}
+	}
+	return s.rewriteValues(change.old, r, change.row, change.values)
+}
+
+// restate defines anew an expression that reads a retyped column. As in PostgreSQL, it is first
+// printed with the casts that it had, so that a numeric n / 2 does not become an integer division.
+func (s *Statement) restate(change *retyping, r *catalog.Relation, stored **plan.StoredSQL, purpose planner.Purpose) error {
+	if !slices.ContainsFunc(ownColumns(*stored), func(id int) bool { return change.values[id] != nil }) {
+		return nil
+	}
+	text, err := deparse.Expr(s.Planner, *stored, s.Catalog.Describe(change.old), false)
+	if err != nil {
+		return err
+	}
+	statements, err := parser.Parse("SELECT " + text)
+	if err == nil {
+		*stored, err = s.define(r, statements[0].Node.GetSelectStmt().TargetList[0].GetResTarget().Val, purpose, nil)
+	}
+	if err != nil {
+		unplaced := *pgerr.From(err)
+		unplaced.Offset = 0 // The position is not in the user's text.
+		return &unplaced
+	}
+	return nil
+}
+
+// convert returns a column's value in its new type, over a row of the table as it was.
+func (s *Statement) convert(table *plan.Table, row []*plan.Column, column *catalog.Column, using *pg.Node) (value plan.Expr, err error) {
+	t := column.Type()
+	if value = row[table.Ordinal(column.ID)]; using != nil {
+		if value, err = s.Planner.BindExpr(using, table, row, planner.TransformExpr); err != nil {
+			return nil, err
+		}
+	}
+	switch value, err = s.Planner.Assign(value, t, column.Mod); {
+	case !pgerr.Is(err, pgerr.DatatypeMismatch):
+		return value, err
+	case using != nil:
+		return nil, pgerr.New(pgerr.DatatypeMismatch, "result of USING clause for column \"%s\" cannot be cast automatically to type %s", column.Name, t).
+			WithHint("You might need to add an explicit cast.")
+	default:
+		return nil, pgerr.New(pgerr.DatatypeMismatch, "column \"%s\" cannot be cast automatically to type %s", column.Name, t).
+			WithHint("You might need to specify \"USING %s::%s\".", parser.QuoteIdent(column.Name), t.NameWith(column.Mod))
+	}
+}
+
+// checkDefaultFits takes the table as it was before the column's type changed.
+func (s *Statement) checkDefaultFits(table *plan.Table, column *catalog.Column) error {
+	if column.Default == nil {
+		return nil
+	}
+	value, err := s.Planner.Default(table, table.Ordinal(column.ID))
+	if err == nil {
+		_, err = s.Planner.Assign(value, column.Type(), column.Mod)
+	}
+	if pgerr.Is(err, pgerr.DatatypeMismatch) {
+		return pgerr.New(pgerr.DatatypeMismatch, "default for column \"%s\" cannot be cast automatically to type %s", column.Name, column.Type())
+	}
+	return err
+}
+
+func (s *Statement) checkUnused(r *catalog.Relation, column *catalog.Column) error {
+	for _, d := range s.dependentsOf(object{columnKind, r.OID, column.ID}) {
+		if d.kind == columnKind {
+			return pgerr.New(pgerr.FeatureNotSupported, "cannot alter type of a column used by a generated column").
+				WithDetail("Column \"%s\" is used by generated column \"%s\".", column.Name, s.Catalog.ByOID(d.oid).Column(d.part).Name)
+		}
+		if d.kind == relationKind && !d.automatic {
+			return pgerr.New(pgerr.FeatureNotSupported, "cannot alter type of a column used by a view or rule").
+				WithDetail("rule _RETURN on %s depends on column \"%s\"", s.describe(d.object), column.Name)
+		}
+	}
+	return nil
+}
+
+// rewriteValues is rewrite for changes that constraints may not survive, at either end of a foreign key.
+func (s *Statement) rewriteValues(old, r *catalog.Relation, row []*plan.Column, values map[int]plan.Expr) error {
+	s.put(r)
+	var keys []tableConstraint
+	for _, c := range r.Constraints {
+		keys = append(keys, tableConstraint{r, c})
+	}
+	for _, child := range s.Catalog.Referrers(r.OID) {
+		for _, c := range child.Constraints {
+			if c.References != nil && c.References.Table == r.OID && child.OID != r.OID {
+				keys = append(keys, tableConstraint{child, c})
+			}
+		}
+	}
+	for _, key := range keys {
+		if key.References == nil {
+			continue
+		}
+		for _, oid := range []types.OID{key.table.OID, key.References.Table} {
+			if err := s.lock(s.session().ObjectLock(oid), lock.AccessExclusive); err != nil {
+				return err
+			}
+		}
+		if err := checkForeignKey(key.table, s.Catalog.ByOID(key.References.Table), &key.Constraint); err != nil {
+			return err
+		}
+	}
+	if err := s.rewrite(old, r, row, values); err != nil {
+		return err
+	}
+	for _, key := range keys {
+		if !key.NotValid {
+			if err := s.validate(key.table, &key.Constraint); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+type tableConstraint struct {
+	table *catalog.Relation
+	catalog.Constraint
+}
