@@ -10,6 +10,7 @@ import (
 	"github.com/orieldb/oriel/engine/settings"
 	"github.com/orieldb/oriel/exec"
 	"github.com/orieldb/oriel/planner/explain"
+	"github.com/orieldb/oriel/sql/parser"
 	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/types"
 )
@@ -42,7 +43,7 @@ func explainOptionsOf(stmt *pg.ExplainStmt) (explainOptions, error) {
 	o := explainOptions{format: "text", switches: map[string]bool{}}
 	for _, node := range stmt.Options {
 		option := node.GetDefElem()
-		name, text := option.Defname, constantText(option.Arg)
+		name, text := option.Defname, parser.ValueText(option.Arg)
 		switch {
 		case name == "format" && slices.Contains([]string{"text", "json", "substrait"}, text):
 			o.format = text

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"strconv"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -56,7 +55,7 @@ func (s *Session) set(stmt *pg.VariableSetStmt) (string, error) {
 func (s *Session) setModes(prefix string, modes []*pg.Node) error {
 	for _, mode := range modes {
 		option := mode.GetDefElem()
-		if err := s.assign(prefix+option.Defname, constantText(option.Arg), false); err != nil {
+		if err := s.assign(prefix+option.Defname, parser.ValueText(option.Arg), false); err != nil {
 			return err
 		}
 	}
@@ -117,31 +116,14 @@ func settingText(name string, values []*pg.Node) (string, error) {
 	for i, value := range values {
 		switch cast := value.GetTypeCast(); {
 		case cast != nil: // Only SET TIME ZONE INTERVAL '…' has one.
-			words[i] = "INTERVAL '" + constantText(cast.Arg) + "'"
+			words[i] = "INTERVAL '" + parser.ValueText(cast.Arg) + "'"
 		case p.QuotedList && value.GetAConst().GetSval() != nil:
-			words[i] = parser.QuoteIdent(constantText(value))
+			words[i] = parser.QuoteIdent(parser.ValueText(value))
 		default:
-			words[i] = constantText(value)
+			words[i] = parser.ValueText(value)
 		}
 	}
 	return strings.Join(words, ", "), nil
-}
-
-// constantText returns the text of a value in a SET or in a list of options.
-func constantText(node *pg.Node) string {
-	whole, fraction, text := node.GetInteger(), node.GetFloat(), node.GetString_()
-	if constant := node.GetAConst(); constant != nil {
-		whole, fraction, text = constant.GetIval(), constant.GetFval(), constant.GetSval()
-	}
-	switch {
-	case whole != nil:
-		return strconv.Itoa(int(whole.Ival))
-	case fraction != nil:
-		return fraction.Fval
-	case node.GetBoolean() != nil:
-		return strconv.FormatBool(node.GetBoolean().Boolval)
-	}
-	return text.GetSval()
 }
 
 // show returns the result of SHOW.

@@ -87,7 +87,7 @@ func (p *Planner) finish(analysed *analyze.Result) (*plan.Statement, error) {
 	}
 	stmt := &plan.Statement{
 		Root: root, Columns: q.Output(), Params: analysed.Params, Command: "SELECT", ReturnsRows: true,
-		Writes: analysed.Writes, Relations: analysed.Relations,
+		Writes: analysed.Writes,
 	}
 	if q.Write != nil {
 		stmt.Command, stmt.ReturnsRows = q.Write.Command, q.Write.Modify.Returning

@@ -73,7 +73,7 @@ func (c *Catalog) Describe(r *Relation) *plan.Table {
 	// PostgreSQL tries checks in the order of their names.
 	slices.SortFunc(t.Checks, func(a, b plan.Check) int { return strings.Compare(a.Name, b.Name) })
 	for _, index := range r.Indexes {
-		unique := plan.Unique{OID: index.OID, Name: index.Name, Predicate: index.Predicate}
+		unique := plan.Unique{Name: index.Name, Predicate: index.Predicate}
 		if constraint := r.ConstraintOf(index.OID); constraint != nil {
 			unique.Constraint, unique.Primary = true, constraint.Kind == PrimaryKey
 		}

@@ -11,6 +11,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/orieldb/oriel/sql/charset"
+	"github.com/orieldb/oriel/sql/parser"
 	"github.com/orieldb/oriel/sql/pgerr"
 )
 
@@ -85,36 +86,11 @@ type optionParser struct {
 	given        map[string]string
 }
 
-func argumentText(arg *pg.Node) string {
-	switch value := arg.GetNode().(type) {
-	case *pg.Node_Integer:
-		return strconv.Itoa(int(value.Integer.Ival))
-	case *pg.Node_Float:
-		return value.Float.Fval
-	case *pg.Node_Boolean:
-		return strconv.FormatBool(value.Boolean.Boolval)
-	case *pg.Node_AStar:
-		return "*"
-	case *pg.Node_List:
-		return strings.Join(names(value.List), ".")
-	default:
-		return arg.GetString_().GetSval()
-	}
-}
-
-func names(list *pg.List) []string {
-	var result []string
-	for _, item := range list.GetItems() {
-		result = append(result, item.GetString_().GetSval())
-	}
-	return result
-}
-
 func booleanArgument(arg *pg.Node) (value, ok bool) {
 	if number := arg.GetInteger(); number != nil {
 		return number.Ival == 1, number.Ival == 0 || number.Ival == 1
 	}
-	word := strings.ToLower(argumentText(arg))
+	word := strings.ToLower(parser.ValueText(arg))
 	value = arg == nil || word == "true" || word == "on"
 	return value, value || word == "false" || word == "off"
 }
@@ -128,7 +104,7 @@ func unsupported(format string, args ...any) *pgerr.Error {
 }
 
 func (p *optionParser) set(option *pg.DefElem) *pgerr.Error {
-	name, text := option.Defname, argumentText(option.Arg)
+	name, text := option.Defname, parser.ValueText(option.Arg)
 	p.given[name] = text
 	switch name {
 	case "freeze": // Rows need no freezing here.

@@ -6,6 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/orieldb/oriel/sql/parser"
 	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
@@ -47,7 +48,7 @@ type columnSet struct {
 }
 
 func (s *columnSet) set(option *pg.DefElem) *pgerr.Error {
-	*s = columnSet{strings.ToUpper(option.Defname), option.Arg.GetAStar() != nil, names(option.Arg.GetList())}
+	*s = columnSet{strings.ToUpper(option.Defname), option.Arg.GetAStar() != nil, parser.Names(option.Arg.GetList().GetItems())}
 	if !s.all && len(s.names) == 0 {
 		return invalid(`argument to option "%s" must be a list of column names`, option.Defname).At(option.Location)
 	}

@@ -2,7 +2,6 @@ package ddl
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -15,20 +14,10 @@ import (
 
 // optionText returns the value of an option; one that has none is true.
 func optionText(option *pg.DefElem) string {
-	switch value := option.Arg.GetNode().(type) {
-	case *pg.Node_Integer:
-		return strconv.Itoa(int(value.Integer.Ival))
-	case *pg.Node_Float:
-		return value.Float.Fval
-	case *pg.Node_Boolean:
-		return strconv.FormatBool(value.Boolean.Boolval)
-	case *pg.Node_String_:
-		return value.String_.Sval
-	case *pg.Node_TypeName:
-		return strings.Join(parser.Names(value.TypeName.Names), ".")
-	default:
+	if option.Arg == nil {
 		return "true"
 	}
+	return parser.ValueText(option.Arg)
 }
 
 func optionIsOff(option *pg.DefElem) bool {

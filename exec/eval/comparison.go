@@ -21,7 +21,7 @@ func (c *compiler) comparison(e *plan.Comparison) node {
 	case plan.NullIf:
 		return c.eager(e, nullIf(compare))
 	}
-	q := &quantified{compare: compare, left: left, elem: right, all: e.Kind == plan.AllElements}
+	q := &quantified{compare: compare, elem: right, all: e.Kind == plan.AllElements}
 	if operator := e.Operator.Name; plan.Hashable(left, right) {
 		q.hashable = operator == "=" && !q.all || operator == "<>" && q.all
 	}
@@ -66,7 +66,7 @@ func nullIf(equal operation) operation {
 // quantified is x op ANY (array) and x op ALL (array).
 type quantified struct {
 	compare       operation
-	left, elem    *types.Type
+	elem          *types.Type
 	all, hashable bool
 
 	// array is the unpacked form of packed, and members the keys of its elements, if it is long.

@@ -29,10 +29,9 @@ type Environment struct {
 
 // Result is an analysed statement.
 type Result struct {
-	Query     *plan.Query
-	Params    []*types.Type
-	Relations []*plan.Table
-	Writes    bool
+	Query  *plan.Query
+	Params []*types.Type
+	Writes bool
 }
 
 // Statement analyses a SELECT, INSERT, UPDATE, DELETE or MERGE inside stmt.
@@ -68,8 +67,7 @@ type analyzer struct {
 	// definitions says where each column in scope comes from.
 	definitions map[*plan.Column]definition
 
-	relations []*plan.Table
-	writes    bool
+	writes bool
 	// volatiles counts the calls of volatile functions so far.
 	volatiles int
 	// expanding lists the views being expanded, outermost first.
@@ -91,7 +89,7 @@ func (env *Environment) newAnalyzer(stmt *parser.Statement) *analyzer {
 }
 
 func (a *analyzer) result(query *plan.Query) *Result {
-	return &Result{Query: query, Params: a.paramTypes, Relations: a.relations, Writes: a.writes}
+	return &Result{Query: query, Params: a.paramTypes, Writes: a.writes}
 }
 
 // statement analyses any statement that can stand in a WITH.

@@ -152,7 +152,6 @@ func presence(item plan.FromItem) *plan.Column {
 type namedExpr struct {
 	name string
 	expr plan.Expr
-	at   int32
 }
 
 // expandStar returns the columns of *, t.* or (record).*; ok is false for any other node.
@@ -161,7 +160,7 @@ func (a *analyzer) expandStar(s *scope, node *pg.Node) (list []namedExpr, ok boo
 		at := start(node)
 		record := a.indirection(s, indirection.Arg, indirection.Indirection[:len(indirection.Indirection)-1])
 		for i, field := range knownFields(record, at) {
-			list = append(list, namedExpr{field.NameInText(), fieldOf(record, i, field), at})
+			list = append(list, namedExpr{field.NameInText(), fieldOf(record, i, field)})
 		}
 		return list, true
 	}
@@ -177,7 +176,7 @@ func (a *analyzer) expandStar(s *scope, node *pg.Node) (list []namedExpr, ok boo
 	}
 	for _, r := range relations {
 		for i, column := range r.columns[:len(r.columns)-r.unstarred] {
-			list = append(list, namedExpr{r.names[i], r.ifExists(a.read(column, ref.Location)), ref.Location})
+			list = append(list, namedExpr{r.names[i], r.ifExists(a.read(column, ref.Location))})
 		}
 	}
 	return list, true

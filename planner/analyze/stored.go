@@ -43,9 +43,6 @@ func (a *analyzer) lookUp(name *pg.RangeVar) foundRelation {
 	if table == nil {
 		panic(failure(name.Location, pgerr.UndefinedTable, `relation "%s" does not exist`, strings.Join(path, ".")))
 	}
-	if !slices.ContainsFunc(a.relations, func(t *plan.Table) bool { return t.OID == table.OID }) {
-		a.relations = append(a.relations, table)
-	}
 	found := a.columnsOf(table, frozen)
 	if a.recording != nil {
 		i := slices.IndexFunc(a.recording.Relations, asWritten)

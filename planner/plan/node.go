@@ -21,8 +21,6 @@ type Statement struct {
 	ReturnsRows bool
 	// Writes is set if any part of the statement writes or locks rows.
 	Writes bool
-	// Relations are the tables and views that the statement uses.
-	Relations []*Table
 }
 
 // Node is a relational operator. Rewrites change nodes in place, through Inputs and Exprs.

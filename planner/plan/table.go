@@ -99,7 +99,6 @@ type Check struct {
 
 // Unique is a unique index.
 type Unique struct {
-	OID  types.OID
 	Name string
 	// Constraint is set if the index backs a PRIMARY KEY or UNIQUE constraint, of the same name.
 	Constraint, Primary bool

@@ -26,12 +26,3 @@ func isPlainName(name string) bool {
 
 // QuoteLiteral returns text as a string literal, with standard_conforming_strings on.
 func QuoteLiteral(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
-
-// Names returns the strings of a list of names.
-func Names(nodes []*pg.Node) []string {
-	names := make([]string, len(nodes))
-	for i, node := range nodes {
-		names[i] = node.GetString_().GetSval()
-	}
-	return names
-}
