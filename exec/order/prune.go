@@ -120,10 +120,12 @@ func (s *sifter) sift(p *podiums, t *table, end piece, keep sieve) {
 	}
 }
 
+// direct reports whether the digits of groups are narrow enough to be their own hash.
+func (p *podiums) direct() bool { return len(p.groups)>>p.group.Bits > 0 }
+
 // slot returns the place of a group, or else the free place where it belongs.
-// Groups whose digits are narrow enough are their own hash.
 func (p *podiums) slot(group uint64) int {
-	if len(p.groups)>>p.group.Bits > 0 {
+	if p.direct() {
 		return int(group)
 	}
 	slot := int(group * 0x9E3779B97F4A7C15 >> bits.LeadingZeros64(uint64(len(p.groups)-1)))
@@ -141,11 +143,11 @@ func (p *podiums) enter(kept []int32, first int, groups, digits []uint64) []int3
 		return kept
 	}
 	p.seen += len(digits)
-	if len(p.groups) < 2*(p.count+len(groups)) && len(p.groups)>>p.group.Bits == 0 {
+	if len(p.groups) < 2*(p.count+len(groups)) && !p.direct() {
 		p.grow(p.count + len(groups))
 	}
-	for row, digit := range digits {
-		slot := p.slot(groups[row])
+	for row := p.nextContender(groups, digits, 0); row < len(digits); row = p.nextContender(groups, digits, row+1) {
+		slot, digit := p.slot(groups[row]), digits[row]
 		if bar := p.bars[slot]; digit <= bar {
 			if kept = append(kept, int32(first+row)); digit < bar {
 				p.insert(slot, groups[row], digit)
@@ -153,6 +155,16 @@ func (p *podiums) enter(kept []int32, first int, groups, digits []uint64) []int3
 		}
 	}
 	return kept
+}
+
+// nextContender skips rows that are beaten, as most are, where that takes a short loop.
+func (p *podiums) nextContender(groups, digits []uint64, row int) int {
+	if bars := p.bars; p.direct() {
+		for row < len(digits) && digits[row] > bars[groups[row]] {
+			row++
+		}
+	}
+	return row
 }
 
 // judge is the sieve for podiums that are complete.
