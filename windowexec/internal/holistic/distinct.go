@@ -1,10 +1,7 @@
 package holistic
 
 import (
-	"math"
-
 	"github.com/orieldb/oriel/sql/radix"
-	"github.com/orieldb/oriel/sql/simd"
 	"github.com/orieldb/oriel/sql/vector"
 	"github.com/orieldb/oriel/windowexec/internal/block"
 	"github.com/orieldb/oriel/windowexec/internal/call"
@@ -14,7 +11,7 @@ import (
 // SlidingCountDistinct evaluates count(DISTINCT) with a count for each value.
 func SlidingCountDistinct(c *block.Cursor, a *call.Aggregate) call.Evaluator {
 	s := &countedSet{stretch: newStretch(c, a, true)}
-	s.needsRanks = func() bool { return !s.codeByValue() }
+	s.needsRanks = func() bool { return !s.codeByValue(8) }
 	return slide(s.stretch, s)
 }
 
@@ -22,34 +19,11 @@ type countedSet struct {
 	*stretch
 	counts   []int32
 	distinct int
-	// span is the number of codes, if the values themselves give them.
-	span int
-}
-
-// codeByValue spares the sort if the values are integers in a narrow range.
-func (s *countedSet) codeByValue() bool {
-	key := s.keys[len(s.keys)-1]
-	low, high, _ := (&simd.Column{Words: key.Words, Nulls: s.rejected}).Range()
-	if s.span = 0; key.Float || low > high || uint64(high-low) >= min(uint64(8*len(key.Words)), math.MaxInt32) {
-		return false
-	}
-	s.span, s.codeOf = int(high-low)+1, radix.Resized(s.codeOf, len(key.Words))
-	for row, word := range key.Words {
-		s.codeOf[row] = int32(word - low)
-	}
-	for row, rejected := range s.rejected {
-		s.codeOf[row] |= -int32(block.Bit(rejected))
-	}
-	return true
 }
 
 func (s *countedSet) reset() {
-	codes := s.span
-	if codes == 0 {
-		s.number(true)
-		codes = s.codes()
-	}
-	s.counts, s.distinct = radix.Resized(s.counts, codes), 0
+	s.number(true)
+	s.counts, s.distinct = radix.Resized(s.counts, s.codes()), 0
 	clear(s.counts)
 }
 

@@ -6,6 +6,7 @@
 package holistic
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/orieldb/oriel/sql/radix"
@@ -32,6 +33,8 @@ type stretch struct {
 	// Once numbered, codeOf[row] is the number of a row's value, or -1, and the rows with the
 	// value n have the ranks from firstRank[n] up to firstRank[n+1].
 	codeOf, firstRank []int32
+	// span, if it is not 0, is the number of codes that the values gave with no sort. There are then no ranks.
+	span int
 
 	sorter            radix.Sorter
 	keys              []radix.Key
@@ -117,7 +120,7 @@ func (s *stretch) rank() {
 		c.Read(a.Filter, s.lo, s.hi, &condition)
 		s.rejected = call.Reject(s.rejected, &condition)
 	}
-	if s.needsRanks == nil || s.needsRanks() {
+	if s.span = 0; s.needsRanks == nil || s.needsRanks() {
 		s.sort(n)
 	}
 }
@@ -133,8 +136,32 @@ func (s *stretch) sort(n int) {
 	s.rowAt = s.rowAt[:rank]
 }
 
-// number gives each value a code. With merge, equal values share theirs.
+// codeByValue spares the sort if the last key is integers that span at most so many values for each row.
+func (s *stretch) codeByValue(perRow int) bool {
+	key := s.keys[len(s.keys)-1]
+	low, high, _ := (&simd.Column{Words: key.Words, Nulls: s.rejected}).Range()
+	if key.Float || low > high || uint64(high-low) >= min(uint64(perRow*len(key.Words)), math.MaxInt32) {
+		return false
+	}
+	s.span, s.codeOf = int(high-low)+1, radix.Resized(s.codeOf, len(key.Words))
+	first, sign := low, int64(1)
+	if key.Descending {
+		first, sign = high, -1
+	}
+	for row, word := range key.Words {
+		s.codeOf[row] = int32((word - first) * sign)
+	}
+	for row, rejected := range s.rejected {
+		s.codeOf[row] |= -int32(block.Bit(rejected))
+	}
+	return true
+}
+
+// number gives each value a code, unless it has one. With merge, equal values share theirs.
 func (s *stretch) number(merge bool) {
+	if s.span > 0 {
+		return
+	}
 	s.firstRank, s.codeOf = radix.Resized(s.firstRank, len(s.rowAt)+1), append(radix.Resized(s.codeOf, len(s.rankOf))[:0], s.rankOf...)
 	s.fresh = radix.Resized(s.fresh, len(s.rowAt))
 	if !merge {
@@ -158,4 +185,4 @@ func (s *stretch) number(merge bool) {
 	s.firstRank = append(firstRank[:codes], int32(len(s.rowAt)))
 }
 
-func (s *stretch) codes() int { return len(s.firstRank) - 1 }
+func (s *stretch) codes() int { return cmp.Or(s.span, len(s.firstRank)-1) }

@@ -14,7 +14,9 @@ import (
 type tally struct {
 	*stretch
 	counts []int32
-	ranks  bitset
+	// ranks holds those of the frame's rows. Where the stretch has none, rowOf has some row for each code.
+	ranks bitset
+	rowOf []int32
 	// leaves is a power of two. The root is node 1, and the leaf of a code is node leaves+code.
 	leaves int32
 	// changed is told of each value whose count has changed.
@@ -23,7 +25,10 @@ type tally struct {
 
 func (t *tally) resetCounts(merge bool) {
 	t.number(merge)
-	t.ranks.reset(len(t.rowAt))
+	if t.span == 0 {
+		t.ranks.reset(len(t.rowAt))
+	}
+	t.rowOf = radix.Resized(t.rowOf, t.span)
 	t.leaves = 1 << bits.Len(uint(t.codes()))
 	t.counts = radix.Resized(t.counts, t.codes())
 	clear(t.counts)
@@ -33,7 +38,11 @@ func (t *tally) add(lo, hi int32) {
 	for row := lo; row < hi; row++ {
 		if code := t.codeOf[row]; code >= 0 {
 			t.counts[code]++
-			t.ranks.set(t.rankOf[row])
+			if t.span > 0 {
+				t.rowOf[code] = row
+			} else {
+				t.ranks.set(t.rankOf[row])
+			}
 			t.changed(code)
 		}
 	}
@@ -43,48 +52,21 @@ func (t *tally) remove(lo, hi int32) {
 	for row := lo; row < hi; row++ {
 		if code := t.codeOf[row]; code >= 0 {
 			t.counts[code]--
-			t.ranks.unset(t.rankOf[row])
+			if t.span == 0 {
+				t.ranks.unset(t.rankOf[row])
+			}
 			t.changed(code)
 		}
 	}
 }
 
-// firstRow returns the first row of the frame with a value. Equal values can print differently.
-func (t *tally) firstRow(code int32) int { return int(t.rowAt[t.ranks.next(t.firstRank[code])]) }
-
-// Mode evaluates mode, with a tournament among the values: O(log n) for a row that enters or leaves.
-func Mode(c *block.Cursor, a *call.Aggregate) call.Evaluator {
-	m := &tournament{tally: tally{stretch: newStretch(c, a, true)}}
-	m.changed = m.replay
-	return slide(m.stretch, m)
-}
-
-type tournament struct {
-	tally
-	// winners holds a count above an inverted code, so that of equal counts the first value wins.
-	winners []uint64
-}
-
-func (m *tournament) reset() {
-	m.resetCounts(true)
-	m.winners = radix.Resized(m.winners, 2*int(m.leaves))
-	clear(m.winners)
-}
-
-func (m *tournament) replay(code int32) {
-	winner := uint64(m.counts[code])<<32 | uint64(^uint32(code))
-	for node := m.leaves + code; node > 0 && m.winners[node] != winner; node /= 2 {
-		m.winners[node] = winner
-		winner = max(winner, m.winners[node^1])
+// firstRow returns the first row of the frame with a value, as equal values can print differently,
+// or else a row that prints the same.
+func (t *tally) firstRow(code int32) int {
+	if t.span > 0 {
+		return int(t.rowOf[code])
 	}
-}
-
-func (m *tournament) result(out *vector.Vector) {
-	if m.winners[1]>>32 == 0 {
-		out.AppendNull()
-	} else {
-		out.AppendRow(m.args[0], m.firstRow(int32(^uint32(m.winners[1]))))
-	}
+	return int(t.rowAt[t.ranks.next(t.firstRank[code])])
 }
 
 // ValueTree evaluates any mergeable aggregate with DISTINCT or its own ORDER BY, with a tree of
