@@ -60,25 +60,35 @@ type hashJoin struct {
 	stats *flow.Stats
 }
 
-// open holds right in memory if it fits, and otherwise divides both sides and joins the pieces.
+// open holds right in memory if it fits. Otherwise it divides both sides and joins the pieces or,
+// with no keys to divide by, reads right again for each batch of left.
 func (j *hashJoin) open(right *flow.Source, openLeft func() (*flow.Source, error), depth int) (*flow.Source, error) {
 	n := j.node
 	table := j.newJoinTable(n.Right.Output(), rightKeys(n.Keys), n.Keys, j.stats)
 	seed := maphash.MakeSeed()
 	var rights *divider
+	var overflow *spool
 	err := j.consume(right, func(b *vector.Batch) error {
 		if rights != nil {
 			return rights.add(b)
 		}
+		if overflow != nil {
+			return overflow.add(b)
+		}
 		size := table.add(b)
-		if len(n.Keys) == 0 || depth == maxDivisions {
+		if len(n.Keys) == 0 && n.Kind != plan.InnerJoin || depth == maxDivisions {
 			return table.account.must(size)
 		}
 		if table.account.try(size) {
 			return nil
 		}
+		if len(n.Keys) == 0 {
+			overflow = j.newSpool(j.stats)
+			overflow.onDisk = true
+			return table.spill(overflow.add)
+		}
 		rights = j.newDivider(seed, plan.TypesOf(rightKeys(n.Keys)), j.stats)
-		return table.spill(rights)
+		return table.spill(rights.add)
 	})
 	var source *flow.Source
 	release := table.account.release
@@ -87,6 +97,11 @@ func (j *hashJoin) open(right *flow.Source, openLeft func() (*flow.Source, error
 		release = rights.close
 		if err == nil {
 			source, err = j.divided(rights, openLeft, seed, depth)
+		}
+	case overflow != nil:
+		release = overflow.close
+		if err == nil {
+			source, err = j.blockwise(overflow, openLeft)
 		}
 	case err == nil:
 		table.finish(n.Kind.KeepsLeft())
@@ -126,6 +141,29 @@ func (j *hashJoin) divided(rights *divider, openLeft func() (*flow.Source, error
 		return nil
 	})
 	source.Release = lefts.close
+	return source, nil
+}
+
+// blockwise is an inner join with no keys, that holds one batch of each side at a time.
+func (j *hashJoin) blockwise(rights *spool, openLeft func() (*flow.Source, error)) (*flow.Source, error) {
+	if err := rights.flush(); err != nil {
+		return nil, err
+	}
+	left, err := openLeft()
+	if err != nil {
+		return nil, err
+	}
+	source := left.Through(func() flow.Stage {
+		return func(b *vector.Batch, emit flow.Emit) error {
+			return j.consume(rights.source(), func(block *vector.Batch) error {
+				table := j.newJoinTable(j.node.Right.Output(), nil, nil, j.stats)
+				table.add(block)
+				table.finish(false)
+				return j.newProber(table).probe(b, emit)
+			})
+		}
+	})
+	source.Serial = source.Serial || plan.IsVolatile(j.node.Condition)
 	return source, nil
 }
 

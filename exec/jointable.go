@@ -44,12 +44,12 @@ func (t *joinTable) add(keyed *vector.Batch) int {
 	return t.rows.Footprint() + t.keys.Footprint() + t.numbers.Footprint() + 12*t.count
 }
 
-// spill moves all rows to a divider.
-func (t *joinTable) spill(to *divider) error {
+// spill hands over all rows, with their keys.
+func (t *joinTable) spill(to flow.Emit) error {
 	keyed := &vector.Batch{Columns: slices.Concat(t.keys.Columns, t.rows.Columns), Rows: t.count}
 	t.account.release()
 	*t = joinTable{}
-	return flow.Split(keyed, to.add)
+	return flow.Split(keyed, to)
 }
 
 // finish groups the rows by key, with a counting sort.

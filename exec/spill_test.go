@@ -31,6 +31,7 @@ func TestSpillingChangesNoAnswer(t *testing.T) {
 		"distinct on":   "SELECT DISTINCT ON (s) s, id FROM t ORDER BY s, id DESC",
 		"join":          "SELECT a.id, b.id FROM t a JOIN t b USING (s) WHERE a.id % 5 = 0 OR b.id < 100",
 		"full join":     "SELECT a.id, b.s FROM t a FULL JOIN t b ON a.id = b.k * 4 AND a.s < b.s",
+		"no key":        "SELECT a.id, b.s FROM t a JOIN (SELECT * FROM t WHERE id % 2 = 0 OR k > 5) b ON b.k < a.id WHERE a.id * 2 < 20 OR a.id + a.k < 0",
 		"intersect":     "SELECT s, k % 2 FROM t INTERSECT SELECT s, id % 3 FROM t",
 		"intersect all": "SELECT s FROM t INTERSECT ALL SELECT s FROM t WHERE k % 2 = 0",
 		"except":        "SELECT s, k % 2 FROM t EXCEPT SELECT s, id % 3 FROM t WHERE id < 900",
