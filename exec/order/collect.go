@@ -77,8 +77,10 @@ func (c *collector) footprint() int {
 // add copies rows [lo, hi) of b. A nil column stands for NULLs.
 func (c *collector) add(b *vector.Batch, lo, hi int) {
 	for lo < hi {
-		// A screen frees most of the room that a batch takes, so a little room would last, and cut up many.
-		needed := max(min(hi-lo, c.chunkRows/2)*bit(c.screen != nil), 1)
+		needed := 1
+		if c.screen != nil { // It frees most of what a batch takes, so a nearly full chunk would stay, and cut up every batch.
+			needed = min(hi-lo, c.chunkRows/2)
+		}
 		if len(c.chunks) == 0 || c.chunkRows-c.chunks[len(c.chunks)-1].rows < needed {
 			c.closedBytes = c.chunkBytes()
 			c.chunks = append(c.chunks, &chunk{columns: make([]column, len(c.columns))})

@@ -58,7 +58,7 @@ func (d *dictionary) addAll(words []int64, text func(int) []byte) {
 		}
 		return
 	}
-	var buffer [group]uint64
+	var buffer [lookupBatch]uint64
 	for first := 0; first < len(words); first += len(buffer) {
 		hashes := buffer[:min(len(buffer), len(words)-first)]
 		for i := range hashes {
@@ -80,9 +80,9 @@ func (d *dictionary) addAll(words []int64, text func(int) []byte) {
 	}
 }
 
-// group is how many strings are looked up together. Each step is a short loop of independent
+// lookupBatch is how many strings are looked up together. Each step is a short loop of independent
 // loads, so that the cache misses of a large dictionary overlap.
-const group = 128
+const lookupBatch = 128
 
 // guess sets entries to the first that have the hashes, or to -1.
 func (d *dictionary) guess(entries []int64, hashes []uint64) {
@@ -101,7 +101,7 @@ func (d *dictionary) guess(entries []int64, hashes []uint64) {
 
 // warm brings the entries into the cache.
 func (d *dictionary) warm(entries []int64) {
-	var starts, ends [group]int
+	var starts, ends [lookupBatch]int
 	for i, entry := range entries {
 		starts[i], ends[i] = d.offsets[max(entry, 0)], d.offsets[entry+1]
 	}
