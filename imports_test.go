@@ -7,8 +7,8 @@ import (
 	"testing"
 )
 
-// mayImport says which other top-level folders each may import, besides sql, as docs/architecture.md
-// lays them out. A longer path allows only that package.
+// mayImport says which other top-level folders each may import, besides sql and internal, as
+// docs/architecture.md lays them out. A longer path is a package with an entry of its own.
 var mayImport = map[string][]string{
 	"":           {"cli"},
 	"cli":        {"server", "engine"},
@@ -18,10 +18,12 @@ var mayImport = map[string][]string{
 	"planner":    {},
 	"exec":       {"planner", "windowexec"},
 	"windowexec": {},
-	"kv":         {"exec/flow"},
+	"kv":         {"internal/flow"},
 	"sql":        {},
 	"regress":    {},
-	"internal":   {"server"},
+	"internal":   {},
+
+	"internal/sqltest": {"server"},
 }
 
 func TestImportsPointDown(t *testing.T) {
@@ -37,18 +39,21 @@ func TestImportsPointDown(t *testing.T) {
 	}
 	for line := range strings.Lines(string(listing)) {
 		paths := strings.Fields(line)
-		_, own := split(paths[0])
-		allowed, known := mayImport[own]
+		pkg, own := split(paths[0])
+		allowed, known := mayImport[pkg]
+		if !known {
+			allowed, known = mayImport[own]
+		}
 		if !known {
 			t.Errorf("%s has no place in the layout", paths[0])
 		}
 		for _, path := range paths[1:] {
-			relative, folder := split(path)
+			_, folder := split(path)
 			switch {
 			case strings.Contains(path, "cockroachdb/pebble") && own != "kv":
 				t.Errorf("%s imports Pebble", paths[0])
-			case !strings.HasPrefix(path, module) || folder == own || folder == "sql":
-			case !slices.Contains(allowed, folder) && !slices.Contains(allowed, relative):
+			case !strings.HasPrefix(path, module) || folder == own || folder == "sql" || folder == "internal":
+			case !slices.Contains(allowed, folder):
 				t.Errorf("%s imports %s", paths[0], path)
 			}
 		}

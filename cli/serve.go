@@ -13,8 +13,8 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/orieldb/oriel/engine"
+	"github.com/orieldb/oriel/internal/memory"
 	"github.com/orieldb/oriel/server"
-	"github.com/orieldb/oriel/sql/memory"
 )
 
 // passwordVariable has no flag, as other users can see a command line.

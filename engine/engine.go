@@ -18,8 +18,8 @@ import (
 	"github.com/orieldb/oriel/engine/catalog"
 	"github.com/orieldb/oriel/engine/pgcatalog"
 	"github.com/orieldb/oriel/engine/settings"
+	"github.com/orieldb/oriel/internal/memory"
 	"github.com/orieldb/oriel/kv"
-	"github.com/orieldb/oriel/sql/memory"
 	"github.com/orieldb/oriel/sql/pgerr"
 )
 

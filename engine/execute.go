@@ -9,7 +9,7 @@ import (
 
 	"github.com/orieldb/oriel/engine/ddl"
 	"github.com/orieldb/oriel/exec"
-	"github.com/orieldb/oriel/exec/flow"
+	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/vector"

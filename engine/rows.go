@@ -5,9 +5,9 @@ import (
 	"iter"
 	"sort"
 
-	"github.com/orieldb/oriel/exec/flow"
+	"github.com/orieldb/oriel/internal/flow"
+	"github.com/orieldb/oriel/internal/memory"
 	"github.com/orieldb/oriel/kv"
-	"github.com/orieldb/oriel/sql/memory"
 	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/vector"
 )

@@ -12,7 +12,7 @@ import (
 	"github.com/orieldb/oriel/engine/settings"
 	"github.com/orieldb/oriel/exec"
 	"github.com/orieldb/oriel/exec/eval"
-	"github.com/orieldb/oriel/exec/flow"
+	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/kv"
 	"github.com/orieldb/oriel/planner"
 	"github.com/orieldb/oriel/planner/plan"

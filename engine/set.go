@@ -6,7 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/orieldb/oriel/engine/settings"
-	"github.com/orieldb/oriel/exec/flow"
+	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/sql/parser"
 	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/types"

@@ -1,8 +1,8 @@
 package exec
 
 import (
-	"github.com/orieldb/oriel/exec/flow"
-	"github.com/orieldb/oriel/sql/memory"
+	"github.com/orieldb/oriel/internal/flow"
+	"github.com/orieldb/oriel/internal/memory"
 )
 
 // account follows the memory of one growing structure.

@@ -4,7 +4,7 @@ import (
 	"bytes"
 
 	"github.com/orieldb/oriel/exec/eval"
-	"github.com/orieldb/oriel/exec/flow"
+	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"

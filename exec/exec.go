@@ -10,9 +10,9 @@ import (
 	"sync"
 
 	"github.com/orieldb/oriel/exec/eval"
-	"github.com/orieldb/oriel/exec/flow"
 	"github.com/orieldb/oriel/exec/order"
 	"github.com/orieldb/oriel/exec/window"
+	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/vector"

@@ -4,9 +4,9 @@ import (
 	"hash/maphash"
 	"slices"
 
-	"github.com/orieldb/oriel/exec/flow"
 	"github.com/orieldb/oriel/exec/hash"
 	"github.com/orieldb/oriel/exec/order"
+	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/types"

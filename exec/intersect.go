@@ -3,8 +3,8 @@ package exec
 import (
 	"hash/maphash"
 
-	"github.com/orieldb/oriel/exec/flow"
 	"github.com/orieldb/oriel/exec/hash"
+	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/vector"
 )

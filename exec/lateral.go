@@ -2,7 +2,7 @@ package exec
 
 import (
 	"github.com/orieldb/oriel/exec/eval"
-	"github.com/orieldb/oriel/exec/flow"
+	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/vector"
 )

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/orieldb/oriel/exec/eval"
-	"github.com/orieldb/oriel/exec/flow"
 	"github.com/orieldb/oriel/exec/hash"
+	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/vector"
 )

@@ -5,8 +5,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/orieldb/oriel/exec/flow"
 	"github.com/orieldb/oriel/exec/window"
+	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/planner/explain"
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/vector"

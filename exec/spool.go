@@ -1,7 +1,7 @@
 package exec
 
 import (
-	"github.com/orieldb/oriel/exec/flow"
+	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/sql/vector"
 )
 

@@ -5,7 +5,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/orieldb/oriel/exec/flow"
+	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/kv/chunk"
 	"github.com/orieldb/oriel/kv/idset"
 	"github.com/orieldb/oriel/sql/vector"

@@ -4,8 +4,8 @@ import (
 	"container/list"
 	"sync"
 
+	"github.com/orieldb/oriel/internal/memory"
 	"github.com/orieldb/oriel/kv/chunk"
-	"github.com/orieldb/oriel/sql/memory"
 )
 
 // cache keeps the chunks that were read last, still encoded. It reserves nothing: it lives in the

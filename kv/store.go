@@ -12,8 +12,8 @@ import (
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
+	"github.com/orieldb/oriel/internal/memory"
 	"github.com/orieldb/oriel/kv/lock"
-	"github.com/orieldb/oriel/sql/memory"
 )
 
 // Options configure a Store. The zero value works.

@@ -19,8 +19,8 @@ import (
 	"time"
 
 	"github.com/orieldb/oriel/engine"
+	"github.com/orieldb/oriel/internal/memory"
 	"github.com/orieldb/oriel/pgwire"
-	"github.com/orieldb/oriel/sql/memory"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"math"
 	"runtime"
 
-	"github.com/orieldb/oriel/sql/memory"
+	"github.com/orieldb/oriel/internal/memory"
 	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"io"
 
-	"github.com/orieldb/oriel/sql/memory"
+	"github.com/orieldb/oriel/internal/memory"
 	"github.com/orieldb/oriel/sql/pgerr"
 )
 

@@ -7,7 +7,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/orieldb/oriel/engine/catalog"
-	"github.com/orieldb/oriel/exec/flow"
+	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/kv/lock"
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/parser"

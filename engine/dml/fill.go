@@ -3,7 +3,7 @@ package dml
 import (
 	"github.com/orieldb/oriel/engine/catalog"
 	"github.com/orieldb/oriel/exec/eval"
-	"github.com/orieldb/oriel/exec/flow"
+	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/kv"
 	"github.com/orieldb/oriel/sql/vector"
 )

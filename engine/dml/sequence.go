@@ -4,7 +4,7 @@ import (
 	"errors"
 
 	"github.com/orieldb/oriel/engine/catalog"
-	"github.com/orieldb/oriel/exec/flow"
+	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/kv"
 	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/pgerr"

@@ -6,7 +6,7 @@ import (
 
 	"github.com/orieldb/oriel/engine/catalog"
 	"github.com/orieldb/oriel/engine/settings"
-	"github.com/orieldb/oriel/exec/flow"
+	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/kv"
 	"github.com/orieldb/oriel/planner"
 	"github.com/orieldb/oriel/planner/plan"

@@ -3,8 +3,8 @@ package order
 import (
 	"slices"
 
+	"github.com/orieldb/oriel/internal/radix"
 	"github.com/orieldb/oriel/sql/numeric"
-	"github.com/orieldb/oriel/sql/radix"
 	"github.com/orieldb/oriel/sql/vector"
 )
 

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/orieldb/oriel/sql/radix"
+	"github.com/orieldb/oriel/internal/radix"
 )
 
 const (

@@ -1,7 +1,7 @@
 package order
 
 import (
-	"github.com/orieldb/oriel/sql/radix"
+	"github.com/orieldb/oriel/internal/radix"
 	"github.com/orieldb/oriel/sql/vector"
 )
 

@@ -3,8 +3,8 @@ package order
 import (
 	"sort"
 
-	"github.com/orieldb/oriel/exec/flow"
-	"github.com/orieldb/oriel/sql/radix"
+	"github.com/orieldb/oriel/internal/flow"
+	"github.com/orieldb/oriel/internal/radix"
 	"github.com/orieldb/oriel/sql/vector"
 )
 

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/orieldb/oriel/exec/flow"
-	"github.com/orieldb/oriel/exec/flow/flowtest"
+	"github.com/orieldb/oriel/internal/flow"
+	"github.com/orieldb/oriel/internal/flow/flowtest"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 	"github.com/orieldb/oriel/sql/vector/vectortest"

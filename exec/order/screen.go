@@ -3,7 +3,7 @@ package order
 import (
 	"slices"
 
-	"github.com/orieldb/oriel/sql/radix"
+	"github.com/orieldb/oriel/internal/radix"
 	"github.com/orieldb/oriel/sql/vector"
 )
 

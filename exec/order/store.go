@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/orieldb/oriel/exec/flow"
+	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/sql/vector"
 )
 

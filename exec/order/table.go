@@ -4,9 +4,9 @@ import (
 	"encoding/binary"
 	"math"
 
+	"github.com/orieldb/oriel/internal/radix"
+	"github.com/orieldb/oriel/internal/simd"
 	"github.com/orieldb/oriel/sql/datetime"
-	"github.com/orieldb/oriel/sql/radix"
-	"github.com/orieldb/oriel/sql/simd"
 	"github.com/orieldb/oriel/sql/vector"
 )
 

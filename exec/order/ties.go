@@ -3,7 +3,7 @@ package order
 import (
 	"slices"
 
-	"github.com/orieldb/oriel/sql/radix"
+	"github.com/orieldb/oriel/internal/radix"
 )
 
 // smallRows is the size up to which ties come out as in PostgreSQL.

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/orieldb/oriel/internal/radix"
+	"github.com/orieldb/oriel/internal/simd"
 	"github.com/orieldb/oriel/sql/numeric"
-	"github.com/orieldb/oriel/sql/radix"
-	"github.com/orieldb/oriel/sql/simd"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 )

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/orieldb/oriel/exec/eval"
-	"github.com/orieldb/oriel/exec/flow"
-	"github.com/orieldb/oriel/exec/flow/flowtest"
+	"github.com/orieldb/oriel/internal/flow"
+	"github.com/orieldb/oriel/internal/flow/flowtest"
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"

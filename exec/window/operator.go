@@ -2,9 +2,9 @@ package window
 
 import (
 	"github.com/orieldb/oriel/exec/eval"
-	"github.com/orieldb/oriel/exec/flow"
 	"github.com/orieldb/oriel/exec/order"
-	"github.com/orieldb/oriel/sql/memory"
+	"github.com/orieldb/oriel/internal/flow"
+	"github.com/orieldb/oriel/internal/memory"
 	"github.com/orieldb/oriel/sql/vector"
 	"github.com/orieldb/oriel/windowexec"
 )

@@ -21,8 +21,8 @@ import (
 	"encoding/binary"
 	"math"
 
+	"github.com/orieldb/oriel/internal/simd"
 	"github.com/orieldb/oriel/sql/pgerr"
-	"github.com/orieldb/oriel/sql/simd"
 	"github.com/orieldb/oriel/sql/vector"
 )
 

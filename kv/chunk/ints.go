@@ -5,7 +5,7 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/orieldb/oriel/sql/simd"
+	"github.com/orieldb/oriel/internal/simd"
 )
 
 // A packed sequence of integers is a uvarint factor and then blocks of up to blockRows values:

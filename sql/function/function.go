@@ -5,7 +5,7 @@ package function
 import (
 	"context"
 
-	"github.com/orieldb/oriel/sql/memory"
+	"github.com/orieldb/oriel/internal/memory"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 )

@@ -3,7 +3,7 @@ package function
 import (
 	"testing"
 
-	"github.com/orieldb/oriel/sql/memory"
+	"github.com/orieldb/oriel/internal/memory"
 	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/vector"
 )

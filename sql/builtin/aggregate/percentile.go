@@ -4,8 +4,8 @@ import (
 	"math"
 	"unsafe"
 
+	"github.com/orieldb/oriel/internal/moments"
 	"github.com/orieldb/oriel/sql/function"
-	"github.com/orieldb/oriel/sql/moments"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 )

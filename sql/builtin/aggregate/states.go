@@ -4,9 +4,9 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/orieldb/oriel/internal/radix"
 	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/numeric"
-	"github.com/orieldb/oriel/sql/radix"
 	"github.com/orieldb/oriel/sql/vector"
 )
 

@@ -3,8 +3,8 @@ package aggregate
 import (
 	"cmp"
 
+	"github.com/orieldb/oriel/internal/moments"
 	"github.com/orieldb/oriel/sql/function"
-	"github.com/orieldb/oriel/sql/moments"
 	"github.com/orieldb/oriel/sql/numeric"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"

@@ -1,8 +1,8 @@
 package aggregate
 
 import (
+	"github.com/orieldb/oriel/internal/moments"
 	"github.com/orieldb/oriel/sql/function"
-	"github.com/orieldb/oriel/sql/moments"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 )

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/orieldb/oriel/internal/moments"
 	"github.com/orieldb/oriel/sql/datetime"
 	"github.com/orieldb/oriel/sql/function"
-	"github.com/orieldb/oriel/sql/moments"
 	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"

@@ -3,7 +3,7 @@ package block
 import (
 	"iter"
 
-	"github.com/orieldb/oriel/sql/radix"
+	"github.com/orieldb/oriel/internal/radix"
 )
 
 // Visitor groups positions by their block. The zero Visitor is ready for use.

@@ -4,8 +4,8 @@ package call
 import (
 	"slices"
 
+	"github.com/orieldb/oriel/internal/radix"
 	"github.com/orieldb/oriel/sql/function"
-	"github.com/orieldb/oriel/sql/radix"
 	"github.com/orieldb/oriel/sql/vector"
 	"github.com/orieldb/oriel/windowexec/internal/block"
 	"github.com/orieldb/oriel/windowexec/internal/frame"

@@ -1,9 +1,9 @@
 package fold
 
 import (
-	"github.com/orieldb/oriel/sql/moments"
-	"github.com/orieldb/oriel/sql/radix"
-	"github.com/orieldb/oriel/sql/simd"
+	"github.com/orieldb/oriel/internal/moments"
+	"github.com/orieldb/oriel/internal/radix"
+	"github.com/orieldb/oriel/internal/simd"
 	"github.com/orieldb/oriel/sql/vector"
 )
 

@@ -3,10 +3,10 @@ package fold
 import (
 	"math"
 
-	"github.com/orieldb/oriel/sql/moments"
+	"github.com/orieldb/oriel/internal/moments"
+	"github.com/orieldb/oriel/internal/radix"
+	"github.com/orieldb/oriel/internal/simd"
 	"github.com/orieldb/oriel/sql/numeric"
-	"github.com/orieldb/oriel/sql/radix"
-	"github.com/orieldb/oriel/sql/simd"
 	"github.com/orieldb/oriel/sql/vector"
 	"github.com/orieldb/oriel/windowexec/internal/block"
 )

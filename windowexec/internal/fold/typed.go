@@ -1,8 +1,8 @@
 package fold
 
 import (
-	"github.com/orieldb/oriel/sql/radix"
-	"github.com/orieldb/oriel/sql/simd"
+	"github.com/orieldb/oriel/internal/radix"
+	"github.com/orieldb/oriel/internal/simd"
 )
 
 // kernels are the loops over states of one type. Each family makes them from the generic loops

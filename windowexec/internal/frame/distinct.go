@@ -1,7 +1,7 @@
 package frame
 
 import (
-	"github.com/orieldb/oriel/sql/radix"
+	"github.com/orieldb/oriel/internal/radix"
 	"github.com/orieldb/oriel/windowexec/internal/block"
 )
 

@@ -4,8 +4,8 @@ import (
 	"math"
 	"sort"
 
+	"github.com/orieldb/oriel/internal/radix"
 	"github.com/orieldb/oriel/sql/datetime"
-	"github.com/orieldb/oriel/sql/radix"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 	"github.com/orieldb/oriel/windowexec/internal/block"

@@ -3,7 +3,7 @@ package holistic
 import (
 	"math/bits"
 
-	"github.com/orieldb/oriel/sql/radix"
+	"github.com/orieldb/oriel/internal/radix"
 )
 
 // bitset is a set of ranks that finds neighbours in a few steps, however sparse it is:

@@ -3,7 +3,7 @@ package holistic
 import (
 	"math"
 
-	"github.com/orieldb/oriel/sql/moments"
+	"github.com/orieldb/oriel/internal/moments"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 	"github.com/orieldb/oriel/windowexec/internal/block"

@@ -3,7 +3,7 @@ package holistic
 import (
 	"math"
 
-	"github.com/orieldb/oriel/sql/radix"
+	"github.com/orieldb/oriel/internal/radix"
 	"github.com/orieldb/oriel/sql/vector"
 	"github.com/orieldb/oriel/windowexec/internal/call"
 	"github.com/orieldb/oriel/windowexec/internal/frame"

@@ -3,8 +3,8 @@ package holistic
 import (
 	"math/bits"
 
+	"github.com/orieldb/oriel/internal/radix"
 	"github.com/orieldb/oriel/sql/function"
-	"github.com/orieldb/oriel/sql/radix"
 	"github.com/orieldb/oriel/sql/vector"
 	"github.com/orieldb/oriel/windowexec/internal/block"
 	"github.com/orieldb/oriel/windowexec/internal/call"

@@ -4,7 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/orieldb/oriel/sql/simd"
+	"github.com/orieldb/oriel/internal/simd"
 )
 
 const (

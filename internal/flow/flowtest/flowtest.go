@@ -6,8 +6,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/orieldb/oriel/exec/flow"
-	"github.com/orieldb/oriel/sql/memory"
+	"github.com/orieldb/oriel/internal/flow"
+	"github.com/orieldb/oriel/internal/memory"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 )

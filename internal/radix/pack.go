@@ -1,6 +1,6 @@
 package radix
 
-import "github.com/orieldb/oriel/sql/simd"
+import "github.com/orieldb/oriel/internal/simd"
 
 // Packing lays keys side by side in a digit, first key highest. Digits order as their rows do,
 // but the keys may not all fit, and then rows with equal digits can still differ.

@@ -3,7 +3,7 @@ package radix
 import (
 	"math/bits"
 
-	"github.com/orieldb/oriel/sql/simd"
+	"github.com/orieldb/oriel/internal/simd"
 	"github.com/orieldb/oriel/sql/vector"
 )
 

@@ -12,7 +12,7 @@ import (
 	"math/bits"
 	"unsafe"
 
-	"github.com/orieldb/oriel/sql/simd"
+	"github.com/orieldb/oriel/internal/simd"
 	"github.com/orieldb/oriel/sql/vector"
 )
 
