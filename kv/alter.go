@@ -10,8 +10,8 @@ import (
 	"github.com/orieldb/oriel/sql/vector"
 )
 
-// takeOver waits until the transaction has a table to itself, and returns it, or nil if there is none.
-func (t *Txn) takeOver(wait lock.Wait, id TableID) (*table, error) {
+// lockStorage waits until the transaction has a table to itself, and returns it, or nil if there is none.
+func (t *Txn) lockStorage(wait lock.Wait, id TableID) (*table, error) {
 	if _, err := t.owner.Acquire(wait, storageLock(id), lock.AccessExclusive); err != nil {
 		return nil, err
 	}
@@ -20,21 +20,21 @@ func (t *Txn) takeOver(wait lock.Wait, id TableID) (*table, error) {
 
 // ResetTable creates a table, or replaces it with an empty one. Views keep seeing what they saw.
 func (t *Txn) ResetTable(wait lock.Wait, id TableID, schema Schema) error {
-	old, err := t.takeOver(wait, id)
+	old, err := t.lockStorage(wait, id)
 	if err != nil {
 		return err
 	}
-	share := new(tableShare)
+	share := new(sharedTable)
 	if old != nil {
-		share = old.share
+		share = old.shared
 	}
-	t.setChange(id, tableChange{&table{schema: &schema, share: share}, true})
+	t.setChange(id, tableChange{&table{schema: &schema, shared: share}, true})
 	return nil
 }
 
 // DropTable drops a table.
 func (t *Txn) DropTable(wait lock.Wait, id TableID) error {
-	_, err := t.takeOver(wait, id)
+	_, err := t.lockStorage(wait, id)
 	if err == nil {
 		t.setChange(id, tableChange{whole: true})
 	}
@@ -44,14 +44,14 @@ func (t *Txn) DropTable(wait lock.Wait, id TableID) error {
 // AlterTable gives a table another schema. Adding and dropping columns touches no row. A new index is
 // built, or fails with a *DuplicateError; a new order is brought about.
 func (t *Txn) AlterTable(wait lock.Wait, id TableID, schema Schema) error {
-	old, err := t.takeOver(wait, id)
+	old, err := t.lockStorage(wait, id)
 	if err != nil {
 		return err
 	}
 	if old == nil {
 		return pgerr.Internal("table %d has no storage", id)
 	}
-	altered := &table{schema: &schema, share: old.share, segments: old.segments, deleted: old.deleted}
+	altered := &table{schema: &schema, shared: old.shared, segments: old.segments, deleted: old.deleted}
 	for i, index := range schema.Indexes {
 		if slices.ContainsFunc(old.schema.Indexes, func(known Index) bool { return known.ID == index.ID }) {
 			altered.setIndex(index.ID, old.indexes[index.ID])
@@ -73,35 +73,35 @@ func (b *builder) buildIndex(ctx context.Context, t *table, index *Index) (*tabl
 	built := *t
 	built.segments = nil
 	r := b.store.newReader(t.schema, append(slices.Clone(index.Columns), RowID), noRows)
-	for _, g := range t.segments {
-		if err := r.open(g); err != nil {
+	for _, seg := range t.segments {
+		if err := r.open(seg); err != nil {
 			return nil, err
 		}
-		rows := r.read(0, g.rows)
+		rows := r.read(0, seg.rows)
 		values, ids := rows.Columns[:len(index.Columns)], rows.Columns[len(index.Columns)].Ints
 		keys := t.schema.keySet(index, values)
 		keys.drop(func(row int32) bool { return t.deleted.Has(ids[row]) })
-		duplicate := g.rows
+		duplicate := seg.rows
 		keys.eachRepeat(func(row int32) { duplicate = min(duplicate, int(row)) })
 		err := b.store.probe(&built, keys, func(_ int32, id int64) bool { return t.deleted.Has(id) },
 			func(row int32, _ int64, _ span) { duplicate = min(duplicate, int(row)) })
 		if err != nil {
 			return nil, err
 		}
-		if duplicate < g.rows {
-			return nil, &DuplicateError{Index: index.ID, Rows: &vector.Batch{Columns: values, Rows: g.rows}, Row: duplicate}
+		if duplicate < seg.rows {
+			return nil, &DuplicateError{Index: index.ID, Rows: &vector.Batch{Columns: values, Rows: seg.rows}, Row: duplicate}
 		}
-		if built.segments = append(built.segments, g); g.resident {
+		if built.segments = append(built.segments, seg); seg.resident {
 			continue
 		}
-		if err := b.addEntries(&built, g, keys); err != nil {
+		if err := b.addEntries(&built, seg, keys); err != nil {
 			return nil, err
 		}
-		tidied, err := b.tidyIndex(ctx, &built, index)
+		compacted, err := b.compactIndex(ctx, &built, index)
 		if err != nil {
 			return nil, err
 		}
-		if built = *tidied; ctx.Err() != nil {
+		if built = *compacted; ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
 	}
@@ -124,12 +124,12 @@ func (k *keySet) drop(unwanted func(row int32) bool) {
 func (b *builder) sortTable(ctx context.Context, t *table) (*table, error) {
 	bare := &Schema{Columns: t.schema.Columns, Order: t.schema.Order}
 	sorted, r := &table{schema: bare}, b.store.newReader(bare, bare.stored(), t.deleted)
-	for _, g := range t.segments {
-		if err := r.open(g); err != nil {
+	for _, seg := range t.segments {
+		if err := r.open(seg); err != nil {
 			return nil, err
 		}
-		if rows := r.read(0, g.rows); rows.Rows > 0 {
-			if err := b.add(sorted, bare.inOrder(rows), g.resident); err != nil {
+		if rows := r.read(0, seg.rows); rows.Rows > 0 {
+			if err := b.add(sorted, bare.inOrder(rows), seg.resident); err != nil {
 				return nil, err
 			}
 		}
@@ -137,7 +137,7 @@ func (b *builder) sortTable(ctx context.Context, t *table) (*table, error) {
 			return nil, context.Cause(ctx)
 		}
 	}
-	for len(runsOf(sorted.segments)) > mostRuns {
+	for len(runsOf(sorted.segments)) > maxMergeRuns {
 		m, err := b.mergeRows(ctx, sorted, fewRuns(sorted.segments), idset.Set{})
 		if err != nil {
 			return nil, err
@@ -148,6 +148,6 @@ func (b *builder) sortTable(ctx context.Context, t *table) (*table, error) {
 	if err != nil {
 		return nil, err
 	}
-	result.share = t.share
+	result.shared = t.shared
 	return result, nil
 }

@@ -50,14 +50,14 @@ func BenchmarkScan(b *testing.B) {
 	b.ReportMetric(float64(scanning)/float64(plain), "×slice")
 }
 
-// BenchmarkSingleRows commits one row at a time, with two unique indexes, upkeep at work and no
+// BenchmarkSingleRows commits one row at a time, with two unique indexes, compaction at work and no
 // wait for a disk. It reports what the rows have become.
 func BenchmarkSingleRows(b *testing.B) {
 	s := newStore(b, Options{fs: vfs.NewMem()})
 	for key := int64(0); b.Loop(); key++ {
 		check(commitRows(s, numbered(key, key+1)))
 	}
-	settle(s)
+	compactFully(s)
 	b.ReportMetric(float64(statsOf(s).Segments), "segments")
 	b.ReportMetric(float64(statsOf(s).TailRows), "tail-rows")
 }

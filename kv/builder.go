@@ -20,35 +20,35 @@ type builder struct {
 
 // build makes a segment of whole rows, which are in the schema's order if it has one.
 func (b *builder) build(schema *Schema, rows *vector.Batch, resident bool) (*segment, error) {
-	g := &segment{id: b.store.versions.newSegmentID(resident), rows: rows.Rows, weight: Weigh(rows, 0, rows.Rows), resident: resident}
+	seg := &segment{id: b.store.versions.newSegmentID(resident), rows: rows.Rows, weight: DecodedSize(rows, 0, rows.Rows), resident: resident}
 	if len(schema.Order) > 0 {
 		keys := schema.sortKeysOf(schema.pick(rows, schema.orderColumns()))
-		g.first, g.last = keys.encode(nil, 0), keys.encode(nil, rows.Rows-1)
+		seg.first, seg.last = keys.encode(nil, 0), keys.encode(nil, rows.Rows-1)
 	}
-	g.columns = make([]segmentColumn, len(rows.Columns))
+	seg.columns = make([]segmentColumn, len(rows.Columns))
 	for i, id := range schema.stored() {
-		g.columns[i] = describe(id, schema.typeOf(id), rows.Columns[i], b.encoder.Encode(rows.Columns[i]))
-		g.bytes += len(g.columns[i].chunk.Bytes())
+		seg.columns[i] = describe(id, schema.typeOf(id), rows.Columns[i], b.encoder.Encode(rows.Columns[i]))
+		seg.bytes += len(seg.columns[i].chunk.Bytes())
 	}
 	if resident {
-		return g, nil
+		return seg, nil
 	}
-	b.written = append(b.written, g)
-	return g, b.store.write(g)
+	b.written = append(b.written, seg)
+	return seg, b.store.write(seg)
 }
 
 // write moves a segment's chunks from memory to the disk.
-func (s *Store) write(g *segment) error {
-	columns := slices.SortedFunc(slices.Values(g.columns), func(a, b segmentColumn) int { return cmp.Compare(a.id, b.id) })
-	for i := range g.columns {
-		g.columns[i].chunk = nil
+func (s *Store) write(seg *segment) error {
+	columns := slices.SortedFunc(slices.Values(seg.columns), func(a, b segmentColumn) int { return cmp.Compare(a.id, b.id) })
+	for i := range seg.columns {
+		seg.columns[i].chunk = nil
 	}
 	file, err := s.disk.stage()
 	if err != nil {
 		return err
 	}
 	for _, c := range columns {
-		if err := file.Set(numberedKey(chunkPrefix, g.id, uint64(c.id)), c.chunk.Bytes()); err != nil {
+		if err := file.Set(numberedKey(chunkPrefix, seg.id, uint64(c.id)), c.chunk.Bytes()); err != nil {
 			file.abandon()
 			return diskError(err)
 		}
@@ -58,14 +58,14 @@ func (s *Store) write(g *segment) error {
 
 // add appends a segment of whole rows, with its index entries, to a table that is not shared yet.
 func (b *builder) add(t *table, rows *vector.Batch, resident bool) error {
-	g, err := b.build(t.schema, rows, resident)
+	seg, err := b.build(t.schema, rows, resident)
 	if err != nil {
 		return err
 	}
-	t.segments = append(t.segments, g)
+	t.segments = append(t.segments, seg)
 	for i := 0; i < len(t.schema.Indexes) && !resident; i++ {
 		index := &t.schema.Indexes[i]
-		if err := b.addEntries(t, g, t.schema.keySet(index, t.schema.pick(rows, index.Columns))); err != nil {
+		if err := b.addEntries(t, seg, t.schema.keySet(index, t.schema.pick(rows, index.Columns))); err != nil {
 			return err
 		}
 	}
@@ -109,7 +109,7 @@ func (b *builder) rewrite(ctx context.Context, schema *Schema, segments []*segme
 		for lo := 0; lo < rows.Rows; {
 			hi := min(rows.Rows, lo+limits.segment.rows-buffer.Rows)
 			buffer.Append(rows, lo, hi)
-			held, lo = size{buffer.Rows, held.weight + Weigh(rows, lo, hi)}, hi
+			held, lo = size{buffer.Rows, held.weight + DecodedSize(rows, lo, hi)}, hi
 			if held.reaches(limits.segment) {
 				if err := flush(); err != nil {
 					return err
@@ -129,8 +129,8 @@ func (s *Store) readAll(schema *Schema, segments []*segment, skip rowFilter, emi
 	var runs [][]span
 	for _, run := range runsOf(segments) {
 		spans := make([]span, len(run))
-		for i, g := range run {
-			spans[i] = whole(g)
+		for i, seg := range run {
+			spans[i] = fullSpan(seg)
 		}
 		runs = append(runs, spans)
 	}

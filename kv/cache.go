@@ -68,29 +68,29 @@ func (c *cache) evict(element *list.Element) {
 	c.used -= int64(entry.chunk.Footprint())
 }
 
-func (c *cache) forget(g *segment) {
+func (c *cache) forget(seg *segment) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for _, column := range g.columns {
-		if element := c.entries[chunkID{g.id, column.id}]; element != nil {
+	for _, column := range seg.columns {
+		if element := c.entries[chunkID{seg.id, column.id}]; element != nil {
 			c.evict(element)
 		}
 	}
 }
 
 // chunkOf returns a column of a segment, or nil if the column is younger.
-func (s *Store) chunkOf(g *segment, id ColumnID) (*chunk.Chunk, error) {
-	column := g.column(id)
+func (s *Store) chunkOf(seg *segment, id ColumnID) (*chunk.Chunk, error) {
+	column := seg.column(id)
 	if column == nil {
 		return nil, nil
 	}
-	if g.resident {
+	if seg.resident {
 		return column.chunk, nil
 	}
-	if cached := s.cache.get(chunkID{g.id, id}); cached != nil {
+	if cached := s.cache.get(chunkID{seg.id, id}); cached != nil {
 		return cached, nil
 	}
-	data, err := s.disk.read(numberedKey(chunkPrefix, g.id, uint64(id)))
+	data, err := s.disk.read(numberedKey(chunkPrefix, seg.id, uint64(id)))
 	if err != nil {
 		return nil, err
 	}
@@ -98,9 +98,9 @@ func (s *Store) chunkOf(g *segment, id ColumnID) (*chunk.Chunk, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.Rows != g.rows || c.Kind != column.kind {
-		return nil, damaged("column %d of segment %d does not match its description", id, g.id)
+	if c.Rows != seg.rows || c.Kind != column.kind {
+		return nil, damaged("column %d of segment %d does not match its description", id, seg.id)
 	}
-	s.cache.put(chunkID{g.id, id}, c)
+	s.cache.put(chunkID{seg.id, id}, c)
 	return c, nil
 }

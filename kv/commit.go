@@ -122,11 +122,11 @@ func (e *edit) setTable(id TableID, t *table) {
 	if len(added)+len(removed) > 0 || t.schema != old.schema {
 		e.set(tableKey(id, headerPart), t.header())
 	}
-	for _, g := range added {
-		e.set(tableKey(id, segmentPart, g.id), g.marshal())
+	for _, seg := range added {
+		e.set(tableKey(id, segmentPart, seg.id), seg.marshal())
 	}
-	for _, g := range removed {
-		e.set(tableKey(id, segmentPart, g.id), nil)
+	for _, seg := range removed {
+		e.set(tableKey(id, segmentPart, seg.id), nil)
 	}
 	for number, page := range t.deleted.Changes(old.deleted) {
 		var words []byte
@@ -141,7 +141,7 @@ func (e *edit) setTable(id TableID, t *table) {
 }
 
 func (t *table) header() []byte {
-	data := appendSegmentList(binary.AppendUvarint(nil, uint64(t.share.nextRow.Load())), t.segments)
+	data := appendSegmentList(binary.AppendUvarint(nil, uint64(t.shared.nextRow.Load())), t.segments)
 	for _, id := range slices.Sorted(maps.Keys(t.indexes)) {
 		data = appendSegmentList(binary.AppendUvarint(data, uint64(id)), t.indexes[id])
 	}
@@ -151,8 +151,8 @@ func (t *table) header() []byte {
 func appendSegmentList(dst []byte, segments []*segment) []byte {
 	dst = binary.AppendUvarint(dst, uint64(len(segments)))
 	var previous uint64
-	for _, g := range segments {
-		dst, previous = binary.AppendVarint(dst, int64(g.id-previous)), g.id
+	for _, seg := range segments {
+		dst, previous = binary.AppendVarint(dst, int64(seg.id-previous)), seg.id
 	}
 	return dst
 }

@@ -83,13 +83,13 @@ type linkGuard struct {
 	mu sync.Mutex
 }
 
-func (g *linkGuard) Link(from, to string) error {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return g.FS.Link(from, to)
+func (seg *linkGuard) Link(from, to string) error {
+	seg.mu.Lock()
+	defer seg.mu.Unlock()
+	return seg.FS.Link(from, to)
 }
 
-// TestCrashes cuts the power at a random write, with two writers and upkeep at work, or while the
+// TestCrashes cuts the power at a random write, with two writers and compaction at work, or while the
 // store is being created or recovered. Each directory lives through several crashes.
 func TestCrashes(t *testing.T) {
 	const crashesEach = 10
@@ -136,7 +136,7 @@ func TestCrashes(t *testing.T) {
 				for left.Load() > 0 {
 					check(h.commitOne(s, r))
 					if r.IntN(4) == 0 {
-						settle(s)
+						compactFully(s)
 					}
 					if i == 0 && r.IntN(4) == 0 {
 						check(s.raiseWatermark())

@@ -77,8 +77,8 @@ func (d *directory) initialised() (bool, error) {
 	}
 	if slices.Contains(names, formatFile) {
 		version, err := d.readNumber(formatFile, formatText)
-		if err == nil && version != FormatVersion {
-			err = fmt.Errorf("it has format %d, and this version of Oriel reads format %d", version, FormatVersion)
+		if err == nil && (version < 1 || version > FormatVersion) {
+			err = fmt.Errorf("it has format %d, and this version of Oriel reads formats 1 to %d", version, FormatVersion)
 		}
 		return true, err
 	}
@@ -106,6 +106,19 @@ func (d *directory) initialise(options *pebble.Options) error {
 		return err
 	}
 	if err := errors.Join(db.Close(), d.setWatermark(0)); err != nil {
+		return err
+	}
+	return d.place(formatFile)
+}
+
+// upgrade gives a directory of an earlier format the present number. That must be durable before
+// anything is written that an earlier release would misread.
+func (d *directory) upgrade() error {
+	version, err := d.readNumber(formatFile, formatText)
+	if err != nil || version == FormatVersion {
+		return err
+	}
+	if err := d.prepare(formatFile, formatText, FormatVersion); err != nil {
 		return err
 	}
 	return d.place(formatFile)

@@ -35,7 +35,7 @@ func TestForeignDirectoriesAreLeftAlone(t *testing.T) {
 	for _, c := range []struct{ file, content, message string }{
 		{"notes.txt", "mine", "not an Oriel data directory"},
 		{formatFile, "something else", "is not Oriel's"},
-		{formatFile, fmt.Sprintf(formatText, FormatVersion+1), "it has format 2"},
+		{formatFile, fmt.Sprintf(formatText, FormatVersion+1), fmt.Sprint("it has format ", FormatVersion+1)},
 	} {
 		fs := vfs.NewMem()
 		check(fs.MkdirAll(testDirectory, 0o700))
@@ -47,6 +47,17 @@ func TestForeignDirectoriesAreLeftAlone(t *testing.T) {
 		if fs.String() != before {
 			t.Errorf("with %s: the directory was changed to\n%s", c.file, fs)
 		}
+	}
+}
+
+func TestEarlierFormatIsUpgraded(t *testing.T) {
+	fs := vfs.NewMem()
+	check(must(Open(testDirectory, tiny(fs))).Close())
+	path := testDirectory + "/" + formatFile
+	writeFile(fs, path, fmt.Appendf(nil, formatText, 1))
+	check(must(Open(testDirectory, tiny(fs))).Close())
+	if got := string(readFile(fs, path)); got != fmt.Sprintf(formatText, FormatVersion) {
+		t.Errorf("the directory says %q", got)
 	}
 }
 
@@ -115,7 +126,7 @@ func TestFailedLoadChangesNothing(t *testing.T) {
 		if err == nil {
 			break
 		}
-		if settle(s); !pgerr.Is(err, pgerr.DiskFull) || statsOf(s).Rows > 0 || len(s.versions.onDisk) > 0 {
+		if compactFully(s); !pgerr.Is(err, pgerr.DiskFull) || statsOf(s).Rows > 0 || len(s.versions.onDisk) > 0 {
 			t.Fatalf("failure %d: got %v, and %d segments are left", failures, err, len(s.versions.onDisk))
 		}
 	}

@@ -47,7 +47,7 @@ func testSchema(order []OrderKey) Schema {
 // tiny makes a few rows fill a segment, so that small tests meet every kind of merge.
 func tiny(fs vfs.FS) Options {
 	return Options{
-		fs: fs, segment: size{32, SegmentWeight}, tail: size{12, SegmentWeight}, manualUpkeep: true,
+		fs: fs, segment: size{32, SegmentBytes}, tail: size{12, SegmentBytes}, manualCompaction: true,
 		Log: slog.New(slog.DiscardHandler), halt: func(err error) { panic(err) },
 	}
 }
@@ -165,7 +165,7 @@ func compareGroups(a, b row) int {
 	return cmp.Or(cmp.Compare(a.group, b.group), cmp.Compare(b.name, a.name))
 }
 
-func settle(s *Store) {
-	check(s.mergeAll(context.Background()))
+func compactFully(s *Store) {
+	check(s.compactAll(context.Background()))
 	check(s.collectGarbage())
 }

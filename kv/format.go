@@ -5,7 +5,7 @@
 // A snapshot is a pointer to such values, and a commit makes new ones and writes what differs in one
 // synced batch. So Pebble is asked for durability and for chunks, never for isolation.
 //
-// The keys of format 1, with numbers as 8 bytes, big-endian:
+// The keys, with numbers as 8 bytes, big-endian:
 //
 //	c segment column    a chunk (see package chunk); column 0 holds the row ids
 //	m name              an entry of metadata
@@ -24,8 +24,9 @@ import (
 	"github.com/orieldb/oriel/sql/pgerr"
 )
 
-// FormatVersion is the version of the data directory that this build writes.
-const FormatVersion = 1
+// FormatVersion is the version of the data directory that this build writes. It also reads all
+// earlier ones: each format only adds to the one before it, so an upgrade changes just the number.
+const FormatVersion = 2
 
 const (
 	chunkPrefix    = 'c'

@@ -103,20 +103,20 @@ func (k *keySet) entries(of *segment) *vector.Batch {
 type hashRun struct{ hashes, addresses *chunk.Chunk }
 
 // residentEntries returns the entries of a piece of the tail, which are not stored.
-func (s *Store) residentEntries(schema *Schema, index *Index, g *segment) (hashRun, error) {
-	if known, ok := g.entries.Load(index.ID); ok {
+func (s *Store) residentEntries(schema *Schema, index *Index, seg *segment) (hashRun, error) {
+	if known, ok := seg.entries.Load(index.ID); ok {
 		return known.(hashRun), nil
 	}
 	r := s.newReader(schema, index.Columns, noRows)
-	if err := r.open(g); err != nil {
+	if err := r.open(seg); err != nil {
 		return hashRun{}, err
 	}
 	var run hashRun
-	if entries := schema.keySet(index, r.read(0, g.rows).Columns).entries(g); entries.Rows > 0 {
+	if entries := schema.keySet(index, r.read(0, seg.rows).Columns).entries(seg); entries.Rows > 0 {
 		var encoder chunk.Encoder
 		run = hashRun{encoder.Encode(entries.Columns[0]), encoder.Encode(entries.Columns[1])}
 	}
-	g.entries.Store(index.ID, run)
+	seg.entries.Store(index.ID, run)
 	return run, nil
 }
 
@@ -156,25 +156,25 @@ func (k *keySet) match(found []candidate, run hashRun) []candidate {
 }
 
 func (s *Store) candidates(t *table, keys *keySet) (found []candidate, err error) {
-	for _, g := range t.indexes[keys.index.ID] {
-		extremes := g.column(hashColumn).extremes.Ints
+	for _, seg := range t.indexes[keys.index.ID] {
+		extremes := seg.column(hashColumn).extremes.Ints
 		if lo, hi := keys.within(extremes[0], extremes[1]); lo == hi {
 			continue
 		}
 		var run hashRun
-		if run.hashes, err = s.chunkOf(g, hashColumn); err != nil {
+		if run.hashes, err = s.chunkOf(seg, hashColumn); err != nil {
 			return nil, err
 		}
-		if run.addresses, err = s.chunkOf(g, RowID); err != nil {
+		if run.addresses, err = s.chunkOf(seg, RowID); err != nil {
 			return nil, err
 		}
 		found = keys.match(found, run)
 	}
-	for _, g := range t.segments {
-		if !g.resident {
+	for _, seg := range t.segments {
+		if !seg.resident {
 			continue
 		}
-		run, err := s.residentEntries(t.schema, keys.index, g)
+		run, err := s.residentEntries(t.schema, keys.index, seg)
 		if err != nil {
 			return nil, err
 		}
@@ -193,12 +193,12 @@ func (s *Store) probe(t *table, keys *keySet, ignore func(row int32, id int64) b
 	}
 	slices.SortFunc(found, func(a, b candidate) int { return cmp.Compare(a.address, b.address) })
 	stored := s.newReader(t.schema, keys.index.Columns, noRows)
-	for _, g := range t.segments {
-		at := sort.Search(len(found), func(i int) bool { return uint64(found[i].address>>positionBits) >= g.id })
+	for _, seg := range t.segments {
+		at := sort.Search(len(found), func(i int) bool { return uint64(found[i].address>>positionBits) >= seg.id })
 		var ids *chunk.Chunk
-		for ; at < len(found) && uint64(found[at].address>>positionBits) == g.id; at++ {
+		for ; at < len(found) && uint64(found[at].address>>positionBits) == seg.id; at++ {
 			if ids == nil {
-				if ids, err = s.chunkOf(g, RowID); err != nil {
+				if ids, err = s.chunkOf(seg, RowID); err != nil {
 					return err
 				}
 			}
@@ -207,14 +207,14 @@ func (s *Store) probe(t *table, keys *keySet, ignore func(row int32, id int64) b
 				continue
 			}
 			if !keys.exact {
-				if err := stored.open(g); err != nil {
+				if err := stored.open(seg); err != nil {
 					return err
 				}
 				if !keys.equals(row, t.schema.comparable(keys.index.Columns, stored.read(position, position+1).Columns), 0) {
 					continue
 				}
 			}
-			visit(row, ids.Int(position), span{g, position, position + 1})
+			visit(row, ids.Int(position), span{seg, position, position + 1})
 		}
 	}
 	return nil
@@ -251,8 +251,8 @@ func (s *Store) lookup(t *table, index *Index, keys []*vector.Vector, columns []
 type staleEntries struct{ live []uint64 }
 
 func staleIn(t *table) (stale staleEntries) {
-	for _, g := range t.segments {
-		stale.live = append(stale.live, g.id)
+	for _, seg := range t.segments {
+		stale.live = append(stale.live, seg.id)
 	}
 	slices.Sort(stale.live)
 	return stale

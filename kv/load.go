@@ -78,12 +78,12 @@ func (l *loader) addTablePart(id TableID, part byte, number, value []byte) error
 			page[i] = binary.LittleEndian.Uint64(value[8*i:])
 		}
 	case part == segmentPart && len(number) == 8:
-		g, err := unmarshalSegment(binary.BigEndian.Uint64(number), value)
+		seg, err := unmarshalSegment(binary.BigEndian.Uint64(number), value)
 		if err != nil {
 			return err
 		}
-		if l.segments[g.id] = g; !g.resident {
-			l.store.versions.onDisk[g.id] = struct{}{}
+		if l.segments[seg.id] = seg; !seg.resident {
+			l.store.versions.onDisk[seg.id] = struct{}{}
 		}
 	case part == headerPart:
 		l.header = value
@@ -96,7 +96,7 @@ func (l *loader) addTablePart(id TableID, part byte, number, value []byte) error
 }
 
 func (l *loader) finishTable(id TableID, schema []byte) error {
-	t := &table{schema: new(Schema), share: new(tableShare), deleted: l.deleted.Set()}
+	t := &table{schema: new(Schema), shared: new(sharedTable), deleted: l.deleted.Set()}
 	if err := json.Unmarshal(schema, t.schema); err != nil {
 		return damaged("the schema of table %d is damaged: %v", id, err)
 	}
@@ -106,13 +106,13 @@ func (l *loader) finishTable(id TableID, schema []byte) error {
 		}
 	}
 	in := chunk.NewReader(l.header)
-	t.share.nextRow.Store(int64(in.Uvarint()))
+	t.shared.nextRow.Store(int64(in.Uvarint()))
 	t.segments = l.segmentList(in)
 	for in.More() {
 		t.setIndex(IndexID(in.Uvarint()), l.segmentList(in))
 	}
-	for g := range t.all() {
-		if g == nil {
+	for seg := range t.all() {
+		if seg == nil {
 			return damaged("a segment of table %d is missing", id)
 		}
 	}

@@ -204,7 +204,7 @@ func playAgainstModel(t *testing.T, seed uint64) {
 		for range 1 + p.IntN(3)*p.IntN(8) {
 			check(p.step())
 			if p.IntN(10) == 0 {
-				settle(s)
+				compactFully(s)
 			}
 		}
 		verify("inside a transaction", p.model, p.txn.View())
@@ -233,7 +233,7 @@ func playAgainstModel(t *testing.T, seed uint64) {
 	txn := s.Begin()
 	check(txn.DropTable(patient, testTable))
 	check(txn.Commit())
-	settle(s)
+	compactFully(s)
 	if used := must(s.disk.EstimateDiskUsage([]byte{chunkPrefix}, []byte{chunkPrefix + 1})); used > 0 || len(s.versions.onDisk) > 0 {
 		t.Errorf("%d bytes and %d segments are left after the drop", used, len(s.versions.onDisk))
 	}

@@ -132,10 +132,10 @@ func mergeTwo(out, left, right []int32, compare func(a, b int32) int) []int32 {
 	for len(left) > 0 && len(right) > 0 {
 		switch {
 		case len(left) > lopsided*len(right):
-			n := stride(len(left), len(left)/len(right), func(i int) bool { return compare(left[i], right[0]) > 0 })
+			n := gallop(len(left), len(left)/len(right), func(i int) bool { return compare(left[i], right[0]) > 0 })
 			out, left, right = append(append(out, left[:n]...), right[0]), left[n:], right[1:]
 		case len(right) > lopsided*len(left):
-			n := stride(len(right), len(right)/len(left), func(i int) bool { return compare(left[0], right[i]) <= 0 })
+			n := gallop(len(right), len(right)/len(left), func(i int) bool { return compare(left[0], right[i]) <= 0 })
 			out, left, right = append(append(out, right[:n]...), left[0]), left[1:], right[n:]
 		case compare(left[0], right[0]) <= 0:
 			out, left = append(out, left[0]), left[1:]
@@ -146,8 +146,8 @@ func mergeTwo(out, left, right []int32, compare func(a, b int32) int) []int32 {
 	return append(append(out, left...), right...)
 }
 
-// stride is sort.Search for an answer that is expected near step.
-func stride(n, step int, reached func(int) bool) int {
+// gallop is sort.Search for an answer that is expected near step.
+func gallop(n, step int, reached func(int) bool) int {
 	lo := 0
 	for lo+step < n && !reached(lo+step-1) {
 		lo += step

@@ -22,7 +22,7 @@ type span struct {
 	lo, hi int
 }
 
-func whole(g *segment) span { return span{g, 0, g.rows} }
+func fullSpan(seg *segment) span { return span{seg, 0, seg.rows} }
 
 // reader decodes some columns of one segment after another, into buffers that it reuses.
 type reader struct {
@@ -50,22 +50,22 @@ func (s *Store) newReader(schema *Schema, columns []ColumnID, skip rowFilter) *r
 	}
 }
 
-func (r *reader) open(g *segment) (err error) {
-	if r.segment == g {
+func (r *reader) open(seg *segment) (err error) {
+	if r.segment == seg {
 		return nil
 	}
 	r.segment, r.ids = nil, nil
 	for i, id := range r.columns {
-		if r.chunks[i], err = r.store.chunkOf(g, id); err != nil {
+		if r.chunks[i], err = r.store.chunkOf(seg, id); err != nil {
 			return err
 		}
 	}
-	if r.skip.Count(g.idRange()) > 0 {
-		if r.ids, err = r.store.chunkOf(g, RowID); err != nil {
+	if r.skip.Count(seg.idRange()) > 0 {
+		if r.ids, err = r.store.chunkOf(seg, RowID); err != nil {
 			return err
 		}
 	}
-	r.segment = g
+	r.segment = seg
 	return nil
 }
 

@@ -11,10 +11,10 @@ import (
 	"github.com/orieldb/oriel/sql/vector"
 )
 
-// tableShare is what all versions of a table, and all who write to it, have in common.
-type tableShare struct {
-	nextRow atomic.Int64
-	upkeep  tableUpkeep
+// sharedTable is what all versions of a table, and all who write to it, have in common.
+type sharedTable struct {
+	nextRow    atomic.Int64
+	compaction compactionState
 
 	// mu guards the holders. It makes checking for a conflict and taking the lock or key one step.
 	mu      sync.Mutex
@@ -23,10 +23,10 @@ type tableShare struct {
 
 // holder shows other writers what one transaction has added to a table, and locked in it.
 type holder struct {
-	share *tableShare
-	owner *lock.Owner
-	added *table
-	locks map[lockSpace]lockSet
+	shared *sharedTable
+	owner  *lock.Owner
+	added  *table
+	locks  map[lockSpace]lockSet
 }
 
 // lockSpace is the locks of one strength on the rows, or else on the keys of one index.
@@ -41,23 +41,23 @@ type lockSet map[int64]uint64
 func (s lockSet) has(n int64) bool { return s[n>>6]>>(n&63)&1 != 0 }
 
 type lockUndo struct {
-	share *tableShare
-	set   lockSet
-	word  int64
-	bits  uint64
+	shared *sharedTable
+	set    lockSet
+	word   int64
+	bits   uint64
 }
 
 func (u lockUndo) apply() {
-	u.share.mu.Lock()
-	defer u.share.mu.Unlock()
+	u.shared.mu.Lock()
+	defer u.shared.mu.Unlock()
 	u.set[u.word] = u.bits
 }
 
-func (t *Txn) holder(id TableID, share *tableShare) *holder {
+func (t *Txn) holder(id TableID, share *sharedTable) *holder {
 	if h := t.holders[id]; h != nil {
 		return h
 	}
-	h := &holder{share: share, owner: t.owner, locks: map[lockSpace]lockSet{}}
+	h := &holder{shared: share, owner: t.owner, locks: map[lockSpace]lockSet{}}
 	share.mu.Lock()
 	defer share.mu.Unlock()
 	share.holders = append(share.holders, h)
@@ -69,14 +69,14 @@ func (t *Txn) holder(id TableID, share *tableShare) *holder {
 }
 
 func (h *holder) leave() {
-	h.share.mu.Lock()
-	defer h.share.mu.Unlock()
-	h.share.holders = slices.DeleteFunc(h.share.holders, func(other *holder) bool { return other == h })
+	h.shared.mu.Lock()
+	defer h.shared.mu.Unlock()
+	h.shared.holders = slices.DeleteFunc(h.shared.holders, func(other *holder) bool { return other == h })
 }
 
 // blocker returns another holder whose lock on n excludes one in the given space.
 func (h *holder) blocker(space lockSpace, n int64) *holder {
-	for _, other := range h.share.holders {
+	for _, other := range h.shared.holders {
 		if other != h && (other.locks[lockSpace{space.index, true}].has(n) ||
 			space.exclusive && other.locks[lockSpace{space.index, false}].has(n)) {
 			return other
@@ -95,7 +95,7 @@ type locker struct {
 }
 
 func (w *Writer) startLocking(space lockSpace) *locker {
-	w.holder.share.mu.Lock()
+	w.holder.shared.mu.Lock()
 	if w.holder.locks[space] == nil {
 		w.holder.locks[space] = lockSet{}
 	}
@@ -105,7 +105,7 @@ func (w *Writer) startLocking(space lockSpace) *locker {
 	return &locker{w, space, w.holder.locks[space], w.saved[space]}
 }
 
-func (l *locker) done() { l.holder.share.mu.Unlock() }
+func (l *locker) done() { l.holder.shared.mu.Unlock() }
 
 func (l *locker) take(n int64) {
 	word, bit := n>>6, uint64(1)<<(n&63)
@@ -115,7 +115,7 @@ func (l *locker) take(n int64) {
 	}
 	if !l.saved.has(word) {
 		l.saved[word>>6] |= 1 << (word & 63)
-		l.txn.undo = append(l.txn.undo, lockUndo{l.holder.share, l.set, word, bits})
+		l.txn.undo = append(l.txn.undo, lockUndo{l.holder.shared, l.set, word, bits})
 	}
 	l.set[word] = bits | bit
 }
@@ -123,8 +123,8 @@ func (l *locker) take(n int64) {
 // await gives up the table's mutex until another holder releases something.
 func (w *Writer) await(other *holder) error {
 	turn := other.owner.NextRelease()
-	w.holder.share.mu.Unlock()
-	defer w.holder.share.mu.Lock()
+	w.holder.shared.mu.Unlock()
+	defer w.holder.shared.mu.Lock()
 	return w.txn.owner.Await(w.Wait, turn)
 }
 

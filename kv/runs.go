@@ -140,7 +140,7 @@ func (m *runMerger) round(giving []*runCursor) *vector.Batch {
 }
 
 // insertFew serves the usual round, in which a few recent rows fall among many old ones and the keys
-// are integers. It copies the old rows in whole stretches, and reports false for any other round.
+// are integers. It copies the old rows in whole ranges, and reports false for any other round.
 func (m *runMerger) insertFew(old, recent *runCursor) bool {
 	const lopsided = 16
 	oldKeys, recentKeys := old.keys.integers(), recent.keys.integers()
@@ -154,7 +154,7 @@ func (m *runMerger) insertFew(old, recent *runCursor) bool {
 	m.spliced.Reset()
 	for ; recent.at < recent.end; recent.at++ {
 		left := old.end - old.at
-		before := stride(left, max(left/(recent.end-recent.at)/2, 1), func(i int) bool {
+		before := gallop(left, max(left/(recent.end-recent.at)/2, 1), func(i int) bool {
 			for k, values := range oldKeys {
 				if value := recentKeys[k][recent.at]; values[old.at+i] != value {
 					return values[old.at+i] > value
@@ -175,9 +175,9 @@ func (m *runMerger) insertFew(old, recent *runCursor) bool {
 func (s *Store) scanRuns(t *table, runs [][]*segment, scan Scan) *flow.Source {
 	longest := slices.MaxFunc(runs, func(a, b []*segment) int { return sizeOf(a).rows - sizeOf(b).rows })
 	cuts := [][]byte{nil}
-	for _, g := range longest[1:] {
-		if !g.resident {
-			cuts = append(cuts, g.first)
+	for _, seg := range longest[1:] {
+		if !seg.resident {
+			cuts = append(cuts, seg.first)
 		}
 	}
 	cuts = append(slices.CompactFunc(cuts, bytes.Equal), nil)
@@ -186,8 +186,8 @@ func (s *Store) scanRuns(t *table, runs [][]*segment, scan Scan) *flow.Source {
 		return func(part int, emit flow.Emit) error {
 			spans := make([][]span, len(runs))
 			for i, run := range runs {
-				for _, g := range run {
-					rows, err := keys.between(g, cuts[part], cuts[part+1])
+				for _, seg := range run {
+					rows, err := keys.between(seg, cuts[part], cuts[part+1])
 					if err == nil && rows.lo < rows.hi {
 						rows, err = s.narrow(rows, scan.Bounds)
 					}
@@ -206,29 +206,29 @@ func (s *Store) scanRuns(t *table, runs [][]*segment, scan Scan) *flow.Source {
 
 // between returns the rows with keys from one up to but without another; nil is no limit.
 // r reads the order columns.
-func (r *reader) between(g *segment, from, to []byte) (rows span, err error) {
-	if rows = whole(g); to != nil {
-		rows.hi, err = r.seek(g, to)
+func (r *reader) between(seg *segment, from, to []byte) (rows span, err error) {
+	if rows = fullSpan(seg); to != nil {
+		rows.hi, err = r.seek(seg, to)
 	}
 	if from != nil && err == nil {
-		rows.lo, err = r.seek(g, from)
+		rows.lo, err = r.seek(seg, from)
 	}
 	return rows, err
 }
 
 // seek returns the number of rows before a key.
-func (r *reader) seek(g *segment, key []byte) (int, error) {
-	if bytes.Compare(g.first, key) >= 0 {
+func (r *reader) seek(seg *segment, key []byte) (int, error) {
+	if bytes.Compare(seg.first, key) >= 0 {
 		return 0, nil
 	}
-	if bytes.Compare(g.last, key) < 0 {
-		return g.rows, nil
+	if bytes.Compare(seg.last, key) < 0 {
+		return seg.rows, nil
 	}
-	if err := r.open(g); err != nil {
+	if err := r.open(seg); err != nil {
 		return 0, err
 	}
 	var encoded []byte
-	return sort.Search(g.rows, func(row int) bool {
+	return sort.Search(seg.rows, func(row int) bool {
 		encoded = r.schema.sortKeysOf(r.read(row, row+1).Columns).encode(encoded[:0], 0)
 		return bytes.Compare(encoded, key) >= 0
 	}), nil

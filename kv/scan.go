@@ -48,8 +48,8 @@ func (b Bound) tooHigh(v *vector.Vector, row int) bool {
 	return b.Is&Greater == 0 && (order > 0 || order == 0 && b.Is&Equal == 0)
 }
 
-func (b Bound) excludes(g *segment) bool {
-	c := g.column(b.Column)
+func (b Bound) excludes(seg *segment) bool {
+	c := seg.column(b.Column)
 	return c != nil && c.extremes != nil && (c.extremes.IsNull(0) || b.tooHigh(c.extremes, 0) || b.tooLow(c.extremes, 1))
 }
 
@@ -83,8 +83,8 @@ func (v *View) Scan(scan Scan) (*flow.Source, error) {
 	segments, rows := t.segments, t.liveRows()
 	if len(scan.Bounds) > 0 {
 		rows = flow.UnknownRows
-		segments = slices.DeleteFunc(slices.Clone(segments), func(g *segment) bool {
-			return slices.ContainsFunc(scan.Bounds, func(b Bound) bool { return b.excludes(g) })
+		segments = slices.DeleteFunc(slices.Clone(segments), func(seg *segment) bool {
+			return slices.ContainsFunc(scan.Bounds, func(b Bound) bool { return b.excludes(seg) })
 		})
 	}
 	var source *flow.Source
@@ -100,17 +100,17 @@ func (v *View) Scan(scan Scan) (*flow.Source, error) {
 func (s *Store) scanSegments(t *table, segments []*segment, scan Scan) *flow.Source {
 	// The pieces of a tail are too small to be parts of their own.
 	var parts [][]*segment
-	for i, g := range segments {
-		if i == 0 || !g.resident || !segments[i-1].resident {
+	for i, seg := range segments {
+		if i == 0 || !seg.resident || !segments[i-1].resident {
 			parts = append(parts, nil)
 		}
-		parts[len(parts)-1] = append(parts[len(parts)-1], g)
+		parts[len(parts)-1] = append(parts[len(parts)-1], seg)
 	}
 	return &flow.Source{Parts: len(parts), NewReader: func() flow.Reader {
 		r := s.newReader(t.schema, scan.Columns, t.deleted)
 		return func(part int, emit flow.Emit) error {
-			for _, g := range parts[part] {
-				rows, err := s.narrow(whole(g), scan.Bounds)
+			for _, seg := range parts[part] {
+				rows, err := s.narrow(fullSpan(seg), scan.Bounds)
 				if err == nil && rows.lo < rows.hi {
 					err = r.emit(rows, emit)
 				}
@@ -159,19 +159,19 @@ func (v *View) Fetch(id TableID, ids []int64, columns []ColumnID) (*vector.Batch
 	}
 	r, left := v.store.newReader(t.schema, []ColumnID{RowID}, noRows), len(wanted)
 	least, greatest := slices.Min(ids), slices.Max(ids)
-	for _, g := range slices.Backward(t.segments) {
-		if first, last := g.idRange(); left == 0 || last < least || first > greatest {
+	for _, seg := range slices.Backward(t.segments) {
+		if first, last := seg.idRange(); left == 0 || last < least || first > greatest {
 			continue
 		}
-		if err := r.open(g); err != nil {
+		if err := r.open(seg); err != nil {
 			return nil, err
 		}
-		for row, id := range r.read(0, g.rows).Columns[0].Ints {
+		for row, id := range r.read(0, seg.rows).Columns[0].Ints {
 			if id < least || id > greatest {
 				continue
 			}
 			if _, ok := wanted[id]; ok {
-				wanted[id], left = span{g, row, row + 1}, left-1
+				wanted[id], left = span{seg, row, row + 1}, left-1
 			}
 		}
 	}

@@ -30,8 +30,8 @@ type segment struct {
 	first, last []byte
 	columns     []segmentColumn
 
-	// claimed keeps commits from merging a piece that upkeep is merging.
-	claimed atomic.Bool
+	// compacting keeps commits from merging a piece that compaction is merging.
+	compacting atomic.Bool
 	// entries holds a resident segment's index entries, by IndexID, once they have been needed.
 	entries sync.Map
 }
@@ -47,17 +47,17 @@ type segmentColumn struct {
 }
 
 // column returns nil for a column that is younger than the segment.
-func (g *segment) column(id ColumnID) *segmentColumn {
-	for i := range slices.Backward(g.columns) {
-		if g.columns[i].id == id {
-			return &g.columns[i]
+func (seg *segment) column(id ColumnID) *segmentColumn {
+	for i := range slices.Backward(seg.columns) {
+		if seg.columns[i].id == id {
+			return &seg.columns[i]
 		}
 	}
 	return nil
 }
 
-func (g *segment) idRange() (first, last int64) {
-	ids := g.column(RowID).extremes.Ints
+func (seg *segment) idRange() (first, last int64) {
+	ids := seg.column(RowID).extremes.Ints
 	return ids[0], ids[1]
 }
 
@@ -125,18 +125,18 @@ func extremes(v *vector.Vector) (least, greatest int, sorted bool) {
 	return least, greatest, sorted
 }
 
-func (g *segment) marshal() []byte {
+func (seg *segment) marshal() []byte {
 	var data []byte
-	for _, number := range []int{g.rows, g.weight, g.bytes} {
+	for _, number := range []int{seg.rows, seg.weight, seg.bytes} {
 		data = binary.AppendUvarint(data, uint64(number))
 	}
-	data = chunk.AppendField(chunk.AppendField(append(data, boolByte(g.resident)), g.first), g.last)
-	for _, c := range g.columns {
+	data = chunk.AppendField(chunk.AppendField(append(data, boolByte(seg.resident)), seg.first), seg.last)
+	for _, c := range seg.columns {
 		var extremes, inline []byte
 		if c.extremes != nil {
 			extremes = c.extremes.Pack(c.extremes.Pack(nil, 0), 1)
 		}
-		if g.resident {
+		if seg.resident {
 			inline = c.chunk.Bytes()
 		}
 		data = append(binary.AppendUvarint(data, uint64(c.id)), byte(c.kind), boolByte(c.sorted))
@@ -147,27 +147,27 @@ func (g *segment) marshal() []byte {
 
 func unmarshalSegment(id uint64, data []byte) (*segment, error) {
 	in := chunk.NewReader(data)
-	g := &segment{id: id, rows: in.Count(), weight: int(in.Uvarint()), bytes: int(in.Uvarint())}
-	g.resident, g.first, g.last = in.Byte() != 0, in.Field(), in.Field()
+	seg := &segment{id: id, rows: in.Count(), weight: int(in.Uvarint()), bytes: int(in.Uvarint())}
+	seg.resident, seg.first, seg.last = in.Byte() != 0, in.Field(), in.Field()
 	for in.More() {
 		c := segmentColumn{id: ColumnID(in.Count()), kind: vector.Kind(in.Byte()), sorted: in.Byte() != 0}
 		if extremes := in.Field(); len(extremes) > 0 {
 			c.extremes = vector.New(c.kind)
 			c.extremes.Unpack(c.extremes.Unpack(extremes))
 		}
-		if inline := in.Field(); g.resident {
+		if inline := in.Field(); seg.resident {
 			var err error
 			if c.chunk, err = chunk.Parse(inline); err != nil {
 				return nil, err
 			}
 		}
-		g.columns = append(g.columns, c)
+		seg.columns = append(seg.columns, c)
 	}
-	return g, in.Err()
+	return seg, in.Err()
 }
 
-// Weigh returns the size of rows [lo, hi) decoded, by which segments and buffers are limited.
-func Weigh(rows *vector.Batch, lo, hi int) (weight int) {
+// DecodedSize returns the size of rows [lo, hi) decoded, by which segments and buffers are limited.
+func DecodedSize(rows *vector.Batch, lo, hi int) (weight int) {
 	for _, v := range rows.Columns {
 		weight += 8 * (hi - lo)
 		switch {
@@ -187,9 +187,9 @@ func Weigh(rows *vector.Batch, lo, hi int) (weight int) {
 type size struct{ rows, weight int }
 
 func sizeOf(segments []*segment) (total size) {
-	for _, g := range segments {
-		total.rows += g.rows
-		total.weight += g.weight
+	for _, seg := range segments {
+		total.rows += seg.rows
+		total.weight += seg.weight
 	}
 	return total
 }

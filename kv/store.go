@@ -27,21 +27,21 @@ type Options struct {
 	// halt is called, and must not return, when it is unknown whether a commit reached the disk.
 	halt func(error)
 	// segment is the size of a full segment, and tail the size from which rows leave memory.
-	segment, tail size
-	manualUpkeep  bool
+	segment, tail    size
+	manualCompaction bool
 }
 
-// SegmentRows and SegmentWeight limit a segment. An insert is fastest in batches of that size.
+// SegmentRows and SegmentBytes limit a segment. An insert is fastest in batches of that size.
 const (
-	SegmentRows   = 1 << positionBits
-	SegmentWeight = 8 << 20
+	SegmentRows  = 1 << positionBits
+	SegmentBytes = 8 << 20
 )
 
 func (o *Options) fillIn() {
 	o.Memory = cmp.Or(o.Memory, memory.NewBudget(1<<30))
 	o.Log = cmp.Or(o.Log, slog.Default())
 	o.fs = cmp.Or(o.fs, vfs.Default)
-	o.segment = cmp.Or(o.segment, size{SegmentRows, SegmentWeight})
+	o.segment = cmp.Or(o.segment, size{SegmentRows, SegmentBytes})
 	o.tail = cmp.Or(o.tail, size{4096, 256 << 10})
 	if o.halt == nil {
 		o.halt = func(err error) {
@@ -53,14 +53,14 @@ func (o *Options) fillIn() {
 
 // Store is an open data directory. Its methods are safe for concurrent use.
 type Store struct {
-	options   Options
-	directory *directory
-	disk      *disk
-	cache     *cache
-	locks     lock.Manager
-	sequences sequences
-	spills    spills
-	upkeep    upkeep
+	options    Options
+	directory  *directory
+	disk       *disk
+	cache      *cache
+	locks      lock.Manager
+	sequences  sequences
+	spills     spills
+	background background
 
 	// commitMu orders commits. head is the result of the last, which may not be synced yet.
 	commitMu sync.Mutex
@@ -84,9 +84,9 @@ func Open(path string, options Options) (*Store, error) {
 		return nil, fmt.Errorf("cannot open data directory %q: %w", path, err)
 	}
 	ctx, stop := context.WithCancel(context.Background())
-	s.upkeep.stop = stop
-	if !options.manualUpkeep {
-		s.upkeep.running.Go(func() { s.keepUp(ctx) })
+	s.background.stop = stop
+	if !options.manualCompaction {
+		s.background.running.Go(func() { s.runBackground(ctx) })
 	}
 	return s, nil
 }
@@ -110,13 +110,17 @@ func (s *Store) open(path string) (err error) {
 	if s.disk, err = openDisk(s.directory.join(storeDir), pebbleOptions(fs, s.pebbleLog())); err != nil {
 		return err
 	}
-	return s.load()
+	if err := s.load(); err != nil {
+		return err
+	}
+	// A directory that cannot be loaded keeps its number, so the release that wrote it still takes it.
+	return s.directory.upgrade()
 }
 
 // Close closes the store. All transactions, views and spills must have ended.
 func (s *Store) Close() error {
-	s.upkeep.stop()
-	s.upkeep.running.Wait()
+	s.background.stop()
+	s.background.running.Wait()
 	return errors.Join(
 		s.collectGarbage(), s.saveSequences(), s.disk.Flush(), s.raiseWatermark(),
 		s.closeSpills(), s.disk.Close(), s.directory.lock.Close())

@@ -20,14 +20,14 @@ func TestSingleRowsEndAsFullSegments(t *testing.T) {
 	for key := range int64(rows) {
 		check(commitRows(s, numbered(key, key+1)))
 		if key%7 == 0 {
-			settle(s)
+			compactFully(s)
 		}
 	}
-	settle(s)
+	compactFully(s)
 	segments := s.head.tables[testTable].segments
-	for i, g := range segments[:rows/32-1] {
-		if g.rows != 32 || g.resident {
-			t.Fatalf("segment %d of %d has %d rows", i, len(segments), g.rows)
+	for i, seg := range segments[:rows/32-1] {
+		if seg.rows != 32 || seg.resident {
+			t.Fatalf("segment %d of %d has %d rows", i, len(segments), seg.rows)
 		}
 	}
 	if !slices.Equal(must(committedRows(s, testTable)), numbered(0, rows)) {
@@ -45,11 +45,11 @@ func TestDeletedRowsGoOnceNoSnapshotSeesThem(t *testing.T) {
 		return err
 	}))
 	check(txn.Commit())
-	if settle(s); statsOf(s).DeletedRows != 256 {
+	if compactFully(s); statsOf(s).DeletedRows != 256 {
 		t.Errorf("rows that a snapshot sees were purged: %+v", statsOf(s))
 	}
 	reader.Release()
-	if settle(s); statsOf(s).Segments != 2 || len(s.versions.onDisk) > 6 {
+	if compactFully(s); statsOf(s).Segments != 2 || len(s.versions.onDisk) > 6 {
 		t.Errorf("%+v, with %d segments on disk", statsOf(s), len(s.versions.onDisk))
 	}
 }
@@ -134,7 +134,7 @@ func TestConcurrentTransfersLoseNothing(t *testing.T) {
 				for _, r := range rows {
 					sum += r.group
 				}
-				if settle(s); sum != total || len(rows) != accounts {
+				if compactFully(s); sum != total || len(rows) != accounts {
 					t.Errorf("%d accounts hold %d", len(rows), sum)
 				}
 			}
@@ -156,7 +156,7 @@ func TestConcurrentInsertsOfOneKey(t *testing.T) {
 				if _, duplicate := errors.AsType[*DuplicateError](err); err != nil && !duplicate {
 					t.Error(err)
 				}
-				settle(s)
+				compactFully(s)
 			}
 		})
 	}

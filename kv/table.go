@@ -12,7 +12,7 @@ import (
 // table is one version of a table, or what a transaction adds to one. It is immutable.
 type table struct {
 	schema   *Schema
-	share    *tableShare
+	shared   *sharedTable
 	segments []*segment
 	// indexes holds, for each index, the entries for the segments that are not resident.
 	indexes map[IndexID][]*segment
@@ -48,8 +48,8 @@ func (t *table) all() iter.Seq[*segment] {
 			return
 		}
 		for _, list := range append(slices.Collect(maps.Values(t.indexes)), t.segments) {
-			for _, g := range list {
-				if !yield(g) {
+			for _, seg := range list {
+				if !yield(seg) {
 					return
 				}
 			}
@@ -75,10 +75,10 @@ func difference(a, b []*segment) []*segment {
 		a, b = a[1:], b[1:]
 	}
 	inB := make(map[*segment]bool, len(b))
-	for _, g := range b {
-		inB[g] = true
+	for _, seg := range b {
+		inB[seg] = true
 	}
-	return slices.DeleteFunc(slices.Clone(a), func(g *segment) bool { return inB[g] })
+	return slices.DeleteFunc(slices.Clone(a), func(seg *segment) bool { return inB[seg] })
 }
 
 // splice returns list with old replaced, unless those are no longer in it side by side.

@@ -106,9 +106,9 @@ func (t *Txn) Savepoint() Savepoint { return Savepoint{t.changes, t.owner.Held()
 func (t *Txn) Undo(to Savepoint) {
 	t.changes = to.changes
 	for id, h := range t.holders {
-		h.share.mu.Lock()
+		h.shared.mu.Lock()
 		h.added = t.changes.tables[id].table
-		h.share.mu.Unlock()
+		h.shared.mu.Unlock()
 	}
 }
 
@@ -157,7 +157,7 @@ func (t *Txn) apply(e *edit) (err error) {
 	for id, change := range t.changes.tables {
 		next := change.over(e.next.tables[id])
 		if next != nil && len(change.table.segments) > 0 {
-			if next, err = t.builder.tidyTail(id, next); err != nil {
+			if next, err = t.builder.compactTail(id, next); err != nil {
 				return err
 			}
 		}

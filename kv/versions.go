@@ -105,7 +105,7 @@ func (v *versions) lastSegmentID() uint64 {
 
 // retire takes segments that can be reached only through pins that exist already.
 func (v *versions) retire(segments []*segment) {
-	segments = slices.DeleteFunc(segments, func(g *segment) bool { return g.resident })
+	segments = slices.DeleteFunc(segments, func(seg *segment) bool { return seg.resident })
 	if len(segments) == 0 {
 		return
 	}
@@ -130,9 +130,9 @@ func (v *versions) takeGarbage() (garbage []*segment, gaps [][2]uint64) {
 		return nil, nil
 	}
 	ids := make([]uint64, len(garbage))
-	for i, g := range garbage {
-		delete(v.onDisk, g.id)
-		ids[i] = g.id
+	for i, seg := range garbage {
+		delete(v.onDisk, seg.id)
+		ids[i] = seg.id
 	}
 	slices.Sort(ids)
 	return garbage, slices.DeleteFunc(v.gaps(), func(gap [2]uint64) bool {
@@ -155,11 +155,11 @@ func (v *versions) gaps() (gaps [][2]uint64) {
 
 // collectGarbage frees the space of retired segments. What it fails on, the next start frees.
 func (s *Store) collectGarbage() error {
-	s.upkeep.collecting.Lock()
-	defer s.upkeep.collecting.Unlock()
+	s.background.collecting.Lock()
+	defer s.background.collecting.Unlock()
 	garbage, gaps := s.versions.takeGarbage()
-	for _, g := range garbage {
-		s.cache.forget(g)
+	for _, seg := range garbage {
+		s.cache.forget(seg)
 	}
 	return s.removeGaps(gaps)
 }

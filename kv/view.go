@@ -83,16 +83,16 @@ func (v *View) Stats(id TableID) Stats {
 		return Stats{}
 	}
 	stats := Stats{Rows: t.liveRows(), DeletedRows: t.deleted.Len(), IndexBytes: map[IndexID]int64{}}
-	for _, g := range t.segments {
-		if stats.Bytes += int64(g.bytes); g.resident {
-			stats.TailRows += g.rows
+	for _, seg := range t.segments {
+		if stats.Bytes += int64(seg.bytes); seg.resident {
+			stats.TailRows += seg.rows
 		} else {
 			stats.Segments++
 		}
 	}
 	for index, entries := range t.indexes {
-		for _, g := range entries {
-			stats.IndexBytes[index] += int64(g.bytes)
+		for _, seg := range entries {
+			stats.IndexBytes[index] += int64(seg.bytes)
 		}
 	}
 	return stats
@@ -114,8 +114,8 @@ func (v *View) Ascending(id TableID, column ColumnID) bool {
 		return false
 	}
 	var previous *vector.Vector
-	for _, g := range t.segments {
-		c := g.column(column)
+	for _, seg := range t.segments {
+		c := seg.column(column)
 		if c == nil || !c.sorted || c.extremes == nil || previous != nil && vector.Compare(previous, 1, c.extremes, 0) > 0 {
 			return false
 		}

@@ -51,7 +51,7 @@ func (t *Txn) Writer(wait lock.Wait, view *View, id TableID) (*Writer, error) {
 	}
 	return &Writer{
 		Wait: wait, txn: t, view: view, id: id, schema: seen.schema,
-		holder: t.holder(id, seen.share), whole: change.whole, saved: map[lockSpace]lockSet{},
+		holder: t.holder(id, seen.shared), whole: change.whole, saved: map[lockSpace]lockSet{},
 	}, nil
 }
 
@@ -60,7 +60,7 @@ func (w *Writer) own() *table {
 	if own := w.txn.changes.tables[w.id].table; own != nil {
 		return own
 	}
-	return &table{schema: w.schema, share: w.holder.share}
+	return &table{schema: w.schema, shared: w.holder.shared}
 }
 
 // setOwn needs the table's mutex.
@@ -70,8 +70,8 @@ func (w *Writer) setOwn(own *table) {
 }
 
 func (w *Writer) replaceOwn(own *table) {
-	w.holder.share.mu.Lock()
-	defer w.holder.share.mu.Unlock()
+	w.holder.shared.mu.Lock()
+	defer w.holder.shared.mu.Unlock()
 	w.setOwn(own)
 }
 
@@ -99,12 +99,12 @@ func (e *DuplicateError) Error() string { return fmt.Sprintf("duplicate key in i
 // It waits for the transactions that are adding or removing an equal key. On an error, some of the
 // rows may have been added.
 func (w *Writer) Insert(rows *vector.Batch, replaces []int64) (first int64, err error) {
-	first = w.holder.share.nextRow.Add(int64(rows.Rows)) - int64(rows.Rows)
+	first = w.holder.shared.nextRow.Add(int64(rows.Rows)) - int64(rows.Rows)
 	limit := w.txn.store.options.segment
 	for lo := 0; lo < rows.Rows; {
 		hi := min(lo+limit.rows, rows.Rows)
-		if Weigh(rows, lo, hi) > 2*limit.weight {
-			hi = lo + 1 + sort.Search(hi-lo-1, func(n int) bool { return Weigh(rows, lo, lo+1+n) >= limit.weight })
+		if DecodedSize(rows, lo, hi) > 2*limit.weight {
+			hi = lo + 1 + sort.Search(hi-lo-1, func(n int) bool { return DecodedSize(rows, lo, lo+1+n) >= limit.weight })
 		}
 		var replaced []int64
 		if replaces != nil {
@@ -135,7 +135,7 @@ func (w *Writer) insertSegment(rows *vector.Batch, first int64, replaces []int64
 		}
 	}
 	b, added := &w.txn.builder, &table{schema: w.schema, deleted: gone.Set()}
-	small := rows.Rows < b.store.options.tail.rows && Weigh(rows, 0, rows.Rows) < b.store.options.tail.weight
+	small := rows.Rows < b.store.options.tail.rows && DecodedSize(rows, 0, rows.Rows) < b.store.options.tail.weight
 	if err := b.add(added, w.schema.inOrder(rows), small); err != nil {
 		return err
 	}
@@ -151,7 +151,7 @@ func (w *Writer) insertSegment(rows *vector.Batch, first int64, replaces []int64
 		old := b.encoder.Encode(vector.OfInts(replaces...))
 		w.txn.changes.updates = &update{table: w.id, old: old, first: first, earlier: w.txn.changes.updates}
 	}
-	own, err := b.tidyOwn(w.Wait.Context, w.own())
+	own, err := b.compactOwn(w.Wait.Context, w.own())
 	if err == nil && own != w.own() {
 		w.replaceOwn(own)
 	}
@@ -174,8 +174,8 @@ type uniqueCheck struct {
 
 // admit adds the rows to the transaction, once their keys are known to be free.
 func (c *uniqueCheck) admit(added *table) error {
-	c.holder.share.mu.Lock()
-	defer c.holder.share.mu.Unlock()
+	c.holder.shared.mu.Lock()
+	defer c.holder.shared.mu.Unlock()
 	for {
 		c.conflict, c.undecided = nil, nil
 		for _, keys := range c.keys {
@@ -210,7 +210,7 @@ func (c *uniqueCheck) check(keys *keySet) error {
 	if err := store.probe(own, keys, free, taken); err != nil || c.whole {
 		return err
 	}
-	others := slices.DeleteFunc(slices.Clone(c.holder.share.holders), func(h *holder) bool { return h == c.holder || h.added == nil })
+	others := slices.DeleteFunc(slices.Clone(c.holder.shared.holders), func(h *holder) bool { return h == c.holder || h.added == nil })
 	for _, other := range others {
 		// A row that its transaction has deleted again still counts: a savepoint can bring it back.
 		err := store.probe(other.added, keys, func(int32, int64) bool { return false },

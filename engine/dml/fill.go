@@ -34,7 +34,7 @@ func (s *Statement) Fill(ctx *eval.Context, r *catalog.Relation, rows *flow.Sour
 		}
 		for lo := 0; err == nil && lo < b.Rows; {
 			hi := min(b.Rows, lo+t.room())
-			if t.add(b.Slice(lo, hi), nil); t.room() == 0 || t.weight >= kv.SegmentWeight {
+			if t.add(b.Slice(lo, hi), nil); t.room() == 0 || t.weight >= kv.SegmentBytes {
 				err = t.store()
 			}
 			lo = hi

@@ -98,7 +98,7 @@ func (t *target) write(values, old *vector.Batch, ids []int64) (*vector.Batch, e
 	if err := t.noteKeys(old, rows); err != nil {
 		return nil, err
 	}
-	if t.buffer.Rows >= kv.SegmentRows || t.weight >= kv.SegmentWeight {
+	if t.buffer.Rows >= kv.SegmentRows || t.weight >= kv.SegmentBytes {
 		return rows, t.flush()
 	}
 	return rows, nil
@@ -110,7 +110,7 @@ func (t *target) add(rows *vector.Batch, ids []int64) {
 		copy(t.replaces[t.buffer.Rows:], ids)
 	}
 	t.buffer.Append(rows, 0, rows.Rows)
-	t.weight += kv.Weigh(rows, 0, rows.Rows)
+	t.weight += kv.DecodedSize(rows, 0, rows.Rows)
 }
 
 // room returns how many more rows make a full segment.

@@ -11,8 +11,8 @@ const (
 	// Runs of like size are merged from this many on: eagerly in the background, and lazily where a
 	// statement waits for it.
 	eagerFanIn, lazyFanIn = 4, 8
-	// mostRuns limits one merge, which holds a segment of each run in memory.
-	mostRuns = 16
+	// maxMergeRuns limits one merge, which holds a segment of each run in memory.
+	maxMergeRuns = 16
 	// A segment is rewritten once one in this many of its rows is dead.
 	deadShare = 5
 )
@@ -23,7 +23,7 @@ const (
 func tier(runs [][]*segment, fanIn int) []*segment {
 	for end := len(runs); end >= fanIn; end-- {
 		start, rows := end-1, sizeOf(runs[end-1]).rows
-		for start > 0 && end-start < mostRuns && sizeOf(runs[start-1]).rows <= 2*rows {
+		for start > 0 && end-start < maxMergeRuns && sizeOf(runs[start-1]).rows <= 2*rows {
 			start--
 			rows += sizeOf(runs[start]).rows
 		}
@@ -34,8 +34,8 @@ func tier(runs [][]*segment, fanIn int) []*segment {
 	return nil
 }
 
-// stretches returns the longest sequences of neighbouring segments that all qualify.
-func stretches(segments []*segment, qualifies func(*segment) bool) (found [][]*segment) {
+// consecutive returns the longest sequences of neighbouring segments that all qualify.
+func consecutive(segments []*segment, qualifies func(*segment) bool) (found [][]*segment) {
 	start := 0
 	for i := 0; i <= len(segments); i++ {
 		if i == len(segments) || !qualifies(segments[i]) {
@@ -48,17 +48,17 @@ func stretches(segments []*segment, qualifies func(*segment) bool) (found [][]*s
 	return found
 }
 
-// tailOf returns the resident segments at the end of t that upkeep has not claimed.
+// tailOf returns the resident segments at the end of t that compaction has not claimed.
 func tailOf(t *table) []*segment {
 	start := len(t.segments)
-	for start > 0 && t.segments[start-1].resident && !t.segments[start-1].claimed.Load() {
+	for start > 0 && t.segments[start-1].resident && !t.segments[start-1].compacting.Load() {
 		start--
 	}
 	return t.segments[start:]
 }
 
-// tidyTail keeps the pieces of a committed tail few. It works in memory only.
-func (b *builder) tidyTail(id TableID, t *table) (*table, error) {
+// compactTail keeps the pieces of a committed tail few. It works in memory only.
+func (b *builder) compactTail(id TableID, t *table) (*table, error) {
 	tail := tailOf(t)
 	for sizeOf(tail).reaches(b.store.options.tail) {
 		tail = tail[1:]
@@ -74,8 +74,8 @@ func (b *builder) tidyTail(id TableID, t *table) (*table, error) {
 	return m.applyTo(t), nil
 }
 
-// tidyOwn keeps what a transaction has added in bounded memory, and its indexes in few runs.
-func (b *builder) tidyOwn(ctx context.Context, t *table) (*table, error) {
+// compactOwn keeps what a transaction has added in bounded memory, and its indexes in few runs.
+func (b *builder) compactOwn(ctx context.Context, t *table) (*table, error) {
 	inputs := tailOf(t)
 	if !sizeOf(inputs).reaches(b.store.options.tail) {
 		inputs = tier(singly(inputs), lazyFanIn)
@@ -89,14 +89,14 @@ func (b *builder) tidyOwn(ctx context.Context, t *table) (*table, error) {
 	}
 	for i := range t.schema.Indexes {
 		var err error
-		if t, err = b.tidyIndex(ctx, t, &t.schema.Indexes[i]); err != nil {
+		if t, err = b.compactIndex(ctx, t, &t.schema.Indexes[i]); err != nil {
 			return nil, err
 		}
 	}
 	return t, nil
 }
 
-func (b *builder) tidyIndex(ctx context.Context, t *table, index *Index) (*table, error) {
+func (b *builder) compactIndex(ctx context.Context, t *table, index *Index) (*table, error) {
 	inputs := tier(runsOf(t.indexes[index.ID]), lazyFanIn)
 	if inputs == nil {
 		return t, nil
@@ -109,10 +109,10 @@ func (b *builder) tidyIndex(ctx context.Context, t *table, index *Index) (*table
 }
 
 // fewRuns returns as many neighbouring runs as one merge can take, or nil if there is just one.
-// It takes the shortest stretch, so that repeated merges rewrite each row few times.
+// It takes the fewest rows, so that repeated merges rewrite each row few times.
 func fewRuns(segments []*segment) (best []*segment) {
 	runs := runsOf(segments)
-	width := min(len(runs), mostRuns)
+	width := min(len(runs), maxMergeRuns)
 	for start := 0; width > 1 && start+width <= len(runs); start++ {
 		if window := slices.Concat(runs[start : start+width]...); best == nil || sizeOf(window).rows < sizeOf(best).rows {
 			best = window
@@ -124,35 +124,35 @@ func fewRuns(segments []*segment) (best []*segment) {
 // withinRuns cuts segments down to what one merge can take.
 func withinRuns(segments []*segment) []*segment {
 	runs := runsOf(segments)
-	return slices.Concat(runs[:min(len(runs), mostRuns)]...)
+	return slices.Concat(runs[:min(len(runs), maxMergeRuns)]...)
 }
 
-// chooseRows returns the segments that upkeep should merge next, or nil. wasteful says which hold
-// too many dead rows. A thorough choice goes on until only the last segment is not full.
-func (o *Options) chooseRows(t *table, wasteful map[*segment]bool, thorough bool) []*segment {
+// chooseRows returns the segments that compaction should merge next, or nil. wasteful says which hold
+// too many dead rows. A full choice goes on until only the last segment is not full.
+func (o *Options) chooseRows(t *table, wasteful map[*segment]bool, full bool) []*segment {
 	var tailSize size
-	for _, pieces := range stretches(t.segments, func(g *segment) bool { return g.resident }) {
+	for _, pieces := range consecutive(t.segments, func(seg *segment) bool { return seg.resident }) {
 		if sizeOf(pieces).reaches(o.tail) {
 			return pieces
 		}
 		tailSize = sizeOf(pieces)
 	}
-	small := func(g *segment) bool { return !size{g.rows, g.weight}.reaches(o.segment) }
-	for _, stretch := range stretches(t.segments, func(g *segment) bool { return small(g) || wasteful[g] }) {
-		if first := slices.IndexFunc(stretch, func(g *segment) bool { return wasteful[g] }); first >= 0 {
-			if !stretch[0].resident && !thorough { // A small loss does not repay rewriting what is before it.
-				stretch = stretch[first:]
+	small := func(seg *segment) bool { return !size{seg.rows, seg.weight}.reaches(o.segment) }
+	for _, group := range consecutive(t.segments, func(seg *segment) bool { return small(seg) || wasteful[seg] }) {
+		if first := slices.IndexFunc(group, func(seg *segment) bool { return wasteful[seg] }); first >= 0 {
+			if !group[0].resident && !full { // A small loss does not repay rewriting what is before it.
+				group = group[first:]
 			}
-			return withinRuns(stretch)
+			return withinRuns(group)
 		}
-		if len(stretch) > 1 && (thorough || sizeOf(stretch).reaches(o.segment)) {
-			return withinRuns(stretch)
+		if len(group) > 1 && (full || sizeOf(group).reaches(o.segment)) {
+			return withinRuns(group)
 		}
-		if inputs := tier(singly(stretch), eagerFanIn); inputs != nil && sizeOf(inputs).rows > tailSize.rows {
+		if inputs := tier(singly(group), eagerFanIn); inputs != nil && sizeOf(inputs).rows > tailSize.rows {
 			return inputs
 		}
 	}
-	if thorough {
+	if full {
 		return fewRuns(t.segments)
 	}
 	if inputs := tier(runsOf(t.segments), eagerFanIn); sizeOf(inputs).reaches(o.tail) {
@@ -162,17 +162,17 @@ func (o *Options) chooseRows(t *table, wasteful map[*segment]bool, thorough bool
 }
 
 // chooseEntries is chooseRows for an index.
-func chooseEntries(t *table, index *Index, thorough bool) []*segment {
+func chooseEntries(t *table, index *Index, full bool) []*segment {
 	entries := t.indexes[index.ID]
-	indexed := sizeOf(slices.Concat(stretches(t.segments, func(g *segment) bool { return !g.resident })...)).rows
+	indexed := sizeOf(slices.Concat(consecutive(t.segments, func(seg *segment) bool { return !seg.resident })...)).rows
 	stale := sizeOf(entries).rows - indexed
-	if stale > indexed/2 || thorough && stale > 0 {
-		if len(runsOf(entries)) > mostRuns {
+	if stale > indexed/2 || full && stale > 0 {
+		if len(runsOf(entries)) > maxMergeRuns {
 			return fewRuns(entries)
 		}
 		return entries
 	}
-	if thorough {
+	if full {
 		return fewRuns(entries)
 	}
 	return tier(runsOf(entries), eagerFanIn)

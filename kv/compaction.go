@@ -12,21 +12,21 @@ import (
 )
 
 const (
-	// upkeepPeriod is also how soon the cache gives way to a statement that has stopped reading.
-	upkeepPeriod    = 100 * time.Millisecond
-	watermarkPeriod = time.Second
-	retryPeriod     = 10 * time.Second
+	// maintenancePeriod is also how soon the cache gives way to a statement that has stopped reading.
+	maintenancePeriod = 100 * time.Millisecond
+	watermarkPeriod   = time.Second
+	retryPeriod       = 10 * time.Second
 )
 
-type upkeep struct {
+type background struct {
 	stop       context.CancelFunc
 	running    sync.WaitGroup
 	collecting sync.Mutex
 	watermark  uint64
 }
 
-// tableUpkeep is what upkeep remembers of a table. Its mutex admits one merge at a time.
-type tableUpkeep struct {
+// compactionState is what compaction remembers of a table. Its mutex admits one merge at a time.
+type compactionState struct {
 	sync.Mutex
 	// settled is the last version that needed nothing, with purgeable dead rows.
 	settled   *table
@@ -35,13 +35,13 @@ type tableUpkeep struct {
 	counted int
 }
 
-var errOvertaken = errors.New("the table changed during the merge")
+var errTableChanged = errors.New("the table changed during the merge")
 
-// keepUp does the background work until ctx ends. Merges can be long, so they have their own goroutine.
-func (s *Store) keepUp(ctx context.Context) {
-	s.upkeep.running.Go(func() { s.repeat(ctx, watermarkPeriod, s.raiseWatermark) })
-	s.upkeep.running.Go(func() { s.repeat(ctx, upkeepPeriod, func() error { return s.mergeAll(ctx) }) })
-	s.repeat(ctx, upkeepPeriod, func() error {
+// runBackground does the background work until ctx ends. Merges can be long, so they have their own goroutine.
+func (s *Store) runBackground(ctx context.Context) {
+	s.background.running.Go(func() { s.repeat(ctx, watermarkPeriod, s.raiseWatermark) })
+	s.background.running.Go(func() { s.repeat(ctx, maintenancePeriod, func() error { return s.compactAll(ctx) }) })
+	s.repeat(ctx, maintenancePeriod, func() error {
 		s.cache.trim()
 		return s.collectGarbage()
 	})
@@ -64,7 +64,7 @@ func (s *Store) repeat(ctx context.Context, period time.Duration, work func() er
 		}
 		pause = period
 		if err := attempt(); err != nil && ctx.Err() == nil {
-			s.options.Log.Warn("storage upkeep failed, and will be tried again", "error", err)
+			s.options.Log.Warn("storage maintenance failed, and will be tried again", "error", err)
 			pause = retryPeriod
 		}
 	}
@@ -72,23 +72,23 @@ func (s *Store) repeat(ctx context.Context, period time.Duration, work func() er
 
 func (s *Store) raiseWatermark() error {
 	stored := s.visible.Load().stored
-	if stored == s.upkeep.watermark {
+	if stored == s.background.watermark {
 		return nil
 	}
 	err := s.directory.setWatermark(stored)
 	if err == nil {
-		s.upkeep.watermark = stored
+		s.background.watermark = stored
 	}
 	return err
 }
 
-// mergeAll gives each table a merge in turn, until none needs one.
-func (s *Store) mergeAll(ctx context.Context) (failures error) {
+// compactAll gives each table a merge in turn, until none needs one.
+func (s *Store) compactAll(ctx context.Context) (failures error) {
 	for busy := true; busy && failures == nil; {
 		busy = false
 		for id := range s.visible.Load().tables {
-			merged, err := s.mergeOnce(ctx, id, false)
-			if !errors.Is(err, errOvertaken) {
+			merged, err := s.compactOnce(ctx, id, false)
+			if !errors.Is(err, errTableChanged) {
 				busy, failures = busy || merged, errors.Join(failures, err)
 			}
 		}
@@ -105,8 +105,8 @@ func (s *Store) Vacuum(ctx context.Context, id TableID) error {
 		rounds += 4
 	}
 	for ; rounds > 0; rounds-- {
-		merged, err := s.mergeOnce(ctx, id, true)
-		if err != nil && !errors.Is(err, errOvertaken) {
+		merged, err := s.compactOnce(ctx, id, true)
+		if err != nil && !errors.Is(err, errTableChanged) {
 			return err
 		}
 		if !merged {
@@ -116,37 +116,37 @@ func (s *Store) Vacuum(ctx context.Context, id TableID) error {
 	return s.collectGarbage()
 }
 
-// mergeOnce does one merge, if the table needs any. It works on a snapshot and holds no lock until the
+// compactOnce does one merge, if the table needs any. It works on a snapshot and holds no lock until the
 // end, so it keeps nobody waiting, and its work is thrown away if the table was altered meanwhile.
-func (s *Store) mergeOnce(ctx context.Context, id TableID, thorough bool) (merged bool, err error) {
+func (s *Store) compactOnce(ctx context.Context, id TableID, full bool) (merged bool, err error) {
 	t := s.visible.Load().tables[id]
 	if t == nil {
 		return false, nil
 	}
-	memo := &t.share.upkeep
+	memo := &t.shared.compaction
 	memo.Lock()
 	defer memo.Unlock()
 	p := s.pin(nil)
 	defer s.versions.unpin(p)
-	if t = p.state.tables[id]; t == nil || t == memo.settled && memo.purgeable == t.deleted.Len() && !thorough {
+	if t = p.state.tables[id]; t == nil || t == memo.settled && memo.purgeable == t.deleted.Len() && !full {
 		return false, nil
 	}
 	b := &builder{store: s}
 	defer func() { s.versions.retire(b.written) }()
 	dead := s.purgeable(id, t)
-	wasteful, err := s.wasteful(t, dead, thorough)
+	wasteful, err := s.wasteful(t, dead, full)
 	if err != nil {
 		return false, err
 	}
 	var m *merge
-	if inputs := s.options.chooseRows(t, wasteful, thorough); inputs != nil {
-		claim(inputs, true)
-		defer claim(inputs, false)
+	if inputs := s.options.chooseRows(t, wasteful, full); inputs != nil {
+		markCompacting(inputs, true)
+		defer markCompacting(inputs, false)
 		memo.counted = 0
 		m, err = b.mergeRows(ctx, t, inputs, dead)
 	}
 	for i := 0; m == nil && i < len(t.schema.Indexes); i++ {
-		if inputs := chooseEntries(t, &t.schema.Indexes[i], thorough); inputs != nil {
+		if inputs := chooseEntries(t, &t.schema.Indexes[i], full); inputs != nil {
 			m, err = b.mergeEntries(ctx, t, &t.schema.Indexes[i], inputs)
 		}
 	}
@@ -161,9 +161,9 @@ func (s *Store) mergeOnce(ctx context.Context, id TableID, thorough bool) (merge
 	return err == nil, err
 }
 
-func claim(segments []*segment, claimed bool) {
-	for _, g := range segments {
-		g.claimed.Store(claimed)
+func markCompacting(segments []*segment, claimed bool) {
+	for _, seg := range segments {
+		seg.compacting.Store(claimed)
 	}
 }
 
@@ -172,15 +172,15 @@ func (s *Store) install(id TableID, schema *Schema, m *merge) (added []*segment,
 	owner := s.locks.NewOwner()
 	defer owner.ReleaseTo(0)
 	if _, err := owner.Acquire(lock.Wait{Never: true}, storageLock(id), lock.AccessShare); err != nil {
-		return nil, errOvertaken
+		return nil, errTableChanged
 	}
 	return s.commit(func(e *edit) error {
 		t := e.next.tables[id]
 		if t == nil || t.schema != schema {
-			return errOvertaken
+			return errTableChanged
 		}
 		if t = m.applyTo(t); t == nil {
-			return errOvertaken
+			return errTableChanged
 		}
 		e.setTable(id, t)
 		return nil
@@ -188,26 +188,26 @@ func (s *Store) install(id TableID, schema *Schema, m *merge) (added []*segment,
 }
 
 // wasteful returns the segments that hold enough dead rows to be rewritten.
-func (s *Store) wasteful(t *table, dead idset.Set, thorough bool) (map[*segment]bool, error) {
+func (s *Store) wasteful(t *table, dead idset.Set, full bool) (map[*segment]bool, error) {
 	// Counting reads row ids, so it waits for the dead to have grown by a good part.
-	memo := &t.share.upkeep
-	if memo.counted = min(memo.counted, dead.Len()); !thorough && dead.Len() <= memo.counted+memo.counted/8 {
+	memo := &t.shared.compaction
+	if memo.counted = min(memo.counted, dead.Len()); !full && dead.Len() <= memo.counted+memo.counted/8 {
 		return nil, nil
 	}
 	memo.counted = dead.Len()
 	wasteful, r := map[*segment]bool{}, s.newReader(t.schema, nil, dead)
-	for _, g := range t.segments {
-		enough := g.rows/deadShare + 1
-		if thorough {
+	for _, seg := range t.segments {
+		enough := seg.rows/deadShare + 1
+		if full {
 			enough = 1
 		}
-		if dead.Count(g.idRange()) < enough {
+		if dead.Count(seg.idRange()) < enough {
 			continue
 		}
-		if err := r.open(g); err != nil {
+		if err := r.open(seg); err != nil {
 			return nil, err
 		}
-		wasteful[g] = g.rows-r.read(0, g.rows).Rows >= enough
+		wasteful[seg] = seg.rows-r.read(0, seg.rows).Rows >= enough
 	}
 	return wasteful, nil
 }
