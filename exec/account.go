@@ -3,6 +3,7 @@ package exec
 import (
 	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/internal/memory"
+	"github.com/orieldb/oriel/internal/tuning"
 )
 
 // account follows the memory of one growing structure.
@@ -13,7 +14,7 @@ type account struct {
 }
 
 // Below smallHolding an operator never spills: that would cost more memory than it frees.
-const smallHolding = 64 << 10
+var smallHolding = tuning.Size("exec.smallHolding", 64<<10, 64)
 
 // try raises the holding to size, unless that would leave too little for the statement's other operators.
 func (a *account) try(size int) bool {

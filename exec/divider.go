@@ -28,7 +28,7 @@ func (x *scope) newDivider(seed maphash.Seed, keyTypes []*types.Type, stats *flo
 	d := &divider{seed: seed, types: keyTypes}
 	for i := range d.pieces {
 		d.pieces[i] = x.newSpool(stats)
-		d.pieces[i].onDisk, d.pieces[i].fullRows = true, vector.BatchRows/4
+		d.pieces[i].onDisk, d.pieces[i].fullRows = true, max(vector.BatchRows/4, 1)
 	}
 	return d
 }

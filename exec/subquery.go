@@ -7,6 +7,7 @@ import (
 	"github.com/orieldb/oriel/exec/eval"
 	"github.com/orieldb/oriel/exec/hash"
 	"github.com/orieldb/oriel/internal/flow"
+	"github.com/orieldb/oriel/internal/tuning"
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/types"
@@ -54,7 +55,7 @@ func uncorrelated[T any](x *scope, e *plan.Subquery, compute func() (T, error)) 
 }
 
 // maxMemoized bounds the results that one subquery remembers.
-const maxMemoized = 1 << 16
+var maxMemoized = tuning.Size("exec.maxMemoized", 1<<16, 1)
 
 // memoized calls compute for each row with binding set to it, but only once for equal arguments.
 func memoized(e *plan.Subquery, binding *eval.Binding, compute func(out *vector.Vector) error) subqueryFunc {

@@ -13,6 +13,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/orieldb/oriel/internal/memory"
+	"github.com/orieldb/oriel/internal/tuning"
 	"github.com/orieldb/oriel/kv/lock"
 )
 
@@ -37,12 +38,17 @@ const (
 	SegmentBytes = 8 << 20
 )
 
+var (
+	fullSegmentRows = tuning.Size("kv.segmentRows", SegmentRows, 4)
+	fullTailRows    = min(tuning.Size("kv.tailRows", 4096, 2), fullSegmentRows/2)
+)
+
 func (o *Options) fillIn() {
 	o.Memory = cmp.Or(o.Memory, memory.NewBudget(1<<30))
 	o.Log = cmp.Or(o.Log, slog.Default())
 	o.fs = cmp.Or(o.fs, vfs.Default)
 	o.segment = cmp.Or(o.segment, size{SegmentRows, SegmentBytes})
-	o.tail = cmp.Or(o.tail, size{4096, 256 << 10})
+	o.tail = cmp.Or(o.tail, size{fullTailRows, 256 << 10})
 	if o.halt == nil {
 		o.halt = func(err error) {
 			o.Log.Error("stopping, as storage failed; all acknowledged commits are safe", "error", err)

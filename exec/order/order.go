@@ -16,6 +16,7 @@ import (
 
 	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/internal/memory"
+	"github.com/orieldb/oriel/internal/tuning"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 )
@@ -87,17 +88,22 @@ type job struct {
 	chunkRows, bucketRows int
 }
 
+var (
+	maxChunkRows  = tuning.Size("order.chunkRows", blockRows, 4)
+	maxBucketRows = tuning.Size("order.bucketRows", blockRows/4, 2)
+)
+
 func newJob(q *flow.Query, spec Spec, stats *flow.Stats) *job {
 	if stats == nil {
 		stats = new(flow.Stats)
 	}
 	// A worker's buffers cannot spill, so they are kept to a small part of the budget.
 	affordable := q.Memory.Limit() / int64(256*max(len(spec.Columns), 1)*max(q.Workers, 1))
-	chunkRows := 1 << (bits.Len64(uint64(min(max(affordable, 256), blockRows))) - 1)
+	chunkRows := min(1<<(bits.Len64(uint64(max(affordable, 256)))-1), maxChunkRows)
 	return &job{
 		q: q, columns: spec.Columns, keys: spec.Keys, stats: stats, memory: q.Memory.Child(),
 		groupKeys: spec.GroupKeys, best: spec.Best,
-		chunkRows: chunkRows, bucketRows: min(chunkRows, blockRows/4),
+		chunkRows: chunkRows, bucketRows: min(chunkRows, maxBucketRows),
 	}
 }
 

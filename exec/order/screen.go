@@ -33,7 +33,7 @@ const (
 
 // newScreen returns nil if the sort keeps all rows, or if memory is too short for its table.
 func (j *job) newScreen() *screen {
-	if j.best.Rows == 0 || j.best.Keys == 0 || j.chunkRows < blockRows/16 {
+	if j.best.Rows == 0 || j.best.Keys == 0 || j.chunkRows < maxChunkRows/16 {
 		return nil
 	}
 	keys := &table{forms: make([]form, len(j.columns)), keys: j.keys[:j.groupKeys+j.best.Keys]}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/orieldb/oriel/internal/radix"
+	"github.com/orieldb/oriel/internal/tuning"
 )
 
 // smallRows is the size up to which ties come out as in PostgreSQL.
@@ -11,7 +12,7 @@ import (
 // SQL leaves their order open, and beyond this size it is the order of arrival. But people check
 // small results against what PostgreSQL printed, so there the rows are sorted again by the
 // quicksort of Bentley and McIlroy ("Engineering a Sort Function", 1993), making the same moves.
-const smallRows = 1 << 14
+var smallRows = tuning.Size("order.smallRows", 1<<14, 1)
 
 // insertionRows is the size below which that quicksort is an insertion sort, and so stable.
 const insertionRows = 7

@@ -5,12 +5,13 @@ import (
 
 	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/internal/radix"
+	"github.com/orieldb/oriel/internal/tuning"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 )
 
 // topRows is the largest limit for which keeping the best rows beats sorting all.
-const topRows = 1 << 14
+var topRows = tuning.Size("order.topRows", 1<<14, 1)
 
 // top returns the first rows in order, in memory proportional to their number.
 func top(q *flow.Query, in *flow.Source, columns []*types.Type, keys []Key, limit int) (*flow.Source, error) {
@@ -28,6 +29,9 @@ func top(q *flow.Query, in *flow.Source, columns []*types.Type, keys []Key, limi
 	}
 	best := &boards[0]
 	for _, other := range boards[1:] {
+		if other.rows.Rows == 0 { // A worker that saw no row does not know the columns.
+			continue
+		}
 		best.rows.Append(other.rows, 0, other.rows.Rows)
 	}
 	if best.rows.Rows == 0 {

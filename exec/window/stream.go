@@ -5,6 +5,7 @@ import (
 	"sort"
 
 	"github.com/orieldb/oriel/internal/flow"
+	"github.com/orieldb/oriel/internal/tuning"
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/vector"
 )
@@ -24,11 +25,12 @@ type stream struct {
 // cut is a row of a part.
 type cut struct{ part, row int }
 
-const (
+var (
 	// peekParts is how far a border is looked for, and rangeParts the least size of a range.
-	peekParts, rangeParts = 4, 16
+	peekParts  = tuning.Size("window.peekParts", 4, 1)
+	rangeParts = max(tuning.Size("window.rangeParts", 16, 1), peekParts)
 	// streamedRows is the size from which a partition is left to the path that can spill.
-	streamedRows = 1 << 18
+	streamedRows = tuning.Size("window.streamedRows", 1<<18, 4)
 )
 
 func (o *operator) canStream() bool {

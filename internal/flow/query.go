@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/orieldb/oriel/internal/memory"
+	"github.com/orieldb/oriel/internal/tuning"
 	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
@@ -53,7 +54,7 @@ func (q *Query) Err() error {
 }
 
 // parallelRows is the size from which a second worker repays its start.
-const parallelRows = 1 << 16
+var parallelRows = tuning.Size("flow.parallelRows", 1<<16, 1)
 
 // WorkersFor returns how many workers should read s. A small query starts no goroutine.
 func (q *Query) WorkersFor(s *Source) int {

@@ -1,8 +1,10 @@
 package vector
 
+import "github.com/orieldb/oriel/internal/tuning"
+
 // BatchRows is the usual height of a batch: a few columns of it stay in the second-level cache.
 // It is a target, not a limit; consumers accept any height.
-const BatchRows = 4096
+var BatchRows = tuning.Size("vector.BatchRows", 4096, 2)
 
 // Batch is a set of columns of equal height. It can have rows and no columns.
 type Batch struct {

@@ -117,7 +117,7 @@ func BenchmarkOperators(b *testing.B) {
 						b.Fatal(err)
 					}
 				}
-				b.ReportMetric(float64(b.Elapsed())/float64(b.N)/vector.BatchRows, "ns/row")
+				b.ReportMetric(float64(b.Elapsed())/float64(b.N)/float64(vector.BatchRows), "ns/row")
 			})
 		}
 	}

@@ -42,15 +42,16 @@ func integerSeries(c *function.Call, row int, emit func(*vector.Batch) error) er
 	if batch.Columns == nil {
 		*batch = *vector.NewBatch(vector.Int)
 	}
-	for ; c.Context.Err() == nil; further -= vector.BatchRows {
-		batch.Rows = int(min(further, vector.BatchRows-1)) + 1
+	height := uint64(vector.BatchRows)
+	for ; c.Context.Err() == nil; further -= height {
+		batch.Rows = int(min(further, height-1)) + 1
 		batch.Columns[0].Resize(batch.Rows)
 		out := batch.Columns[0].Ints
 		for i := range out {
 			out[i] = next
 			next += step
 		}
-		if err := emit(batch); err != nil || further < vector.BatchRows {
+		if err := emit(batch); err != nil || further < height {
 			return err
 		}
 	}

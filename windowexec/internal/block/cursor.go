@@ -2,15 +2,17 @@ package block
 
 import (
 	"context"
+	"math/bits"
 
 	"github.com/orieldb/oriel/internal/radix"
+	"github.com/orieldb/oriel/internal/tuning"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 )
 
 // Shift is the logarithm of the rows in a block. It decides how floats associate, so it depends
 // neither on memory nor on the machine. Tests lower it, to reach long spans with few rows.
-var Shift = 14
+var Shift = bits.TrailingZeros(uint(tuning.Size("window.blockRows", 1<<14, 8)))
 
 // Operand is a column of the input, or a constant. The zero Operand is absent.
 type Operand struct {
