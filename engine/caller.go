@@ -28,7 +28,9 @@ func (c caller) Random() *number.Random { return &c.session.random }
 func (c caller) SystemCatalog() *pgcatalog.Snapshot {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if data := c.see(); c.systemCatalog != data.Catalog {
+	data := c.see()
+	data.Catalog.ReadsEverything() // The system catalog remembers its answers, and so does not ask twice.
+	if c.systemCatalog != data.Catalog {
 		c.system, c.systemCatalog = pgcatalog.New(c, data.Catalog, data.View), data.Catalog
 	}
 	return c.system

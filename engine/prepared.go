@@ -8,6 +8,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/orieldb/oriel/engine/catalog"
 	"github.com/orieldb/oriel/engine/ddl"
 	"github.com/orieldb/oriel/engine/settings"
 	"github.com/orieldb/oriel/exec/eval"
@@ -40,10 +41,10 @@ type prepared struct {
 	shape    Shape
 	analyzed bool
 
-	// plan holds for as long as the catalog and the settings are those it was made under.
-	plan           *plan.Statement
-	catalogVersion uint64
-	settings       *settings.Values
+	// plan holds for as long as the catalog agrees with reads, and the settings are those it was made under.
+	plan     *plan.Statement
+	reads    *catalog.Reads
+	settings *settings.Values
 
 	created time.Time
 	fromSQL bool
@@ -144,15 +145,19 @@ func (r *run) analyze(statement *prepared) error {
 }
 
 func (r *run) planQuery(statement *prepared, query *pg.Node) error {
-	version := r.see().Catalog.Version()
-	if statement.plan == nil || statement.catalogVersion != version || statement.settings != r.settings {
+	current := r.see().Catalog
+	if statement.plan == nil || statement.settings != r.settings || !current.Agrees(statement.reads) {
 		r.planner.FixedParams = statement.simple
-		planned, err := r.planner.Plan(statement.syntax, query, statement.params)
+		var planned *plan.Statement
+		reads, err := current.Record(func() (err error) {
+			planned, err = r.planner.Plan(statement.syntax, query, statement.params)
+			return err
+		})
 		if err != nil {
 			return err
 		}
 		statement.plan, statement.params = planned, planned.Params
-		statement.catalogVersion, statement.settings = version, r.settings
+		statement.reads, statement.settings = reads, r.settings
 	}
 	r.plan = statement.plan
 	return nil

@@ -15,7 +15,7 @@ func (t *Txn) lockStorage(wait lock.Wait, id TableID) (*table, error) {
 	if _, err := t.owner.Acquire(wait, storageLock(id), lock.AccessExclusive); err != nil {
 		return nil, err
 	}
-	return t.changes.tables[id].over(t.store.visible.Load().tables[id]), nil
+	return t.changes.tables.Get(id).over(t.store.visible.Load().tables.Get(id)), nil
 }
 
 // ResetTable creates a table, or replaces it with an empty one. Views keep seeing what they saw.

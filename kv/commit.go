@@ -45,7 +45,8 @@ func (s *Store) order(e *edit, change func(e *edit) error) (previous *state, err
 	defer s.commitMu.Unlock()
 	previous = s.head
 	next := *previous
-	next.commit, next.tables, next.synced = next.commit+1, maps.Clone(next.tables), make(chan struct{})
+	next.commit++
+	next.synced = make(chan struct{})
 	e.next = &next
 	if err := change(e); err != nil {
 		return nil, err
@@ -84,11 +85,11 @@ func (e *edit) set(key, value []byte) {
 	}
 }
 
-func (e *edit) setMeta(changes map[string]*Entry) {
-	for name, entry := range changes {
+func (e *edit) setMeta(changes entries) {
+	for name, entry := range changes.All() {
 		if entry.durable() {
 			e.set(metaKey(name), entry.Value)
-		} else if e.next.meta.Entries[name].durable() {
+		} else if e.next.meta.Entries.Get(name).durable() {
 			e.set(metaKey(name), nil)
 		}
 	}
@@ -97,17 +98,17 @@ func (e *edit) setMeta(changes map[string]*Entry) {
 
 // setTable replaces a table, or drops it if t is nil, and writes only what differs.
 func (e *edit) setTable(id TableID, t *table) {
-	old := e.next.tables[id]
+	old := e.next.tables.Get(id)
 	added, removed := t.notIn(old), old.notIn(t)
 	e.added, e.removed = append(e.added, added...), append(e.removed, removed...)
 	if t == nil {
-		delete(e.next.tables, id)
+		e.next.tables = e.next.tables.Without(id)
 		if old != nil && !old.schema.Temporary && e.err == nil {
 			e.err = e.batch.DeleteRange(numberedKey(tablePrefix, uint64(id)), numberedKey(tablePrefix, uint64(id)+1), nil)
 		}
 		return
 	}
-	e.next.tables[id] = t
+	e.next.tables = e.next.tables.With(id, t)
 	if t.schema.Temporary {
 		return
 	}

@@ -86,7 +86,7 @@ func (s *Store) raiseWatermark() error {
 func (s *Store) compactAll(ctx context.Context) (failures error) {
 	for busy := true; busy && failures == nil; {
 		busy = false
-		for id := range s.visible.Load().tables {
+		for id := range s.visible.Load().tables.All() {
 			merged, err := s.compactOnce(ctx, id, false)
 			if !errors.Is(err, errTableChanged) {
 				busy, failures = busy || merged, errors.Join(failures, err)
@@ -101,7 +101,7 @@ func (s *Store) compactAll(ctx context.Context) (failures error) {
 func (s *Store) Vacuum(ctx context.Context, id TableID) error {
 	// Writers could keep it going for ever; this is more than the table as it is can need.
 	rounds := 0
-	for range s.visible.Load().tables[id].all() {
+	for range s.visible.Load().tables.Get(id).all() {
 		rounds += 4
 	}
 	for ; rounds > 0; rounds-- {
@@ -119,7 +119,7 @@ func (s *Store) Vacuum(ctx context.Context, id TableID) error {
 // compactOnce does one merge, if the table needs any. It works on a snapshot and holds no lock until the
 // end, so it keeps nobody waiting, and its work is thrown away if the table was altered meanwhile.
 func (s *Store) compactOnce(ctx context.Context, id TableID, full bool) (merged bool, err error) {
-	t := s.visible.Load().tables[id]
+	t := s.visible.Load().tables.Get(id)
 	if t == nil {
 		return false, nil
 	}
@@ -128,7 +128,7 @@ func (s *Store) compactOnce(ctx context.Context, id TableID, full bool) (merged 
 	defer memo.Unlock()
 	p := s.pin(nil)
 	defer s.versions.unpin(p)
-	if t = p.state.tables[id]; t == nil || t == memo.settled && memo.purgeable == t.deleted.Len() && !full {
+	if t = p.state.tables.Get(id); t == nil || t == memo.settled && memo.purgeable == t.deleted.Len() && !full {
 		return false, nil
 	}
 	b := &builder{store: s}
@@ -175,7 +175,7 @@ func (s *Store) install(id TableID, schema *Schema, m *merge) (added []*segment,
 		return nil, errTableChanged
 	}
 	return s.commit(func(e *edit) error {
-		t := e.next.tables[id]
+		t := e.next.tables.Get(id)
 		if t == nil || t.schema != schema {
 			return errTableChanged
 		}

@@ -59,7 +59,7 @@ func (h *history) recover(s *Store, r *rand.Rand, acknowledged, lastValue int64)
 	view := s.Begin().View()
 	defer view.Release()
 	found := 0
-	if entry := view.Metadata().Entries[h.name()]; entry != nil {
+	if entry := view.Metadata().Entries.Get(h.name()); entry != nil {
 		found = must(strconv.Atoi(string(entry.Value)))
 	}
 	if int64(found) < acknowledged {

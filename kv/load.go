@@ -18,7 +18,7 @@ import (
 type loader struct {
 	store *Store
 	state *state
-	meta  map[string]*Entry
+	meta  entries
 	// The parts of the current table. Its keys end with the schema.
 	deleted  idset.Builder
 	segments map[uint64]*segment
@@ -28,8 +28,8 @@ type loader struct {
 func (s *Store) load() error {
 	s.versions.pins, s.versions.onDisk = map[*pin]struct{}{}, map[uint64]struct{}{}
 	s.sequences.byID = map[uint64]*counter{}
-	loaded := &state{tables: map[TableID]*table{}, updates: new(updateLink), synced: make(chan struct{})}
-	l := &loader{store: s, state: loaded, meta: map[string]*Entry{}, segments: map[uint64]*segment{}}
+	loaded := &state{updates: new(updateLink), synced: make(chan struct{})}
+	l := &loader{store: s, state: loaded, segments: map[uint64]*segment{}}
 	keys, err := s.disk.NewIter(&pebble.IterOptions{LowerBound: []byte{chunkPrefix + 1}})
 	if err != nil {
 		return err
@@ -55,7 +55,7 @@ func (l *loader) add(key, value []byte) error {
 	in := chunk.NewReader(value)
 	switch {
 	case key[0] == metaPrefix:
-		l.meta[string(key[1:])] = &Entry{Value: value}
+		l.meta = l.meta.With(string(key[1:]), &Entry{Value: value})
 	case key[0] == clockPrefix:
 		l.state.commit, l.store.versions.lastSegment = in.Uvarint(), in.Uvarint()
 		l.state.stored = l.state.commit
@@ -116,7 +116,7 @@ func (l *loader) finishTable(id TableID, schema []byte) error {
 			return damaged("a segment of table %d is missing", id)
 		}
 	}
-	l.state.tables[id] = t
+	l.state.tables = l.state.tables.With(id, t)
 	l.deleted, l.header = idset.Builder{}, nil
 	clear(l.segments)
 	return in.Err()

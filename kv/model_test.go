@@ -227,7 +227,7 @@ func playAgainstModel(t *testing.T, seed uint64) {
 	}
 	old.Release()
 	check(s.Vacuum(t.Context(), testTable))
-	if stats := statsOf(s); stats.DeletedRows > 0 || len(runsOf(s.head.tables[testTable].segments)) > 1 {
+	if stats := statsOf(s); stats.DeletedRows > 0 || len(runsOf(s.head.tables.Get(testTable).segments)) > 1 {
 		t.Errorf("after a vacuum: %+v, and more than one run or some deleted rows", stats)
 	}
 	txn := s.Begin()

@@ -152,7 +152,7 @@ func (w *Writer) LockRows(ids []int64, exclusive, skipLocked bool) ([]int64, err
 			i++
 		case own.deleted.Has(id):
 			locked[i] = Written
-		case !w.whole && latest.tables[w.id].deleted.Has(id):
+		case !w.whole && latest.tables.Get(w.id).deleted.Has(id):
 			locked[i] = w.view.pin.state.updates.follow(w.id, id, latest.updates)
 			if w.txn.repeatable {
 				return nil, concurrentChange(locked[i] == Deleted)

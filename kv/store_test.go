@@ -24,7 +24,7 @@ func TestSingleRowsEndAsFullSegments(t *testing.T) {
 		}
 	}
 	compactFully(s)
-	segments := s.head.tables[testTable].segments
+	segments := s.head.tables.Get(testTable).segments
 	for i, seg := range segments[:rows/32-1] {
 		if seg.rows != 32 || seg.resident {
 			t.Fatalf("segment %d of %d has %d rows", i, len(segments), seg.rows)
@@ -179,7 +179,7 @@ func TestTemporaryThingsDoNotSurvive(t *testing.T) {
 	}
 	check(s.Close())
 	s = must(Open(testDirectory, options))
-	if used := must(s.disk.EstimateDiskUsage([]byte{0}, []byte{0xFF})); used > 0 || len(s.head.tables)+len(s.head.meta.Entries) > 0 {
+	if used := must(s.disk.EstimateDiskUsage([]byte{0}, []byte{0xFF})); used > 0 || !s.head.tables.Empty() || !s.head.meta.Entries.Empty() {
 		t.Errorf("%d bytes are left", used)
 	}
 	check(s.Close())

@@ -1,9 +1,9 @@
 package kv
 
 import (
-	"maps"
 	"slices"
 
+	"github.com/orieldb/oriel/internal/persistent"
 	"github.com/orieldb/oriel/kv/lock"
 )
 
@@ -22,23 +22,18 @@ type Txn struct {
 	// mustSync says that a sequence's advance is in the log, and not yet synced.
 	mustSync bool
 	// meta remembers the last metadata that a view was given.
-	meta struct {
-		committed, own *Metadata
-		changes        *metaChanges
-	}
+	meta overlay
 }
 
-// changes is all that a transaction has written. Its maps are replaced and never changed,
+// changes is all that a transaction has written. Its maps are persistent,
 // so a copy of it is a savepoint, or what one statement sees.
 type changes struct {
-	tables  map[TableID]tableChange
-	meta    *metaChanges
+	tables  persistent.Map[TableID, tableChange]
+	meta    entries
 	updates *update
 	// sequences are the counters to remove on commit.
 	sequences []uint64
 }
-
-type metaChanges struct{ entries map[string]*Entry }
 
 type tableChange struct {
 	// table holds additions to the committed table, unless whole is set.
@@ -77,20 +72,14 @@ func (t *Txn) Lock(wait lock.Wait, object lock.Object, mode lock.Mode) (fresh bo
 
 // SetMeta sets entries of the metadata, or removes those that are nil. The caller's locks must keep
 // other transactions from setting the same names.
-func (t *Txn) SetMeta(entries map[string]*Entry) {
-	merged := map[string]*Entry{}
-	if t.changes.meta != nil {
-		maps.Copy(merged, t.changes.meta.entries)
+func (t *Txn) SetMeta(changes map[string]*Entry) {
+	for name, entry := range changes {
+		t.changes.meta = t.changes.meta.With(name, entry)
 	}
-	maps.Copy(merged, entries)
-	t.changes.meta = &metaChanges{merged}
 }
 
 func (t *Txn) setChange(id TableID, change tableChange) {
-	tables := make(map[TableID]tableChange, len(t.changes.tables)+1)
-	maps.Copy(tables, t.changes.tables)
-	tables[id] = change
-	t.changes.tables = tables
+	t.changes.tables = t.changes.tables.With(id, change)
 }
 
 // Savepoint is a point that a transaction can return to, any number of times.
@@ -107,7 +96,7 @@ func (t *Txn) Undo(to Savepoint) {
 	t.changes = to.changes
 	for id, h := range t.holders {
 		h.shared.mu.Lock()
-		h.added = t.changes.tables[id].table
+		h.added = t.changes.tables.Get(id).table
 		h.shared.mu.Unlock()
 	}
 }
@@ -142,7 +131,7 @@ func (t *Txn) end() {
 
 // Commit ends the transaction. If it returns nil, the writes are on disk; otherwise they are gone.
 func (t *Txn) Commit() error {
-	if len(t.changes.tables) == 0 && t.changes.meta == nil && !t.mustSync {
+	if t.changes.tables.Empty() && t.changes.meta.Empty() && !t.mustSync {
 		t.Rollback()
 		return nil
 	}
@@ -154,8 +143,8 @@ func (t *Txn) Commit() error {
 }
 
 func (t *Txn) apply(e *edit) (err error) {
-	for id, change := range t.changes.tables {
-		next := change.over(e.next.tables[id])
+	for id, change := range t.changes.tables.All() {
+		next := change.over(e.next.tables.Get(id))
 		if next != nil && len(change.table.segments) > 0 {
 			if next, err = t.builder.compactTail(id, next); err != nil {
 				return err
@@ -163,9 +152,7 @@ func (t *Txn) apply(e *edit) (err error) {
 		}
 		e.setTable(id, next)
 	}
-	if t.changes.meta != nil {
-		e.setMeta(t.changes.meta.entries)
-	}
+	e.setMeta(t.changes.meta)
 	for _, id := range t.changes.sequences {
 		e.set(numberedKey(sequencePrefix, id), nil)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/orieldb/oriel/internal/persistent"
 	"github.com/orieldb/oriel/kv/idset"
 )
 
@@ -13,7 +14,7 @@ type state struct {
 	commit uint64
 	// stored is the last commit that wrote anything to the log.
 	stored uint64
-	tables map[TableID]*table
+	tables persistent.Map[TableID, *table]
 	meta   *Metadata
 	// updates is the newest link of the chain that leads from old rows to what replaced them.
 	updates *updateLink
@@ -81,7 +82,7 @@ func (s *Store) purgeable(id TableID, t *table) idset.Set {
 		}
 	}
 	s.versions.mu.Unlock()
-	if old := oldest.tables[id]; old != nil {
+	if old := oldest.tables.Get(id); old != nil {
 		return old.deleted.Intersect(t.deleted)
 	}
 	return idset.Set{}

@@ -34,13 +34,8 @@ func (t *Txn) View() *View {
 func (t *Txn) Latest() *View { return t.viewOf(t.store.pin(nil)) }
 
 func (t *Txn) viewOf(p *pin) *View {
-	if m := &t.meta; m.committed != p.state.meta || m.changes != t.changes.meta {
-		m.committed, m.changes, m.own = p.state.meta, t.changes.meta, p.state.meta
-		if m.changes != nil {
-			m.own = m.committed.with(m.changes.entries)
-		}
-	}
-	return &View{store: t.store, pin: p, changes: t.changes, meta: t.meta.own}
+	t.meta.update(p.state.meta, t.changes.meta)
+	return &View{store: t.store, pin: p, changes: t.changes, meta: t.meta.result}
 }
 
 // Release ends the view, whose scans must not be read afterwards. It can be called twice.
@@ -55,7 +50,7 @@ func (v *View) table(id TableID) (*table, error) {
 	if t := v.tables[id]; t != nil {
 		return t, nil
 	}
-	t := v.changes.tables[id].over(v.pin.state.tables[id])
+	t := v.changes.tables.Get(id).over(v.pin.state.tables.Get(id))
 	if t == nil {
 		return nil, pgerr.Internal("table %d has no storage", id)
 	}

@@ -41,10 +41,10 @@ func (t *Txn) Writer(wait lock.Wait, view *View, id TableID) (*Writer, error) {
 	if _, err := t.owner.Acquire(wait, storageLock(id), lock.AccessShare); err != nil {
 		return nil, err
 	}
-	change := t.changes.tables[id]
+	change := t.changes.tables.Get(id)
 	current := change.table
 	if !change.whole {
-		current = t.store.visible.Load().tables[id]
+		current = t.store.visible.Load().tables.Get(id)
 	}
 	if current == nil || current.schema != seen.schema {
 		return nil, ErrAltered
@@ -57,7 +57,7 @@ func (t *Txn) Writer(wait lock.Wait, view *View, id TableID) (*Writer, error) {
 
 // own returns what the transaction has added to the table.
 func (w *Writer) own() *table {
-	if own := w.txn.changes.tables[w.id].table; own != nil {
+	if own := w.txn.changes.tables.Get(w.id).table; own != nil {
 		return own
 	}
 	return &table{schema: w.schema, shared: w.holder.shared}
@@ -219,7 +219,7 @@ func (c *uniqueCheck) check(keys *keySet) error {
 			return err
 		}
 	}
-	committed := store.visible.Load().tables[c.id]
+	committed := store.visible.Load().tables.Get(c.id)
 	return store.probe(committed, keys,
 		func(row int32, id int64) bool { return committed.deleted.Has(id) || free(row, id) },
 		func(row int32, id int64, _ span) {

@@ -1,7 +1,9 @@
 package catalog
 
 import (
+	"cmp"
 	"slices"
+	"sync/atomic"
 
 	"github.com/orieldb/oriel/kv"
 	"github.com/orieldb/oriel/planner/plan"
@@ -13,20 +15,21 @@ import (
 type Catalog struct {
 	Session *Session
 
-	view       *kv.View
-	snapshot   *snapshot
-	contents   *contents
-	searchPath []string
+	view     *kv.View
+	snapshot *snapshot
+	// contents is the session's database, and cluster what belongs to no database.
+	contents, cluster *contents
+	searchPath        []string
+	recording         atomic.Pointer[Reads]
 }
 
 // Catalog returns the session's database as a view sees it. In searchPath, $user is already replaced.
 func (s *Session) Catalog(view *kv.View, searchPath []string) *Catalog {
-	// Open has decoded what was stored, and all later entries were made here.
-	snapshot, err := snapshotOf(view.Metadata())
-	if err != nil {
-		panic(err)
+	current := s.snapshotOf(view)
+	return &Catalog{
+		Session: s, view: view, snapshot: current, searchPath: searchPath,
+		contents: current.of(s.database), cluster: current.of(0),
 	}
-	return &Catalog{Session: s, view: view, snapshot: snapshot, contents: snapshot.contents[s.database], searchPath: searchPath}
 }
 
 // At returns the catalog as another view sees it.
@@ -37,48 +40,51 @@ func (c *Catalog) Searching(schema string) *Catalog {
 	return c.Session.Catalog(c.view, append([]string{schema}, c.searchPath...))
 }
 
-// Version changes with any change to the catalog. A plan stays good while it and the search path do not.
+// Version changes with any change to the catalog.
 func (c *Catalog) Version() uint64 { return c.view.Metadata().Version }
 
 // Databases returns all databases.
-func (c *Catalog) Databases() []*Database { return c.snapshot.databases }
+func (c *Catalog) Databases() []*Database { return AllIn[*Database](c, 0) }
 
 // DatabaseNamed returns a database, or nil.
-func (c *Catalog) DatabaseNamed(name string) *Database { return c.snapshot.databaseNamed(name) }
-
-func first[T any](list []*T, match func(*T) bool) *T {
-	if i := slices.IndexFunc(list, match); i >= 0 {
-		return list[i]
-	}
-	return nil
-}
-
-func (s *snapshot) databaseNamed(name string) *Database {
-	return first(s.databases, func(d *Database) bool { return d.Name == name })
+func (c *Catalog) DatabaseNamed(name string) *Database {
+	return FirstNamed[*Database](c, Name{Space: DatabaseNames, Text: name})
 }
 
 // CurrentDatabase returns the session's database.
-func (c *Catalog) CurrentDatabase() *Database {
-	return first(c.Databases(), func(d *Database) bool { return d.OID == c.Session.database })
-}
+func (c *Catalog) CurrentDatabase() *Database { return Get[*Database](c, c.Session.database) }
 
 // Database implements plan.Catalog.
 func (c *Catalog) Database() string { return c.CurrentDatabase().Name }
 
 // Schemas returns all schemas: the system's, the users', and the temporary ones of all sessions.
-func (c *Catalog) Schemas() []*Schema { return c.contents.schemas }
+func (c *Catalog) Schemas() []*Schema {
+	schemas := slices.Concat(systemSchemas, All[*Schema](c))
+	slices.SortFunc(schemas, func(a, b *Schema) int { return cmp.Compare(a.OID, b.OID) })
+	return schemas
+}
 
 // Schema returns a schema, or nil.
 func (c *Catalog) Schema(oid types.OID) *Schema {
-	return first(c.Schemas(), func(s *Schema) bool { return s.OID == oid })
+	for _, schema := range systemSchemas {
+		if schema.OID == oid {
+			return schema
+		}
+	}
+	return Get[*Schema](c, oid)
 }
 
 // SchemaNamed returns a schema, or nil. pg_temp is the session's own temporary schema.
 func (c *Catalog) SchemaNamed(name string) *Schema {
+	for _, schema := range systemSchemas {
+		if schema.Name == name {
+			return schema
+		}
+	}
 	if name == TempAlias {
 		name = c.Session.TempSchemaName()
 	}
-	return first(c.Schemas(), func(s *Schema) bool { return s.Name == name })
+	return FirstNamed[*Schema](c, Name{Space: SchemaNames, Text: name})
 }
 
 // TempAlias names a session's own temporary schema.
@@ -112,18 +118,27 @@ func (c *Catalog) CreationSchema() string {
 }
 
 // Relations returns all relations but indexes, which are in their tables, and the system's.
-func (c *Catalog) Relations() []*Relation { return c.contents.relations }
+func (c *Catalog) Relations() []*Relation { return All[*Relation](c) }
+
+// RelationsIn is Relations for any database.
+func (c *Catalog) RelationsIn(database types.OID) []*Relation { return AllIn[*Relation](c, database) }
 
 // ByOID returns a relation, or the table of an index, or nil.
-func (c *Catalog) ByOID(oid types.OID) *Relation { return c.contents.byOID[oid] }
+func (c *Catalog) ByOID(oid types.OID) *Relation { return Get[*Relation](c, oid) }
 
 // InSchema returns the relation with a name, or the table of the index with it, or nil.
 func (c *Catalog) InSchema(schema types.OID, name string) *Relation {
-	return c.contents.byName[qualifiedName{schema, name}]
+	return FirstNamed[*Relation](c, Name{RelationNames, schema, name})
 }
 
 // Referrers returns the tables that have a foreign key to a table.
-func (c *Catalog) Referrers(table types.OID) []*Relation { return c.contents.referrers[table] }
+func (c *Catalog) Referrers(table types.OID) []*Relation {
+	return slices.DeleteFunc(Dependents[*Relation](c, table), func(r *Relation) bool {
+		return !slices.ContainsFunc(r.Constraints, func(key Constraint) bool {
+			return key.References != nil && key.References.Table == table
+		})
+	})
+}
 
 // Find resolves a name, through the search path if schema is empty. It returns a relation as InSchema
 // does, or else one of the system's, or neither.

@@ -31,29 +31,33 @@ func (s *Session) NameLock(schema types.OID, name string) lock.Object {
 // NewOID returns an OID that no object has.
 func (s *Session) NewOID() types.OID { return types.OID(s.cluster.lastOID.Add(1)) }
 
-func (c *Cluster) put(txn *kv.Txn, oid types.OID, r record, temporary bool) {
-	r.LastOID = types.OID(c.lastOID.Load())
-	txn.SetMeta(map[string]*kv.Entry{entryName(r.In, oid): {Value: encode(r), Temporary: temporary}})
+func (c *Cluster) put(txn *kv.Txn, database types.OID, o Object, temporary bool) {
+	r := record{In: database, LastOID: types.OID(c.lastOID.Load())}
+	o.storeIn(&r)
+	txn.SetMeta(map[string]*kv.Entry{entryName(r.In, o.ID()): {Value: encode(r), Temporary: temporary}})
 }
 
-func remove(txn *kv.Txn, database, oid types.OID) {
-	txn.SetMeta(map[string]*kv.Entry{entryName(database, oid): nil})
+func remove(txn *kv.Txn, database types.OID, o Object) {
+	r := record{In: database}
+	o.storeIn(&r)
+	txn.SetMeta(map[string]*kv.Entry{entryName(r.In, o.ID()): nil})
+}
+
+// Put creates or replaces an object. One that is temporary does not survive a restart.
+func (s *Session) Put(txn *kv.Txn, o Object, temporary bool) {
+	s.cluster.put(txn, s.database, o, temporary)
+}
+
+// Remove removes an object with its data, whatever depends on it.
+func (s *Session) Remove(txn *kv.Txn, wait lock.Wait, o Object) error {
+	return drop(txn, wait, s.database, o)
 }
 
 // PutRelation creates or replaces the description of a relation.
-func (s *Session) PutRelation(txn *kv.Txn, r *Relation) {
-	s.cluster.put(txn, r.OID, record{In: s.database, Relation: r}, r.Temporary)
-}
+func (s *Session) PutRelation(txn *kv.Txn, r *Relation) { s.Put(txn, r, r.Temporary) }
 
 // PutSchema creates or replaces a schema.
-func (s *Session) PutSchema(txn *kv.Txn, schema *Schema) {
-	s.cluster.put(txn, schema.OID, record{In: s.database, Schema: schema}, schema.Temporary)
-}
-
-// PutDatabase replaces the description of a database.
-func (s *Session) PutDatabase(txn *kv.Txn, database *Database) {
-	s.cluster.put(txn, database.OID, record{Database: database}, false)
-}
+func (s *Session) PutSchema(txn *kv.Txn, schema *Schema) { s.Put(txn, schema, schema.Temporary) }
 
 // CreateDatabase creates a database with the schema public.
 func (s *Session) CreateDatabase(txn *kv.Txn, name string) {
@@ -61,41 +65,29 @@ func (s *Session) CreateDatabase(txn *kv.Txn, name string) {
 }
 
 func (c *Cluster) createDatabase(txn *kv.Txn, database *Database) {
-	c.put(txn, database.OID, record{Database: database}, false)
-	public := &Schema{OID: PublicSchema, Name: "public", Comment: "standard public schema"}
-	c.put(txn, public.OID, record{In: database.OID, Schema: public}, false)
+	c.put(txn, 0, database, false)
+	c.put(txn, database.OID, &Schema{OID: PublicSchema, Name: "public", Comment: "standard public schema"}, false)
 }
 
-// DropRelation removes a relation with its data, whatever depends on it.
-func (s *Session) DropRelation(txn *kv.Txn, wait lock.Wait, r *Relation) error {
-	return dropRelation(txn, wait, s.database, r)
-}
-
-func dropRelation(txn *kv.Txn, wait lock.Wait, database types.OID, r *Relation) error {
-	remove(txn, database, r.OID)
-	if r.Sequence != nil {
+func drop(txn *kv.Txn, wait lock.Wait, database types.OID, o Object) error {
+	remove(txn, database, o)
+	r, isRelation := o.(*Relation)
+	switch {
+	case isRelation && r.Sequence != nil:
 		txn.DropCounter(&r.Sequence.Sequence)
-	}
-	if r.Stored() {
+	case isRelation && r.Stored():
 		return txn.DropTable(wait, r.Storage())
 	}
 	return nil
 }
 
-// DropSchema removes a schema that is empty.
-func (s *Session) DropSchema(txn *kv.Txn, schema *Schema) { remove(txn, s.database, schema.OID) }
-
 // DropDatabase removes a database with all that it holds.
 func (c *Catalog) DropDatabase(txn *kv.Txn, wait lock.Wait, database *Database) error {
-	contents := c.snapshot.contents[database.OID]
-	for _, r := range contents.relations {
-		if err := dropRelation(txn, wait, database.OID, r); err != nil {
+	for _, o := range AllIn[Object](c, database.OID) {
+		if err := drop(txn, wait, database.OID, o); err != nil {
 			return err
 		}
 	}
-	for _, schema := range contents.schemas {
-		remove(txn, database.OID, schema.OID)
-	}
-	remove(txn, 0, database.OID)
+	remove(txn, 0, database)
 	return nil
 }

@@ -19,7 +19,10 @@ type Cluster struct {
 	// System supplies the relations of pg_catalog and information_schema. It is set before any session.
 	System SystemRelations
 
-	lastOID  atomic.Uint32
+	lastOID atomic.Uint32
+	// recent is the snapshot that the last session to connect saw, for the next one to start from.
+	recent atomic.Pointer[snapshot]
+
 	mu       sync.Mutex
 	sessions map[int]*Session
 }
@@ -36,15 +39,16 @@ func Open(store *kv.Store) (*Cluster, error) {
 	defer txn.Rollback()
 	view := txn.View()
 	defer view.Release()
-	stored, err := snapshotOf(view.Metadata())
+	stored, err := snapshotOf(view.Metadata(), new(snapshot))
 	if err != nil {
 		return nil, err
 	}
 	c := &Cluster{Store: store, sessions: map[int]*Session{}}
 	c.lastOID.Store(uint32(max(stored.lastOID, FirstUserOID-1)))
+	c.recent.Store(stored)
 	counters := map[uint64]bool{}
-	for _, database := range stored.contents {
-		for _, r := range database.relations {
+	for _, database := range stored.contents.All() {
+		for _, r := range listOf[*Relation](database) {
 			if r.Sequence != nil {
 				counters[r.Sequence.Counter] = true
 			}
@@ -53,7 +57,7 @@ func Open(store *kv.Store) (*Cluster, error) {
 	if err := store.KeepCounters(counters); err != nil {
 		return nil, err
 	}
-	if len(stored.databases) == 0 {
+	if len(listOf[*Database](stored.of(0))) == 0 {
 		c.createDatabase(txn, &Database{OID: PostgresDatabase, Name: "postgres", Comment: "default administrative connection database"})
 	}
 	return c, txn.Commit()
@@ -67,6 +71,8 @@ type Session struct {
 	terminate func()
 	// presence is a transaction that only holds the lock on the database.
 	presence *kv.Txn
+	// recent is the snapshot that the session saw last, from which it derives the next.
+	recent atomic.Pointer[snapshot]
 
 	// Sequences remembers the values that nextval gave.
 	Sequences SequenceMemory
@@ -92,14 +98,12 @@ func (m *SequenceMemory) Reset() {
 // have it closed soon.
 func (c *Cluster) Connect(ctx context.Context, database string, terminate func()) (*Session, error) {
 	s := &Session{cluster: c, terminate: terminate, presence: c.Store.Begin()}
+	s.recent.Store(c.recent.Load())
 	for {
 		view := s.presence.View()
-		current, err := snapshotOf(view.Metadata())
+		found := s.Catalog(view, nil).DatabaseNamed(database)
 		view.Release()
-		if err != nil {
-			return nil, err
-		}
-		found := current.databaseNamed(database)
+		c.recent.Store(s.recent.Load())
 		if found != nil && found.OID == s.database {
 			break
 		}
@@ -118,6 +122,15 @@ func (c *Cluster) Connect(ctx context.Context, database string, terminate func()
 	}
 	c.sessions[s.number] = s
 	return s, nil
+}
+
+func (s *Session) snapshotOf(view *kv.View) *snapshot {
+	current, err := snapshotOf(view.Metadata(), s.recent.Load())
+	if err != nil {
+		panic(err) // Open has decoded what was stored, and all later entries were made here.
+	}
+	s.recent.Store(current)
+	return current
 }
 
 // Close ends the session, whose transaction must have ended, and drops its temporary relations.
@@ -139,14 +152,11 @@ func (s *Session) dropTemporary() error {
 	defer view.Release()
 	c := s.Catalog(view, nil)
 	if schema := c.SchemaNamed(TempAlias); schema != nil {
-		for _, r := range c.Relations() {
-			if r.Schema == schema.OID {
-				if err := s.DropRelation(txn, lock.Wait{Context: context.Background()}, r); err != nil {
-					return err
-				}
+		for _, o := range append(Dependents[Object](c, schema.OID), schema) {
+			if err := s.Remove(txn, lock.Wait{Context: context.Background()}, o); err != nil {
+				return err
 			}
 		}
-		s.DropSchema(txn, schema)
 	}
 	return txn.Commit()
 }

@@ -1,7 +1,7 @@
 // Package catalog describes databases and what is in them. It is a part of the server, not an API.
 //
-// Each database, schema and relation is one JSON entry in the store's metadata, named
-// "database/object" by OIDs, so the catalog commits, rolls back and is seen together with the data.
+// Each Object, such as a database, a schema or a relation, is one JSON entry in the store's metadata,
+// named "database/object" by OIDs, so the catalog commits, rolls back and is seen together with the data.
 // Descriptions are immutable: a change puts a changed copy.
 package catalog
 

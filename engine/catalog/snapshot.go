@@ -1,118 +1,166 @@
 package catalog
 
 import (
-	"cmp"
-	"encoding/json"
-	"fmt"
-	"slices"
+	"encoding/binary"
+	"strings"
+	"sync"
 
+	"github.com/orieldb/oriel/internal/persistent"
 	"github.com/orieldb/oriel/kv"
-	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/types"
 )
 
-// record is an entry of the metadata. It holds one object.
-type record struct {
-	// In is the database of a schema or a relation.
-	In       types.OID `json:"in,omitempty"`
-	Database *Database `json:"database,omitempty"`
-	Schema   *Schema   `json:"schema,omitempty"`
-	Relation *Relation `json:"relation,omitempty"`
-	// LastOID is the last OID that had been given out, so that a restart goes on above all in use.
-	LastOID types.OID `json:"lastOID"`
-}
-
-func entryName(database, object types.OID) string { return fmt.Sprintf("%d/%d", database, object) }
-
-// snapshot indexes one version of the metadata. Records are decoded once, whatever the version.
+// snapshot indexes one version of the metadata. It is immutable. A new one is derived from any
+// other, at a cost that depends only on the entries in which the two differ.
 type snapshot struct {
-	databases []*Database
-	contents  map[types.OID]*contents
-	lastOID   types.OID
+	entries persistent.Map[string, *kv.Entry]
+	// contents is by database, and under 0 has what belongs to the whole cluster.
+	contents persistent.Map[types.OID, *contents]
+	lastOID  types.OID
 }
 
-// contents is what one database holds. Lists are in order of OID.
+// contents indexes the objects of one database. Its address changes only when one of them does.
 type contents struct {
-	schemas   []*Schema
-	relations []*Relation
-	// The name and the OID of an index lead to its table.
-	byOID  map[types.OID]*Relation
-	byName map[qualifiedName]*Relation
-	// referrers leads from a table to those with a foreign key to it.
-	referrers map[types.OID][]*Relation
+	index
+	// lists caches the results of All, by their type.
+	lists sync.Map
 }
 
-type qualifiedName struct {
-	schema types.OID
-	name   string
+type index struct {
+	// byOID also leads from the parts of an object to it.
+	byOID persistent.Map[types.OID, Object]
+	// byName is keyed by Name.key and then the object's OID, as several objects can hold one name.
+	byName persistent.Map[string, Object]
+	// byUse is keyed by the OID of what is used, in the high half, and that of its user.
+	byUse persistent.Map[uint64, Object]
 }
 
+// noContents stands for a database that has no objects.
+var noContents = new(contents)
+
+// systemSchemas are in every database, and have no entries.
 var systemSchemas = []*Schema{
 	{OID: CatalogSchema, Name: "pg_catalog", Comment: "system catalog schema"},
 	{OID: InformationSchema, Name: "information_schema"},
 }
 
-func snapshotOf(meta *kv.Metadata) (*snapshot, error) {
-	return kv.Remember(&meta.Memo, func() (*snapshot, error) {
-		s := &snapshot{contents: map[types.OID]*contents{}}
-		for name, entry := range meta.Entries {
-			r, err := kv.Remember(&entry.Memo, func() (*record, error) { return decode(entry) })
-			if err != nil {
-				return nil, pgerr.New(pgerr.DataCorrupted, "catalog entry %s is damaged: %v", name, err)
-			}
-			s.add(r)
-		}
-		slices.SortFunc(s.databases, func(a, b *Database) int { return cmp.Compare(a.OID, b.OID) })
-		for _, c := range s.contents {
-			c.index()
-		}
-		return s, nil
-	})
+// snapshotOf indexes a version of the metadata, starting from a snapshot that is likely to be near it.
+func snapshotOf(meta *kv.Metadata, near *snapshot) (*snapshot, error) {
+	return kv.Remember(&meta.Memo, func() (*snapshot, error) { return near.advance(meta.Entries) })
 }
 
-func decode(entry *kv.Entry) (*record, error) {
-	r := new(record)
-	err := json.Unmarshal(entry.Value, r)
-	if r.Schema != nil {
-		r.Schema.Temporary = entry.Temporary
+func (s *snapshot) advance(entries persistent.Map[string, *kv.Entry]) (*snapshot, error) {
+	next := &snapshot{entries: entries, contents: s.contents, lastOID: s.lastOID}
+	var added []*record
+	// All that goes is removed first, as a part's OID can pass from one object to another.
+	for name := range entries.Diff(s.entries) {
+		old, current := s.entries.Get(name), entries.Get(name)
+		if old != nil {
+			r, _ := recordOf(name, old) // It was decoded when it was added.
+			next.update(r.In, next.of(r.In).without(r.object()))
+		}
+		if current != nil {
+			r, err := recordOf(name, current)
+			if err != nil {
+				return nil, err
+			}
+			added = append(added, r)
+		}
 	}
-	return r, err
+	for _, r := range added {
+		next.lastOID = max(next.lastOID, r.LastOID)
+		next.update(r.In, next.of(r.In).with(r.object()))
+	}
+	return next, nil
 }
 
 func (s *snapshot) of(database types.OID) *contents {
-	if s.contents[database] == nil {
-		s.contents[database] = &contents{schemas: slices.Clone(systemSchemas)}
+	found := s.contents.Get(database)
+	if found == nil {
+		return noContents
 	}
-	return s.contents[database]
+	return found
 }
 
-func (s *snapshot) add(r *record) {
-	s.lastOID = max(s.lastOID, r.LastOID)
-	switch {
-	case r.Database != nil:
-		s.databases = append(s.databases, r.Database)
-		s.of(r.Database.OID)
-	case r.Schema != nil:
-		s.of(r.In).schemas = append(s.of(r.In).schemas, r.Schema)
-	case r.Relation != nil:
-		s.of(r.In).relations = append(s.of(r.In).relations, r.Relation)
+func (s *snapshot) update(database types.OID, changed index) {
+	if changed.byOID.Empty() {
+		s.contents = s.contents.Without(database)
+	} else {
+		s.contents = s.contents.With(database, &contents{index: changed})
 	}
 }
 
-func (c *contents) index() {
-	slices.SortFunc(c.schemas, func(a, b *Schema) int { return cmp.Compare(a.OID, b.OID) })
-	slices.SortFunc(c.relations, func(a, b *Relation) int { return cmp.Compare(a.OID, b.OID) })
-	c.byOID, c.byName = make(map[types.OID]*Relation, len(c.relations)), make(map[qualifiedName]*Relation, len(c.relations))
-	c.referrers = map[types.OID][]*Relation{}
-	for _, r := range c.relations {
-		c.byOID[r.OID], c.byName[qualifiedName{r.Schema, r.Name}] = r, r
-		for _, index := range r.Indexes {
-			c.byOID[index.OID], c.byName[qualifiedName{r.Schema, index.Name}] = r, r
-		}
-		for _, constraint := range r.Constraints {
-			if to := constraint.References; to != nil && !slices.Contains(c.referrers[to.Table], r) {
-				c.referrers[to.Table] = append(c.referrers[to.Table], r)
-			}
+// key ends in a zero byte, which no name holds, so that it is a prefix of no other name's key.
+func (n Name) key() string {
+	key := binary.BigEndian.AppendUint32([]byte{byte(n.Space)}, uint32(n.Schema))
+	return string(append(append(key, n.Text...), 0))
+}
+
+func nameKey(name Name, holder types.OID) string {
+	return string(binary.BigEndian.AppendUint32([]byte(name.key()), uint32(holder)))
+}
+
+func useKey(used, user types.OID) uint64 { return uint64(used)<<32 | uint64(user) }
+
+// oidsOf returns the OIDs that lead to an object.
+func oidsOf(o Object) []types.OID {
+	whole, hasParts := o.(interface{ Parts() []types.OID })
+	if hasParts {
+		return append(whole.Parts(), o.ID())
+	}
+	return []types.OID{o.ID()}
+}
+
+// droppable leaves out the built-in types, which nearly every table uses.
+func droppable(oid types.OID) bool { return oid >= FirstUserOID || oid == PublicSchema }
+
+func (x index) with(o Object) index {
+	for _, oid := range oidsOf(o) {
+		x.byOID = x.byOID.With(oid, o)
+	}
+	for _, name := range o.Names() {
+		x.byName = x.byName.With(nameKey(name, o.ID()), o)
+	}
+	for _, used := range o.Uses() {
+		if droppable(used) {
+			x.byUse = x.byUse.With(useKey(used, o.ID()), o)
 		}
 	}
+	return x
+}
+
+func (x index) without(o Object) index {
+	for _, oid := range oidsOf(o) {
+		x.byOID = x.byOID.Without(oid)
+	}
+	for _, name := range o.Names() {
+		x.byName = x.byName.Without(nameKey(name, o.ID()))
+	}
+	for _, used := range o.Uses() {
+		x.byUse = x.byUse.Without(useKey(used, o.ID()))
+	}
+	return x
+}
+
+// named returns the holders of a name, in order of OID.
+func (x index) named(name Name) (holders []Object) {
+	prefix := name.key()
+	for key, o := range x.byName.From(prefix) {
+		if !strings.HasPrefix(key, prefix) {
+			break
+		}
+		holders = append(holders, o)
+	}
+	return holders
+}
+
+// users returns the objects that use an OID, in order of their own.
+func (x index) users(used types.OID) (users []Object) {
+	for key, o := range x.byUse.From(useKey(used, 0)) {
+		if types.OID(key>>32) != used {
+			break
+		}
+		users = append(users, o)
+	}
+	return users
 }

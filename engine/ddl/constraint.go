@@ -369,7 +369,7 @@ func (s *Statement) setConstraints(stmt *pg.ConstraintsSetStmt) error {
 		}
 		known := len(oids)
 		for i := 0; i < len(path) && len(oids) == known; i++ {
-			for _, r := range s.relationsIn(path[i].OID) {
+			for _, r := range catalog.Dependents[*catalog.Relation](s.Catalog, path[i].OID) {
 				if c := r.ConstraintNamed(name.Relname); c != nil && stmt.Deferred && (c.References == nil || !c.References.Deferrable) {
 					return pgerr.New(pgerr.WrongObjectType, "constraint \"%s\" is not deferrable", c.Name)
 				} else if c != nil {

@@ -123,7 +123,7 @@ func (s *Statement) renameDatabase(from, to string) error {
 	}
 	if err == nil {
 		database.Name = to
-		s.session().PutDatabase(s.Txn, database)
+		s.session().Put(s.Txn, database, false)
 	}
 	return err
 }

@@ -255,18 +255,9 @@ func DiscardTemp(s *Statement) error {
 
 func (s *Statement) temporaryRelations() []*catalog.Relation {
 	if schema := s.Catalog.SchemaNamed(catalog.TempAlias); schema != nil {
-		return s.relationsIn(schema.OID)
+		return catalog.Dependents[*catalog.Relation](s.Catalog, schema.OID)
 	}
 	return nil
-}
-
-func (s *Statement) relationsIn(schema types.OID) (list []*catalog.Relation) {
-	for _, r := range s.Catalog.Relations() {
-		if r.Schema == schema {
-			list = append(list, r)
-		}
-	}
-	return list
 }
 
 func selected(rows int) string { return fmt.Sprintf("SELECT %d", rows) }

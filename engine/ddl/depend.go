@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/orieldb/oriel/engine/catalog"
@@ -99,8 +100,22 @@ func indexUses(index *catalog.Index, column int) bool {
 		})
 }
 
+// relationsAround returns the relations in which a dependent of o can be, in order of OID.
+func (s *Statement) relationsAround(o object) []*catalog.Relation {
+	around := catalog.Dependents[*catalog.Relation](s.Catalog, o.oid)
+	if o.kind == indexKind {
+		around = append(around, catalog.Dependents[*catalog.Relation](s.Catalog, types.OID(o.part))...)
+	}
+	own := s.Catalog.ByOID(o.oid)
+	if own != nil {
+		around = append(around, own)
+	}
+	slices.SortFunc(around, func(a, b *catalog.Relation) int { return cmp.Compare(a.OID, b.OID) })
+	return slices.Compact(around)
+}
+
 func (s *Statement) dependentsOf(o object) (list []dependent) {
-	for _, r := range s.Catalog.Relations() {
+	for _, r := range s.relationsAround(o) {
 		if o.kind == schemaKind {
 			if r.Schema == o.oid {
 				list = append(list, dependent{relationObject(r.OID), false})

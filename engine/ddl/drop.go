@@ -164,12 +164,14 @@ func (s *Statement) dropObjects(named []object, mode dropMode) error {
 	for _, o := range d.objects {
 		switch r := s.Catalog.ByOID(o.oid); o.kind {
 		case schemaKind:
-			s.session().DropSchema(s.Txn, s.Catalog.Schema(o.oid))
+			if err := s.session().Remove(s.Txn, s.wait(), s.Catalog.Schema(o.oid)); err != nil {
+				return err
+			}
 		case relationKind:
 			if err := s.checkSettled(r, "DROP TABLE"); err != nil {
 				return err
 			}
-			if err := s.session().DropRelation(s.Txn, s.wait(), r); err != nil {
+			if err := s.session().Remove(s.Txn, s.wait(), r); err != nil {
 				return err
 			}
 		default:

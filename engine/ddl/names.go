@@ -48,9 +48,9 @@ func defaultName(table string, columns []string, label string, attempt int) stri
 
 // constraintNameUsed reports whether any table in the schema of r has a constraint with a name.
 func (s *Statement) constraintNameUsed(r *catalog.Relation, name string) bool {
-	return r.ConstraintNamed(name) != nil || slices.ContainsFunc(s.Catalog.Relations(), func(other *catalog.Relation) bool {
-		return other.Schema == r.Schema && other.OID != r.OID && other.ConstraintNamed(name) != nil
-	})
+	holders := catalog.Named[*catalog.Relation](s.Catalog, catalog.Name{Space: catalog.ConstraintNames, Schema: r.Schema, Text: name})
+	isOther := func(holder *catalog.Relation) bool { return holder.OID != r.OID }
+	return r.ConstraintNamed(name) != nil || slices.ContainsFunc(holders, isOther)
 }
 
 func (s *Statement) chooseConstraintName(r *catalog.Relation, columns []string, label string) string {

@@ -154,7 +154,7 @@ func (s *Statement) comment(stmt *pg.CommentStmt) error {
 		database, err := s.openDatabase(name)
 		if database != nil {
 			database.Comment = stmt.Comment
-			s.session().PutDatabase(s.Txn, database)
+			s.session().Put(s.Txn, database, false)
 		} else if err == nil {
 			s.notice(pgerr.Warning, "%s", noDatabase(name).Message)
 		}

@@ -242,7 +242,7 @@ func (s *Statement) setSequenceOwner(r *catalog.Relation, parts []*pg.Node) erro
 
 // ownedSequences locks the sequences that belong to a table, and returns copies of them.
 func (s *Statement) ownedSequences(table types.OID) (owned []*catalog.Relation, err error) {
-	for _, r := range s.Catalog.Relations() {
+	for _, r := range catalog.Dependents[*catalog.Relation](s.Catalog, table) {
 		if r.Sequence == nil || r.Sequence.OwnerTable != table {
 			continue
 		}
