@@ -85,7 +85,7 @@ func TestFunctionListIsCurrent(t *testing.T) {
 		title string
 		has   func(*function.Function) bool
 	}{
-		{"Window functions", func(f *function.Function) bool { return f.Window }},
+		{"Window functions", (*function.Function).IsWindow},
 		{"Aggregates", func(f *function.Function) bool { return f.Aggregate != nil }},
 		{"Set-returning functions", func(f *function.Function) bool { return f.Set != nil }},
 		{"Scalar functions", func(f *function.Function) bool { return f.Scalar != nil && unicode.IsLetter(rune(f.Name[0])) }},

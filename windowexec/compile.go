@@ -22,6 +22,8 @@ type Plan struct {
 
 type plannedCall struct {
 	call.Aggregate
+	// window is set, in place of the aggregate, for a function that exists only over a window.
+	window      windowFunction
 	ignoreNulls bool
 	orderKeys   int
 	algorithm   *algorithm
@@ -38,13 +40,11 @@ func Compile(w Window) (*Plan, error) {
 			return nil, err
 		}
 	}
-	if top := w.Top; top != nil && (uint(top.Call) >= uint(len(w.Calls)) || !slices.Contains(ranks, p.calls[top.Call].Name)) {
+	if top := w.Top; top != nil && (uint(top.Call) >= uint(len(w.Calls)) || !p.calls[top.Call].window.kind.IsRanking()) {
 		return nil, invalid("Top must name a ranking call")
 	}
 	return p, nil
 }
-
-var ranks = []string{"row_number", "rank", "dense_rank"}
 
 // Algorithm names the way in which a call is evaluated.
 func (p *Plan) Algorithm(call int) string { return p.calls[call].algorithm.name }
@@ -62,7 +62,9 @@ func operands(list []Operand) []block.Operand {
 }
 
 func (p *plannedCall) plan(w *Window, c *Call) error {
-	p.Name, p.Args, p.Filter, p.Distinct = c.Function, operands(c.Args), c.Filter.op, c.Distinct
+	p.Args = operands(c.Args)
+	p.Filter = c.Filter.op
+	p.Distinct = c.Distinct
 	p.ignoreNulls, p.orderKeys = c.IgnoreNulls, len(w.Order)-c.IgnoredKeys
 	if uint(p.orderKeys) > uint(len(w.Order)) {
 		return invalid("%s cannot ignore %d of %d order keys", c.Function, c.IgnoredKeys, len(w.Order))
@@ -78,7 +80,8 @@ func (p *plannedCall) plan(w *Window, c *Call) error {
 	if p.orderKeys == 0 && p.Frame.Mode == frame.Range { // All rows are peers.
 		p.Frame.Start.Kind, p.Frame.End.Kind = frame.UnboundedPreceding, frame.UnboundedFollowing
 	}
-	if f, ok := windowFunctions[c.Function]; ok && len(c.OrderBy) == 0 {
+	if f, ok := windowFunctions[c.Function]; ok && c.Aggregate == nil && len(c.OrderBy) == 0 {
+		p.window = f
 		p.algorithm = f.algorithm
 		return f.check(c, p.Args)
 	}
@@ -128,7 +131,7 @@ func (p *plannedCall) planAggregate(w *Window, c *Call) error {
 	for _, arg := range p.Args {
 		p.Site.ArgTypes = append(p.Site.ArgTypes, arg.Type)
 	}
-	if c.Aggregate == nil && !p.resolve() {
+	if c.Aggregate == nil && !p.resolve(c.Function) {
 		return pgerr.New(pgerr.UndefinedFunction, "function %s%v does not exist", c.Function, p.Site.ArgTypes)
 	}
 	if p.Filter.Present() && p.Filter.Type != types.Bool {
@@ -145,13 +148,10 @@ func (p *plannedCall) planAggregate(w *Window, c *Call) error {
 		p.Direct, p.Args = p.Args[:direct], p.Args[direct:]
 	} else if p.OrderFree {
 		p.OrderBy = nil
-		p.Distinct = p.Distinct && !slices.Contains(idempotent, p.Name)
+		p.Distinct = p.Distinct && !p.Idempotent
 	}
 	return nil
 }
-
-// idempotent lists the aggregates to which a repeated value adds nothing.
-var idempotent = []string{"min", "max", "bool_and", "bool_or", "every", "bit_and", "bit_or"}
 
 var aggregates = sync.OnceValue(func() *function.Registry {
 	r := function.NewRegistry()
@@ -160,7 +160,7 @@ var aggregates = sync.OnceValue(func() *function.Registry {
 })
 
 // resolve finds the built-in aggregate that takes the arguments without a cast.
-func (p *plannedCall) resolve() bool {
+func (p *plannedCall) resolve(name string) bool {
 	args := p.Site.ArgTypes
 	takes := func(declared, given *types.Type) bool {
 		switch declared {
@@ -171,7 +171,7 @@ func (p *plannedCall) resolve() bool {
 		}
 		return declared == given || declared == types.Any || declared == types.AnyElement
 	}
-	for _, f := range aggregates().Overloads(p.Name) {
+	for _, f := range aggregates().Overloads(name) {
 		if !slices.EqualFunc(f.Args, args, takes) {
 			continue
 		}

@@ -1,6 +1,7 @@
 package windowexec
 
 import (
+	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/vector"
 	"github.com/orieldb/oriel/windowexec/internal/block"
@@ -14,41 +15,45 @@ var (
 
 // windowFunction is a function that exists only over a window.
 type windowFunction struct {
+	kind             function.WindowKind
 	algorithm        *algorithm
 	minArgs, maxArgs int
 	start            func(w *Worker, c *plannedCall) position.Evaluator
 }
 
-func byPeers(start func(*block.Cursor, *block.Peers) position.Evaluator) windowFunction {
-	return windowFunction{ranking, 0, 0, func(w *Worker, c *plannedCall) position.Evaluator {
+func byPeers(kind function.WindowKind, start func(*block.Cursor, *block.Peers) position.Evaluator) windowFunction {
+	return windowFunction{kind, ranking, 0, 0, func(w *Worker, c *plannedCall) position.Evaluator {
 		return start(w.cursor, w.peersOf(c))
 	}}
 }
 
-func neighbour(backwards bool) windowFunction {
-	return windowFunction{lookup, 1, 3, func(w *Worker, c *plannedCall) position.Evaluator {
-		return position.Lead(w.cursor, c.Args, backwards, c.ignoreNulls)
+func neighbour(kind function.WindowKind) windowFunction {
+	return windowFunction{kind, lookup, 1, 3, func(w *Worker, c *plannedCall) position.Evaluator {
+		return position.Lead(w.cursor, c.Args, kind == function.Lag, c.ignoreNulls)
 	}}
 }
 
+// windowFunctions gives the names in Call.Function their meaning.
 var windowFunctions = map[string]windowFunction{
-	"row_number":   {ranking, 0, 0, func(w *Worker, _ *plannedCall) position.Evaluator { return position.RowNumber(w.cursor) }},
-	"rank":         byPeers(position.Rank),
-	"dense_rank":   byPeers(position.DenseRank),
-	"percent_rank": byPeers(position.PercentRank),
-	"cume_dist":    byPeers(position.CumeDist),
-	"ntile": {ranking, 1, 1, func(w *Worker, c *plannedCall) position.Evaluator {
+	"row_number": {function.RowNumber, ranking, 0, 0, func(w *Worker, _ *plannedCall) position.Evaluator {
+		return position.RowNumber(w.cursor)
+	}},
+	"rank":         byPeers(function.Rank, position.Rank),
+	"dense_rank":   byPeers(function.DenseRank, position.DenseRank),
+	"percent_rank": byPeers(function.PercentRank, position.PercentRank),
+	"cume_dist":    byPeers(function.CumeDist, position.CumeDist),
+	"ntile": {function.Ntile, ranking, 1, 1, func(w *Worker, c *plannedCall) position.Evaluator {
 		return position.Ntile(w.cursor, c.Args[0])
 	}},
-	"lead": neighbour(false),
-	"lag":  neighbour(true),
-	"first_value": {lookup, 1, 1, func(w *Worker, c *plannedCall) position.Evaluator {
+	"lead": neighbour(function.Lead),
+	"lag":  neighbour(function.Lag),
+	"first_value": {function.FirstValue, lookup, 1, 1, func(w *Worker, c *plannedCall) position.Evaluator {
 		return position.FirstValue(w.cursor, w.framesOf(c), c.Args[0], c.ignoreNulls)
 	}},
-	"last_value": {lookup, 1, 1, func(w *Worker, c *plannedCall) position.Evaluator {
+	"last_value": {function.LastValue, lookup, 1, 1, func(w *Worker, c *plannedCall) position.Evaluator {
 		return position.LastValue(w.cursor, w.framesOf(c), c.Args[0], c.ignoreNulls)
 	}},
-	"nth_value": {lookup, 2, 2, func(w *Worker, c *plannedCall) position.Evaluator {
+	"nth_value": {function.NthValue, lookup, 2, 2, func(w *Worker, c *plannedCall) position.Evaluator {
 		return position.NthValue(w.cursor, w.framesOf(c), c.Args[0], c.Args[1], c.ignoreNulls)
 	}},
 }

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/vector"
 	"github.com/orieldb/oriel/windowexec/internal/block"
@@ -134,7 +135,7 @@ func (c *plannedCall) resultKind() vector.Kind {
 		return c.Site.Result.Kind
 	case c.algorithm == lookup:
 		return c.Args[0].Type.Kind
-	case c.Name == "percent_rank" || c.Name == "cume_dist":
+	case c.window.kind == function.PercentRank || c.window.kind == function.CumeDist:
 		return vector.Float
 	}
 	return vector.Int

@@ -1,6 +1,7 @@
 package windowexec
 
 import (
+	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/windowexec/internal/block"
 	"github.com/orieldb/oriel/windowexec/internal/call"
 	"github.com/orieldb/oriel/windowexec/internal/fold"
@@ -22,7 +23,7 @@ var algorithms = []*algorithm{
 		return !sorts(a) && (s == Naive || a.Collects)
 	}, fold.Recompute},
 	{"prefix counts", func(a *call.Aggregate, s Strategy) bool {
-		return !sorts(a) && s == Auto && a.Name == "count"
+		return !sorts(a) && s == Auto && a.Kind == function.Count
 	}, alone(fold.Count)},
 	{"two stacks", func(a *call.Aggregate, s Strategy) bool {
 		return !sorts(a) && s == Auto && a.Frame.Monotone()
@@ -36,13 +37,13 @@ var algorithms = []*algorithm{
 		return s != Naive && isPercentile(a)
 	}, alone(holistic.Percentile)},
 	{"tournament", func(a *call.Aggregate, s Strategy) bool {
-		return s != Naive && a.Name == "mode"
+		return s != Naive && a.Kind == function.Mode
 	}, alone(holistic.Mode)},
 	{"wavelet matrix", func(a *call.Aggregate, s Strategy) bool {
-		return s != Naive && a.Name == "count" && a.Frame.Exclusion == frame.ExcludeNothing && (s == SegmentTree || !a.Frame.Monotone())
+		return s != Naive && a.Kind == function.Count && a.Frame.Exclusion == frame.ExcludeNothing && (s == SegmentTree || !a.Frame.Monotone())
 	}, alone(holistic.CountDistinct)},
 	{"counted set", func(a *call.Aggregate, s Strategy) bool {
-		return s != Naive && a.Name == "count"
+		return s != Naive && a.Kind == function.Count
 	}, alone(holistic.SlidingCountDistinct)},
 	{"value tree", func(a *call.Aggregate, s Strategy) bool {
 		return s != Naive && !a.Collects && len(a.Direct) == 0
@@ -62,7 +63,7 @@ func choose(a *call.Aggregate, s Strategy) *algorithm {
 func sorts(a *call.Aggregate) bool { return a.Distinct || len(a.OrderBy) > 0 }
 
 func isPercentile(a *call.Aggregate) bool {
-	return a.Name == "percentile_cont" || a.Name == "percentile_disc"
+	return a.Kind == function.PercentileCont || a.Kind == function.PercentileDisc
 }
 
 // alone adapts an algorithm that shares no buffers with other calls.

@@ -100,7 +100,7 @@ func (w *Worker) framesOf(c *plannedCall) *frame.Frames {
 }
 
 func (w *Worker) startFunction(c *plannedCall) func() *vector.Vector {
-	evaluate := windowFunctions[c.Name].start(w, c)
+	evaluate := c.window.start(w, c)
 	if f := c.Frame; f.Monotone() && (f.Mode != frame.Range || !f.Start.Offset.Present() && !f.End.Offset.Present()) {
 		return evaluate
 	}

@@ -120,7 +120,7 @@ func (*Snapshot) fillProcedures(w *rowWriter) {
 		w.add(row{
 			"oid": firstRoutineOID + types.OID(i), "proname": f.Name, "pronamespace": catalog.CatalogSchema, "proowner": roleOID,
 			"prolang": internalLanguageOID, "procost": 1.0, "prorows": when(f.Set != nil, 1000.0), "prosrc": f.Name,
-			"prokind": either(f.Aggregate != nil, "a", either(f.Window, "w", "f")), "proisstrict": !f.CalledOnNull, "proretset": f.Set != nil,
+			"prokind": either(f.Aggregate != nil, "a", either(f.IsWindow(), "w", "f")), "proisstrict": !f.CalledOnNull, "proretset": f.Set != nil,
 			"provolatile": letter("isv"[f.Volatility]), "proparallel": either(f.Volatility == function.Volatile, "r", "s"),
 			"pronargs": len(f.Args), "pronargdefaults": len(f.Defaults), "prorettype": f.Result, "proargtypes": f.Args,
 			"proargnames": when(f.ArgNames != nil, f.ArgNames),

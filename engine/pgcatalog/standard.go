@@ -100,7 +100,7 @@ func (s *Snapshot) standardRoutines(w *rowWriter) {
 			w.add(row{
 				"specific_catalog": database, "specific_schema": catalogSchema, "specific_name": f.Name + "_" + strconv.Itoa(int(firstRoutineOID)+i),
 				"routine_catalog": database, "routine_schema": catalogSchema, "routine_name": f.Name,
-				"routine_type": when(f.Aggregate == nil && !f.Window, "FUNCTION"), "data_type": dataType(f.Result),
+				"routine_type": when(f.Aggregate == nil && !f.IsWindow(), "FUNCTION"), "data_type": dataType(f.Result),
 				"type_udt_catalog": database, "type_udt_schema": catalogSchema, "type_udt_name": f.Result.Name,
 				"routine_body": "EXTERNAL", "external_language": "INTERNAL", "is_deterministic": yesOrNo(f.Volatility == function.Immutable),
 				"is_null_call": yesOrNo(!f.CalledOnNull), "security_type": "INVOKER",

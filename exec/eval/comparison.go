@@ -5,6 +5,7 @@ import (
 
 	"github.com/orieldb/oriel/exec/hash"
 	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 )
@@ -22,8 +23,8 @@ func (c *compiler) comparison(e *plan.Comparison) node {
 		return c.eager(e, nullIf(compare))
 	}
 	q := &quantified{compare: compare, elem: right, all: e.Kind == plan.AllElements}
-	if operator := e.Operator.Name; plan.Hashable(left, right) {
-		q.hashable = operator == "=" && !q.all || operator == "<>" && q.all
+	if operator := e.Operator.Comparison; plan.Hashable(left, right) {
+		q.hashable = operator == function.Equal && !q.all || operator == function.NotEqual && q.all
 	}
 	q.out.Kind = vector.Bool
 	return c.eager(e, q.eval)

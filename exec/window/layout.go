@@ -6,6 +6,7 @@ import (
 	"github.com/orieldb/oriel/exec/eval"
 	"github.com/orieldb/oriel/exec/order"
 	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 	"github.com/orieldb/oriel/windowexec"
@@ -163,13 +164,8 @@ func comparesKeys(c *plan.WindowCall) bool {
 	if measuresKey(c) {
 		return true
 	}
-	if c.Function.Window {
-		switch c.Function.Name {
-		case "row_number", "ntile", "lead", "lag":
-			return false
-		case "rank", "dense_rank", "percent_rank", "cume_dist":
-			return true
-		}
+	if kind := c.Function.Window; kind != function.NoWindow && !kind.ReadsFrame() {
+		return kind.TreatsPeersAlike()
 	}
 	whole := f.Start.Kind == plan.UnboundedPreceding && f.End.Kind == plan.UnboundedFollowing
 	return f.Mode != plan.Rows && !whole || f.Exclusion >= plan.ExcludeGroup

@@ -13,6 +13,7 @@ import (
 	"github.com/orieldb/oriel/exec/order"
 	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/vector"
 	"github.com/orieldb/oriel/windowexec"
 )
@@ -90,7 +91,7 @@ func (o *operator) sortSpec() order.Spec {
 	spec := order.Spec{Columns: o.types, Keys: o.keys, GroupKeys: len(o.node.Partition)}
 	if o.top != nil && !o.node.Top.LooksBeyond {
 		call := o.node.Top.Call
-		spec.Best = order.Best{Rows: int(max(o.top.K, 1)), Keys: call.OrderKeys, Distinct: call.Function.Name == "dense_rank"}
+		spec.Best = order.Best{Rows: int(max(o.top.K, 1)), Keys: call.OrderKeys, Distinct: call.Function.Window == function.DenseRank}
 	}
 	return spec
 }

@@ -87,17 +87,17 @@ func (c *callSite) checkDecorations(call *plan.Call) {
 	f := call.Function
 	withinGroup := f.Aggregate != nil && f.Aggregate.WithinGroup
 	switch {
-	case f.Window && c.Over == nil:
+	case f.IsWindow() && c.Over == nil:
 		panic(c.fail(pgerr.WrongObjectType, "window function %s requires an OVER clause", c.name))
-	case f.Window && c.AggWithinGroup:
+	case f.IsWindow() && c.AggWithinGroup:
 		panic(c.fail(pgerr.WrongObjectType, "window function %s cannot have WITHIN GROUP", c.name))
-	case f.Window && c.AggDistinct:
+	case f.IsWindow() && c.AggDistinct:
 		panic(c.fail(pgerr.FeatureNotSupported, "DISTINCT is not implemented for window functions"))
-	case f.Window && c.AggOrder != nil:
+	case f.IsWindow() && c.AggOrder != nil:
 		panic(c.fail(pgerr.FeatureNotSupported, "aggregate ORDER BY is not implemented for window functions"))
-	case f.Window && c.AggFilter != nil:
+	case f.IsWindow() && c.AggFilter != nil:
 		panic(c.fail(pgerr.FeatureNotSupported, "FILTER is not implemented for non-aggregate window functions"))
-	case f.Window:
+	case f.IsWindow():
 	case withinGroup && !c.AggWithinGroup:
 		panic(c.fail(pgerr.WrongObjectType, "WITHIN GROUP is required for ordered-set aggregate %s", c.name))
 	case !withinGroup && c.AggWithinGroup:

@@ -73,7 +73,7 @@ func (a *analyzer) call(s *scope, node *pg.FuncCall) plan.Expr {
 		panic(site.fail(pgerr.DatatypeMismatch, "VARIADIC argument must be an array"))
 	}
 	call.SQLSyntax = node.Funcformat == pg.CoercionForm_COERCE_SQL_SYNTAX
-	if f.Aggregate != nil || f.Window {
+	if f.Aggregate != nil || f.IsWindow() {
 		return a.aggregateOrWindow(s, site, call)
 	}
 	site.requirePlain()

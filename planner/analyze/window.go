@@ -26,11 +26,9 @@ const (
 	excludeTies             = 0x20000
 )
 
-var takeNullTreatment = []string{"lead", "lag", "first_value", "last_value", "nth_value"}
-
 func (a *analyzer) windowCall(s *scope, site *callSite, invocation plan.Invocation) plan.Expr {
 	treatment := a.stmt.NullTreatment(site.FuncCall)
-	if treatment != parser.NoTreatment && !slices.Contains(takeNullTreatment, invocation.Function.Name) {
+	if treatment != parser.NoTreatment && !invocation.Function.Window.ReturnsValue() {
 		panic(site.fail(pgerr.WrongObjectType, "function %s does not accept RESPECT NULLS or IGNORE NULLS", site.name))
 	}
 	s.refuseSets(site.sets, "window function calls cannot contain set-returning function calls")

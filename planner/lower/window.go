@@ -58,7 +58,7 @@ func (s *selection) windows() {
 }
 
 func ranksRows(call *plan.OverCall) bool {
-	return call.Function.Window && (len(call.Args) == 0 || call.Function.Name == "ntile")
+	return call.Function.IsWindow() && !call.Function.Window.ReturnsValue()
 }
 
 // bindArgument leaves a constant a constant, even if it is also a key.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 )
@@ -36,7 +37,7 @@ func boundScan(node plan.Node) plan.Node {
 // asList reads a condition as "column IN (constants)", and returns the extremes of the list.
 func asList(condition plan.Expr) (column *plan.Column, least, greatest plan.Expr) {
 	in, ok := condition.(*plan.Comparison)
-	if !ok || in.Kind != plan.AnyElement || in.Operator.Name != "=" {
+	if !ok || in.Kind != plan.AnyElement || in.Operator.Comparison != function.Equal {
 		return nil, nil, nil
 	}
 	list, ok := in.Args[1].(*plan.Const)

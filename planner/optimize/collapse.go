@@ -130,5 +130,5 @@ func followsInputOrder(call *plan.WindowCall) bool {
 		whole := call.Frame.Start.Kind == plan.UnboundedPreceding && call.Frame.End.Kind == plan.UnboundedFollowing
 		return aggregate.Collects && call.OrderBy == nil || call.Frame.Mode == plan.Rows && !whole
 	}
-	return !slices.Contains([]string{"rank", "dense_rank", "percent_rank", "cume_dist"}, call.Function.Name)
+	return !call.Function.Window.TreatsPeersAlike()
 }

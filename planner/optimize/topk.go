@@ -4,32 +4,34 @@ import (
 	"slices"
 
 	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/types"
 )
-
-var mirrored = map[string]string{"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 // asBound reads a condition as "column operator value", where value is fixed while rows yields its rows.
 func asBound(condition plan.Expr, rows plan.Node) (column *plan.Column, operator string, value plan.Expr) {
 	call, ok := condition.(*plan.Call)
-	if !ok || len(call.Args) != 2 || mirrored[call.Function.Name] == "" || !plan.Hashable(call.Args[0].Type(), call.Args[1].Type()) {
+	if !ok {
+		return nil, "", nil
+	}
+	test := call.Function.Comparison
+	if test == function.NoComparison || test == function.NotEqual || !plan.Hashable(call.Args[0].Type(), call.Args[1].Type()) {
 		return nil, "", nil
 	}
 	own := plan.SetOf(rows.Output())
-	subject, operator, value := call.Args[0], call.Function.Name, call.Args[1]
+	subject, value := call.Args[0], call.Args[1]
 	if own.ReadBy(value) {
-		subject, operator, value = value, mirrored[operator], subject
+		subject, value = value, subject
+		test = test.Commuted()
 	}
 	column, _ = plan.Unwrap(subject).(*plan.Column)
 	if !own[column] || own.ReadBy(value) || plan.IsVolatile(value) || plan.HasSubquery(value) {
 		return nil, "", nil
 	}
-	return column, operator, value
+	return column, test.String(), value
 }
 
-func isRanking(call *plan.WindowCall) bool {
-	return slices.Contains([]string{"row_number", "rank", "dense_rank"}, call.Function.Name)
-}
+func isRanking(call *plan.WindowCall) bool { return call.Function.Window.IsRanking() }
 
 // limitRanks tells a Window that the filter above it wants only the first rows of each partition.
 func limitRanks(node plan.Node) plan.Node {
@@ -57,16 +59,16 @@ func limitRanks(node plan.Node) plan.Node {
 
 // looksBeyond reports whether a call, on a row that ranking keeps, may see one that it drops.
 func looksBeyond(call, ranking *plan.WindowCall) bool {
-	switch call.Function.Name {
-	case "row_number", "rank", "dense_rank":
+	switch call.Function.Window {
+	case function.RowNumber, function.Rank, function.DenseRank:
 		return false
-	case "lag":
+	case function.Lag:
 		if len(call.Args) == 1 {
 			return false
 		}
 		offset, constant := call.Args[1].(*plan.Const)
 		return !constant || offset.Value.Ints[0] < 0
-	case "lead", "ntile", "percent_rank", "cume_dist":
+	case function.Lead, function.Ntile, function.PercentRank, function.CumeDist:
 		return true
 	}
 	if call.Frame.End.Kind > plan.CurrentRow {

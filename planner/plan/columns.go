@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/types"
 )
 
@@ -192,14 +193,14 @@ func Unwrap(e Expr) Expr {
 func AsEquality(e Expr) (key EquiKey, ok bool) {
 	switch e := e.(type) {
 	case *Call:
-		if ok = e.Function.Name == "=" && len(e.Args) == 2; ok {
+		if ok = e.Function.Comparison == function.Equal; ok {
 			key = EquiKey{Left: e.Args[0], Right: e.Args[1]}
 		}
 	case *Form:
 		if e.Kind != Not {
 			break
 		}
-		if distinct, is := e.Args[0].(*Comparison); is && distinct.Kind == IsDistinct {
+		if distinct, is := e.Args[0].(*Comparison); is && distinct.Kind == IsDistinct && distinct.Operator.Comparison == function.Equal {
 			key, ok = EquiKey{distinct.Args[0], distinct.Args[1], true}, true
 		}
 	}

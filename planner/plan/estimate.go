@@ -52,7 +52,7 @@ func Estimate(n Node) float64 {
 
 func seriesLength(e Expr) (float64, bool) {
 	call, ok := e.(*Call)
-	if !ok || call.Function.Name != "generate_series" || len(call.Args) != 2 {
+	if !ok || !call.Function.CountsUp {
 		return 0, false
 	}
 	first, _ := Unwrap(call.Args[0]).(*Const)

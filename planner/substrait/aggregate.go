@@ -32,6 +32,9 @@ var spreads = map[string]string{
 // Every aggregate that it knows skips NULLs and ignores order.
 func (x *exporter) resolveAggregate(call *plan.Invocation, args []typed) resolved {
 	name := call.Function.Name
+	if !call.Function.IsBuiltin() {
+		panic(refusal("the aggregate %s.%s", call.Function.Schema, name))
+	}
 	if name == "count" {
 		return resolved{function: x.function(generic, name, slices.Repeat([]string{"any"}, len(args))...), args: args, result: i64}
 	}

@@ -171,6 +171,9 @@ func (x *exporter) not(e typed) typed {
 
 func (x *exporter) call(e *plan.Call, args []typed) typed {
 	name := e.Function.Name
+	if !e.Function.IsBuiltin() {
+		panic(refusal("the function %s.%s", e.Function.Schema, name))
+	}
 	operation := operations[name]
 	if name == "-" && len(args) == 1 {
 		operation = "negate"

@@ -39,7 +39,7 @@ func (x *exporter) window(n *plan.Window) *relation {
 func hasOffset(frame plan.Frame) bool { return frame.Start.Offset != nil || frame.End.Offset != nil }
 
 func usesFrame(call *plan.WindowCall) bool {
-	return !call.Function.Window || slices.Contains([]string{"first_value", "last_value", "nth_value"}, call.Function.Name)
+	return !call.Function.IsWindow() || call.Function.Window.ReadsFrame()
 }
 
 func countsGroups(call *plan.WindowCall) bool {
@@ -94,11 +94,11 @@ func (x *exporter) resolveWindow(in *relation, call *plan.WindowCall) resolved {
 		}
 		args[0] = x.ifThen(x.expr(in, call.Filter), args[0], x.null(args[0].dataType))
 	}
-	if !call.Function.Window {
+	if !call.Function.IsWindow() {
 		return x.resolveAggregate(&call.Invocation, args)
 	}
 	name := call.Function.Name
-	if len(args) == 0 || name == "ntile" {
+	if !call.Function.Window.ReturnsValue() {
 		return resolved{function: x.function(arithmetic, name, signature(args)...), args: args, result: mustTypeOf(call.Output.Of, types.NoMod)}
 	}
 	if len(args) == 3 {

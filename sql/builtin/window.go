@@ -7,21 +7,21 @@ import (
 
 // registerWindowFunctions declares the signatures of the functions that windowexec evaluates.
 func registerWindowFunctions(r *function.Registry) {
-	add := func(name string, result *types.Type, args ...*types.Type) {
-		r.Add(&function.Function{Name: name, Args: args, Result: result, Window: true})
+	add := func(name string, kind function.WindowKind, result *types.Type, args ...*types.Type) {
+		r.Add(&function.Function{Name: name, Args: args, Result: result, Window: kind})
 	}
-	add("row_number", types.Int8)
-	add("rank", types.Int8)
-	add("dense_rank", types.Int8)
-	add("percent_rank", types.Float8)
-	add("cume_dist", types.Float8)
-	add("ntile", types.Int4, types.Int4)
-	for _, name := range []string{"lag", "lead"} {
-		add(name, types.AnyElement, types.AnyElement)
-		add(name, types.AnyElement, types.AnyElement, types.Int4)
-		add(name, types.AnyCompatible, types.AnyCompatible, types.Int4, types.AnyCompatible)
+	add("row_number", function.RowNumber, types.Int8)
+	add("rank", function.Rank, types.Int8)
+	add("dense_rank", function.DenseRank, types.Int8)
+	add("percent_rank", function.PercentRank, types.Float8)
+	add("cume_dist", function.CumeDist, types.Float8)
+	add("ntile", function.Ntile, types.Int4, types.Int4)
+	for name, kind := range map[string]function.WindowKind{"lag": function.Lag, "lead": function.Lead} {
+		add(name, kind, types.AnyElement, types.AnyElement)
+		add(name, kind, types.AnyElement, types.AnyElement, types.Int4)
+		add(name, kind, types.AnyCompatible, types.AnyCompatible, types.Int4, types.AnyCompatible)
 	}
-	add("first_value", types.AnyElement, types.AnyElement)
-	add("last_value", types.AnyElement, types.AnyElement)
-	add("nth_value", types.AnyElement, types.AnyElement, types.Int4)
+	add("first_value", function.FirstValue, types.AnyElement, types.AnyElement)
+	add("last_value", function.LastValue, types.AnyElement, types.AnyElement)
+	add("nth_value", function.NthValue, types.AnyElement, types.AnyElement, types.Int4)
 }

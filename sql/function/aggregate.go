@@ -1,6 +1,7 @@
 package function
 
 import (
+	"github.com/orieldb/oriel/internal/moments"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 )
@@ -9,6 +10,12 @@ import (
 type Aggregate struct {
 	NewStates func(call *AggregateCall) States
 
+	Kind AggregateKind
+	// Spread is set for a variance or a standard deviation, and Regression for a statistic of pairs.
+	Spread     *moments.Spread
+	Regression moments.Regression
+	// Idempotent promises that a repeated value changes nothing.
+	Idempotent bool
 	// OrderFree promises the same result, to the byte, for any order of the rows.
 	OrderFree bool
 	// Collects says that a state grows with its rows (array_agg), so merging is not O(1).

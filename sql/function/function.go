@@ -23,7 +23,13 @@ const (
 // Function is one overload of a function, operator (named by its symbol), aggregate or window
 // function. Exactly one of Scalar, Set, Aggregate and Window is set.
 type Function struct {
-	Name string
+	// OID identifies a user's function. It is 0 for a built-in one, of which there is one instance.
+	OID types.OID
+	// Schema is CatalogSchema for a built-in function.
+	Schema, Name string
+	// Private functions carry out some syntax. SQL cannot name them, and no catalog lists them.
+	Private bool
+
 	// Args and Result may be polymorphic (types.AnyElement and the like).
 	Args   []*types.Type
 	Result *types.Type
@@ -40,12 +46,16 @@ type Function struct {
 	CalledOnNull bool
 	// Total promises that Scalar fails on no input.
 	Total bool
+	// Comparison is set for the operators of a type's order.
+	Comparison Comparison
+	// CountsUp says that a set has one row for each integer from the first argument to the second.
+	CountsUp bool
 
 	Scalar    Kernel
 	Set       SetKernel
 	Aggregate *Aggregate
-	// Window marks the functions that exist only over a window, which windowexec evaluates.
-	Window bool
+	// Window is set for the functions that windowexec evaluates itself.
+	Window WindowKind
 }
 
 // Kernel computes a batch. It fills the empty vector c.Out with c.Rows rows, and makes NULL

@@ -25,11 +25,12 @@ func (r *Registry) Extend() *Registry {
 	return &Registry{functions: maps.Clone(r.functions), casts: maps.Clone(r.casts)}
 }
 
-// Add registers an overload. Registering a signature twice is a programming error.
+// Add registers an overload of a built-in function. Registering a signature twice is a programming error.
 func (r *Registry) Add(f *Function) {
 	if r.Exact(f.Name, f.Args...) != nil {
 		panic(fmt.Sprintf("function %s%v is registered twice", f.Name, f.Args))
 	}
+	f.Schema = CatalogSchema
 	r.functions[f.Name] = append(slices.Clip(r.functions[f.Name]), f)
 }
 
@@ -62,5 +63,8 @@ func (r *Registry) Exact(name string, args ...*types.Type) *Function {
 // Cast returns the registered cast between two types, or nil.
 func (r *Registry) Cast(from, to *types.Type) *Cast { return r.casts[[2]*types.Type{from, to}] }
 
-// Names returns the names of all functions and operators, sorted.
-func (r *Registry) Names() []string { return slices.Sorted(maps.Keys(r.functions)) }
+// Names returns the names of all functions and operators that are not private, sorted.
+func (r *Registry) Names() []string {
+	names := slices.Sorted(maps.Keys(r.functions))
+	return slices.DeleteFunc(names, func(name string) bool { return r.functions[name][0].Private })
+}

@@ -14,15 +14,15 @@ type operator struct {
 }
 
 var operators = []struct {
-	name string
+	function.Comparison
 	operator
 }{
-	{"=", operator{equality: true}},
-	{"<>", operator{equality: true, negated: true}},
-	{"<", operator{}},
-	{">=", operator{negated: true}},
-	{">", operator{swapped: true}},
-	{"<=", operator{swapped: true, negated: true}},
+	{function.Equal, operator{equality: true}},
+	{function.NotEqual, operator{equality: true, negated: true}},
+	{function.Less, operator{}},
+	{function.GreaterOrEqual, operator{negated: true}},
+	{function.Greater, operator{swapped: true}},
+	{function.LessOrEqual, operator{swapped: true, negated: true}},
 }
 
 // holds applies the operator to the result of a three-way comparison of its swapped operands.
@@ -37,13 +37,15 @@ func (op operator) holds(order int) bool {
 func Register(r *function.Registry) {
 	for _, pair := range operandPairs() {
 		for _, op := range operators {
+			f := r.Scalar(op.String(), pair, types.Bool, op.kernel(pair[0]))
+			f.Comparison = op.Comparison
 			// Arrays and records can hold values that do not compare.
-			r.Scalar(op.name, pair, types.Bool, op.kernel(pair[0])).Total = pair[0].Category != types.CategoryPseudo
+			f.Total = pair[0].Category != types.CategoryPseudo
 		}
 	}
 	for _, op := range operators[2:] { // The pattern operators ignore the collation, which is C anyway.
 		for _, t := range function.Args(types.Text, types.Bpchar) {
-			r.Scalar("~"+op.name+"~", function.Args(t, t), types.Bool, op.kernel(t)).Total = true
+			r.Scalar("~"+op.String()+"~", function.Args(t, t), types.Bool, op.kernel(t)).Total = true
 		}
 	}
 	for name, null := range map[string]bool{"num_nulls": true, "num_nonnulls": false} {

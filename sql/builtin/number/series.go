@@ -16,7 +16,9 @@ func registerSeries(r *function.Registry) {
 		if t == types.Numeric {
 			kernel = function.Yielding(numericSeries)
 		}
-		r.Add(&function.Function{Name: "generate_series", Args: function.Args(t, t), Result: t, Set: kernel})
+		r.Add(&function.Function{
+			Name: "generate_series", Args: function.Args(t, t), Result: t, Set: kernel, CountsUp: true,
+		})
 		r.Add(&function.Function{Name: "generate_series", Args: function.Args(t, t, t), Result: t, Set: kernel})
 	}
 }

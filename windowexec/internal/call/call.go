@@ -16,7 +16,6 @@ const TinyFrame = 32
 
 // Aggregate is one call.
 type Aggregate struct {
-	Name string
 	*function.Aggregate
 	Site *function.AggregateCall
 	// Direct are the arguments before WITHIN GROUP, which are read on the current row.

@@ -3,9 +3,9 @@ package fold
 import (
 	"unsafe"
 
-	"github.com/orieldb/oriel/internal/moments"
 	"github.com/orieldb/oriel/internal/radix"
 	"github.com/orieldb/oriel/internal/simd"
+	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 	"github.com/orieldb/oriel/windowexec/internal/block"
@@ -29,28 +29,27 @@ type family[S any] struct {
 
 // typedAlgebra returns the typed algebra of a call, or nil.
 func typedAlgebra(c *block.Cursor, a *call.Aggregate) algebra {
-	if statistic, ok := moments.Regressions[a.Name]; ok {
-		return regressions(statistic).of(c, a)
+	if a.Regression != nil {
+		return regressions(a.Regression).of(c, a)
 	}
 	if len(a.Args) != 1 {
 		return nil
 	}
 	arg := a.Args[0].Type
 	exact := arg.Category == types.CategoryNumeric && arg.Kind != vector.Float
-	spread, isSpread := moments.Spreads[a.Name]
 	switch {
-	case (a.Name == "min" || a.Name == "max") && (arg.Kind == vector.Int || arg.Kind == vector.Float || exact):
-		return extremes(a.Name == "max").of(c, a)
-	case (a.Name == "sum" || a.Name == "avg") && exact:
-		return exactSums(c, a.Name == "avg").of(c, a)
-	case a.Name == "sum" && arg == types.Float8 || a.Name == "avg" && arg.Kind == vector.Float:
-		return floatSums(a.Name == "avg").of(c, a)
-	case isSpread && arg.Kind == vector.Float:
-		return spreads(spread).of(c, a)
-	case isSpread && exact:
-		return exactSpreads(c, spread).of(c, a)
-	case a.Name == "bool_and" || a.Name == "every" || a.Name == "bool_or":
-		return truths(a.Name == "bool_or").of(c, a)
+	case (a.Kind == function.Min || a.Kind == function.Max) && (arg.Kind == vector.Int || arg.Kind == vector.Float || exact):
+		return extremes(a.Kind == function.Max).of(c, a)
+	case (a.Kind == function.Sum || a.Kind == function.Avg) && exact:
+		return exactSums(c, a.Kind == function.Avg).of(c, a)
+	case a.Kind == function.Sum && arg == types.Float8 || a.Kind == function.Avg && arg.Kind == vector.Float:
+		return floatSums(a.Kind == function.Avg).of(c, a)
+	case a.Spread != nil && arg.Kind == vector.Float:
+		return spreads(*a.Spread).of(c, a)
+	case a.Spread != nil && exact:
+		return exactSpreads(c, *a.Spread).of(c, a)
+	case a.Kind == function.BoolAnd || a.Kind == function.BoolOr:
+		return truths(a.Kind == function.BoolOr).of(c, a)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package fold
 
 import (
+	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/vector"
 	"github.com/orieldb/oriel/windowexec/internal/block"
 	"github.com/orieldb/oriel/windowexec/internal/call"
@@ -199,5 +200,6 @@ func (f *folder) carries(a algebra, totals []total) states {
 // orderShows reports whether merging can give another result than adding row by row.
 // That takes rounding, which only aggregates with a float result do.
 func (f *folder) orderShows() bool {
-	return f.out.Kind == vector.Float && !f.call.OrderFree && f.call.Name != "min" && f.call.Name != "max"
+	picksValue := f.call.Kind == function.Min || f.call.Kind == function.Max
+	return f.out.Kind == vector.Float && !f.call.OrderFree && !picksValue
 }

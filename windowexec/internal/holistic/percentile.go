@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/orieldb/oriel/internal/moments"
+	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 	"github.com/orieldb/oriel/windowexec/internal/block"
@@ -18,7 +19,7 @@ type picker struct {
 }
 
 func newPicker(c *block.Cursor, a *call.Aggregate) picker {
-	return picker{newStretch(c, a, true), a.Name == "percentile_cont"}
+	return picker{newStretch(c, a, true), a.Kind == function.PercentileCont}
 }
 
 // place returns the index of the value at a fraction of size values, and how far the result lies
