@@ -8,8 +8,9 @@ import (
 	"github.com/orieldb/oriel/engine/pgcatalog"
 	"github.com/orieldb/oriel/engine/settings"
 	"github.com/orieldb/oriel/planner"
-	"github.com/orieldb/oriel/sql/builtin/number"
+	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/vector"
 )
 
 // caller is a running statement as its functions and system relations see it. Its workers may
@@ -17,18 +18,26 @@ import (
 type caller struct{ *run }
 
 var (
-	_ pgcatalog.Caller    = caller{}
-	_ number.RandomSource = caller{}
+	_ pgcatalog.Session = caller{}
+	_ function.Session  = caller{}
 )
 
-func (c caller) Statement() *dml.Statement { return c.see() }
+func (c caller) Tables() *dml.Access { return c.snapshot() }
 
-func (c caller) Random() *number.Random { return &c.session.random }
+func (c caller) Random() *function.RandomState { return &c.session.random }
+
+func (c caller) CallSystem(kernel function.SystemKernel, call *function.Call) error {
+	return c.SystemCatalog().CallSystem(kernel, call)
+}
+
+func (c caller) CallSystemSet(kernel function.SystemKernel, call *function.Call, row int, emit func(*vector.Batch) error) error {
+	return c.SystemCatalog().CallSystemSet(kernel, call, row, emit)
+}
 
 func (c caller) SystemCatalog() *pgcatalog.Snapshot {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	data := c.see()
+	data := c.snapshot()
 	data.Catalog.ReadsEverything() // The system catalog remembers its answers, and so does not ask twice.
 	if c.systemCatalog != data.Catalog {
 		c.system, c.systemCatalog = pgcatalog.New(c, data.Catalog, data.View), data.Catalog
@@ -50,10 +59,10 @@ func (c caller) Set(name, value string, local bool) error {
 	return c.session.assign(name, value, local)
 }
 
-func (c caller) Statements() (list []pgcatalog.Statement) {
+func (c caller) Statements() (list []pgcatalog.PreparedStatement) {
 	for _, name := range slices.Sorted(maps.Keys(c.session.statements)) {
 		if p := c.session.statements[name]; name != "" {
-			described := pgcatalog.Statement{Name: name, Text: p.text(), Created: p.created, Params: p.params, FromSQL: p.fromSQL}
+			described := pgcatalog.PreparedStatement{Name: name, Text: p.text(), Created: p.created, Params: p.params, FromSQL: p.fromSQL}
 			for _, column := range p.shape.Columns {
 				described.Result = append(described.Result, column.Type)
 			}

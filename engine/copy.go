@@ -45,7 +45,7 @@ func (r *run) progress(change func(*pgcatalog.CopyProgress)) {
 // copyTarget returns the table that a COPY names, and the ordinals of the columns.
 func (r *run) copyTarget(stmt *pg.CopyStmt) (table *plan.Table, ordinals []int, err error) {
 	name := stmt.Relation
-	if table, err = r.see().Catalog.Relation(name.Schemaname, name.Relname); err != nil {
+	if table, err = r.snapshot().Catalog.Relation(name.Schemaname, name.Relname); err != nil {
 		return nil, nil, err
 	}
 	switch {

@@ -13,13 +13,13 @@ import (
 )
 
 // definer returns r as DDL needs it.
-func (r *run) definer() *ddl.Statement {
+func (r *run) definer() *ddl.Command {
 	s, executor := r.session, r.executor()
 	r.planner.FixedParams = true
-	return &ddl.Statement{
-		Statement: r.data, Source: r.statement.syntax, Params: r.statement.params, Planner: r.planner, Context: executor.Context(),
+	return &ddl.Command{
+		Tables: r.data, Source: r.statement.syntax, Params: r.statement.params, Planner: r.planner, Context: executor.Context(),
 		User: s.login.User, InBlock: r.txn.inBlock(),
-		Open: func(query *plan.Statement) (*flow.Source, error) { return r.executor().Open(query.Root) },
+		Open: func(query *plan.Plan) (*flow.Source, error) { return r.executor().Open(query.Root) },
 		Notice: func(notice *pgerr.Error) {
 			if notice.Code == pgerr.Warning || notice.Code == pgerr.NoActiveSQLTransaction {
 				s.notify(notice, Warning)

@@ -104,7 +104,7 @@ func (r *run) executePlan(shape Shape) (result, error) {
 }
 
 // exhaust runs the plan to its end, and returns the number of its rows.
-func (r *run) exhaust(executor *exec.Statement, emit flow.Emit) (count int64, err error) {
+func (r *run) exhaust(executor *exec.Executor, emit flow.Emit) (count int64, err error) {
 	if err := r.refuseWrites(); err != nil {
 		return 0, err
 	}

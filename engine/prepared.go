@@ -42,7 +42,7 @@ type prepared struct {
 	analyzed bool
 
 	// plan holds for as long as the catalog agrees with reads, and the settings are those it was made under.
-	plan     *plan.Statement
+	plan     *plan.Plan
 	reads    *catalog.Reads
 	settings *settings.Values
 
@@ -145,10 +145,10 @@ func (r *run) analyze(statement *prepared) error {
 }
 
 func (r *run) planQuery(statement *prepared, query *pg.Node) error {
-	current := r.see().Catalog
+	current := r.snapshot().Catalog
 	if statement.plan == nil || statement.settings != r.settings || !current.Agrees(statement.reads) {
 		r.planner.FixedParams = statement.simple
-		var planned *plan.Statement
+		var planned *plan.Plan
 		reads, err := current.Record(func() (err error) {
 			planned, err = r.planner.Plan(statement.syntax, query, statement.params)
 			return err
@@ -197,7 +197,7 @@ func sameTypes(a, b Shape) bool {
 func (r *run) prepareSQL(stmt *pg.PrepareStmt) error {
 	statement := newPrepared(r.statement.syntax, stmt.Query)
 	statement.fromSQL = true
-	r.see()
+	r.snapshot()
 	for _, name := range stmt.Argtypes {
 		t, _, err := r.planner.ResolveType(name.GetTypeName())
 		if err != nil {
@@ -224,7 +224,7 @@ func (r *run) follow(stmt *pg.ExecuteStmt) (*prepared, error) {
 	if target.node.GetExecuteStmt() != nil {
 		return nil, pgerr.Unsupported("EXECUTE of an EXECUTE")
 	}
-	r.see()
+	r.snapshot()
 	args := make([]*vector.Vector, len(target.params))
 	for i, t := range target.params {
 		if args[i], err = r.argument(stmt.Params[i], i, t); err != nil {

@@ -30,7 +30,7 @@ type run struct {
 	statement *prepared
 	params    []*vector.Vector
 	// plan is that of the statement's query, once it has been analyzed.
-	plan *plan.Statement
+	plan *plan.Plan
 
 	settings *settings.Values
 	env      types.Env
@@ -40,7 +40,7 @@ type run struct {
 
 	// data is nil until the statement first looks at the database, which SET and BEGIN never do.
 	// DDL changes its View and Catalog as it goes.
-	data      *dml.Statement
+	data      *dml.Access
 	planner   *planner.Planner
 	savepoint kv.Savepoint
 
@@ -87,8 +87,8 @@ func (r *run) locate(err error) error {
 	return r.statement.syntax.Locate(err)
 }
 
-// see returns the database as the statement sees it, which is decided by the first call.
-func (r *run) see() *dml.Statement {
+// snapshot returns the database as the statement sees it, which is decided by the first call.
+func (r *run) snapshot() *dml.Access {
 	if r.data != nil {
 		return r.data
 	}
@@ -100,7 +100,7 @@ func (r *run) see() *dml.Statement {
 	}
 	view := t.store.View()
 	r.savepoint = t.store.Savepoint()
-	r.data = &dml.Statement{
+	r.data = &dml.Access{
 		Txn: t.store, View: view, Catalog: s.database.Catalog(view, s.searchPath(r.settings)),
 		LockTimeout: r.settings.LockTimeout, ReadOnly: r.settings.ReadOnly(), Deferred: &t.deferred,
 	}
@@ -120,13 +120,13 @@ func (s *Session) searchPath(values *settings.Values) []string {
 	return path
 }
 
-func (r *run) executor() *exec.Statement {
-	return &exec.Statement{Query: &r.query, Runtime: runtime{r.see(), r}, Session: caller{r}, Params: r.params, WindowStrategy: r.settings.WindowStrategy}
+func (r *run) executor() *exec.Executor {
+	return &exec.Executor{Query: &r.query, Runtime: runtime{r.snapshot(), r}, Session: caller{r}, Params: r.params, WindowStrategy: r.settings.WindowStrategy}
 }
 
 // runtime is the executor's way to relations.
 type runtime struct {
-	*dml.Statement
+	*dml.Access
 	run *run
 }
 
@@ -134,7 +134,7 @@ func (rt runtime) Scan(ctx *eval.Context, node *plan.Scan, bounds []*vector.Vect
 	if node.Table.System {
 		return caller{rt.run}.SystemCatalog().Scan(node)
 	}
-	return rt.Statement.Scan(ctx, node, bounds)
+	return rt.Access.Scan(ctx, node, bounds)
 }
 
 // objectNames looks at the database only when a name is asked for.

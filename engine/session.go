@@ -9,8 +9,8 @@ import (
 	"github.com/orieldb/oriel/engine/catalog"
 	"github.com/orieldb/oriel/engine/pgcatalog"
 	"github.com/orieldb/oriel/engine/settings"
-	"github.com/orieldb/oriel/sql/builtin/number"
 	"github.com/orieldb/oriel/sql/charset"
+	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/pgerr"
 )
 
@@ -31,7 +31,7 @@ type Session struct {
 	statements map[string]*prepared
 	portals    map[string]*portal
 
-	random number.Random
+	random function.RandomState
 	// nesting counts the portals that are starting one another.
 	nesting int
 	// received is when the running statement arrived.

@@ -14,6 +14,7 @@ import (
 	"github.com/orieldb/oriel/exec/window"
 	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/vector"
 )
@@ -29,12 +30,12 @@ type Runtime interface {
 	Lock(ctx *eval.Context, node *plan.Lock, in *flow.Source) (*flow.Source, error)
 }
 
-// Statement is one execution of a plan.
-type Statement struct {
+// Executor is one execution of a plan.
+type Executor struct {
 	Query   *flow.Query
 	Runtime Runtime
 	// Session is handed to kernels.
-	Session any
+	Session function.Session
 	Params  []*vector.Vector
 	// WindowStrategy is the setting oriel.window_strategy.
 	WindowStrategy string
@@ -46,15 +47,15 @@ type Statement struct {
 }
 
 // Open starts a plan.
-func (s *Statement) Open(root plan.Node) (*flow.Source, error) {
+func (s *Executor) Open(root plan.Node) (*flow.Source, error) {
 	return s.newScope(nil, nil).open(root)
 }
 
 // Context returns a context for evaluating expressions outside any plan.
-func (s *Statement) Context() *eval.Context { return s.newScope(nil, nil).ctx }
+func (s *Executor) Context() *eval.Context { return s.newScope(nil, nil).ctx }
 
 // once returns the outcome of compute, which runs only the first time for a key.
-func once[T any](s *Statement, key any, compute func() (T, error)) (T, error) {
+func once[T any](s *Executor, key any, compute func() (T, error)) (T, error) {
 	result, ok := s.results.Load(key)
 	if !ok {
 		result, _ = s.results.LoadOrStore(key, sync.OnceValues(compute))
@@ -64,13 +65,13 @@ func once[T any](s *Statement, key any, compute func() (T, error)) (T, error) {
 
 // scope is the surroundings in which a part of a plan runs.
 type scope struct {
-	*Statement
+	*Executor
 	ctx    *eval.Context
 	shared *sharedResult
 }
 
-func (s *Statement) newScope(outer *eval.Binding, shared *sharedResult) *scope {
-	x := &scope{Statement: s, shared: shared}
+func (s *Executor) newScope(outer *eval.Binding, shared *sharedResult) *scope {
+	x := &scope{Executor: s, shared: shared}
 	x.ctx = &eval.Context{Query: s.Query, Session: s.Session, Params: s.Params, Outer: outer, Subquery: x.subquery}
 	return x
 }

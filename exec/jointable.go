@@ -133,7 +133,7 @@ func (f *finder) find(keys []*vector.Vector, rows int) []int32 {
 
 // invariantTable returns the table of a plan that is the same every time, building it only once.
 func (x *scope) invariantTable(owner, input plan.Node, keys []plan.Expr, equi []plan.EquiKey, padded bool) (*joinTable, error) {
-	return once(x.Statement, owner, func() (*joinTable, error) {
+	return once(x.Executor, owner, func() (*joinTable, error) {
 		source, err := x.openKeyed(input, keys)
 		if err != nil {
 			return nil, err
@@ -151,7 +151,7 @@ func (x *scope) lookupTable(n *plan.Lookup) (*joinTable, error) {
 
 func (x *scope) lookup(n *plan.Lookup) (*flow.Source, error) {
 	if len(n.Keys) == 0 {
-		rows, err := once(x.Statement, n, func() (*spool, error) { return x.materialise(n.Input, x.stats(n)) })
+		rows, err := once(x.Executor, n, func() (*spool, error) { return x.materialise(n.Input, x.stats(n)) })
 		if err != nil {
 			return nil, err
 		}

@@ -67,7 +67,7 @@ func (p *Profile) observe(node plan.Node, open func() (*flow.Source, error)) (*f
 }
 
 // Details tells EXPLAIN what only the executor knows of a node.
-func (s *Statement) Details(node plan.Node) (details []explain.Detail) {
+func (s *Executor) Details(node plan.Node) (details []explain.Detail) {
 	w, isWindow := node.(*plan.Window)
 	if isWindow {
 		var strategies []string

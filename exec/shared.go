@@ -29,7 +29,7 @@ func (x *scope) materialise(node plan.Node, stats *flow.Stats) (*spool, error) {
 
 func (x *scope) with(n *plan.With) (*flow.Source, error) {
 	compute := func() (*spool, error) { return x.materialise(n.Definition, x.stats(n)) }
-	rows := func() (*spool, error) { return once(x.Statement, n, compute) }
+	rows := func() (*spool, error) { return once(x.Executor, n, compute) }
 	var own *spool
 	if n.Result.Varies {
 		rows = sync.OnceValues(func() (_ *spool, err error) { own, err = compute(); return own, err })

@@ -51,7 +51,7 @@ func uncorrelated[T any](x *scope, e *plan.Subquery, compute func() (T, error)) 
 		return sync.OnceValues(compute)
 	}
 	// The plan's root may have a result of its own, so it cannot be the key.
-	return sync.OnceValues(func() (T, error) { return once(x.Statement, e.Query, compute) })
+	return sync.OnceValues(func() (T, error) { return once(x.Executor, e.Query, compute) })
 }
 
 // maxMemoized bounds the results that one subquery remembers.

@@ -50,7 +50,7 @@ func (p *Planner) analyzer() *analyze.Environment {
 
 // Plan plans a SELECT, INSERT, UPDATE, DELETE or MERGE that is, or is inside, stmt.
 // Parameters that have no type in params get one from their use.
-func (p *Planner) Plan(stmt *parser.Statement, node *pg.Node, params []*types.Type) (*plan.Statement, error) {
+func (p *Planner) Plan(stmt *parser.Statement, node *pg.Node, params []*types.Type) (*plan.Plan, error) {
 	analysed, err := p.analyzer().Statement(stmt, node, params)
 	if err != nil {
 		return nil, err
@@ -59,7 +59,7 @@ func (p *Planner) Plan(stmt *parser.Statement, node *pg.Node, params []*types.Ty
 }
 
 // PlanView plans the stored query of a view or a materialized view.
-func (p *Planner) PlanView(view *plan.Table) (*plan.Statement, error) {
+func (p *Planner) PlanView(view *plan.Table) (*plan.Plan, error) {
 	analysed, err := p.analyzer().View(view)
 	if err != nil {
 		return nil, err
@@ -79,13 +79,13 @@ func (p *Planner) ViewQuery(view *plan.Table) (*plan.Query, error) {
 	return analysed.Query, nil
 }
 
-func (p *Planner) finish(analysed *analyze.Result) (*plan.Statement, error) {
+func (p *Planner) finish(analysed *analyze.Result) (*plan.Plan, error) {
 	q := analysed.Query
 	root, err := optimize.Plan(lower.Query(q), p.Fold)
 	if err != nil {
 		return nil, err
 	}
-	stmt := &plan.Statement{
+	stmt := &plan.Plan{
 		Root: root, Columns: q.Output(), Params: analysed.Params, Command: "SELECT", ReturnsRows: true,
 		Writes: analysed.Writes,
 	}

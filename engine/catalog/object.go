@@ -25,6 +25,23 @@ type Object interface {
 	storeIn(r *record)
 }
 
+// Standalone is an Object in a schema that is no relation, such as a type or a routine. DROP follows
+// the dependencies of all such kinds alike, through Uses.
+type Standalone interface {
+	Object
+	// Describe names the object as messages do, as in "type mood".
+	Describe(c *Catalog) string
+}
+
+// OIDsOf returns the OIDs that lead to an object: its own, and those that a method Parts lists.
+func OIDsOf(o Object) []types.OID {
+	whole, hasParts := o.(interface{ Parts() []types.OID })
+	if hasParts {
+		return append(whole.Parts(), o.ID())
+	}
+	return []types.OID{o.ID()}
+}
+
 // Namespace tells apart the kinds of name that do not clash with one another.
 type Namespace byte
 
@@ -128,20 +145,20 @@ func (r *Relation) Names() []Name {
 
 // Uses implements Object.
 func (r *Relation) Uses() []types.OID {
-	used := appendUses([]types.OID{r.Schema}, r.Definition)
+	used := AppendUses([]types.OID{r.Schema}, r.Definition)
 	for _, column := range r.Columns {
-		used = appendUses(append(used, column.TypeOID), column.Default, column.Generated)
+		used = AppendUses(append(used, column.TypeOID), column.Default, column.Generated)
 	}
 	for _, constraint := range r.Constraints {
-		used = appendUses(used, constraint.Condition)
+		used = AppendUses(used, constraint.Condition)
 		if constraint.References != nil {
 			used = append(used, constraint.References.Table)
 		}
 	}
 	for _, index := range r.Indexes {
-		used = appendUses(used, index.Predicate)
+		used = AppendUses(used, index.Predicate)
 		for _, key := range index.Keys {
-			used = appendUses(used, key.Expr)
+			used = AppendUses(used, key.Expr)
 		}
 	}
 	if r.Sequence != nil {
@@ -161,8 +178,8 @@ func (r *Relation) Parts() []types.OID {
 	return parts
 }
 
-// appendUses appends what pieces of stored SQL name. Any of them may be nil.
-func appendUses(used []types.OID, pieces ...*plan.StoredSQL) []types.OID {
+// AppendUses appends what pieces of stored SQL name. Any of them may be nil.
+func AppendUses(used []types.OID, pieces ...*plan.StoredSQL) []types.OID {
 	for _, sql := range pieces {
 		if sql == nil {
 			continue

@@ -102,20 +102,11 @@ func nameKey(name Name, holder types.OID) string {
 
 func useKey(used, user types.OID) uint64 { return uint64(used)<<32 | uint64(user) }
 
-// oidsOf returns the OIDs that lead to an object.
-func oidsOf(o Object) []types.OID {
-	whole, hasParts := o.(interface{ Parts() []types.OID })
-	if hasParts {
-		return append(whole.Parts(), o.ID())
-	}
-	return []types.OID{o.ID()}
-}
-
 // droppable leaves out the built-in types, which nearly every table uses.
 func droppable(oid types.OID) bool { return oid >= FirstUserOID || oid == PublicSchema }
 
 func (x index) with(o Object) index {
-	for _, oid := range oidsOf(o) {
+	for _, oid := range OIDsOf(o) {
 		x.byOID = x.byOID.With(oid, o)
 	}
 	for _, name := range o.Names() {
@@ -130,7 +121,7 @@ func (x index) with(o Object) index {
 }
 
 func (x index) without(o Object) index {
-	for _, oid := range oidsOf(o) {
+	for _, oid := range OIDsOf(o) {
 		x.byOID = x.byOID.Without(oid)
 	}
 	for _, name := range o.Names() {

@@ -20,8 +20,8 @@ type alteration struct {
 	// The actions of a statement run pass by pass, so that they can be written in any order.
 	pass int
 	// Either of these changes a copy of the relation, which is then put.
-	onTable  func(*Statement, found, *pg.AlterTableCmd) error
-	onColumn func(*Statement, *catalog.Relation, *catalog.Column, *pg.AlterTableCmd) error
+	onTable  func(*Command, found, *pg.AlterTableCmd) error
+	onColumn func(*Command, *catalog.Relation, *catalog.Column, *pg.AlterTableCmd) error
 }
 
 const (
@@ -34,36 +34,36 @@ const (
 )
 
 var alterations = map[pg.AlterTableType]alteration{
-	pg.AlterTableType_AT_AddColumn:          {"ADD COLUMN", "r", addPass, (*Statement).addColumn, nil},
-	pg.AlterTableType_AT_DropColumn:         {"DROP COLUMN", "r", dropPass, (*Statement).dropColumn, nil},
-	pg.AlterTableType_AT_AlterColumnType:    {"ALTER COLUMN ... SET DATA TYPE", "r", typePass, nil, (*Statement).changeType},
-	pg.AlterTableType_AT_ColumnDefault:      {"ALTER COLUMN ... SET DEFAULT", "r", attributePass, nil, (*Statement).changeDefault},
-	pg.AlterTableType_AT_SetNotNull:         {"ALTER COLUMN ... SET NOT NULL", "r", attributePass, nil, (*Statement).setNotNull},
-	pg.AlterTableType_AT_DropNotNull:        {"ALTER COLUMN ... DROP NOT NULL", "r", dropPass, nil, (*Statement).dropNotNull},
-	pg.AlterTableType_AT_SetExpression:      {"ALTER COLUMN ... SET EXPRESSION", "r", attributePass, nil, (*Statement).changeExpression},
-	pg.AlterTableType_AT_DropExpression:     {"ALTER COLUMN ... DROP EXPRESSION", "r", dropPass, nil, (*Statement).changeExpression},
-	pg.AlterTableType_AT_AddIdentity:        {"ALTER COLUMN ... ADD IDENTITY", "r", keyPass, nil, (*Statement).addIdentity},
-	pg.AlterTableType_AT_SetIdentity:        {"ALTER COLUMN ... SET", "r", lastPass, nil, (*Statement).changeIdentity},
-	pg.AlterTableType_AT_DropIdentity:       {"ALTER COLUMN ... DROP IDENTITY", "r", dropPass, nil, (*Statement).dropIdentity},
+	pg.AlterTableType_AT_AddColumn:          {"ADD COLUMN", "r", addPass, addColumn, nil},
+	pg.AlterTableType_AT_DropColumn:         {"DROP COLUMN", "r", dropPass, dropColumn, nil},
+	pg.AlterTableType_AT_AlterColumnType:    {"ALTER COLUMN ... SET DATA TYPE", "r", typePass, nil, changeType},
+	pg.AlterTableType_AT_ColumnDefault:      {"ALTER COLUMN ... SET DEFAULT", "r", attributePass, nil, changeDefault},
+	pg.AlterTableType_AT_SetNotNull:         {"ALTER COLUMN ... SET NOT NULL", "r", attributePass, nil, setNotNull},
+	pg.AlterTableType_AT_DropNotNull:        {"ALTER COLUMN ... DROP NOT NULL", "r", dropPass, nil, dropNotNull},
+	pg.AlterTableType_AT_SetExpression:      {"ALTER COLUMN ... SET EXPRESSION", "r", attributePass, nil, changeExpression},
+	pg.AlterTableType_AT_DropExpression:     {"ALTER COLUMN ... DROP EXPRESSION", "r", dropPass, nil, changeExpression},
+	pg.AlterTableType_AT_AddIdentity:        {"ALTER COLUMN ... ADD IDENTITY", "r", keyPass, nil, addIdentity},
+	pg.AlterTableType_AT_SetIdentity:        {"ALTER COLUMN ... SET", "r", lastPass, nil, changeIdentity},
+	pg.AlterTableType_AT_DropIdentity:       {"ALTER COLUMN ... DROP IDENTITY", "r", dropPass, nil, dropIdentity},
 	pg.AlterTableType_AT_SetStatistics:      {"ALTER COLUMN ... SET STATISTICS", "rm", lastPass, nil, acceptTuning},
 	pg.AlterTableType_AT_SetStorage:         {"ALTER COLUMN ... SET STORAGE", "rm", lastPass, nil, acceptTuning},
 	pg.AlterTableType_AT_SetCompression:     {"ALTER COLUMN ... SET COMPRESSION", "rm", lastPass, nil, acceptTuning},
-	pg.AlterTableType_AT_AddConstraint:      {"ADD CONSTRAINT", "r", keyPass, (*Statement).addConstraint, nil},
-	pg.AlterTableType_AT_DropConstraint:     {"DROP CONSTRAINT", "r", dropPass, (*Statement).dropConstraint, nil},
-	pg.AlterTableType_AT_AlterConstraint:    {"ALTER CONSTRAINT", "r", lastPass, (*Statement).alterConstraint, nil},
-	pg.AlterTableType_AT_ValidateConstraint: {"VALIDATE CONSTRAINT", "r", lastPass, (*Statement).validateConstraint, nil},
-	pg.AlterTableType_AT_ChangeOwner:        {"OWNER TO", "rmvSi", lastPass, (*Statement).changeSetting, nil},
-	pg.AlterTableType_AT_ClusterOn:          {"CLUSTER ON", "rm", lastPass, (*Statement).changeSetting, nil},
-	pg.AlterTableType_AT_DropCluster:        {"SET WITHOUT CLUSTER", "rm", lastPass, (*Statement).changeSetting, nil},
-	pg.AlterTableType_AT_SetLogged:          {"SET LOGGED", "rS", lastPass, (*Statement).changeSetting, nil},
-	pg.AlterTableType_AT_SetUnLogged:        {"SET UNLOGGED", "rS", lastPass, (*Statement).changeSetting, nil},
-	pg.AlterTableType_AT_SetTableSpace:      {"SET TABLESPACE", "rmi", lastPass, (*Statement).changeSetting, nil},
-	pg.AlterTableType_AT_SetRelOptions:      {"SET", "rmvi", lastPass, (*Statement).changeSetting, nil},
-	pg.AlterTableType_AT_ResetRelOptions:    {"RESET", "rmvi", lastPass, (*Statement).changeSetting, nil},
+	pg.AlterTableType_AT_AddConstraint:      {"ADD CONSTRAINT", "r", keyPass, addConstraint, nil},
+	pg.AlterTableType_AT_DropConstraint:     {"DROP CONSTRAINT", "r", dropPass, dropConstraint, nil},
+	pg.AlterTableType_AT_AlterConstraint:    {"ALTER CONSTRAINT", "r", lastPass, alterConstraint, nil},
+	pg.AlterTableType_AT_ValidateConstraint: {"VALIDATE CONSTRAINT", "r", lastPass, validateConstraint, nil},
+	pg.AlterTableType_AT_ChangeOwner:        {"OWNER TO", "rmvSi", lastPass, changeSetting, nil},
+	pg.AlterTableType_AT_ClusterOn:          {"CLUSTER ON", "rm", lastPass, changeSetting, nil},
+	pg.AlterTableType_AT_DropCluster:        {"SET WITHOUT CLUSTER", "rm", lastPass, changeSetting, nil},
+	pg.AlterTableType_AT_SetLogged:          {"SET LOGGED", "rS", lastPass, changeSetting, nil},
+	pg.AlterTableType_AT_SetUnLogged:        {"SET UNLOGGED", "rS", lastPass, changeSetting, nil},
+	pg.AlterTableType_AT_SetTableSpace:      {"SET TABLESPACE", "rmi", lastPass, changeSetting, nil},
+	pg.AlterTableType_AT_SetRelOptions:      {"SET", "rmvi", lastPass, changeSetting, nil},
+	pg.AlterTableType_AT_ResetRelOptions:    {"RESET", "rmvi", lastPass, changeSetting, nil},
 }
 
 // acceptTuning is for the settings that tune what Oriel does not have, and change no answer.
-func acceptTuning(*Statement, *catalog.Relation, *catalog.Column, *pg.AlterTableCmd) error {
+func acceptTuning(*Command, *catalog.Relation, *catalog.Column, *pg.AlterTableCmd) error {
 	return nil
 }
 
@@ -90,7 +90,7 @@ func spelled(kind pg.AlterTableType) string {
 	return strings.Replace(words.String(), "TRIG", "TRIGGER", 1)
 }
 
-func (s *Statement) alterTable(stmt *pg.AlterTableStmt) error {
+func alterTable(s *Command, stmt *pg.AlterTableStmt) error {
 	if _, known := relationKinds[stmt.Objtype]; !known {
 		return pgerr.Unsupported("%s", s.tag)
 	}
@@ -98,7 +98,7 @@ func (s *Statement) alterTable(stmt *pg.AlterTableStmt) error {
 	if err != nil || f.Relation == nil {
 		return err
 	}
-	if err := s.checkSettled(f.Relation, "ALTER TABLE"); err != nil {
+	if err := checkSettled(s, f.Relation, "ALTER TABLE"); err != nil {
 		return err
 	}
 	cmds := slices.Clone(stmt.Cmds)
@@ -119,7 +119,7 @@ func (s *Statement) alterTable(stmt *pg.AlterTableStmt) error {
 			err = a.onColumn(s, f.Relation, column, cmd)
 		}
 		if err == nil && s.retyping != nil && (i+1 == len(cmds) || passOf(cmds[i+1].GetAlterTableCmd()) != typePass) {
-			err = s.finishRetyping(f.Relation)
+			err = finishRetyping(s, f.Relation)
 		}
 		if err != nil {
 			return err
@@ -130,30 +130,30 @@ func (s *Statement) alterTable(stmt *pg.AlterTableStmt) error {
 }
 
 // dropPart drops an object with its dependents, and brings r, whose part it is, up to date.
-func (s *Statement) dropPart(r *catalog.Relation, o object, mode dropMode) error {
-	err := s.dropObjects([]object{o}, mode)
+func dropPart(s *Command, r *catalog.Relation, o object, mode dropMode) error {
+	err := dropObjects(s, []object{o}, mode)
 	*r = *s.Catalog.ByOID(r.OID).Clone()
 	return err
 }
 
-func (s *Statement) addConstraint(f found, cmd *pg.AlterTableCmd) error {
+func addConstraint(s *Command, f found, cmd *pg.AlterTableCmd) error {
 	spec := specOf(cmd.Def.GetConstraint(), "")
 	spec.notValid = spec.SkipValidation
-	return s.addConstraints(f.Relation, []constraintSpec{spec})
+	return addConstraints(s, f.Relation, []constraintSpec{spec})
 }
 
-func (s *Statement) dropConstraint(f found, cmd *pg.AlterTableCmd) error {
+func dropConstraint(s *Command, f found, cmd *pg.AlterTableCmd) error {
 	c := f.ConstraintNamed(cmd.Name)
 	if c == nil {
 		return s.orSkip(cmd.MissingOk, noConstraint(f.Relation, cmd.Name))
 	}
 	if c.Kind == catalog.NotNull {
-		return s.dropNotNull(f.Relation, f.Column(c.Columns[0]), cmd)
+		return dropNotNull(s, f.Relation, f.Column(c.Columns[0]), cmd)
 	}
-	return s.dropPart(f.Relation, object{constraintKind, f.OID, int(c.OID)}, modeOf(cmd.Behavior))
+	return dropPart(s, f.Relation, object{constraintKind, f.OID, int(c.OID)}, modeOf(cmd.Behavior))
 }
 
-func (s *Statement) alterConstraint(f found, cmd *pg.AlterTableCmd) error {
+func alterConstraint(s *Command, f found, cmd *pg.AlterTableCmd) error {
 	wanted := cmd.Def.GetConstraint()
 	c := f.ConstraintNamed(wanted.Conname)
 	if c == nil {
@@ -166,7 +166,7 @@ func (s *Statement) alterConstraint(f found, cmd *pg.AlterTableCmd) error {
 	return nil
 }
 
-func (s *Statement) validateConstraint(f found, cmd *pg.AlterTableCmd) error {
+func validateConstraint(s *Command, f found, cmd *pg.AlterTableCmd) error {
 	c := f.ConstraintNamed(cmd.Name)
 	switch {
 	case c == nil:
@@ -182,17 +182,17 @@ func (s *Statement) validateConstraint(f found, cmd *pg.AlterTableCmd) error {
 		}
 	}
 	c.NotValid = false
-	return s.validate(f.Relation, c)
+	return validate(s, f.Relation, c)
 }
 
-func (s *Statement) changeSetting(f found, cmd *pg.AlterTableCmd) (err error) {
+func changeSetting(s *Command, f found, cmd *pg.AlterTableCmd) (err error) {
 	switch cmd.Subtype {
 	case pg.AlterTableType_AT_ChangeOwner:
 		return s.checkRole(cmd.Newowner)
 	case pg.AlterTableType_AT_ClusterOn:
-		return s.clusterOn(f.Relation, cmd.Name)
+		return clusterOn(s, f.Relation, cmd.Name)
 	case pg.AlterTableType_AT_DropCluster:
-		return s.uncluster(f.Relation)
+		return uncluster(s, f.Relation)
 	case pg.AlterTableType_AT_SetTableSpace:
 		return checkTablespace(cmd.Name)
 	case pg.AlterTableType_AT_SetLogged, pg.AlterTableType_AT_SetUnLogged:

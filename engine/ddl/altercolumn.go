@@ -17,35 +17,35 @@ func columnError(code pgerr.Code, r *catalog.Relation, column *catalog.Column, w
 	return pgerr.New(code, "column \"%s\" of relation \"%s\" %s", column.Name, r.Name, what)
 }
 
-func (s *Statement) addColumn(f found, cmd *pg.AlterTableCmd) error {
+func addColumn(s *Command, f found, cmd *pg.AlterTableCmd) error {
 	r, old, def := f.Relation, f.Clone(), cmd.Def.GetColumnDef()
 	if existing := r.ColumnNamed(def.Colname); existing != nil {
 		return s.orSkip(cmd.MissingOk, columnError(pgerr.DuplicateColumn, r, existing, "already exists"))
 	}
-	spec, err := s.declareColumn(r, def)
+	spec, err := declareColumn(s, r, def)
 	if err == nil {
-		err = s.defineValue(r, spec)
+		err = defineValue(s, r, spec)
 	}
 	if err == nil {
 		err = checkGenerated(r)
 	}
 	if err == nil {
-		err = s.fillColumn(old, r, r.Column(spec.id))
+		err = fillColumn(s, old, r, r.Column(spec.id))
 	}
 	if err != nil {
 		return err
 	}
-	return s.addConstraints(r, spec.constraints)
+	return addConstraints(s, r, spec.constraints)
 }
 
 // fillColumn gives the rows of old the value of a new column. One value for all touches no row.
-func (s *Statement) fillColumn(old, r *catalog.Relation, column *catalog.Column) error {
+func fillColumn(s *Command, old, r *catalog.Relation, column *catalog.Column) error {
 	value, err := s.Planner.Default(s.Catalog.Describe(r), r.Ordinal(column.ID))
 	if err != nil {
 		return err
 	}
 	if column.Generated != nil || plan.IsVolatile(value) {
-		return s.rewrite(old, r, plan.RowOf(s.Catalog.Describe(old)), map[int]plan.Expr{column.ID: value})
+		return rewrite(s, old, r, plan.RowOf(s.Catalog.Describe(old)), map[int]plan.Expr{column.ID: value})
 	}
 	constant, err := eval.Scalar(s.Context, value)
 	if err != nil {
@@ -54,18 +54,18 @@ func (s *Statement) fillColumn(old, r *catalog.Relation, column *catalog.Column)
 	if !constant.IsNull(0) {
 		column.Missing = constant.Pack(nil, 0)
 	}
-	return s.store(r)
+	return storeTable(s, r)
 }
 
-func (s *Statement) dropColumn(f found, cmd *pg.AlterTableCmd) error {
+func dropColumn(s *Command, f found, cmd *pg.AlterTableCmd) error {
 	column := f.ColumnNamed(cmd.Name)
 	if column == nil {
 		return s.orSkip(cmd.MissingOk, noColumn(f.Relation, cmd.Name))
 	}
-	return s.dropPart(f.Relation, object{columnKind, f.OID, column.ID}, modeOf(cmd.Behavior))
+	return dropPart(s, f.Relation, object{columnKind, f.OID, column.ID}, modeOf(cmd.Behavior))
 }
 
-func (s *Statement) changeDefault(r *catalog.Relation, column *catalog.Column, cmd *pg.AlterTableCmd) error {
+func changeDefault(s *Command, r *catalog.Relation, column *catalog.Column, cmd *pg.AlterTableCmd) error {
 	const hint = "Use ALTER TABLE ... ALTER COLUMN ... %s instead."
 	switch {
 	case column.Identity != 0 && cmd.Def == nil:
@@ -77,14 +77,14 @@ func (s *Statement) changeDefault(r *catalog.Relation, column *catalog.Column, c
 	case column.Generated != nil:
 		return columnError(pgerr.SyntaxError, r, column, "is a generated column").WithHint(hint, "SET EXPRESSION")
 	}
-	return s.setDefault(r, column, cmd.Def)
+	return setDefault(s, r, column, cmd.Def)
 }
 
-func (s *Statement) setNotNull(r *catalog.Relation, column *catalog.Column, _ *pg.AlterTableCmd) error {
-	return s.addNotNull(r, column, "")
+func setNotNull(s *Command, r *catalog.Relation, column *catalog.Column, _ *pg.AlterTableCmd) error {
+	return addNotNull(s, r, column, "")
 }
 
-func (s *Statement) dropNotNull(r *catalog.Relation, column *catalog.Column, _ *pg.AlterTableCmd) error {
+func dropNotNull(s *Command, r *catalog.Relation, column *catalog.Column, _ *pg.AlterTableCmd) error {
 	if column.Identity != 0 {
 		return columnError(pgerr.SyntaxError, r, column, "is an identity column")
 	}
@@ -98,7 +98,7 @@ func (s *Statement) dropNotNull(r *catalog.Relation, column *catalog.Column, _ *
 }
 
 // changeExpression is SET EXPRESSION and DROP EXPRESSION.
-func (s *Statement) changeExpression(r *catalog.Relation, column *catalog.Column, cmd *pg.AlterTableCmd) error {
+func changeExpression(s *Command, r *catalog.Relation, column *catalog.Column, cmd *pg.AlterTableCmd) error {
 	if column.Generated == nil {
 		return s.orSkip(cmd.MissingOk, columnError(pgerr.ObjectNotInPrerequisiteState, r, column, "is not a generated column"))
 	}
@@ -106,16 +106,16 @@ func (s *Statement) changeExpression(r *catalog.Relation, column *catalog.Column
 		column.Generated, column.DefaultOID = nil, 0
 		return nil
 	}
-	if err := s.setGenerated(r, column, cmd.Def); err != nil {
+	if err := setGenerated(s, r, column, cmd.Def); err != nil {
 		return err
 	}
 	if err := checkGenerated(r); err != nil {
 		return err
 	}
-	return s.rewriteValues(r, r, plan.RowOf(s.Catalog.Describe(r)), nil)
+	return rewriteValues(s, r, r, plan.RowOf(s.Catalog.Describe(r)), nil)
 }
 
-func (s *Statement) addIdentity(r *catalog.Relation, column *catalog.Column, cmd *pg.AlterTableCmd) error {
+func addIdentity(s *Command, r *catalog.Relation, column *catalog.Column, cmd *pg.AlterTableCmd) error {
 	const code = pgerr.ObjectNotInPrerequisiteState
 	switch {
 	case r.NotNull(column.ID) == nil:
@@ -125,14 +125,14 @@ func (s *Statement) addIdentity(r *catalog.Relation, column *catalog.Column, cmd
 	case column.DefaultOID != 0:
 		return columnError(code, r, column, "already has a default value")
 	}
-	return s.setIdentity(r, column, cmd.Def.GetConstraint())
+	return setIdentity(s, r, column, cmd.Def.GetConstraint())
 }
 
 func notIdentity(r *catalog.Relation, column *catalog.Column) *pgerr.Error {
 	return columnError(pgerr.ObjectNotInPrerequisiteState, r, column, "is not an identity column")
 }
 
-func (s *Statement) changeIdentity(r *catalog.Relation, column *catalog.Column, cmd *pg.AlterTableCmd) error {
+func changeIdentity(s *Command, r *catalog.Relation, column *catalog.Column, cmd *pg.AlterTableCmd) error {
 	if column.Identity == 0 {
 		return notIdentity(r, column)
 	}
@@ -144,22 +144,22 @@ func (s *Statement) changeIdentity(r *catalog.Relation, column *catalog.Column, 
 			options = append(options, node)
 		}
 	}
-	return s.changeIdentitySequence(column, options)
+	return changeIdentitySequence(s, column, options)
 }
 
-func (s *Statement) changeIdentitySequence(column *catalog.Column, options []*pg.Node) error {
+func changeIdentitySequence(s *Command, column *catalog.Column, options []*pg.Node) error {
 	sequence, err := s.reopen(column.Sequence, lock.AccessExclusive)
 	if err != nil {
 		return err
 	}
-	return s.changeSequence(sequence, options)
+	return changeSequence(s, sequence, options)
 }
 
-func (s *Statement) dropIdentity(r *catalog.Relation, column *catalog.Column, cmd *pg.AlterTableCmd) error {
+func dropIdentity(s *Command, r *catalog.Relation, column *catalog.Column, cmd *pg.AlterTableCmd) error {
 	if column.Identity == 0 {
 		return s.orSkip(cmd.MissingOk, notIdentity(r, column))
 	}
 	sequence := column.Sequence
 	column.Identity, column.Sequence = 0, 0
-	return s.dropObjects([]object{relationObject(sequence)}, restrict)
+	return dropObjects(s, []object{relationObject(sequence)}, restrict)
 }

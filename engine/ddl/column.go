@@ -66,7 +66,7 @@ func appendColumn(r *catalog.Relation, column catalog.Column) error {
 }
 
 // setType gives a column the type and the collation of a definition.
-func (s *Statement) setType(column *catalog.Column, def *pg.ColumnDef, t *types.Type) (err error) {
+func setType(s *Command, column *catalog.Column, def *pg.ColumnDef, t *types.Type) (err error) {
 	if def.TypeName.Setof {
 		return pgerr.New(pgerr.InvalidTableDefinition, "column \"%s\" cannot be declared SETOF", column.Name)
 	}
@@ -86,7 +86,7 @@ func (s *Statement) setType(column *catalog.Column, def *pg.ColumnDef, t *types.
 }
 
 // declareColumn adds a column with its name and type, and sorts out its clauses.
-func (s *Statement) declareColumn(r *catalog.Relation, def *pg.ColumnDef) (*columnSpec, error) {
+func declareColumn(s *Command, r *catalog.Relation, def *pg.ColumnDef) (*columnSpec, error) {
 	var serial *types.Type
 	if len(def.TypeName.Names) == 1 {
 		serial = serialTypes[lastName(def.TypeName.Names)]
@@ -95,7 +95,7 @@ func (s *Statement) declareColumn(r *catalog.Relation, def *pg.ColumnDef) (*colu
 		return nil, pgerr.New(pgerr.FeatureNotSupported, "array of serial is not implemented").At(def.TypeName.Location)
 	}
 	column := catalog.Column{Name: def.Colname}
-	if err := s.setType(&column, def, serial); err != nil {
+	if err := setType(s, &column, def, serial); err != nil {
 		return nil, err
 	}
 	if err := appendColumn(r, column); err != nil {
@@ -177,32 +177,32 @@ func (c *columnSpec) setTiming(clause *pg.Constraint) error {
 }
 
 // defineValue gives a column its default, identity or generation expression.
-func (s *Statement) defineValue(r *catalog.Relation, spec *columnSpec) error {
+func defineValue(s *Command, r *catalog.Relation, spec *columnSpec) error {
 	column := r.Column(spec.id)
 	switch {
 	case spec.serial:
-		sequence, err := s.newColumnSequence(r, column, nil, nil, false)
+		sequence, err := newColumnSequence(s, r, column, nil, nil, false)
 		if err != nil {
 			return err
 		}
-		call, err := parser.Parse("SELECT nextval(" + parser.QuoteLiteral(s.qualified(sequence, sequence.Name)) + "::regclass)")
+		call, err := parser.Parse("SELECT nextval(" + parser.QuoteLiteral(qualifiedName(s, sequence, sequence.Name)) + "::regclass)")
 		if err != nil {
 			return err
 		}
-		return s.setDefault(r, column, call[0].Node.GetSelectStmt().TargetList[0].GetResTarget().Val)
+		return setDefault(s, r, column, call[0].Node.GetSelectStmt().TargetList[0].GetResTarget().Val)
 	case spec.value == nil:
 		return nil
 	case spec.value.Contype == pg.ConstrType_CONSTR_DEFAULT:
-		return s.setDefault(r, column, spec.value.RawExpr)
+		return setDefault(s, r, column, spec.value.RawExpr)
 	case spec.value.Contype == pg.ConstrType_CONSTR_GENERATED:
-		return s.setGenerated(r, column, spec.value.RawExpr)
+		return setGenerated(s, r, column, spec.value.RawExpr)
 	default:
-		return s.setIdentity(r, column, spec.value)
+		return setIdentity(s, r, column, spec.value)
 	}
 }
 
-// define checks an expression of a table, and returns it as the catalog keeps it.
-func (s *Statement) define(r *catalog.Relation, node *pg.Node, purpose planner.Purpose, column *catalog.Column) (*plan.StoredSQL, error) {
+// defineExpr checks an expression of a table, and returns it as the catalog keeps it.
+func defineExpr(s *Command, r *catalog.Relation, node *pg.Node, purpose planner.Purpose, column *catalog.Column) (*plan.StoredSQL, error) {
 	table := s.Catalog.Describe(r)
 	var target *plan.TableColumn
 	if column != nil {
@@ -216,22 +216,22 @@ func (s *Statement) define(r *catalog.Relation, node *pg.Node, purpose planner.P
 }
 
 // setDefault removes the default if node is nil, or says NULL.
-func (s *Statement) setDefault(r *catalog.Relation, column *catalog.Column, node *pg.Node) (err error) {
+func setDefault(s *Command, r *catalog.Relation, column *catalog.Column, node *pg.Node) (err error) {
 	if column.Default, column.DefaultOID = nil, 0; node != nil && !node.GetAConst().GetIsnull() {
 		column.DefaultOID = s.session().NewOID()
-		column.Default, err = s.define(r, node, planner.DefaultExpr, column)
+		column.Default, err = defineExpr(s, r, node, planner.DefaultExpr, column)
 	}
 	return err
 }
 
-func (s *Statement) setGenerated(r *catalog.Relation, column *catalog.Column, node *pg.Node) (err error) {
+func setGenerated(s *Command, r *catalog.Relation, column *catalog.Column, node *pg.Node) (err error) {
 	column.DefaultOID = s.session().NewOID()
-	column.Generated, err = s.define(r, node, planner.GeneratedExpr, column)
+	column.Generated, err = defineExpr(s, r, node, planner.GeneratedExpr, column)
 	return err
 }
 
-func (s *Statement) setIdentity(r *catalog.Relation, column *catalog.Column, clause *pg.Constraint) error {
-	sequence, err := s.newColumnSequence(r, column, clause.Options, nil, true)
+func setIdentity(s *Command, r *catalog.Relation, column *catalog.Column, clause *pg.Constraint) error {
+	sequence, err := newColumnSequence(s, r, column, clause.Options, nil, true)
 	if err == nil {
 		column.Identity, column.Sequence = plan.Identity(clause.GeneratedWhen[0]), sequence.OID
 	}

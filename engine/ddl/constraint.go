@@ -49,30 +49,30 @@ var constraintOrder = []pg.ConstrType{
 }
 
 // addConstraints adds constraints, checks the table's rows against them, and puts the table.
-func (s *Statement) addConstraints(r *catalog.Relation, specs []constraintSpec) (err error) {
+func addConstraints(s *Command, r *catalog.Relation, specs []constraintSpec) (err error) {
 	slices.SortStableFunc(specs, func(a, b constraintSpec) int {
 		return slices.Index(constraintOrder, a.Contype) - slices.Index(constraintOrder, b.Contype)
 	})
 	for _, spec := range withoutRepeatedKeys(specs) {
 		if spec.Contype != pg.ConstrType_CONSTR_PRIMARY && spec.Contype != pg.ConstrType_CONSTR_UNIQUE && r.ConstraintNamed(spec.name) != nil {
-			if s.ifCreating(0) == 0 && spec.Contype == pg.ConstrType_CONSTR_CHECK {
+			if ifCreating(s, 0) == 0 && spec.Contype == pg.ConstrType_CONSTR_CHECK {
 				return pgerr.New(pgerr.DuplicateObject, "check constraint \"%s\" already exists", spec.name)
 			}
 			return constraintTaken(r, spec.name)
 		}
 		switch spec.Contype {
 		case pg.ConstrType_CONSTR_CHECK:
-			err = s.addCheck(r, spec)
+			err = addCheck(s, r, spec)
 		case pg.ConstrType_CONSTR_NOTNULL:
 			if column := r.ColumnNamed(spec.columns[0]); column == nil {
 				err = noColumn(r, spec.columns[0])
 			} else {
-				err = s.addNotNull(r, column, spec.name)
+				err = addNotNull(s, r, column, spec.name)
 			}
 		case pg.ConstrType_CONSTR_PRIMARY, pg.ConstrType_CONSTR_UNIQUE:
-			err = s.addKey(r, spec)
+			err = addKey(s, r, spec)
 		case pg.ConstrType_CONSTR_FOREIGN:
-			err = s.addForeignKey(r, spec)
+			err = addForeignKey(s, r, spec)
 		default:
 			err = pgerr.Unsupported("an exclusion constraint").At(spec.Location)
 		}
@@ -102,24 +102,24 @@ func withoutRepeatedKeys(specs []constraintSpec) (kept []constraintSpec) {
 	return kept
 }
 
-func (s *Statement) addValidated(r *catalog.Relation, constraint catalog.Constraint) error {
+func addValidated(s *Command, r *catalog.Relation, constraint catalog.Constraint) error {
 	constraint.OID = s.session().NewOID()
 	if r.Constraints = append(r.Constraints, constraint); constraint.NotValid {
 		return nil
 	}
-	return s.validate(r, &constraint)
+	return validate(s, r, &constraint)
 }
 
-func (s *Statement) addNotNull(r *catalog.Relation, column *catalog.Column, name string) error {
+func addNotNull(s *Command, r *catalog.Relation, column *catalog.Column, name string) error {
 	if r.NotNull(column.ID) != nil {
 		return nil
 	}
-	name = cmp.Or(name, s.chooseConstraintName(r, []string{column.Name}, "not_null"))
-	return s.addValidated(r, catalog.Constraint{Name: name, Kind: catalog.NotNull, Columns: []int{column.ID}})
+	name = cmp.Or(name, chooseConstraintName(s, r, []string{column.Name}, "not_null"))
+	return addValidated(s, r, catalog.Constraint{Name: name, Kind: catalog.NotNull, Columns: []int{column.ID}})
 }
 
-func (s *Statement) addCheck(r *catalog.Relation, spec constraintSpec) error {
-	condition, err := s.define(r, spec.RawExpr, planner.CheckExpr, nil)
+func addCheck(s *Command, r *catalog.Relation, spec constraintSpec) error {
+	condition, err := defineExpr(s, r, spec.RawExpr, planner.CheckExpr, nil)
 	if err != nil {
 		return err
 	}
@@ -128,31 +128,31 @@ func (s *Statement) addCheck(r *catalog.Relation, spec constraintSpec) error {
 	if len(check.Columns) == 1 {
 		about = columnNames(r, check.Columns)
 	}
-	check.Name = cmp.Or(spec.name, s.chooseConstraintName(r, about, "check"))
-	return s.addValidated(r, check)
+	check.Name = cmp.Or(spec.name, chooseConstraintName(s, r, about, "check"))
+	return addValidated(s, r, check)
 }
 
-func (s *Statement) addKey(r *catalog.Relation, spec constraintSpec) (err error) {
+func addKey(s *Command, r *catalog.Relation, spec constraintSpec) (err error) {
 	kind, word := catalog.Unique, "unique"
 	if spec.Contype == pg.ConstrType_CONSTR_PRIMARY {
 		if kind, word = catalog.PrimaryKey, "primary key"; r.PrimaryKey() != nil {
-			return manyPrimaryKeys(r).At(s.ifCreating(spec.Location))
+			return manyPrimaryKeys(r).At(ifCreating(s, spec.Location))
 		}
 	}
 	if spec.deferrable {
 		return pgerr.Unsupported("a DEFERRABLE %s constraint", word).At(spec.Location)
 	}
 	if spec.Indexname != "" {
-		return s.adoptIndex(r, spec, kind)
+		return adoptIndex(s, r, spec, kind)
 	}
 	index := catalog.Index{Name: spec.name, Method: "btree", Unique: true, NullsEqual: spec.NullsNotDistinct}
 	for i, name := range slices.Concat(spec.columns, parser.Names(spec.Including)) {
 		column := r.ColumnNamed(name)
 		switch {
-		case column == nil && kind == catalog.PrimaryKey && s.ifCreating(0) < 0:
+		case column == nil && kind == catalog.PrimaryKey && ifCreating(s, 0) < 0:
 			return noColumn(r, name)
 		case column == nil:
-			return pgerr.New(pgerr.UndefinedColumn, "column \"%s\" named in key does not exist", name).At(s.ifCreating(spec.Location))
+			return pgerr.New(pgerr.UndefinedColumn, "column \"%s\" named in key does not exist", name).At(ifCreating(s, spec.Location))
 		case i >= len(spec.columns):
 			index.Include = append(index.Include, column.ID)
 		case slices.Index(spec.columns, name) < i:
@@ -164,11 +164,11 @@ func (s *Statement) addKey(r *catalog.Relation, spec constraintSpec) (err error)
 	if index.Options, err = indexOptions(spec.Options, spec.Indexspace); err != nil {
 		return err
 	}
-	return s.addIndex(r, index, kind)
+	return addIndex(s, r, index, kind)
 }
 
 // ifCreating returns a location for the errors that have one only in CREATE TABLE.
-func (s *Statement) ifCreating(location int32) int32 {
+func ifCreating(s *Command, location int32) int32 {
 	if s.Source.Node.GetAlterTableStmt() != nil {
 		return -1
 	}
@@ -180,7 +180,7 @@ func manyPrimaryKeys(r *catalog.Relation) *pgerr.Error {
 }
 
 // constrain makes a unique index of r a constraint.
-func (s *Statement) constrain(r *catalog.Relation, index *catalog.Index, kind catalog.ConstraintKind) error {
+func constrain(s *Command, r *catalog.Relation, index *catalog.Index, kind catalog.ConstraintKind) error {
 	if r.ConstraintNamed(index.Name) != nil {
 		return constraintTaken(r, index.Name)
 	}
@@ -190,7 +190,7 @@ func (s *Statement) constrain(r *catalog.Relation, index *catalog.Index, kind ca
 	constraint := catalog.Constraint{Name: index.Name, Kind: kind, Index: index.OID}
 	for _, key := range index.Keys {
 		if constraint.Columns = append(constraint.Columns, key.Column); kind == catalog.PrimaryKey {
-			if err := s.addNotNull(r, r.Column(key.Column), ""); err != nil {
+			if err := addNotNull(s, r, r.Column(key.Column), ""); err != nil {
 				return err
 			}
 		}
@@ -201,7 +201,7 @@ func (s *Statement) constrain(r *catalog.Relation, index *catalog.Index, kind ca
 }
 
 // adoptIndex is ADD CONSTRAINT … USING INDEX.
-func (s *Statement) adoptIndex(r *catalog.Relation, spec constraintSpec, kind catalog.ConstraintKind) error {
+func adoptIndex(s *Command, r *catalog.Relation, spec constraintSpec, kind catalog.ConstraintKind) error {
 	index := r.IndexNamed(spec.Indexname)
 	refuse := func(format string) error {
 		return pgerr.New(pgerr.WrongObjectType, format, spec.Indexname).At(spec.Location).
@@ -226,7 +226,7 @@ func (s *Statement) adoptIndex(r *catalog.Relation, spec constraintSpec, kind ca
 		}
 		index.Name = spec.name
 	}
-	return s.constrain(r, index, kind)
+	return constrain(s, r, index, kind)
 }
 
 func foreignKeyColumns(r *catalog.Relation, names []string) (ids []int, err error) {
@@ -240,7 +240,7 @@ func foreignKeyColumns(r *catalog.Relation, names []string) (ids []int, err erro
 	return ids, nil
 }
 
-func (s *Statement) addForeignKey(r *catalog.Relation, spec constraintSpec) error {
+func addForeignKey(s *Command, r *catalog.Relation, spec constraintSpec) error {
 	s.put(r) // It may refer to itself.
 	parent, err := s.open(spec.Pktable, lock.ShareRowExclusive)
 	if err != nil {
@@ -254,7 +254,7 @@ func (s *Statement) addForeignKey(r *catalog.Relation, spec constraintSpec) erro
 		OnDelete: catalog.Action(spec.FkDelAction), Deferrable: spec.deferrable, Deferred: spec.deferred,
 	}
 	key := catalog.Constraint{Kind: catalog.ForeignKey, References: to, NotValid: spec.notValid}
-	key.Name = cmp.Or(spec.name, s.chooseConstraintName(r, spec.columns, "fkey"))
+	key.Name = cmp.Or(spec.name, chooseConstraintName(s, r, spec.columns, "fkey"))
 	if key.Columns, err = foreignKeyColumns(r, spec.columns); err != nil {
 		return err
 	}
@@ -273,7 +273,7 @@ func (s *Statement) addForeignKey(r *catalog.Relation, spec constraintSpec) erro
 	if parent.OID != r.OID {
 		s.put(parent.Relation) // Writers that know the parent without this key must start again.
 	}
-	return s.addValidated(r, key)
+	return addValidated(s, r, key)
 }
 
 func checkReferable(r *catalog.Relation, parent found) error {
@@ -354,7 +354,7 @@ func checkForeignKey(child, parent *catalog.Relation, key *catalog.Constraint) e
 	return nil
 }
 
-func (s *Statement) setConstraints(stmt *pg.ConstraintsSetStmt) error {
+func setConstraints(s *Command, stmt *pg.ConstraintsSetStmt) error {
 	if !s.InBlock {
 		s.notice(pgerr.NoActiveSQLTransaction, "SET CONSTRAINTS can only be used in transaction blocks")
 	}
@@ -381,5 +381,5 @@ func (s *Statement) setConstraints(stmt *pg.ConstraintsSetStmt) error {
 			return pgerr.New(pgerr.UndefinedObject, "constraint \"%s\" does not exist", name.Relname)
 		}
 	}
-	return s.SetConstraints(s.Context, oids, stmt.Deferred)
+	return s.Tables.SetConstraints(s.Context, oids, stmt.Deferred)
 }

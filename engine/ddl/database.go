@@ -33,22 +33,22 @@ func noDatabase(name string) *pgerr.Error {
 }
 
 // openDatabase locks the name of a database, and returns a copy of it, or nil if there is none.
-func (s *Statement) openDatabase(name string) (*catalog.Database, error) {
+func openDatabase(s *Command, name string) (*catalog.Database, error) {
 	if err := s.lock(catalog.DatabaseNameLock(name), lock.AccessExclusive); err != nil || s.Catalog.DatabaseNamed(name) == nil {
 		return nil, err
 	}
 	return new(*s.Catalog.DatabaseNamed(name)), nil
 }
 
-func (s *Statement) needDatabaseName(name string) error {
-	existing, err := s.openDatabase(name)
+func needDatabaseName(s *Command, name string) error {
+	existing, err := openDatabase(s, name)
 	if existing != nil || name == "template0" || name == "template1" {
 		return pgerr.New(pgerr.DuplicateDatabase, "database \"%s\" already exists", name)
 	}
 	return err
 }
 
-func (s *Statement) createDatabase(stmt *pg.CreatedbStmt) error {
+func createDatabase(s *Command, stmt *pg.CreatedbStmt) error {
 	if err := s.outsideBlock("CREATE DATABASE"); err != nil {
 		return err
 	}
@@ -68,7 +68,7 @@ func (s *Statement) createDatabase(stmt *pg.CreatedbStmt) error {
 			return err
 		}
 	}
-	if err := s.needDatabaseName(stmt.Dbname); err != nil {
+	if err := needDatabaseName(s, stmt.Dbname); err != nil {
 		return err
 	}
 	s.session().CreateDatabase(s.Txn, stmt.Dbname)
@@ -76,7 +76,7 @@ func (s *Statement) createDatabase(stmt *pg.CreatedbStmt) error {
 }
 
 // vacate waits for the sessions in a database to end, and keeps new ones out.
-func (s *Statement) vacate(database *catalog.Database, force bool) error {
+func vacate(s *Command, database *catalog.Database, force bool) error {
 	s.session().CountOthers(database.OID, force)
 	_, err := s.Txn.Lock(lock.Wait{Context: s.Context.Context, Timeout: leavingTime}, catalog.DatabaseLock(database.OID), lock.AccessExclusive)
 	if s.refresh(); !pgerr.Is(err, pgerr.LockNotAvailable) {
@@ -89,11 +89,11 @@ func (s *Statement) vacate(database *catalog.Database, force bool) error {
 	return inUse.WithDetail("There is 1 other session using the database.")
 }
 
-func (s *Statement) dropDatabase(stmt *pg.DropdbStmt) error {
+func dropDatabase(s *Command, stmt *pg.DropdbStmt) error {
 	if err := s.outsideBlock("DROP DATABASE"); err != nil {
 		return err
 	}
-	database, err := s.openDatabase(stmt.Dbname)
+	database, err := openDatabase(s, stmt.Dbname)
 	switch {
 	case err != nil:
 		return err
@@ -102,14 +102,14 @@ func (s *Statement) dropDatabase(stmt *pg.DropdbStmt) error {
 	case database.OID == s.Catalog.CurrentDatabase().OID:
 		return pgerr.New(pgerr.ObjectInUse, "cannot drop the currently open database")
 	}
-	if err := s.vacate(database, len(stmt.Options) > 0); err != nil {
+	if err := vacate(s, database, len(stmt.Options) > 0); err != nil {
 		return err
 	}
 	return s.Catalog.DropDatabase(s.Txn, s.wait(), database)
 }
 
-func (s *Statement) renameDatabase(from, to string) error {
-	database, err := s.openDatabase(from)
+func renameDatabase(s *Command, from, to string) error {
+	database, err := openDatabase(s, from)
 	switch {
 	case err != nil:
 		return err
@@ -118,8 +118,8 @@ func (s *Statement) renameDatabase(from, to string) error {
 	case database.OID == s.Catalog.CurrentDatabase().OID:
 		return pgerr.New(pgerr.FeatureNotSupported, "current database cannot be renamed")
 	}
-	if err = s.needDatabaseName(to); err == nil {
-		err = s.vacate(database, false)
+	if err = needDatabaseName(s, to); err == nil {
+		err = vacate(s, database, false)
 	}
 	if err == nil {
 		database.Name = to
@@ -128,7 +128,7 @@ func (s *Statement) renameDatabase(from, to string) error {
 	return err
 }
 
-func (s *Statement) needSchemaName(name string, skip bool) (free bool, err error) {
+func needSchemaName(s *Command, name string, skip bool) (free bool, err error) {
 	if strings.HasPrefix(name, "pg_") {
 		return false, pgerr.New(pgerr.ReservedName, "unacceptable schema name \"%s\"", name).
 			WithDetail("The prefix \"pg_\" is reserved for system schemas.")
@@ -144,7 +144,7 @@ func (s *Statement) needSchemaName(name string, skip bool) (free bool, err error
 	return true, nil
 }
 
-func (s *Statement) createSchema(stmt *pg.CreateSchemaStmt) error {
+func createSchema(s *Command, stmt *pg.CreateSchemaStmt) error {
 	if len(stmt.SchemaElts) > 0 {
 		return pgerr.Unsupported("CREATE SCHEMA with objects inside it").WithHint("Create them with statements of their own.")
 	}
@@ -152,7 +152,7 @@ func (s *Statement) createSchema(stmt *pg.CreateSchemaStmt) error {
 		return err
 	}
 	name := cmp.Or(stmt.Schemaname, stmt.Authrole.GetRolename(), s.User)
-	free, err := s.needSchemaName(name, stmt.IfNotExists)
+	free, err := needSchemaName(s, name, stmt.IfNotExists)
 	if free {
 		s.session().PutSchema(s.Txn, &catalog.Schema{OID: s.session().NewOID(), Name: name})
 	}
@@ -160,7 +160,7 @@ func (s *Statement) createSchema(stmt *pg.CreateSchemaStmt) error {
 }
 
 // alterSchema locks a schema of the user's, and puts it with a change.
-func (s *Statement) alterSchema(name string, mode lock.Mode, change func(*catalog.Schema) error) error {
+func alterSchema(s *Command, name string, mode lock.Mode, change func(*catalog.Schema) error) error {
 	schema, err := s.openSchema(name, mode)
 	switch {
 	case err != nil:
@@ -177,7 +177,7 @@ func (s *Statement) alterSchema(name string, mode lock.Mode, change func(*catalo
 	return err
 }
 
-func (s *Statement) setOwner(stmt *pg.AlterOwnerStmt) error {
+func setOwner(s *Command, stmt *pg.AlterOwnerStmt) error {
 	switch name := stmt.Object.GetString_().GetSval(); {
 	case stmt.ObjectType != pg.ObjectType_OBJECT_SCHEMA && stmt.ObjectType != pg.ObjectType_OBJECT_DATABASE:
 		return pgerr.Unsupported("%s", s.tag)

@@ -24,17 +24,23 @@ import (
 	"github.com/orieldb/oriel/sql/types"
 )
 
-// Statement is one statement, with what it needs from its session. While it runs, its View and
-// Catalog, and the Planner's, move on to show each step that it has taken.
-type Statement struct {
-	*dml.Statement
+// Command is a running statement, with what it needs from its session. Its methods lock, find and
+// put objects; the work of each kind of statement is in plain functions that take it. While it runs,
+// its View and Catalog, and those of Tables and Planner, move on to show each step that it has taken.
+type Command struct {
+	// Tables reads and writes rows, through the same View and Catalog.
+	Tables  *dml.Access
+	Txn     *kv.Txn
+	View    *kv.View
+	Catalog *catalog.Catalog
+
 	Source  *parser.Statement
 	Planner *planner.Planner
 	Context *eval.Context
 	// Params are the types of the parameters that the query of a CREATE TABLE AS may use.
 	Params []*types.Type
-	// Open starts a query, which reads through the embedded statement.
-	Open func(*plan.Statement) (*flow.Source, error)
+	// Open starts a query, which reads through Tables.
+	Open func(*plan.Plan) (*flow.Source, error)
 	// Notice sends a NOTICE, or a WARNING if the code is that of one.
 	Notice func(*pgerr.Error)
 	User   string
@@ -49,13 +55,13 @@ type Statement struct {
 
 type handler struct {
 	tag string
-	run func(*Statement) error
+	run func(*Command) error
 	// harmless statements are allowed in a read-only transaction.
 	harmless bool
 }
 
-func handle[T any](tag string, run func(*Statement, T) error, node T) handler {
-	return handler{tag: tag, run: func(s *Statement) error { return run(s, node) }}
+func handle[T any](tag string, run func(*Command, T) error, node T) handler {
+	return handler{tag: tag, run: func(s *Command) error { return run(s, node) }}
 }
 
 func (h handler) readOnly() handler {
@@ -66,59 +72,59 @@ func (h handler) readOnly() handler {
 func handlerOf(node *pg.Node) handler {
 	switch n := node.Node.(type) {
 	case *pg.Node_CreateStmt:
-		return handle("CREATE TABLE", (*Statement).createTable, n.CreateStmt)
+		return handle("CREATE TABLE", createTable, n.CreateStmt)
 	case *pg.Node_CreateTableAsStmt:
 		if n.CreateTableAsStmt.Objtype == pg.ObjectType_OBJECT_MATVIEW {
-			return handle("CREATE MATERIALIZED VIEW", (*Statement).createTableAs, n.CreateTableAsStmt)
+			return handle("CREATE MATERIALIZED VIEW", createTableAs, n.CreateTableAsStmt)
 		}
-		return handle("CREATE TABLE AS", (*Statement).createTableAs, n.CreateTableAsStmt)
+		return handle("CREATE TABLE AS", createTableAs, n.CreateTableAsStmt)
 	case *pg.Node_SelectStmt:
 		if firstBranch(node).IntoClause != nil {
-			return handle("SELECT INTO", (*Statement).selectInto, node)
+			return handle("SELECT INTO", selectInto, node)
 		}
 	case *pg.Node_ViewStmt:
-		return handle("CREATE VIEW", (*Statement).createView, n.ViewStmt)
+		return handle("CREATE VIEW", createView, n.ViewStmt)
 	case *pg.Node_RefreshMatViewStmt:
-		return handle("REFRESH MATERIALIZED VIEW", (*Statement).refreshView, n.RefreshMatViewStmt)
+		return handle("REFRESH MATERIALIZED VIEW", refreshView, n.RefreshMatViewStmt)
 	case *pg.Node_IndexStmt:
-		return handle("CREATE INDEX", (*Statement).createIndex, n.IndexStmt)
+		return handle("CREATE INDEX", createIndex, n.IndexStmt)
 	case *pg.Node_CreateSeqStmt:
-		return handle("CREATE SEQUENCE", (*Statement).createSequence, n.CreateSeqStmt)
+		return handle("CREATE SEQUENCE", createSequence, n.CreateSeqStmt)
 	case *pg.Node_AlterSeqStmt:
-		return handle("ALTER SEQUENCE", (*Statement).alterSequence, n.AlterSeqStmt)
+		return handle("ALTER SEQUENCE", alterSequence, n.AlterSeqStmt)
 	case *pg.Node_CreateSchemaStmt:
-		return handle("CREATE SCHEMA", (*Statement).createSchema, n.CreateSchemaStmt)
+		return handle("CREATE SCHEMA", createSchema, n.CreateSchemaStmt)
 	case *pg.Node_CreatedbStmt:
-		return handle("CREATE DATABASE", (*Statement).createDatabase, n.CreatedbStmt)
+		return handle("CREATE DATABASE", createDatabase, n.CreatedbStmt)
 	case *pg.Node_DropdbStmt:
-		return handle("DROP DATABASE", (*Statement).dropDatabase, n.DropdbStmt)
+		return handle("DROP DATABASE", dropDatabase, n.DropdbStmt)
 	case *pg.Node_DropStmt:
-		return handle("DROP "+objectName(n.DropStmt.RemoveType), (*Statement).drop, n.DropStmt)
+		return handle("DROP "+objectName(n.DropStmt.RemoveType), dropNamed, n.DropStmt)
 	case *pg.Node_AlterTableStmt:
-		return handle("ALTER "+objectName(n.AlterTableStmt.Objtype), (*Statement).alterTable, n.AlterTableStmt)
+		return handle("ALTER "+objectName(n.AlterTableStmt.Objtype), alterTable, n.AlterTableStmt)
 	case *pg.Node_RenameStmt:
-		return handle("ALTER "+objectName(renamedIn(n.RenameStmt)), (*Statement).rename, n.RenameStmt)
+		return handle("ALTER "+objectName(renamedIn(n.RenameStmt)), renameObject, n.RenameStmt)
 	case *pg.Node_AlterObjectSchemaStmt:
-		return handle("ALTER "+objectName(n.AlterObjectSchemaStmt.ObjectType), (*Statement).setSchema, n.AlterObjectSchemaStmt)
+		return handle("ALTER "+objectName(n.AlterObjectSchemaStmt.ObjectType), setSchema, n.AlterObjectSchemaStmt)
 	case *pg.Node_AlterOwnerStmt:
-		return handle("ALTER "+objectName(n.AlterOwnerStmt.ObjectType), (*Statement).setOwner, n.AlterOwnerStmt)
+		return handle("ALTER "+objectName(n.AlterOwnerStmt.ObjectType), setOwner, n.AlterOwnerStmt)
 	case *pg.Node_CommentStmt:
-		return handle("COMMENT", (*Statement).comment, n.CommentStmt)
+		return handle("COMMENT", setComment, n.CommentStmt)
 	case *pg.Node_TruncateStmt:
-		return handle("TRUNCATE TABLE", (*Statement).truncate, n.TruncateStmt)
+		return handle("TRUNCATE TABLE", truncate, n.TruncateStmt)
 	case *pg.Node_LockStmt:
-		return handle("LOCK TABLE", (*Statement).lockTables, n.LockStmt).readOnly()
+		return handle("LOCK TABLE", lockTables, n.LockStmt).readOnly()
 	case *pg.Node_ClusterStmt:
-		return handle("CLUSTER", (*Statement).cluster, n.ClusterStmt).readOnly()
+		return handle("CLUSTER", clusterTable, n.ClusterStmt).readOnly()
 	case *pg.Node_ReindexStmt:
-		return handle("REINDEX", (*Statement).reindex, n.ReindexStmt).readOnly()
+		return handle("REINDEX", reindex, n.ReindexStmt).readOnly()
 	case *pg.Node_VacuumStmt:
 		if n.VacuumStmt.IsVacuumcmd {
-			return handle("VACUUM", (*Statement).vacuum, n.VacuumStmt).readOnly()
+			return handle("VACUUM", vacuum, n.VacuumStmt).readOnly()
 		}
-		return handle("ANALYZE", (*Statement).vacuum, n.VacuumStmt).readOnly()
+		return handle("ANALYZE", vacuum, n.VacuumStmt).readOnly()
 	case *pg.Node_ConstraintsSetStmt:
-		return handle("SET CONSTRAINTS", (*Statement).setConstraints, n.ConstraintsSetStmt).readOnly()
+		return handle("SET CONSTRAINTS", setConstraints, n.ConstraintsSetStmt).readOnly()
 	}
 	return handler{}
 }
@@ -144,9 +150,9 @@ func objectName(kind pg.ObjectType) string {
 func Handles(node *pg.Node) bool { return handlerOf(node).run != nil }
 
 // Run runs a statement, and returns its command tag.
-func Run(s *Statement) (tag string, err error) {
+func Run(s *Command) (tag string, err error) {
 	h := handlerOf(s.Source.Node)
-	if s.ReadOnly && !h.harmless {
+	if s.Tables.ReadOnly && !h.harmless {
 		return "", pgerr.New(pgerr.ReadOnlySQLTransaction, "cannot execute %s in a read-only transaction", h.tag)
 	}
 	s.tag = h.tag
@@ -154,32 +160,40 @@ func Run(s *Statement) (tag string, err error) {
 	return s.tag, err
 }
 
-func (s *Statement) within(run func(*Statement) error) error {
-	view, before, planning := s.View, s.Catalog, s.Planner.Catalog
+func (s *Command) within(run func(*Command) error) error {
+	view, before := s.Tables.View, s.Tables.Catalog
+	s.Txn, s.Catalog = s.Tables.Txn, before
 	defer func() {
 		s.own.Release()
-		s.own, s.View, s.Catalog, s.Planner.Catalog = nil, view, before, planning
+		s.own = nil
+		s.use(view, before)
 	}()
 	s.refresh()
 	return run(s)
 }
 
-func (s *Statement) look(view *kv.View) {
+func (s *Command) look(view *kv.View) {
 	if s.own != nil {
 		s.own.Release()
 	}
-	s.own, s.View, s.Catalog = view, view, s.Catalog.At(view)
-	s.Planner.Catalog = s.Catalog
+	s.own = view
+	s.use(view, s.Catalog.At(view))
 }
 
-func (s *Statement) refresh() { s.look(s.Txn.Latest()) }
+func (s *Command) use(view *kv.View, objects *catalog.Catalog) {
+	s.View, s.Catalog = view, objects
+	s.Tables.View, s.Tables.Catalog = view, objects
+	s.Planner.Catalog = objects
+}
 
-func (s *Statement) session() *catalog.Session { return s.Catalog.Session }
+func (s *Command) refresh() { s.look(s.Txn.Latest()) }
 
-func (s *Statement) wait() lock.Wait { return s.Wait(s.Context) }
+func (s *Command) session() *catalog.Session { return s.Catalog.Session }
+
+func (s *Command) wait() lock.Wait { return s.Tables.Wait(s.Context) }
 
 // lock takes a lock, and then sees what its last holder committed.
-func (s *Statement) lock(object lock.Object, mode lock.Mode) error {
+func (s *Command) lock(object lock.Object, mode lock.Mode) error {
 	fresh, err := s.Txn.Lock(s.wait(), object, mode)
 	if fresh {
 		s.refresh()
@@ -187,17 +201,17 @@ func (s *Statement) lock(object lock.Object, mode lock.Mode) error {
 	return err
 }
 
-func (s *Statement) put(r *catalog.Relation) {
+func (s *Command) put(r *catalog.Relation) {
 	s.session().PutRelation(s.Txn, r)
 	s.refresh()
 }
 
-func (s *Statement) notice(code pgerr.Code, format string, args ...any) {
+func (s *Command) notice(code pgerr.Code, format string, args ...any) {
 	s.Notice(pgerr.New(code, format, args...))
 }
 
 // orSkip turns an error into the notice of IF EXISTS or IF NOT EXISTS, if one of those was given.
-func (s *Statement) orSkip(skip bool, err *pgerr.Error) error {
+func (s *Command) orSkip(skip bool, err *pgerr.Error) error {
 	if !skip {
 		return err
 	}
@@ -209,7 +223,7 @@ func (s *Statement) orSkip(skip bool, err *pgerr.Error) error {
 	return nil
 }
 
-func (s *Statement) outsideBlock(command string) error {
+func (s *Command) outsideBlock(command string) error {
 	if s.InBlock {
 		return pgerr.New(pgerr.ActiveSQLTransaction, "%s cannot run inside a transaction block", command)
 	}
@@ -223,9 +237,9 @@ func HasCommitWork(session *catalog.Session, deferred *dml.Deferred) bool {
 
 // BeforeCommit checks deferred constraints, and does the ON COMMIT actions of temporary tables.
 // It needs no Source. If it fails, the transaction must be rolled back.
-func BeforeCommit(s *Statement) error {
-	return s.within(func(s *Statement) error {
-		if err := s.SetConstraints(s.Context, nil, false); err != nil {
+func BeforeCommit(s *Command) error {
+	return s.within(func(s *Command) error {
+		if err := s.Tables.SetConstraints(s.Context, nil, false); err != nil {
 			return err
 		}
 		var doomed []object
@@ -238,22 +252,22 @@ func BeforeCommit(s *Statement) error {
 				}
 			}
 		}
-		return s.dropObjects(doomed, quietly)
+		return dropObjects(s, doomed, quietly)
 	})
 }
 
 // DiscardTemp drops the session's temporary relations. It needs no Source.
-func DiscardTemp(s *Statement) error {
-	return s.within(func(s *Statement) error {
+func DiscardTemp(s *Command) error {
+	return s.within(func(s *Command) error {
 		var doomed []object
 		for _, r := range s.temporaryRelations() {
 			doomed = append(doomed, relationObject(r.OID))
 		}
-		return s.dropObjects(doomed, quietly)
+		return dropObjects(s, doomed, quietly)
 	})
 }
 
-func (s *Statement) temporaryRelations() []*catalog.Relation {
+func (s *Command) temporaryRelations() []*catalog.Relation {
 	if schema := s.Catalog.SchemaNamed(catalog.TempAlias); schema != nil {
 		return catalog.Dependents[*catalog.Relation](s.Catalog, schema.OID)
 	}

@@ -20,10 +20,12 @@ const (
 	indexKind
 	columnKind
 	relationKind
+	// standaloneKind is any catalog.Standalone.
+	standaloneKind
 	schemaKind
 )
 
-// object is something that can be dropped: a schema, a relation, or a part of one, which is given
+// object is something that can be dropped: a whole object, or a part of a relation, which is given
 // by its OID or, for a column or its default, by the column's ID.
 type object struct {
 	kind objectKind
@@ -40,15 +42,18 @@ type dependent struct {
 }
 
 // describe names an object as messages do.
-func (s *Statement) describe(o object) string {
+func describe(s *Command, o object) string {
 	if o.kind == schemaKind {
 		return "schema " + s.Catalog.Schema(o.oid).Name
 	}
+	if o.kind == standaloneKind {
+		return catalog.Get[catalog.Standalone](s.Catalog, o.oid).Describe(s.Catalog)
+	}
 	r := s.Catalog.ByOID(o.oid)
-	relation := catalog.KindName(r.Kind) + " " + s.qualified(r, r.Name)
+	relation := catalog.KindName(r.Kind) + " " + qualifiedName(s, r, r.Name)
 	switch o.kind {
 	case indexKind:
-		return "index " + s.qualified(r, r.Index(types.OID(o.part)).Name)
+		return "index " + qualifiedName(s, r, r.Index(types.OID(o.part)).Name)
 	case constraintKind:
 		at := slices.IndexFunc(r.Constraints, func(c catalog.Constraint) bool { return int(c.OID) == o.part })
 		return "constraint " + r.Constraints[at].Name + " on " + relation
@@ -61,24 +66,8 @@ func (s *Statement) describe(o object) string {
 	}
 }
 
-// mentions reports whether some SQL, which may be nil, needs a relation, an index or a column.
-func mentions(sql *plan.StoredSQL, o object) bool {
-	return sql != nil && slices.ContainsFunc(sql.Relations, func(bound plan.BoundRelation) bool {
-		switch o.kind {
-		case relationKind:
-			return bound.OID == o.oid
-		case indexKind:
-			return int(bound.OID) == o.part
-		case columnKind:
-			return bound.OID == o.oid && slices.ContainsFunc(bound.Columns, func(c plan.BoundColumn) bool { return c.ID == o.part && c.Used })
-		default:
-			return false
-		}
-	})
-}
-
 // groupsByKey reports whether a query, which may be nil, selects ungrouped columns on the strength of a constraint.
-func (s *Statement) groupsByKey(query *plan.StoredSQL, o object) bool {
+func groupsByKey(s *Command, query *plan.StoredSQL, o object) bool {
 	if query == nil || o.kind != constraintKind {
 		return false
 	}
@@ -100,56 +89,113 @@ func indexUses(index *catalog.Index, column int) bool {
 		})
 }
 
-// relationsAround returns the relations in which a dependent of o can be, in order of OID.
-func (s *Statement) relationsAround(o object) []*catalog.Relation {
-	around := catalog.Dependents[*catalog.Relation](s.Catalog, o.oid)
-	if o.kind == indexKind {
-		around = append(around, catalog.Dependents[*catalog.Relation](s.Catalog, types.OID(o.part))...)
-	}
-	own := s.Catalog.ByOID(o.oid)
-	if own != nil {
-		around = append(around, own)
-	}
-	slices.SortFunc(around, func(a, b *catalog.Relation) int { return cmp.Compare(a.OID, b.OID) })
-	return slices.Compact(around)
+// target is an object whose dependents are sought, with the OIDs by which others can use it.
+type target struct {
+	object
+	oids []types.OID
 }
 
-func (s *Statement) dependentsOf(o object) (list []dependent) {
-	for _, r := range s.relationsAround(o) {
-		if o.kind == schemaKind {
+func targetOf(s *Command, o object) target {
+	switch o.kind {
+	case relationKind, standaloneKind, schemaKind:
+		return target{o, catalog.OIDsOf(catalog.Get[catalog.Object](s.Catalog, o.oid))}
+	case indexKind:
+		return target{o, []types.OID{types.OID(o.part)}}
+	}
+	return target{object: o}
+}
+
+func (t target) among(used []types.OID) bool {
+	return slices.ContainsFunc(used, func(oid types.OID) bool { return slices.Contains(t.oids, oid) })
+}
+
+// neededBy reports whether some SQL, which may be nil, needs the target.
+func (t target) neededBy(sql *plan.StoredSQL) bool {
+	if t.kind != columnKind {
+		return t.among(catalog.AppendUses(nil, sql))
+	}
+	isUsed := func(c plan.BoundColumn) bool { return c.ID == t.part && c.Used }
+	return sql != nil && slices.ContainsFunc(sql.Relations, func(bound plan.BoundRelation) bool {
+		return bound.OID == t.oid && slices.ContainsFunc(bound.Columns, isUsed)
+	})
+}
+
+// candidates returns the objects in which a dependent of the target can be, in order of OID.
+func (t target) candidates(c *catalog.Catalog) []catalog.Object {
+	var list []catalog.Object
+	for _, oid := range append(t.oids, t.oid) {
+		list = append(list, catalog.Dependents[catalog.Object](c, oid)...)
+	}
+	own := c.ByOID(t.oid)
+	if own != nil {
+		list = append(list, own)
+	}
+	slices.SortFunc(list, func(a, b catalog.Object) int { return cmp.Compare(a.ID(), b.ID()) })
+	return slices.Compact(list)
+}
+
+func dependentsOf(s *Command, o object) (list []dependent) {
+	if catalog.Get[catalog.Object](s.Catalog, o.oid) == nil {
+		return nil // It was dropped while this statement waited for its lock.
+	}
+	t := targetOf(s, o)
+	for _, candidate := range t.candidates(s.Catalog) {
+		r, isRelation := candidate.(*catalog.Relation)
+		switch {
+		case isRelation && o.kind == schemaKind:
 			if r.Schema == o.oid {
 				list = append(list, dependent{relationObject(r.OID), false})
 			}
-			continue
-		}
-		if r.OID == o.oid {
-			list = append(list, partsNeeding(r, o)...)
-		}
-		if q := r.Sequence; q != nil && q.OwnerTable == o.oid && (o.kind == relationKind || o.kind == columnKind && q.OwnerColumn == o.part) {
-			list = append(list, dependent{relationObject(r.OID), true})
-		}
-		if mentions(r.Definition, o) || s.groupsByKey(r.Definition, o) {
-			list = append(list, dependent{relationObject(r.OID), false})
-		}
-		for _, column := range r.Columns {
-			if mentions(column.Default, o) {
-				list = append(list, dependent{object{defaultKind, r.OID, column.ID}, false})
-			} else if mentions(column.Generated, o) {
-				list = append(list, dependent{object{columnKind, r.OID, column.ID}, false})
-			}
-		}
-		for i := range r.Constraints {
-			if c := &r.Constraints[i]; mentions(c.Condition, o) || refersTo(c, o) {
-				list = append(list, dependent{object{constraintKind, r.OID, int(c.OID)}, false})
-			}
+		case isRelation:
+			list = append(list, dependentsIn(s, r, t)...)
+		case candidate.ID() != o.oid && t.among(candidate.Uses()):
+			list = append(list, dependent{object{kind: standaloneKind, oid: candidate.ID()}, false})
 		}
 	}
-	slices.SortStableFunc(list, func(a, b dependent) int { return s.age(a.object) - s.age(b.object) })
+	slices.SortStableFunc(list, func(a, b dependent) int { return ageOf(s, a.object) - ageOf(s, b.object) })
 	return list
 }
 
-// age orders objects as they were created, which is how messages list them.
-func (s *Statement) age(o object) int {
+// dependentsIn returns what needs the target, of a relation and its parts.
+func dependentsIn(s *Command, r *catalog.Relation, t target) (list []dependent) {
+	add := func(o object) { list = append(list, dependent{o, false}) }
+	if r.OID == t.oid {
+		list = partsNeeding(r, t.object)
+	}
+	q := r.Sequence
+	if q != nil && q.OwnerTable == t.oid && (t.kind == relationKind || t.kind == columnKind && q.OwnerColumn == t.part) {
+		list = append(list, dependent{relationObject(r.OID), true})
+	}
+	if t.neededBy(r.Definition) || groupsByKey(s, r.Definition, t.object) {
+		add(relationObject(r.OID))
+	}
+	for _, column := range r.Columns {
+		switch hasType := slices.Contains(t.oids, column.TypeOID); {
+		case hasType && r.Definition != nil:
+			add(relationObject(r.OID))
+		case hasType || t.neededBy(column.Generated):
+			add(object{columnKind, r.OID, column.ID})
+		case t.neededBy(column.Default):
+			add(object{defaultKind, r.OID, column.ID})
+		}
+	}
+	for i := range r.Constraints {
+		c := &r.Constraints[i]
+		if t.neededBy(c.Condition) || refersTo(c, t.object) {
+			add(object{constraintKind, r.OID, int(c.OID)})
+		}
+	}
+	for _, index := range r.Indexes {
+		inKey := slices.ContainsFunc(index.Keys, func(key catalog.IndexKey) bool { return t.neededBy(key.Expr) })
+		if inKey || t.neededBy(index.Predicate) {
+			add(object{indexKind, r.OID, int(index.OID)})
+		}
+	}
+	return list
+}
+
+// ageOf orders objects as they were created, which is how messages list them.
+func ageOf(s *Command, o object) int {
 	switch r := s.Catalog.ByOID(o.oid); {
 	case o.kind == constraintKind || o.kind == indexKind:
 		return o.part

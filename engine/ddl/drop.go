@@ -30,7 +30,7 @@ func modeOf(behavior pg.DropBehavior) dropMode {
 	return restrict
 }
 
-func (s *Statement) drop(stmt *pg.DropStmt) error {
+func dropNamed(s *Command, stmt *pg.DropStmt) error {
 	kind, isRelation := relationKinds[stmt.RemoveType]
 	if !isRelation && stmt.RemoveType != pg.ObjectType_OBJECT_SCHEMA {
 		return pgerr.Unsupported("%s", s.tag)
@@ -45,9 +45,9 @@ func (s *Statement) drop(stmt *pg.DropStmt) error {
 		var o *object
 		var err error
 		if isRelation {
-			o, err = s.relationToDrop(node.GetList().Items, kind, stmt.MissingOk)
+			o, err = relationToDrop(s, node.GetList().Items, kind, stmt.MissingOk)
 		} else {
-			o, err = s.schemaToDrop(node.GetString_().Sval, stmt.MissingOk)
+			o, err = schemaToDrop(s, node.GetString_().Sval, stmt.MissingOk)
 		}
 		if err != nil {
 			return err
@@ -56,10 +56,10 @@ func (s *Statement) drop(stmt *pg.DropStmt) error {
 			doomed = append(doomed, *o)
 		}
 	}
-	return s.dropObjects(doomed, modeOf(stmt.Behavior))
+	return dropObjects(s, doomed, modeOf(stmt.Behavior))
 }
 
-func (s *Statement) schemaToDrop(name string, ifExists bool) (*object, error) {
+func schemaToDrop(s *Command, name string, ifExists bool) (*object, error) {
 	schema, err := s.openSchema(name, lock.AccessExclusive)
 	switch {
 	case err != nil:
@@ -72,7 +72,7 @@ func (s *Statement) schemaToDrop(name string, ifExists bool) (*object, error) {
 	return &object{kind: schemaKind, oid: schema.OID}, nil
 }
 
-func (s *Statement) relationToDrop(parts []*pg.Node, kind plan.RelationKind, ifExists bool) (*object, error) {
+func relationToDrop(s *Command, parts []*pg.Node, kind plan.RelationKind, ifExists bool) (*object, error) {
 	name, err := nameOf(parts)
 	if err != nil {
 		return nil, err
@@ -102,8 +102,8 @@ func (s *Statement) relationToDrop(parts []*pg.Node, kind plan.RelationKind, ifE
 		owner = object{columnKind, q.OwnerTable, q.OwnerColumn}
 	}
 	if owner.oid != 0 {
-		return nil, pgerr.New(pgerr.DependentObjectsStillExist, "cannot drop %s because %s requires it", s.describe(o), s.describe(owner)).
-			WithHint("You can drop %s instead.", s.describe(owner))
+		return nil, pgerr.New(pgerr.DependentObjectsStillExist, "cannot drop %s because %s requires it", describe(s, o), describe(s, owner)).
+			WithHint("You can drop %s instead.", describe(s, owner))
 	}
 	return &o, nil
 }
@@ -116,7 +116,7 @@ type doom struct {
 	seen  map[object]bool
 }
 
-func (s *Statement) condemn(d *doom, o object) error {
+func condemn(s *Command, d *doom, o object) error {
 	if err := s.lock(s.session().ObjectLock(o.oid), lock.AccessExclusive); err != nil {
 		return err
 	}
@@ -124,21 +124,21 @@ func (s *Statement) condemn(d *doom, o object) error {
 	// Each lock can bring a newer catalog, so the dependents are read again until all are locked.
 	for locked := false; !locked; {
 		before := s.Catalog.Version()
-		for _, next := range s.dependentsOf(o) {
+		for _, next := range dependentsOf(s, o) {
 			if err := s.lock(s.session().ObjectLock(next.oid), lock.AccessExclusive); err != nil {
 				return err
 			}
 		}
 		locked = s.Catalog.Version() == before
 	}
-	for _, next := range s.dependentsOf(o) {
+	for _, next := range dependentsOf(s, o) {
 		if next.automatic {
 			delete(d.needs, next.object)
 		} else if !d.seen[next.object] {
 			d.needs[next.object] = o
 		}
 		if !d.seen[next.object] {
-			if err := s.condemn(d, next.object); err != nil {
+			if err := condemn(s, d, next.object); err != nil {
 				return err
 			}
 		}
@@ -146,29 +146,29 @@ func (s *Statement) condemn(d *doom, o object) error {
 	return nil
 }
 
-func (s *Statement) dropObjects(named []object, mode dropMode) error {
+func dropObjects(s *Command, named []object, mode dropMode) error {
 	d := &doom{needs: map[object]object{}, seen: map[object]bool{}}
 	for _, o := range named {
 		if !d.seen[o] {
-			if err := s.condemn(d, o); err != nil {
+			if err := condemn(s, d, o); err != nil {
 				return err
 			}
 		}
 		delete(d.needs, o)
 	}
 	d.objects = slices.DeleteFunc(d.objects, func(o object) bool { return o.kind < relationKind && d.seen[relationObject(o.oid)] })
-	if err := s.reportDependents(d, named, mode); err != nil {
+	if err := reportDependents(s, d, named, mode); err != nil {
 		return err
 	}
 	altered := map[types.OID]*catalog.Relation{}
 	for _, o := range d.objects {
 		switch r := s.Catalog.ByOID(o.oid); o.kind {
-		case schemaKind:
-			if err := s.session().Remove(s.Txn, s.wait(), s.Catalog.Schema(o.oid)); err != nil {
+		case schemaKind, standaloneKind:
+			if err := s.session().Remove(s.Txn, s.wait(), catalog.Get[catalog.Object](s.Catalog, o.oid)); err != nil {
 				return err
 			}
 		case relationKind:
-			if err := s.checkSettled(r, "DROP TABLE"); err != nil {
+			if err := checkSettled(s, r, "DROP TABLE"); err != nil {
 				return err
 			}
 			if err := s.session().Remove(s.Txn, s.wait(), r); err != nil {
@@ -182,7 +182,7 @@ func (s *Statement) dropObjects(named []object, mode dropMode) error {
 		}
 	}
 	for _, r := range altered {
-		if err := s.store(r); err != nil {
+		if err := storeTable(s, r); err != nil {
 			return err
 		}
 	}
@@ -206,14 +206,14 @@ func removePart(r *catalog.Relation, o object) {
 }
 
 // reportDependents refuses, or announces, the objects that were not asked for.
-func (s *Statement) reportDependents(d *doom, named []object, mode dropMode) error {
+func reportDependents(s *Command, d *doom, named []object, mode dropMode) error {
 	const mostLines = 100
 	var lines []string
 	for _, o := range d.objects {
 		if need, unasked := d.needs[o]; unasked && mode == restrict {
-			lines = append(lines, s.describe(o)+" depends on "+s.describe(need))
+			lines = append(lines, describe(s, o)+" depends on "+describe(s, need))
 		} else if unasked && mode == cascade {
-			lines = append(lines, "drop cascades to "+s.describe(o))
+			lines = append(lines, "drop cascades to "+describe(s, o))
 		}
 	}
 	count := len(lines)
@@ -225,7 +225,7 @@ func (s *Statement) reportDependents(d *doom, named []object, mode dropMode) err
 	case mode == restrict:
 		message := "cannot drop desired object(s) because other objects depend on them"
 		if len(named) == 1 {
-			message = "cannot drop " + s.describe(named[0]) + " because other objects depend on it"
+			message = "cannot drop " + describe(s, named[0]) + " because other objects depend on it"
 		}
 		return pgerr.New(pgerr.DependentObjectsStillExist, "%s", message).WithDetail("%s", detail).
 			WithHint("Use DROP ... CASCADE to drop the dependent objects too.")
@@ -238,8 +238,8 @@ func (s *Statement) reportDependents(d *doom, named []object, mode dropMode) err
 }
 
 // checkSettled refuses to change a table under checks that its transaction has put off.
-func (s *Statement) checkSettled(r *catalog.Relation, command string) error {
-	if s.Deferred.Involves(r.OID) {
+func checkSettled(s *Command, r *catalog.Relation, command string) error {
+	if s.Tables.Deferred.Involves(r.OID) {
 		return pgerr.New(pgerr.ObjectInUse, "cannot %s \"%s\" because it has pending trigger events", command, r.Name)
 	}
 	return nil

@@ -25,7 +25,7 @@ func indexOptions(options []*pg.Node, tablespace string) ([]string, error) {
 	return setParameters(nil, plan.Index, options, false)
 }
 
-func (s *Statement) createIndex(stmt *pg.IndexStmt) error {
+func createIndex(s *Command, stmt *pg.IndexStmt) error {
 	if stmt.Concurrent {
 		if err := s.outsideBlock("CREATE INDEX CONCURRENTLY"); err != nil {
 			return err
@@ -47,12 +47,12 @@ func (s *Statement) createIndex(stmt *pg.IndexStmt) error {
 	r := table.Relation
 	index := catalog.Index{Name: stmt.Idxname, Method: stmt.AccessMethod, Unique: stmt.Unique, NullsEqual: stmt.NullsNotDistinct}
 	if stmt.WhereClause != nil {
-		if index.Predicate, err = s.define(r, stmt.WhereClause, planner.IndexPredicate, nil); err != nil {
+		if index.Predicate, err = defineExpr(s, r, stmt.WhereClause, planner.IndexPredicate, nil); err != nil {
 			return err
 		}
 	}
 	for i, node := range slices.Concat(stmt.IndexParams, stmt.IndexIncludingParams) {
-		key, err := s.indexKey(r, node.GetIndexElem())
+		key, err := indexKey(s, r, node.GetIndexElem())
 		switch {
 		case err != nil:
 			return err
@@ -70,10 +70,10 @@ func (s *Statement) createIndex(stmt *pg.IndexStmt) error {
 	if stmt.IfNotExists && s.Catalog.InSchema(r.Schema, index.Name) != nil {
 		return s.orSkip(true, nameTaken(index.Name))
 	}
-	return s.addIndex(r, index, "")
+	return addIndex(s, r, index, "")
 }
 
-func (s *Statement) indexKey(r *catalog.Relation, element *pg.IndexElem) (key catalog.IndexKey, err error) {
+func indexKey(s *Command, r *catalog.Relation, element *pg.IndexElem) (key catalog.IndexKey, err error) {
 	key.Descending = element.Ordering == pg.SortByDir_SORTBY_DESC
 	key.NullsFirst = element.NullsOrdering == pg.SortByNulls_SORTBY_NULLS_FIRST ||
 		key.Descending && element.NullsOrdering != pg.SortByNulls_SORTBY_NULLS_LAST
@@ -87,7 +87,7 @@ func (s *Statement) indexKey(r *catalog.Relation, element *pg.IndexElem) (key ca
 	}
 	key.Name = cmp.Or(element.Name, expressionName(element.Expr), "expr")
 	if element.Expr != nil && len(element.Expr.GetColumnRef().GetFields()) != 1 {
-		if key.Expr, err = s.define(r, element.Expr, planner.IndexExpr, nil); err != nil {
+		if key.Expr, err = defineExpr(s, r, element.Expr, planner.IndexExpr, nil); err != nil {
 			return key, err
 		}
 	} else if column := r.ColumnNamed(key.Name); column != nil {
@@ -95,10 +95,10 @@ func (s *Statement) indexKey(r *catalog.Relation, element *pg.IndexElem) (key ca
 	} else {
 		return key, pgerr.New(pgerr.UndefinedColumn, "column \"%s\" does not exist", key.Name)
 	}
-	return key, s.setKeyType(r, &key)
+	return key, setKeyType(s, r, &key)
 }
 
-func (s *Statement) setKeyType(r *catalog.Relation, key *catalog.IndexKey) error {
+func setKeyType(s *Command, r *catalog.Relation, key *catalog.IndexKey) error {
 	if key.Expr == nil {
 		key.TypeOID = r.Column(key.Column).TypeOID
 		return nil
@@ -124,7 +124,7 @@ func checkKeyTypes(index *catalog.Index) error {
 var indexLabels = map[catalog.ConstraintKind]string{"": "idx", catalog.Unique: "key", catalog.PrimaryKey: "pkey"}
 
 // addIndex names and builds an index, with a constraint if kind is one, and puts the table.
-func (s *Statement) addIndex(r *catalog.Relation, index catalog.Index, kind catalog.ConstraintKind) (err error) {
+func addIndex(s *Command, r *catalog.Relation, index catalog.Index, kind catalog.ConstraintKind) (err error) {
 	if len(index.Keys)+len(index.Include) > mostKeys {
 		return pgerr.New(pgerr.TooManyColumns, "cannot use more than %d columns in an index", mostKeys)
 	}
@@ -143,7 +143,7 @@ func (s *Statement) addIndex(r *catalog.Relation, index catalog.Index, kind cata
 		names = nil
 	}
 	if index.Name == "" {
-		index.Name, err = s.chooseRelationName(r, names, indexLabels[kind], kind != "")
+		index.Name, err = chooseRelationName(s, r, names, indexLabels[kind], kind != "")
 	} else {
 		err = s.needName(r.Schema, index.Name)
 	}
@@ -157,21 +157,21 @@ func (s *Statement) addIndex(r *catalog.Relation, index catalog.Index, kind cata
 	}
 	r.Indexes = append(r.Indexes, index)
 	if index.Hidden != 0 {
-		return s.rewrite(r, r, plan.RowOf(s.Catalog.Describe(r)), nil)
+		return rewrite(s, r, r, plan.RowOf(s.Catalog.Describe(r)), nil)
 	}
-	if err := s.store(r); err != nil || kind == "" {
+	if err := storeTable(s, r); err != nil || kind == "" {
 		return err
 	}
-	return s.constrain(r, &index, kind)
+	return constrain(s, r, &index, kind)
 }
 
-func (s *Statement) cluster(stmt *pg.ClusterStmt) error {
+func clusterTable(s *Command, stmt *pg.ClusterStmt) error {
 	if stmt.Relation == nil {
 		if err := s.outsideBlock("CLUSTER"); err != nil {
 			return err
 		}
 		// Clustered tables are kept in order; what remains to do is to merge their runs.
-		return s.vacuumAll(func(r *catalog.Relation) bool { return r.ClusteredIndex() != nil })
+		return vacuumAll(s, func(r *catalog.Relation) bool { return r.ClusteredIndex() != nil })
 	}
 	table, err := s.open(stmt.Relation, lock.AccessExclusive)
 	if err != nil {
@@ -186,18 +186,18 @@ func (s *Statement) cluster(stmt *pg.ClusterStmt) error {
 	} else if name == "" {
 		return pgerr.New(pgerr.UndefinedObject, "there is no previously clustered index for table \"%s\"", table.Name)
 	}
-	return s.clusterOn(table.Relation, name)
+	return clusterOn(s, table.Relation, name)
 }
 
-func (s *Statement) uncluster(r *catalog.Relation) error {
+func uncluster(s *Command, r *catalog.Relation) error {
 	if index := r.ClusteredIndex(); index != nil {
 		index.Clustered = false
-		return s.store(r)
+		return storeTable(s, r)
 	}
 	return nil
 }
 
-func (s *Statement) clusterOn(r *catalog.Relation, name string) error {
+func clusterOn(s *Command, r *catalog.Relation, name string) error {
 	index := r.IndexNamed(name)
 	switch {
 	case index == nil && s.Catalog.InSchema(r.Schema, name) != nil:
@@ -211,14 +211,14 @@ func (s *Statement) clusterOn(r *catalog.Relation, name string) error {
 	case slices.ContainsFunc(index.Keys, func(k catalog.IndexKey) bool { return k.Expr != nil }):
 		return pgerr.Unsupported("clustering on an expression").WithHint("Cluster on a generated column.")
 	}
-	if err := s.uncluster(r); err != nil {
+	if err := uncluster(s, r); err != nil {
 		return err
 	}
 	index.Clustered = true
-	return s.store(r)
+	return storeTable(s, r)
 }
 
-func (s *Statement) reindex(stmt *pg.ReindexStmt) error {
+func reindex(s *Command, stmt *pg.ReindexStmt) error {
 	if stmt.Relation == nil {
 		return pgerr.Unsupported("REINDEX of a schema or a database")
 	}
@@ -236,5 +236,5 @@ func (s *Statement) reindex(stmt *pg.ReindexStmt) error {
 	if err := s.Txn.AlterTable(s.wait(), f.Storage(), bare); err != nil {
 		return err
 	}
-	return s.store(f.Relation)
+	return storeTable(s, f.Relation)
 }

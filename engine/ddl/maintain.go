@@ -15,7 +15,7 @@ import (
 	"github.com/orieldb/oriel/sql/pgerr"
 )
 
-func (s *Statement) truncate(stmt *pg.TruncateStmt) error {
+func truncate(s *Command, stmt *pg.TruncateStmt) error {
 	var tables []*catalog.Relation
 	listed := func(r *catalog.Relation) bool {
 		return slices.ContainsFunc(tables, func(table *catalog.Relation) bool { return table.OID == r.OID })
@@ -49,29 +49,29 @@ func (s *Statement) truncate(stmt *pg.TruncateStmt) error {
 		}
 	}
 	for _, r := range tables {
-		if err := s.empty(r, stmt.RestartSeqs); err != nil {
+		if err := emptyTable(s, r, stmt.RestartSeqs); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *Statement) empty(r *catalog.Relation, restart bool) error {
-	if err := s.checkSettled(r, "TRUNCATE"); err != nil {
+func emptyTable(s *Command, r *catalog.Relation, restart bool) error {
+	if err := checkSettled(s, r, "TRUNCATE"); err != nil {
 		return err
 	}
 	if err := s.Txn.ResetTable(s.wait(), r.Storage(), r.StorageSchema()); err != nil || !restart {
 		return err
 	}
-	owned, err := s.ownedSequences(r.OID)
+	owned, err := ownedSequences(s, r.OID)
 	for _, sequence := range owned {
-		s.restartSequence(sequence.Sequence, kv.Position{Last: sequence.Sequence.Start})
+		restartSequence(s, sequence.Sequence, kv.Position{Last: sequence.Sequence.Start})
 		s.put(sequence)
 	}
 	return err
 }
 
-func (s *Statement) lockTables(stmt *pg.LockStmt) error {
+func lockTables(s *Command, stmt *pg.LockStmt) error {
 	if !s.InBlock {
 		return pgerr.New(pgerr.NoActiveSQLTransaction, "LOCK TABLE can only be used in transaction blocks")
 	}
@@ -86,7 +86,7 @@ func (s *Statement) lockTables(stmt *pg.LockStmt) error {
 		}
 		wait := s.wait()
 		wait.Never = stmt.Nowait
-		if err := s.lockThrough(wait, f.Relation, lock.Mode(stmt.Mode)); errors.Is(err, lock.ErrBusy) {
+		if err := lockThrough(s, wait, f.Relation, lock.Mode(stmt.Mode)); errors.Is(err, lock.ErrBusy) {
 			return pgerr.New(pgerr.LockNotAvailable, "could not obtain lock on relation \"%s\"", f.Name)
 		} else if err != nil {
 			return err
@@ -101,14 +101,14 @@ func (s *Statement) lockTables(stmt *pg.LockStmt) error {
 }
 
 // lockThrough locks a table, or a view and what it reads.
-func (s *Statement) lockThrough(wait lock.Wait, r *catalog.Relation, mode lock.Mode) error {
+func lockThrough(s *Command, wait lock.Wait, r *catalog.Relation, mode lock.Mode) error {
 	fresh, err := s.Txn.Lock(wait, s.session().ObjectLock(r.OID), mode)
 	if err != nil || !fresh || r.Kind != plan.View {
 		return err
 	}
 	for _, bound := range r.Definition.Relations {
 		if used := s.Catalog.ByOID(bound.OID); used != nil && used.Sequence == nil {
-			if err := s.lockThrough(wait, used, mode); err != nil {
+			if err := lockThrough(s, wait, used, mode); err != nil {
 				return err
 			}
 		}
@@ -122,7 +122,7 @@ var vacuumOptions = []string{
 }
 
 // vacuum also serves ANALYZE, which has only names to check: each segment keeps its own statistics.
-func (s *Statement) vacuum(stmt *pg.VacuumStmt) error {
+func vacuum(s *Command, stmt *pg.VacuumStmt) error {
 	for _, node := range stmt.Options {
 		if option := node.GetDefElem(); !slices.Contains(vacuumOptions, option.Defname) {
 			return pgerr.New(pgerr.SyntaxError, "unrecognized %s option \"%s\"", s.tag, option.Defname).At(option.Location)
@@ -152,10 +152,10 @@ func (s *Statement) vacuum(stmt *pg.VacuumStmt) error {
 			s.notice(pgerr.Warning, "skipping \"%s\" --- cannot %s non-tables or special system tables", f.name(), strings.ToLower(s.tag))
 		}
 	}
-	return s.vacuumAll(func(r *catalog.Relation) bool { return stmt.IsVacuumcmd && (len(stmt.Rels) == 0 || named[r.Storage()]) })
+	return vacuumAll(s, func(r *catalog.Relation) bool { return stmt.IsVacuumcmd && (len(stmt.Rels) == 0 || named[r.Storage()]) })
 }
 
-func (s *Statement) vacuumAll(wanted func(*catalog.Relation) bool) error {
+func vacuumAll(s *Command, wanted func(*catalog.Relation) bool) error {
 	for _, r := range s.Catalog.Relations() {
 		if r.Stored() && wanted(r) {
 			if err := s.session().Store().Vacuum(s.Context.Context, r.Storage()); err != nil {

@@ -47,25 +47,25 @@ func defaultName(table string, columns []string, label string, attempt int) stri
 }
 
 // constraintNameUsed reports whether any table in the schema of r has a constraint with a name.
-func (s *Statement) constraintNameUsed(r *catalog.Relation, name string) bool {
+func constraintNameUsed(s *Command, r *catalog.Relation, name string) bool {
 	holders := catalog.Named[*catalog.Relation](s.Catalog, catalog.Name{Space: catalog.ConstraintNames, Schema: r.Schema, Text: name})
 	isOther := func(holder *catalog.Relation) bool { return holder.OID != r.OID }
 	return r.ConstraintNamed(name) != nil || slices.ContainsFunc(holders, isOther)
 }
 
-func (s *Statement) chooseConstraintName(r *catalog.Relation, columns []string, label string) string {
+func chooseConstraintName(s *Command, r *catalog.Relation, columns []string, label string) string {
 	for attempt := 0; ; attempt++ {
-		if name := defaultName(r.Name, columns, label, attempt); !s.constraintNameUsed(r, name) {
+		if name := defaultName(r.Name, columns, label, attempt); !constraintNameUsed(s, r, name) {
 			return name
 		}
 	}
 }
 
 // chooseRelationName claims a name for an index or a sequence of r.
-func (s *Statement) chooseRelationName(r *catalog.Relation, columns []string, label string, constraint bool) (string, error) {
+func chooseRelationName(s *Command, r *catalog.Relation, columns []string, label string, constraint bool) (string, error) {
 	for attempt := 0; ; attempt++ {
 		name := defaultName(r.Name, columns, label, attempt)
-		if name == r.Name || constraint && s.constraintNameUsed(r, name) {
+		if name == r.Name || constraint && constraintNameUsed(s, r, name) {
 			continue
 		}
 		if free, err := s.claimName(r.Schema, name); free || err != nil {
@@ -122,8 +122,8 @@ func distinctName(name string, others []string) string {
 	return candidate
 }
 
-// qualified spells the name of r, or of its index, as messages do: with the schema if it needs one.
-func (s *Statement) qualified(r *catalog.Relation, name string) string {
+// qualifiedName spells the name of r, or of its index, as messages do: with the schema if it needs one.
+func qualifiedName(s *Command, r *catalog.Relation, name string) string {
 	if s.Catalog.Visible(r, name) {
 		return parser.QuoteIdent(name)
 	}

@@ -88,7 +88,7 @@ var commitActions = map[pg.OnCommitAction]catalog.OnCommit{
 }
 
 // setTableOptions takes the clauses that CREATE TABLE and CREATE TABLE AS have in common.
-func (s *Statement) setTableOptions(r *catalog.Relation, into *pg.IntoClause) (err error) {
+func setTableOptions(s *Command, r *catalog.Relation, into *pg.IntoClause) (err error) {
 	if into.AccessMethod != "" && into.AccessMethod != "heap" {
 		return noAccessMethod(into.AccessMethod)
 	}

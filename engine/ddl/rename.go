@@ -21,14 +21,14 @@ func renamedIn(stmt *pg.RenameStmt) pg.ObjectType {
 	}
 }
 
-func (s *Statement) rename(stmt *pg.RenameStmt) error {
+func renameObject(s *Command, stmt *pg.RenameStmt) error {
 	switch _, isRelation := relationKinds[renamedIn(stmt)]; {
 	case stmt.RenameType == pg.ObjectType_OBJECT_DATABASE:
-		return s.renameDatabase(stmt.Subname, stmt.Newname)
+		return renameDatabase(s, stmt.Subname, stmt.Newname)
 	case stmt.RenameType == pg.ObjectType_OBJECT_SCHEMA:
-		return s.alterSchema(stmt.Subname, lock.AccessExclusive, func(schema *catalog.Schema) error {
+		return alterSchema(s, stmt.Subname, lock.AccessExclusive, func(schema *catalog.Schema) error {
 			schema.Name = stmt.Newname
-			_, err := s.needSchemaName(stmt.Newname, false)
+			_, err := needSchemaName(s, stmt.Newname, false)
 			return err
 		})
 	case !isRelation:
@@ -41,9 +41,9 @@ func (s *Statement) rename(stmt *pg.RenameStmt) error {
 	case stmt.RenameType == pg.ObjectType_OBJECT_COLUMN:
 		err = renameColumn(f, stmt.Subname, stmt.Newname)
 	case stmt.RenameType == pg.ObjectType_OBJECT_TABCONSTRAINT:
-		err = s.renameConstraint(f.Relation, stmt.Subname, stmt.Newname)
+		err = renameConstraint(s, f.Relation, stmt.Subname, stmt.Newname)
 	case f.index != nil:
-		err = s.renameIndex(f.Relation, f.index, stmt.Newname)
+		err = renameIndex(s, f.Relation, f.index, stmt.Newname)
 	default:
 		f.Name, err = stmt.Newname, s.needName(f.Schema, stmt.Newname)
 	}
@@ -71,13 +71,13 @@ func noConstraintFor(r *catalog.Relation, name string) error {
 	return pgerr.New(pgerr.UndefinedObject, "constraint \"%s\" for table \"%s\" does not exist", name, r.Name)
 }
 
-func (s *Statement) renameConstraint(r *catalog.Relation, from, to string) error {
+func renameConstraint(s *Command, r *catalog.Relation, from, to string) error {
 	c := r.ConstraintNamed(from)
 	switch {
 	case c == nil:
 		return noConstraintFor(r, from)
 	case c.Kind == catalog.PrimaryKey || c.Kind == catalog.Unique:
-		return s.renameIndex(r, r.Index(c.Index), to)
+		return renameIndex(s, r, r.Index(c.Index), to)
 	case r.ConstraintNamed(to) != nil:
 		return constraintTaken(r, to)
 	}
@@ -86,7 +86,7 @@ func (s *Statement) renameConstraint(r *catalog.Relation, from, to string) error
 }
 
 // renameIndex also renames the constraint that the index enforces.
-func (s *Statement) renameIndex(r *catalog.Relation, index *catalog.Index, to string) error {
+func renameIndex(s *Command, r *catalog.Relation, index *catalog.Index, to string) error {
 	if err := s.needName(r.Schema, to); err != nil {
 		return err
 	}
@@ -99,7 +99,7 @@ func (s *Statement) renameIndex(r *catalog.Relation, index *catalog.Index, to st
 	return nil
 }
 
-func (s *Statement) setSchema(stmt *pg.AlterObjectSchemaStmt) error {
+func setSchema(s *Command, stmt *pg.AlterObjectSchemaStmt) error {
 	if _, isRelation := relationKinds[stmt.ObjectType]; !isRelation {
 		return pgerr.Unsupported("%s", s.tag)
 	}
@@ -121,7 +121,7 @@ func (s *Statement) setSchema(stmt *pg.AlterObjectSchemaStmt) error {
 	case schema.OID == f.Schema:
 		return nil
 	}
-	owned, err := s.ownedSequences(f.OID)
+	owned, err := ownedSequences(s, f.OID)
 	if err != nil {
 		return err
 	}
@@ -143,15 +143,15 @@ func (s *Statement) setSchema(stmt *pg.AlterObjectSchemaStmt) error {
 	return nil
 }
 
-func (s *Statement) comment(stmt *pg.CommentStmt) error {
+func setComment(s *Command, stmt *pg.CommentStmt) error {
 	switch name := stmt.Object.GetString_().GetSval(); stmt.Objtype {
 	case pg.ObjectType_OBJECT_SCHEMA:
-		return s.alterSchema(name, lock.ShareUpdateExclusive, func(schema *catalog.Schema) error {
+		return alterSchema(s, name, lock.ShareUpdateExclusive, func(schema *catalog.Schema) error {
 			schema.Comment = stmt.Comment
 			return nil
 		})
 	case pg.ObjectType_OBJECT_DATABASE:
-		database, err := s.openDatabase(name)
+		database, err := openDatabase(s, name)
 		if database != nil {
 			database.Comment = stmt.Comment
 			s.session().Put(s.Txn, database, false)
@@ -160,11 +160,11 @@ func (s *Statement) comment(stmt *pg.CommentStmt) error {
 		}
 		return err
 	default:
-		return s.commentInRelation(stmt)
+		return commentInRelation(s, stmt)
 	}
 }
 
-func (s *Statement) commentInRelation(stmt *pg.CommentStmt) error {
+func commentInRelation(s *Command, stmt *pg.CommentStmt) error {
 	parts, part := stmt.Object.GetList().GetItems(), ""
 	kind, isRelation := relationKinds[stmt.Objtype]
 	if stmt.Objtype == pg.ObjectType_OBJECT_COLUMN || stmt.Objtype == pg.ObjectType_OBJECT_TABCONSTRAINT {

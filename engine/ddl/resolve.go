@@ -72,7 +72,7 @@ func written(name *pg.RangeVar) string {
 	return strings.TrimLeft(name.Catalogname+"."+name.Schemaname+".", ".") + name.Relname
 }
 
-func (s *Statement) checkDatabase(name *pg.RangeVar) error {
+func (s *Command) checkDatabase(name *pg.RangeVar) error {
 	if name.Catalogname != "" && name.Catalogname != s.Catalog.Database() {
 		return pgerr.New(pgerr.FeatureNotSupported, "cross-database references are not implemented: \"%s\"", written(name))
 	}
@@ -84,7 +84,7 @@ func noSchema(name string) *pgerr.Error {
 }
 
 // missing is the error for a name that leads to nothing.
-func (s *Statement) missing(name *pg.RangeVar) *pgerr.Error {
+func (s *Command) missing(name *pg.RangeVar) *pgerr.Error {
 	if schema := name.Schemaname; schema != "" && s.Catalog.SchemaNamed(schema) == nil {
 		return noSchema(schema)
 	}
@@ -92,7 +92,7 @@ func (s *Statement) missing(name *pg.RangeVar) *pgerr.Error {
 }
 
 // lookUp finds a relation and locks it, unless mode is 0. It returns a copy, or none if there is none.
-func (s *Statement) lookUp(name *pg.RangeVar, mode lock.Mode) (found, error) {
+func (s *Command) lookUp(name *pg.RangeVar, mode lock.Mode) (found, error) {
 	if err := s.checkDatabase(name); err != nil {
 		return found{}, err
 	}
@@ -116,7 +116,7 @@ func (s *Statement) lookUp(name *pg.RangeVar, mode lock.Mode) (found, error) {
 }
 
 // open is lookUp for a relation that must exist.
-func (s *Statement) open(name *pg.RangeVar, mode lock.Mode) (found, error) {
+func (s *Command) open(name *pg.RangeVar, mode lock.Mode) (found, error) {
 	f, err := s.lookUp(name, mode)
 	if err == nil && f.Relation == nil {
 		err = s.missing(name)
@@ -125,7 +125,7 @@ func (s *Statement) open(name *pg.RangeVar, mode lock.Mode) (found, error) {
 }
 
 // openAltered is open for ALTER. It returns no relation if IF EXISTS skips the statement.
-func (s *Statement) openAltered(name *pg.RangeVar, as pg.ObjectType, ifExists bool) (found, error) {
+func (s *Command) openAltered(name *pg.RangeVar, as pg.ObjectType, ifExists bool) (found, error) {
 	f, err := s.lookUp(name, lock.AccessExclusive)
 	switch kind, known := relationKinds[as]; {
 	case err != nil:
@@ -141,7 +141,7 @@ func (s *Statement) openAltered(name *pg.RangeVar, as pg.ObjectType, ifExists bo
 }
 
 // reopen locks a relation that another refers to, and returns a copy of it, or nil if it has gone.
-func (s *Statement) reopen(oid types.OID, mode lock.Mode) (*catalog.Relation, error) {
+func (s *Command) reopen(oid types.OID, mode lock.Mode) (*catalog.Relation, error) {
 	if err := s.lock(s.session().ObjectLock(oid), mode); err != nil || s.Catalog.ByOID(oid) == nil {
 		return nil, err
 	}
@@ -149,7 +149,7 @@ func (s *Statement) reopen(oid types.OID, mode lock.Mode) (*catalog.Relation, er
 }
 
 // openSchema locks a schema. It returns nil if there is none.
-func (s *Statement) openSchema(name string, mode lock.Mode) (*catalog.Schema, error) {
+func (s *Command) openSchema(name string, mode lock.Mode) (*catalog.Schema, error) {
 	for locked := types.OID(0); ; {
 		schema := s.Catalog.SchemaNamed(name)
 		if schema == nil || schema.OID == locked {
@@ -163,7 +163,7 @@ func (s *Statement) openSchema(name string, mode lock.Mode) (*catalog.Schema, er
 }
 
 // schemaFor returns the schema for a new relation, and keeps it from being dropped.
-func (s *Statement) schemaFor(name *pg.RangeVar, temporary bool) (*catalog.Schema, error) {
+func (s *Command) schemaFor(name *pg.RangeVar, temporary bool) (*catalog.Schema, error) {
 	if err := s.checkDatabase(name); err != nil {
 		return nil, err
 	}
@@ -208,7 +208,7 @@ const (
 )
 
 // claimName takes a name in a schema for this transaction, and reports whether it is free.
-func (s *Statement) claimName(schema types.OID, name string) (free bool, err error) {
+func (s *Command) claimName(schema types.OID, name string) (free bool, err error) {
 	if s.Catalog.InSchema(schema, name) != nil {
 		return false, nil
 	}
@@ -220,7 +220,7 @@ func nameTaken(name string) *pgerr.Error {
 	return pgerr.New(pgerr.DuplicateTable, "relation \"%s\" already exists", name)
 }
 
-func (s *Statement) needName(schema types.OID, name string) error {
+func (s *Command) needName(schema types.OID, name string) error {
 	free, err := s.claimName(schema, name)
 	if err == nil && !free {
 		return nameTaken(name)
@@ -229,7 +229,7 @@ func (s *Statement) needName(schema types.OID, name string) error {
 }
 
 // newRelation starts the description of a relation. It returns nil if IF NOT EXISTS skips it.
-func (s *Statement) newRelation(name *pg.RangeVar, kind plan.RelationKind, ifNotExists bool) (*catalog.Relation, error) {
+func (s *Command) newRelation(name *pg.RangeVar, kind plan.RelationKind, ifNotExists bool) (*catalog.Relation, error) {
 	schema, err := s.schemaFor(name, name.Relpersistence == temporary)
 	if err != nil {
 		return nil, err
@@ -246,7 +246,7 @@ func (s *Statement) newRelation(name *pg.RangeVar, kind plan.RelationKind, ifNot
 }
 
 // protect keeps the relations that some SQL names from being dropped or altered before it commits.
-func (s *Statement) protect(sql *plan.StoredSQL) error {
+func (s *Command) protect(sql *plan.StoredSQL) error {
 	for _, bound := range sql.Relations {
 		before := s.Catalog.ByOID(bound.OID)
 		if before == nil {
@@ -262,7 +262,7 @@ func (s *Statement) protect(sql *plan.StoredSQL) error {
 	return nil
 }
 
-func (s *Statement) checkRole(role *pg.RoleSpec) error {
+func (s *Command) checkRole(role *pg.RoleSpec) error {
 	if role == nil || role.Roletype != pg.RoleSpecType_ROLESPEC_CSTRING && role.Roletype != pg.RoleSpecType_ROLESPEC_PUBLIC {
 		return nil
 	}
@@ -270,7 +270,7 @@ func (s *Statement) checkRole(role *pg.RoleSpec) error {
 }
 
 // checkRoleName accepts the names of the one user, who owns everything.
-func (s *Statement) checkRoleName(name string) error {
+func (s *Command) checkRoleName(name string) error {
 	if name == s.User || name == "postgres" || name == "pg_database_owner" {
 		return nil
 	}

@@ -22,7 +22,7 @@ type retyping struct {
 	values map[int]plan.Expr
 }
 
-func (s *Statement) changeType(r *catalog.Relation, column *catalog.Column, cmd *pg.AlterTableCmd) error {
+func changeType(s *Command, r *catalog.Relation, column *catalog.Column, cmd *pg.AlterTableCmd) error {
 	if s.retyping == nil {
 		s.retyping = &retyping{r.Clone(), plan.RowOf(s.Catalog.Describe(r)), map[int]plan.Expr{}}
 	}
@@ -30,17 +30,17 @@ func (s *Statement) changeType(r *catalog.Relation, column *catalog.Column, cmd 
 		return pgerr.New(pgerr.FeatureNotSupported, "cannot alter type of column \"%s\" twice", column.Name)
 	}
 	table, def := s.Catalog.Describe(s.retyping.old), cmd.Def.GetColumnDef()
-	if err := s.setType(column, def, nil); err != nil {
+	if err := setType(s, column, def, nil); err != nil {
 		return err
 	}
 	if err := checkColumnType(column.Name, column.Type()); err != nil {
 		return err
 	}
-	value, err := s.convert(table, s.retyping.row, column, def.RawDefault)
+	value, err := convert(s, table, s.retyping.row, column, def.RawDefault)
 	if err != nil {
 		return err
 	}
-	if err := s.checkUnused(r, column); err != nil {
+	if err := checkUnused(s, r, column); err != nil {
 		return err
 	}
 	if column.Identity != 0 {
@@ -48,31 +48,31 @@ func (s *Statement) changeType(r *catalog.Relation, column *catalog.Column, cmd 
 			return invalid("identity column type must be smallint, integer, or bigint")
 		}
 		as := pg.MakeSimpleDefElemNode("as", &pg.Node{Node: &pg.Node_TypeName{TypeName: def.TypeName}}, -1)
-		if err := s.changeIdentitySequence(column, []*pg.Node{as}); err != nil {
+		if err := changeIdentitySequence(s, column, []*pg.Node{as}); err != nil {
 			return err
 		}
 	}
 	s.retyping.values[column.ID] = value
-	return s.checkDefaultFits(table, column)
+	return checkDefaultFits(s, table, column)
 }
 
-func (s *Statement) finishRetyping(r *catalog.Relation) error {
+func finishRetyping(s *Command, r *catalog.Relation) error {
 	change := s.retyping
 	s.retyping = nil
 	for i := range r.Constraints {
-		if err := s.restate(change, r, &r.Constraints[i].Condition, planner.CheckExpr); err != nil {
+		if err := restate(s, change, r, &r.Constraints[i].Condition, planner.CheckExpr); err != nil {
 			return err
 		}
 	}
 	for i := range r.Indexes {
-		if err := s.restate(change, r, &r.Indexes[i].Predicate, planner.IndexPredicate); err != nil {
+		if err := restate(s, change, r, &r.Indexes[i].Predicate, planner.IndexPredicate); err != nil {
 			return err
 		}
 		for k := range r.Indexes[i].Keys {
-			if err := s.restate(change, r, &r.Indexes[i].Keys[k].Expr, planner.IndexExpr); err != nil {
+			if err := restate(s, change, r, &r.Indexes[i].Keys[k].Expr, planner.IndexExpr); err != nil {
 				return err
 			}
-			if err := s.setKeyType(r, &r.Indexes[i].Keys[k]); err != nil {
+			if err := setKeyType(s, r, &r.Indexes[i].Keys[k]); err != nil {
 				return err
 			}
 		}
@@ -80,12 +80,12 @@ func (s *Statement) finishRetyping(r *catalog.Relation) error {
 			return err
 		}
 	}
-	return s.rewriteValues(change.old, r, change.row, change.values)
+	return rewriteValues(s, change.old, r, change.row, change.values)
 }
 
 // restate defines anew an expression that reads a retyped column. As in PostgreSQL, it is first
 // printed with the casts that it had, so that a numeric n / 2 does not become an integer division.
-func (s *Statement) restate(change *retyping, r *catalog.Relation, stored **plan.StoredSQL, purpose planner.Purpose) error {
+func restate(s *Command, change *retyping, r *catalog.Relation, stored **plan.StoredSQL, purpose planner.Purpose) error {
 	if !slices.ContainsFunc(ownColumns(*stored), func(id int) bool { return change.values[id] != nil }) {
 		return nil
 	}
@@ -95,7 +95,7 @@ func (s *Statement) restate(change *retyping, r *catalog.Relation, stored **plan
 	}
 	statements, err := parser.Parse("SELECT " + text)
 	if err == nil {
-		*stored, err = s.define(r, statements[0].Node.GetSelectStmt().TargetList[0].GetResTarget().Val, purpose, nil)
+		*stored, err = defineExpr(s, r, statements[0].Node.GetSelectStmt().TargetList[0].GetResTarget().Val, purpose, nil)
 	}
 	if err != nil {
 		unplaced := *pgerr.From(err)
@@ -106,7 +106,7 @@ func (s *Statement) restate(change *retyping, r *catalog.Relation, stored **plan
 }
 
 // convert returns a column's value in its new type, over a row of the table as it was.
-func (s *Statement) convert(table *plan.Table, row []*plan.Column, column *catalog.Column, using *pg.Node) (value plan.Expr, err error) {
+func convert(s *Command, table *plan.Table, row []*plan.Column, column *catalog.Column, using *pg.Node) (value plan.Expr, err error) {
 	t := column.Type()
 	if value = row[table.Ordinal(column.ID)]; using != nil {
 		if value, err = s.Planner.BindExpr(using, table, row, planner.TransformExpr); err != nil {
@@ -126,7 +126,7 @@ func (s *Statement) convert(table *plan.Table, row []*plan.Column, column *catal
 }
 
 // checkDefaultFits takes the table as it was before the column's type changed.
-func (s *Statement) checkDefaultFits(table *plan.Table, column *catalog.Column) error {
+func checkDefaultFits(s *Command, table *plan.Table, column *catalog.Column) error {
 	if column.Default == nil {
 		return nil
 	}
@@ -140,22 +140,22 @@ func (s *Statement) checkDefaultFits(table *plan.Table, column *catalog.Column) 
 	return err
 }
 
-func (s *Statement) checkUnused(r *catalog.Relation, column *catalog.Column) error {
-	for _, d := range s.dependentsOf(object{columnKind, r.OID, column.ID}) {
+func checkUnused(s *Command, r *catalog.Relation, column *catalog.Column) error {
+	for _, d := range dependentsOf(s, object{columnKind, r.OID, column.ID}) {
 		if d.kind == columnKind {
 			return pgerr.New(pgerr.FeatureNotSupported, "cannot alter type of a column used by a generated column").
 				WithDetail("Column \"%s\" is used by generated column \"%s\".", column.Name, s.Catalog.ByOID(d.oid).Column(d.part).Name)
 		}
 		if d.kind == relationKind && !d.automatic {
 			return pgerr.New(pgerr.FeatureNotSupported, "cannot alter type of a column used by a view or rule").
-				WithDetail("rule _RETURN on %s depends on column \"%s\"", s.describe(d.object), column.Name)
+				WithDetail("rule _RETURN on %s depends on column \"%s\"", describe(s, d.object), column.Name)
 		}
 	}
 	return nil
 }
 
 // rewriteValues is rewrite for changes that constraints may not survive, at either end of a foreign key.
-func (s *Statement) rewriteValues(old, r *catalog.Relation, row []*plan.Column, values map[int]plan.Expr) error {
+func rewriteValues(s *Command, old, r *catalog.Relation, row []*plan.Column, values map[int]plan.Expr) error {
 	s.put(r)
 	var keys []tableConstraint
 	for _, c := range r.Constraints {
@@ -181,12 +181,12 @@ func (s *Statement) rewriteValues(old, r *catalog.Relation, row []*plan.Column, 
 			return err
 		}
 	}
-	if err := s.rewrite(old, r, row, values); err != nil {
+	if err := rewrite(s, old, r, row, values); err != nil {
 		return err
 	}
 	for _, key := range keys {
 		if !key.NotValid {
-			if err := s.validate(key.table, &key.Constraint); err != nil {
+			if err := validate(s, key.table, &key.Constraint); err != nil {
 				return err
 			}
 		}

@@ -16,7 +16,7 @@ import (
 )
 
 // compute returns the values of expressions over row, which stands for the columns of r.
-func (s *Statement) compute(view *kv.View, r *catalog.Relation, row []*plan.Column, exprs ...plan.Expr) (*flow.Source, error) {
+func compute(s *Command, view *kv.View, r *catalog.Relation, row []*plan.Column, exprs ...plan.Expr) (*flow.Source, error) {
 	used, scan := plan.ColumnSet{}, kv.Scan{Table: r.Storage()}
 	used.AddUses(exprs...)
 	for i, column := range row {
@@ -41,12 +41,12 @@ func (s *Statement) compute(view *kv.View, r *catalog.Relation, row []*plan.Colu
 }
 
 // validate checks the rows of a table against a constraint that has no index.
-func (s *Statement) validate(r *catalog.Relation, c *catalog.Constraint) error {
+func validate(s *Command, r *catalog.Relation, c *catalog.Constraint) error {
 	if s.View.Rows(r.Storage()) == 0 || c.Kind == catalog.PrimaryKey || c.Kind == catalog.Unique {
 		return nil
 	}
 	if c.Kind == catalog.ForeignKey {
-		return s.ValidateForeignKey(s.Context, r, c)
+		return s.Tables.ValidateForeignKey(s.Context, r, c)
 	}
 	table := s.Catalog.Describe(r)
 	row := plan.RowOf(table)
@@ -65,7 +65,7 @@ func (s *Statement) validate(r *catalog.Relation, c *catalog.Constraint) error {
 		violation.Constraint = c.Name
 	}
 	violation.Schema, violation.Table = table.Schema, r.Name
-	results, err := s.compute(s.View, r, row, tested)
+	results, err := compute(s, s.View, r, row, tested)
 	if err != nil {
 		return err
 	}
@@ -78,8 +78,8 @@ func (s *Statement) validate(r *catalog.Relation, c *catalog.Constraint) error {
 	})
 }
 
-// store puts a table, and brings its storage into line: columns, unique indexes and order.
-func (s *Statement) store(r *catalog.Relation) error {
+// storeTable puts a table, and brings its storage into line: columns, unique indexes and order.
+func storeTable(s *Command, r *catalog.Relation) error {
 	if !r.Stored() {
 		s.put(r)
 		return nil
@@ -88,7 +88,7 @@ func (s *Statement) store(r *catalog.Relation) error {
 	if duplicate, ok := errors.AsType[*kv.DuplicateError](err); ok {
 		index := r.Index(types.OID(duplicate.Index))
 		violation := pgerr.New(pgerr.UniqueViolation, "could not create unique index \"%s\"", index.Name).
-			WithDetail("Key %s is duplicated.", s.IndexKeyText(s.Context.Env, r, index, duplicate.Rows.Columns, duplicate.Row))
+			WithDetail("Key %s is duplicated.", s.Tables.IndexKeyText(s.Context.Env, r, index, duplicate.Rows.Columns, duplicate.Row))
 		violation.Schema, violation.Table, violation.Constraint = s.Catalog.Schema(r.Schema).Name, r.Name, index.Name
 		return violation
 	}
@@ -98,22 +98,22 @@ func (s *Statement) store(r *catalog.Relation) error {
 	return err
 }
 
-// fill replaces the rows of a table, puts it, and closes rows.
-func (s *Statement) fill(r *catalog.Relation, rows *flow.Source) (int, error) {
+// fillTable replaces the rows of a table, puts it, and closes rows.
+func fillTable(s *Command, r *catalog.Relation, rows *flow.Source) (int, error) {
 	for i := range r.Columns {
 		r.Columns[i].Missing = nil
 	}
-	count, err := s.Fill(s.Context, r, rows)
+	count, err := s.Tables.Fill(s.Context, r, rows)
 	rows.Close()
 	if err == nil {
-		err = s.store(r)
+		err = storeTable(s, r)
 	}
 	return count, err
 }
 
 // rewrite stores the rows of old, for whose columns row stands, as those of r. A column has the
 // value that values gives for its ID, or else the one that it had.
-func (s *Statement) rewrite(old, r *catalog.Relation, row []*plan.Column, values map[int]plan.Expr) error {
+func rewrite(s *Command, old, r *catalog.Relation, row []*plan.Column, values map[int]plan.Expr) error {
 	exprs := make([]plan.Expr, len(r.Columns))
 	for i, column := range r.Columns {
 		if exprs[i] = values[column.ID]; column.Generated != nil {
@@ -122,9 +122,9 @@ func (s *Statement) rewrite(old, r *catalog.Relation, row []*plan.Column, values
 			exprs[i] = row[old.Ordinal(column.ID)]
 		}
 	}
-	rows, err := s.compute(s.View, old, row, exprs...)
+	rows, err := compute(s, s.View, old, row, exprs...)
 	if err == nil {
-		_, err = s.fill(r, rows)
+		_, err = fillTable(s, r, rows)
 	}
 	return err
 }

@@ -20,27 +20,27 @@ func invalid(format string, args ...any) error {
 	return pgerr.New(pgerr.InvalidParameterValue, format, args...)
 }
 
-func (s *Statement) createSequence(stmt *pg.CreateSeqStmt) error {
+func createSequence(s *Command, stmt *pg.CreateSeqStmt) error {
 	r, err := s.newRelation(stmt.Sequence, plan.Sequence, stmt.IfNotExists)
 	if r == nil {
 		return err
 	}
-	return s.defineSequence(r, &catalog.Sequence{TypeOID: types.Int8.OID}, stmt.Options)
+	return defineSequence(s, r, &catalog.Sequence{TypeOID: types.Int8.OID}, stmt.Options)
 }
 
 // defineSequence completes and puts a new sequence. Of its settings only the type need be given.
-func (s *Statement) defineSequence(r *catalog.Relation, settings *catalog.Sequence, options []*pg.Node) error {
+func defineSequence(s *Command, r *catalog.Relation, settings *catalog.Sequence, options []*pg.Node) error {
 	r.Sequence, r.LastColumn, r.Columns = settings, 3, []catalog.Column{
 		{ID: 1, Name: "last_value", TypeOID: types.Int8.OID, Mod: types.NoMod},
 		{ID: 2, Name: "log_cnt", TypeOID: types.Int8.OID, Mod: types.NoMod},
 		{ID: 3, Name: "is_called", TypeOID: types.Bool.OID, Mod: types.NoMod},
 	}
 	settings.Counter, settings.Temporary = 0, r.Temporary
-	return s.changeSequence(r, options)
+	return changeSequence(s, r, options)
 }
 
 // newColumnSequence creates the sequence of a serial or identity column, like a model if there is one.
-func (s *Statement) newColumnSequence(r *catalog.Relation, column *catalog.Column, options []*pg.Node, model *catalog.Sequence, identity bool) (*catalog.Relation, error) {
+func newColumnSequence(s *Command, r *catalog.Relation, column *catalog.Column, options []*pg.Node, model *catalog.Sequence, identity bool) (*catalog.Relation, error) {
 	if sequenceLimits[column.TypeOID] == 0 {
 		return nil, invalid("identity column type must be smallint, integer, or bigint")
 	}
@@ -65,17 +65,17 @@ func (s *Statement) newColumnSequence(r *catalog.Relation, column *catalog.Colum
 	}
 	var err error
 	if sequence.Name == "" {
-		sequence.Name, err = s.chooseRelationName(r, []string{column.Name}, "seq", false)
+		sequence.Name, err = chooseRelationName(s, r, []string{column.Name}, "seq", false)
 	} else {
 		err = s.needName(r.Schema, sequence.Name)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return sequence, s.defineSequence(sequence, &settings, others)
+	return sequence, defineSequence(s, sequence, &settings, others)
 }
 
-func (s *Statement) alterSequence(stmt *pg.AlterSeqStmt) error {
+func alterSequence(s *Command, stmt *pg.AlterSeqStmt) error {
 	f, err := s.openAltered(stmt.Sequence, pg.ObjectType_OBJECT_TABLE, stmt.MissingOk)
 	if err != nil || f.Relation == nil {
 		return err
@@ -83,7 +83,7 @@ func (s *Statement) alterSequence(stmt *pg.AlterSeqStmt) error {
 	if f.kind() != plan.Sequence {
 		return f.unsuitable("cannot open relation \"%s\"", f.name())
 	}
-	return s.changeSequence(f.Relation, stmt.Options)
+	return changeSequence(s, f.Relation, stmt.Options)
 }
 
 // sequenceOptions reads the options of a sequence, and keeps the first error.
@@ -110,7 +110,7 @@ func (o *sequenceOptions) number(name string, value *int64, otherwise int64, uns
 }
 
 // changeSequence applies options, and puts the sequence.
-func (s *Statement) changeSequence(r *catalog.Relation, list []*pg.Node) error {
+func changeSequence(s *Command, r *catalog.Relation, list []*pg.Node) error {
 	given, err := optionsByName(list)
 	if err != nil {
 		return err
@@ -137,10 +137,10 @@ func (s *Statement) changeSequence(r *catalog.Relation, list []*pg.Node) error {
 	}
 	// A restart is a new counter, so that a rollback brings the old one back.
 	if old.Counter == 0 || given["restart"] != nil {
-		s.restartSequence(q, q.Initial)
+		restartSequence(s, q, q.Initial)
 	}
 	if option := given["owned_by"]; option != nil {
-		if err := s.setSequenceOwner(r, option.Arg.GetList().Items); err != nil {
+		if err := setSequenceOwner(s, r, option.Arg.GetList().Items); err != nil {
 			return err
 		}
 	}
@@ -148,7 +148,7 @@ func (s *Statement) changeSequence(r *catalog.Relation, list []*pg.Node) error {
 	return nil
 }
 
-func (s *Statement) restartSequence(q *catalog.Sequence, at kv.Position) {
+func restartSequence(s *Command, q *catalog.Sequence, at kv.Position) {
 	if q.Counter != 0 {
 		s.Txn.DropCounter(&q.Sequence)
 	}
@@ -209,7 +209,7 @@ func checkInRange(what string, value int64, q *catalog.Sequence) error {
 	return nil
 }
 
-func (s *Statement) setSequenceOwner(r *catalog.Relation, parts []*pg.Node) error {
+func setSequenceOwner(s *Command, r *catalog.Relation, parts []*pg.Node) error {
 	q := r.Sequence
 	if q.Identity {
 		return pgerr.New(pgerr.FeatureNotSupported, "cannot change ownership of identity sequence").
@@ -241,7 +241,7 @@ func (s *Statement) setSequenceOwner(r *catalog.Relation, parts []*pg.Node) erro
 }
 
 // ownedSequences locks the sequences that belong to a table, and returns copies of them.
-func (s *Statement) ownedSequences(table types.OID) (owned []*catalog.Relation, err error) {
+func ownedSequences(s *Command, table types.OID) (owned []*catalog.Relation, err error) {
 	for _, r := range catalog.Dependents[*catalog.Relation](s.Catalog, table) {
 		if r.Sequence == nil || r.Sequence.OwnerTable != table {
 			continue

@@ -11,7 +11,7 @@ import (
 	"github.com/orieldb/oriel/sql/pgerr"
 )
 
-func (s *Statement) createTable(stmt *pg.CreateStmt) error {
+func createTable(s *Command, stmt *pg.CreateStmt) error {
 	switch {
 	case stmt.Partspec != nil || stmt.Partbound != nil:
 		return pgerr.Unsupported("table partitioning")
@@ -24,7 +24,7 @@ func (s *Statement) createTable(stmt *pg.CreateStmt) error {
 	if r == nil {
 		return err
 	}
-	err = s.setTableOptions(r, &pg.IntoClause{
+	err = setTableOptions(s, r, &pg.IntoClause{
 		AccessMethod: stmt.AccessMethod, TableSpaceName: stmt.Tablespacename, OnCommit: stmt.Oncommit, Options: stmt.Options,
 	})
 	if err != nil {
@@ -36,7 +36,7 @@ func (s *Statement) createTable(stmt *pg.CreateStmt) error {
 	for _, element := range stmt.TableElts {
 		switch n := element.Node.(type) {
 		case *pg.Node_ColumnDef:
-			column, err := s.declareColumn(r, n.ColumnDef)
+			column, err := declareColumn(s, r, n.ColumnDef)
 			if err != nil {
 				return err
 			}
@@ -44,7 +44,7 @@ func (s *Statement) createTable(stmt *pg.CreateStmt) error {
 		case *pg.Node_Constraint:
 			constraints = append(constraints, specOf(n.Constraint, ""))
 		case *pg.Node_TableLikeClause:
-			like, err := s.declareLike(r, n.TableLikeClause)
+			like, err := declareLike(s, r, n.TableLikeClause)
 			if err != nil {
 				return err
 			}
@@ -56,7 +56,7 @@ func (s *Statement) createTable(stmt *pg.CreateStmt) error {
 	}
 	s.put(r)
 	for _, column := range columns {
-		if err := s.defineValue(r, column); err != nil {
+		if err := defineValue(s, r, column); err != nil {
 			return err
 		}
 	}
@@ -64,11 +64,11 @@ func (s *Statement) createTable(stmt *pg.CreateStmt) error {
 		return err
 	}
 	for _, like := range likes {
-		if err := s.copyLike(r, like); err != nil {
+		if err := copyLike(s, r, like); err != nil {
 			return err
 		}
 	}
-	return s.addConstraints(r, constraints)
+	return addConstraints(s, r, constraints)
 }
 
 // checkGenerated refuses a generated column that reads another.
@@ -112,7 +112,7 @@ type likeSpec struct {
 	ids map[int]int
 }
 
-func (s *Statement) declareLike(r *catalog.Relation, clause *pg.TableLikeClause) (*likeSpec, error) {
+func declareLike(s *Command, r *catalog.Relation, clause *pg.TableLikeClause) (*likeSpec, error) {
 	source, err := s.open(clause.Relation, lock.AccessShare)
 	if err != nil {
 		return nil, pgerr.From(err).At(clause.Relation.Location)
@@ -155,7 +155,7 @@ func (l *likeSpec) moved(sql *plan.StoredSQL) *plan.StoredSQL {
 	return sql
 }
 
-func (s *Statement) copyLike(r *catalog.Relation, like *likeSpec) error {
+func copyLike(s *Command, r *catalog.Relation, like *likeSpec) error {
 	for _, from := range like.source.Columns {
 		switch column := r.Column(like.ids[from.ID]); {
 		case from.Default != nil && like.options&likeDefaults != 0:
@@ -163,7 +163,7 @@ func (s *Statement) copyLike(r *catalog.Relation, like *likeSpec) error {
 		case from.Generated != nil && like.options&likeGenerated != 0:
 			column.Generated, column.DefaultOID = like.moved(from.Generated), s.session().NewOID()
 		case from.Identity != 0 && like.options&likeIdentity != 0:
-			sequence, err := s.newColumnSequence(r, column, nil, s.Catalog.ByOID(from.Sequence).Sequence, true)
+			sequence, err := newColumnSequence(s, r, column, nil, s.Catalog.ByOID(from.Sequence).Sequence, true)
 			if err != nil {
 				return err
 			}
@@ -190,7 +190,7 @@ func (s *Statement) copyLike(r *catalog.Relation, like *likeSpec) error {
 		for k, key := range index.Keys {
 			index.Keys[k].Column, index.Keys[k].Expr = like.ids[key.Column], like.moved(key.Expr)
 		}
-		if err := s.addIndex(r, index, kind); err != nil {
+		if err := addIndex(s, r, index, kind); err != nil {
 			return err
 		}
 	}

@@ -28,7 +28,7 @@ func appendResult(r *catalog.Relation, columns []*plan.Column, names []*pg.Node)
 	return nil
 }
 
-func (s *Statement) defineView() (*plan.StoredSQL, []*plan.Column, error) {
+func defineView(s *Command) (*plan.StoredSQL, []*plan.Column, error) {
 	definition, columns, err := s.Planner.DefineView(s.Source)
 	if err != nil {
 		return nil, nil, err
@@ -36,15 +36,15 @@ func (s *Statement) defineView() (*plan.StoredSQL, []*plan.Column, error) {
 	return definition, columns, s.protect(definition)
 }
 
-func (s *Statement) usesTemporary(definition *plan.StoredSQL) bool {
+func usesTemporary(s *Command, definition *plan.StoredSQL) bool {
 	return slices.ContainsFunc(definition.Relations, func(bound plan.BoundRelation) bool {
 		r := s.Catalog.ByOID(bound.OID)
 		return r != nil && r.Temporary
 	})
 }
 
-func (s *Statement) createView(stmt *pg.ViewStmt) error {
-	definition, columns, err := s.defineView()
+func createView(s *Command, stmt *pg.ViewStmt) error {
+	definition, columns, err := defineView(s)
 	switch {
 	case err != nil:
 		return err
@@ -59,11 +59,11 @@ func (s *Statement) createView(stmt *pg.ViewStmt) error {
 		Catalogname: stmt.View.Catalogname, Schemaname: stmt.View.Schemaname, Relname: stmt.View.Relname,
 		Relpersistence: stmt.View.Relpersistence, Location: -1,
 	}
-	if name.Relpersistence != temporary && s.usesTemporary(definition) {
+	if name.Relpersistence != temporary && usesTemporary(s, definition) {
 		name.Relpersistence = temporary
 		s.notice(pgerr.SuccessfulCompletion, "view \"%s\" will be a temporary view", name.Relname)
 	}
-	r, err := s.replacedView(name, stmt.Replace)
+	r, err := replacedView(s, name, stmt.Replace)
 	if r != nil && err == nil {
 		err = replaceColumns(r, columns, stmt.Aliases)
 	} else if err == nil {
@@ -82,7 +82,7 @@ func (s *Statement) createView(stmt *pg.ViewStmt) error {
 }
 
 // replacedView returns the view that OR REPLACE finds, if any.
-func (s *Statement) replacedView(name *pg.RangeVar, replace bool) (*catalog.Relation, error) {
+func replacedView(s *Command, name *pg.RangeVar, replace bool) (*catalog.Relation, error) {
 	if !replace {
 		return nil, nil
 	}
@@ -123,14 +123,14 @@ func replaceColumns(r *catalog.Relation, columns []*plan.Column, names []*pg.Nod
 	return nil
 }
 
-func (s *Statement) selectInto(node *pg.Node) error {
+func selectInto(s *Command, node *pg.Node) error {
 	stmt := &pg.CreateTableAsStmt{Query: proto.Clone(node).(*pg.Node), Into: firstBranch(node).IntoClause}
 	firstBranch(stmt.Query).IntoClause = nil
-	return s.createTableAs(stmt)
+	return createTableAs(s, stmt)
 }
 
 // createTableAs also serves CREATE MATERIALIZED VIEW.
-func (s *Statement) createTableAs(stmt *pg.CreateTableAsStmt) error {
+func createTableAs(s *Command, stmt *pg.CreateTableAsStmt) error {
 	into, kind := stmt.Into, plan.OrdinaryTable
 	if stmt.Query.GetSelectStmt() == nil {
 		return pgerr.Unsupported("CREATE TABLE AS EXECUTE")
@@ -138,7 +138,7 @@ func (s *Statement) createTableAs(stmt *pg.CreateTableAsStmt) error {
 	var definition *plan.StoredSQL
 	if stmt.Objtype == pg.ObjectType_OBJECT_MATVIEW {
 		var err error
-		if definition, err = s.defineMaterialized(into); err != nil {
+		if definition, err = defineMaterialized(s, into); err != nil {
 			return err
 		}
 		kind = plan.MaterializedView
@@ -147,7 +147,7 @@ func (s *Statement) createTableAs(stmt *pg.CreateTableAsStmt) error {
 	if r == nil {
 		return err
 	}
-	if err := s.setTableOptions(r, into); err != nil {
+	if err := setTableOptions(s, r, into); err != nil {
 		return err
 	}
 	if definition != nil {
@@ -164,19 +164,19 @@ func (s *Statement) createTableAs(stmt *pg.CreateTableAsStmt) error {
 	if err := appendResult(r, query.Columns, into.ColNames); err != nil {
 		return err
 	}
-	count, err := s.fillFrom(r, query, into.SkipData)
+	count, err := fillFrom(s, r, query, into.SkipData)
 	if !into.SkipData {
 		s.tag = selected(count)
 	}
 	return err
 }
 
-func (s *Statement) defineMaterialized(into *pg.IntoClause) (*plan.StoredSQL, error) {
-	definition, _, err := s.defineView()
+func defineMaterialized(s *Command, into *pg.IntoClause) (*plan.StoredSQL, error) {
+	definition, _, err := defineView(s)
 	switch {
 	case err != nil:
 		return nil, err
-	case s.usesTemporary(definition):
+	case usesTemporary(s, definition):
 		return nil, pgerr.New(pgerr.FeatureNotSupported, "materialized views must not use temporary tables or views")
 	case into.Rel.Relpersistence == unlogged:
 		return nil, pgerr.New(pgerr.FeatureNotSupported, "materialized views cannot be unlogged")
@@ -184,20 +184,20 @@ func (s *Statement) defineMaterialized(into *pg.IntoClause) (*plan.StoredSQL, er
 	return definition, nil
 }
 
-func (s *Statement) fillFrom(r *catalog.Relation, query *plan.Statement, noData bool) (count int, err error) {
+func fillFrom(s *Command, r *catalog.Relation, query *plan.Plan, noData bool) (count int, err error) {
 	rows := flow.OfBatches()
 	if !noData {
 		if rows, err = s.Open(query); err != nil {
 			return 0, err
 		}
 	}
-	if count, err = s.fill(r, rows); err == nil {
-		err = s.Finish(s.Context)
+	if count, err = fillTable(s, r, rows); err == nil {
+		err = s.Tables.Finish(s.Context)
 	}
 	return count, err
 }
 
-func (s *Statement) refreshView(stmt *pg.RefreshMatViewStmt) error {
+func refreshView(s *Command, stmt *pg.RefreshMatViewStmt) error {
 	view, err := s.open(stmt.Relation, lock.Exclusive)
 	if err != nil {
 		return err
@@ -223,7 +223,7 @@ func (s *Statement) refreshView(stmt *pg.RefreshMatViewStmt) error {
 	query, err := s.Planner.PlanView(s.Catalog.Describe(view.Relation))
 	if err == nil {
 		view.Unpopulated = stmt.SkipData
-		_, err = s.fillFrom(view.Relation, query, stmt.SkipData)
+		_, err = fillFrom(s, view.Relation, query, stmt.SkipData)
 	}
 	return err
 }

@@ -11,7 +11,7 @@ import (
 // Fill replaces the rows of a table with those of a source that has its columns, and counts them.
 // It computes generated columns and checks nothing. The table is left without its indexes and its
 // order, which are quicker to bring about afterwards. The caller's lock keeps writers away.
-func (s *Statement) Fill(ctx *eval.Context, r *catalog.Relation, rows *flow.Source) (int, error) {
+func (s *Access) Fill(ctx *eval.Context, r *catalog.Relation, rows *flow.Source) (int, error) {
 	rules, err := s.Planner.Rules(s.Catalog.Describe(r))
 	if err != nil {
 		return 0, err
@@ -23,7 +23,7 @@ func (s *Statement) Fill(ctx *eval.Context, r *catalog.Relation, rows *flow.Sour
 	}
 	emptied := s.Txn.Latest()
 	defer emptied.Release()
-	t := &target{Statement: s, ctx: ctx, relation: r, rules: compileRules(ctx, r, rules)}
+	t := &target{Access: s, ctx: ctx, relation: r, rules: compileRules(ctx, r, rules)}
 	if t.writer, err = s.Txn.Writer(s.Wait(ctx), emptied, r.Storage()); err != nil {
 		return 0, err
 	}

@@ -35,7 +35,7 @@ type keyList struct {
 	index map[string]int
 }
 
-func (s *Statement) foreignKey(child *catalog.Relation, constraint *catalog.Constraint) *foreignKey {
+func (s *Access) foreignKey(child *catalog.Relation, constraint *catalog.Constraint) *foreignKey {
 	k := &foreignKey{Constraint: constraint, child: child, parent: s.Catalog.ByOID(constraint.References.Table)}
 	k.childSchema = s.Catalog.Schema(child.Schema).Name
 	for _, id := range constraint.References.Columns {
@@ -44,7 +44,7 @@ func (s *Statement) foreignKey(child *catalog.Relation, constraint *catalog.Cons
 	return k
 }
 
-func (s *Statement) foreignKeysOf(child *catalog.Relation) (keys []*foreignKey) {
+func (s *Access) foreignKeysOf(child *catalog.Relation) (keys []*foreignKey) {
 	for i := range child.Constraints {
 		if child.Constraints[i].Kind == catalog.ForeignKey {
 			keys = append(keys, s.foreignKey(child, &child.Constraints[i]))
@@ -53,7 +53,7 @@ func (s *Statement) foreignKeysOf(child *catalog.Relation) (keys []*foreignKey) 
 	return keys
 }
 
-func (s *Statement) foreignKeysTo(parent *catalog.Relation) (keys []*foreignKey) {
+func (s *Access) foreignKeysTo(parent *catalog.Relation) (keys []*foreignKey) {
 	for _, child := range s.Catalog.Referrers(parent.OID) {
 		keys = append(keys, slices.DeleteFunc(s.foreignKeysOf(child), func(k *foreignKey) bool { return k.parent != parent })...)
 	}
@@ -175,7 +175,7 @@ func (k *foreignKey) inIndexOrder(keys *vector.Batch) (ordered []*vector.Vector)
 	return ordered
 }
 
-func (s *Statement) lockKeys(ctx *eval.Context, k *foreignKey, keys *vector.Batch, exclusive bool) error {
+func (s *Access) lockKeys(ctx *eval.Context, k *foreignKey, keys *vector.Batch, exclusive bool) error {
 	writer, err := s.openWriter(s.Wait(ctx), s.View, k.parent, lock.RowShare)
 	if err != nil {
 		return err
@@ -184,7 +184,7 @@ func (s *Statement) lockKeys(ctx *eval.Context, k *foreignKey, keys *vector.Batc
 }
 
 // missingKeys returns the rows of keys that the parent does not have.
-func (s *Statement) missingKeys(k *foreignKey, keys *vector.Batch) ([]int32, error) {
+func (s *Access) missingKeys(k *foreignKey, keys *vector.Batch) ([]int32, error) {
 	latest := s.Txn.Latest()
 	defer latest.Release()
 	found, err := latest.Lookup(k.parent.Storage(), kv.IndexID(k.Index), k.inIndexOrder(keys), nil)
@@ -197,7 +197,7 @@ func (s *Statement) missingKeys(k *foreignKey, keys *vector.Batch) ([]int32, err
 
 // ValidateForeignKey checks all rows of a table against one of its foreign keys.
 // The caller's locks keep writers away from both tables.
-func (s *Statement) ValidateForeignKey(ctx *eval.Context, child *catalog.Relation, constraint *catalog.Constraint) error {
+func (s *Access) ValidateForeignKey(ctx *eval.Context, child *catalog.Relation, constraint *catalog.Constraint) error {
 	k := s.foreignKey(child, constraint)
 	rows, err := s.View.Scan(kv.Scan{Table: child.Storage(), Columns: storedIDs(constraint.Columns)})
 	if err != nil {

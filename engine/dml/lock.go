@@ -17,14 +17,14 @@ import (
 
 // rowLocker knows where the rows of a table are in an input, and brings them up to date after a wait.
 type rowLocker struct {
-	statement *Statement
+	statement *Access
 	relation  *catalog.Relation
 	idAt      int
 	oldAt     []int
 	recheck   *eval.Program
 }
 
-func newRowLocker(ctx *eval.Context, s *Statement, r *catalog.Relation, input []*plan.Column, id *plan.Column, old []*plan.Column, recheck plan.Expr) *rowLocker {
+func newRowLocker(ctx *eval.Context, s *Access, r *catalog.Relation, input []*plan.Column, id *plan.Column, old []*plan.Column, recheck plan.Expr) *rowLocker {
 	if recheck == nil {
 		recheck = plan.Bool(true)
 	}
@@ -114,7 +114,7 @@ var errEnough = errors.New("enough rows")
 
 // Lock locks the rows of in, as SELECT … FOR UPDATE does, and closes in. All are locked before any is
 // returned, as the transaction may do other things while a cursor reads them.
-func (s *Statement) Lock(ctx *eval.Context, node *plan.Lock, in *flow.Source) (*flow.Source, error) {
+func (s *Access) Lock(ctx *eval.Context, node *plan.Lock, in *flow.Source) (*flow.Source, error) {
 	defer in.Close()
 	r, err := s.relation(node.Table.OID)
 	if err != nil {

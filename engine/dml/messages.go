@@ -46,7 +46,7 @@ func keyText(env *types.Env, names []string, keyTypes []*types.Type, values []*v
 }
 
 // IndexKeyText returns a key as messages show it: (a, b)=(1, 2).
-func (s *Statement) IndexKeyText(env *types.Env, r *catalog.Relation, index *catalog.Index, values []*vector.Vector, row int) string {
+func (s *Access) IndexKeyText(env *types.Env, r *catalog.Relation, index *catalog.Index, values []*vector.Vector, row int) string {
 	var names []string
 	var keyTypes []*types.Type
 	for _, key := range index.Keys {
@@ -60,7 +60,7 @@ func (s *Statement) IndexKeyText(env *types.Env, r *catalog.Relation, index *cat
 }
 
 // expressionText prints a key of an index: in parentheses, unless it is a call.
-func (s *Statement) expressionText(r *catalog.Relation, key *plan.StoredSQL) string {
+func (s *Access) expressionText(r *catalog.Relation, key *plan.StoredSQL) string {
 	text, err := deparse.Expr(s.Planner, key, s.Catalog.Describe(r), true)
 	if err != nil {
 		text = key.Text

@@ -56,11 +56,11 @@ func columnsAt(b *vector.Batch, at []int) *vector.Batch {
 }
 
 // Modify does all writes of an INSERT, UPDATE, DELETE or MERGE, and closes in.
-func (s *Statement) Modify(ctx *eval.Context, node *plan.Modify, in *flow.Source) (*flow.Source, error) {
+func (s *Access) Modify(ctx *eval.Context, node *plan.Modify, in *flow.Source) (*flow.Source, error) {
 	return s.modify(ctx, s.View, node, node.Input.Output(), in)
 }
 
-func (s *Statement) modify(ctx *eval.Context, view *kv.View, node *plan.Modify, input []*plan.Column, in *flow.Source) (*flow.Source, error) {
+func (s *Access) modify(ctx *eval.Context, view *kv.View, node *plan.Modify, input []*plan.Column, in *flow.Source) (*flow.Source, error) {
 	defer in.Close()
 	t, err := s.newTarget(ctx, view, node.Table, node.Rules)
 	if err != nil {

@@ -58,7 +58,7 @@ func (d *Deferred) Involves(table types.OID) bool {
 }
 
 // SetConstraints defers some constraints, or all if there are none, or else checks them now.
-func (s *Statement) SetConstraints(ctx *eval.Context, constraints []types.OID, deferred bool) error {
+func (s *Access) SetConstraints(ctx *eval.Context, constraints []types.OID, deferred bool) error {
 	d := s.Deferred
 	if d == nil {
 		return nil
@@ -85,7 +85,7 @@ func (s *Statement) SetConstraints(ctx *eval.Context, constraints []types.OID, d
 }
 
 // stillApplies reports whether a check's constraint is there, and its keys have the types that they had.
-func (s *Statement) stillApplies(w *keyWork) bool {
+func (s *Access) stillApplies(w *keyWork) bool {
 	child := s.Catalog.ByOID(w.child.OID)
 	if child == nil {
 		return false
@@ -97,7 +97,7 @@ func (s *Statement) stillApplies(w *keyWork) bool {
 func (d *Deferred) Pending() bool { return d != nil && len(d.work) > 0 }
 
 // Finish enforces foreign keys, and does their actions. It comes after all writes of a statement.
-func (s *Statement) Finish(ctx *eval.Context) error {
+func (s *Access) Finish(ctx *eval.Context) error {
 	for len(s.pending) > 0 {
 		w := s.pending[0]
 		s.pending = s.pending[1:]
@@ -115,7 +115,7 @@ func (s *Statement) Finish(ctx *eval.Context) error {
 	return nil
 }
 
-func (s *Statement) settle(ctx *eval.Context, w *keyWork) error {
+func (s *Access) settle(ctx *eval.Context, w *keyWork) error {
 	if w.action != catalog.NoAction && w.action != catalog.Restrict {
 		if err := s.followParent(ctx, w); err != nil || w.action != catalog.SetDefault {
 			return err
@@ -182,7 +182,7 @@ func (w *keyWork) children(ctx *eval.Context, view *kv.View) (ids []int64, keys 
 }
 
 // followParent deletes or updates the children of keys that have gone, as a statement of its own.
-func (s *Statement) followParent(ctx *eval.Context, w *keyWork) error {
+func (s *Access) followParent(ctx *eval.Context, w *keyWork) error {
 	for {
 		if done, err := s.tryFollowing(ctx, w); done || err != nil {
 			return err
@@ -191,7 +191,7 @@ func (s *Statement) followParent(ctx *eval.Context, w *keyWork) error {
 }
 
 // tryFollowing gives up if another transaction changed a child while it was being locked.
-func (s *Statement) tryFollowing(ctx *eval.Context, w *keyWork) (done bool, err error) {
+func (s *Access) tryFollowing(ctx *eval.Context, w *keyWork) (done bool, err error) {
 	latest := s.Txn.Latest()
 	defer latest.Release()
 	writer, err := s.openWriter(s.Wait(ctx), latest, w.child, lock.RowExclusive)
@@ -234,7 +234,7 @@ func (s *Statement) tryFollowing(ctx *eval.Context, w *keyWork) (done bool, err 
 
 // planAction returns the write that an action amounts to. Its input is a child's row, its id, and
 // the parent's new key if that was changed.
-func (s *Statement) planAction(w *keyWork) (node *plan.Modify, input []*plan.Column, err error) {
+func (s *Access) planAction(w *keyWork) (node *plan.Modify, input []*plan.Column, err error) {
 	node = &plan.Modify{Table: s.Catalog.Describe(w.child), RowID: &plan.Column{Of: types.Int8, Mod: types.NoMod}}
 	if node.Rules, err = s.Planner.Rules(node.Table); err != nil {
 		return nil, nil, err

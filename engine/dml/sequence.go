@@ -12,17 +12,17 @@ import (
 	"github.com/orieldb/oriel/sql/vector"
 )
 
-// Session is what the functions of this package need function.Call.Session to be.
-type Session interface{ Statement() *Statement }
+// Kernel computes a function through the tables of the statement that calls it.
+type Kernel func(*Access, *function.Call) error
 
-// RegisterFunctions adds the functions of sequences.
-func RegisterFunctions(r *function.Registry) {
-	add := func(name string, kernel func(*Statement, *function.Call) error, args ...*types.Type) {
-		r.Scalar(name, args, types.Int8, func(c *function.Call) error {
+// RegisterFunctions adds the functions of sequences. bind makes a kernel that finds its Access.
+func RegisterFunctions(r *function.Registry, bind func(Kernel) function.Kernel) {
+	add := func(name string, kernel Kernel, args ...*types.Type) {
+		r.Scalar(name, args, types.Int8, bind(func(s *Access, c *function.Call) error {
 			c.Out.Resize(c.Rows)
 			c.Out.SetNulls(c.Nulls)
-			return kernel(c.Session.(Session).Statement(), c)
-		}).Volatility = function.Volatile
+			return kernel(s, c)
+		})).Volatility = function.Volatile
 	}
 	add("nextval", nextval, types.Regclass)
 	add("currval", currval, types.Regclass)
@@ -32,7 +32,7 @@ func RegisterFunctions(r *function.Registry) {
 }
 
 // eachSequence calls visit for each stretch of rows that name the same sequence.
-func (s *Statement) eachSequence(c *function.Call, visit func(r *catalog.Relation, lo, hi int) error) error {
+func (s *Access) eachSequence(c *function.Call, visit func(r *catalog.Relation, lo, hi int) error) error {
 	oids := c.Args[0].Ints
 	var hi int
 	for lo := 0; lo < c.Rows; lo = hi {
@@ -53,7 +53,7 @@ func (s *Statement) eachSequence(c *function.Call, visit func(r *catalog.Relatio
 	return nil
 }
 
-func (s *Statement) sequence(oid types.OID) (*catalog.Relation, error) {
+func (s *Access) sequence(oid types.OID) (*catalog.Relation, error) {
 	if r := s.Catalog.ByOID(oid); r == nil || r.Sequence == nil {
 		if other, _ := s.Catalog.RelationByOID(oid); other != nil {
 			return nil, pgerr.New(pgerr.WrongObjectType, "cannot open relation \"%s\"", other.Name).
@@ -63,14 +63,14 @@ func (s *Statement) sequence(oid types.OID) (*catalog.Relation, error) {
 	return s.relation(oid)
 }
 
-func (s *Statement) checkWritable(r *catalog.Relation, function string) error {
+func (s *Access) checkWritable(r *catalog.Relation, function string) error {
 	if s.ReadOnly && !r.Temporary {
 		return pgerr.New(pgerr.ReadOnlySQLTransaction, "cannot execute %s() in a read-only transaction", function)
 	}
 	return nil
 }
 
-func (s *Statement) remember(r *catalog.Relation, value int64, last bool) {
+func (s *Access) remember(r *catalog.Relation, value int64, last bool) {
 	memory := &s.Catalog.Session.Sequences
 	memory.Lock()
 	defer memory.Unlock()
@@ -82,7 +82,7 @@ func (s *Statement) remember(r *catalog.Relation, value int64, last bool) {
 	}
 }
 
-func nextval(s *Statement, c *function.Call) error {
+func nextval(s *Access, c *function.Call) error {
 	return s.eachSequence(c, func(r *catalog.Relation, lo, hi int) error {
 		if err := s.checkWritable(r, "nextval"); err != nil {
 			return err
@@ -104,7 +104,7 @@ func nextval(s *Statement, c *function.Call) error {
 }
 
 // recall fills values with the last value of a sequence, or of the last one used if oid is 0.
-func (s *Statement) recall(oid types.OID, values []int64) bool {
+func (s *Access) recall(oid types.OID, values []int64) bool {
 	memory := &s.Catalog.Session.Sequences
 	memory.Lock()
 	defer memory.Unlock()
@@ -118,7 +118,7 @@ func (s *Statement) recall(oid types.OID, values []int64) bool {
 	return known && s.Catalog.ByOID(oid) != nil
 }
 
-func currval(s *Statement, c *function.Call) error {
+func currval(s *Access, c *function.Call) error {
 	return s.eachSequence(c, func(r *catalog.Relation, lo, hi int) error {
 		if !s.recall(r.OID, c.Out.Ints[lo:hi]) {
 			return pgerr.New(pgerr.ObjectNotInPrerequisiteState, "currval of sequence \"%s\" is not yet defined in this session", r.Name)
@@ -127,14 +127,14 @@ func currval(s *Statement, c *function.Call) error {
 	})
 }
 
-func lastval(s *Statement, c *function.Call) error {
+func lastval(s *Access, c *function.Call) error {
 	if !s.recall(0, c.Out.Ints) && c.Rows > 0 {
 		return pgerr.New(pgerr.ObjectNotInPrerequisiteState, "lastval is not yet defined in this session")
 	}
 	return nil
 }
 
-func setval(s *Statement, c *function.Call) error {
+func setval(s *Access, c *function.Call) error {
 	return s.eachSequence(c, func(r *catalog.Relation, lo, hi int) error {
 		if err := s.checkWritable(r, "setval"); err != nil {
 			return err
@@ -156,7 +156,7 @@ func setval(s *Statement, c *function.Call) error {
 }
 
 // scanSequence reads last_value, log_cnt and is_called.
-func (s *Statement) scanSequence(r *catalog.Relation, ordinals []int) *flow.Source {
+func (s *Access) scanSequence(r *catalog.Relation, ordinals []int) *flow.Source {
 	at := s.Catalog.Session.Store().Position(&r.Sequence.Sequence)
 	row := &vector.Batch{Columns: []*vector.Vector{vector.OfInts(at.Last), vector.OfInts(0), vector.OfBools(at.Called)}, Rows: 1}
 	return flow.OfBatches(columnsAt(row, ordinals))

@@ -20,9 +20,9 @@ import (
 	"github.com/orieldb/oriel/sql/vector"
 )
 
-// Statement is one statement's access to the tables. Scans may run concurrently; writes may not.
+// Access is one statement's way to the tables. Scans may run concurrently; writes may not.
 // If it fails, its transaction must be rolled back to before it.
-type Statement struct {
+type Access struct {
 	Txn *kv.Txn
 	// View and Catalog are what the statement reads.
 	View    *kv.View
@@ -40,19 +40,19 @@ type Statement struct {
 }
 
 // Wait returns how the statement waits for locks.
-func (s *Statement) Wait(ctx *eval.Context) lock.Wait {
+func (s *Access) Wait(ctx *eval.Context) lock.Wait {
 	return lock.Wait{Context: ctx.Context, Timeout: s.LockTimeout}
 }
 
 // stale is the error for a statement whose tables were altered under it.
-func (s *Statement) stale() error {
+func (s *Access) stale() error {
 	if s.Txn.RepeatableRead() {
 		return pgerr.New(pgerr.SerializationFailure, "%s", catalog.ErrStale.Message)
 	}
 	return catalog.ErrStale
 }
 
-func (s *Statement) relation(oid types.OID) (*catalog.Relation, error) {
+func (s *Access) relation(oid types.OID) (*catalog.Relation, error) {
 	r := s.Catalog.ByOID(oid)
 	if r == nil || r.OID != oid {
 		return nil, pgerr.New(pgerr.UndefinedTable, "could not open relation with OID %d", oid)
@@ -61,7 +61,7 @@ func (s *Statement) relation(oid types.OID) (*catalog.Relation, error) {
 }
 
 // openWriter locks a table against DDL, and makes sure that it is still as the statement knows it.
-func (s *Statement) openWriter(wait lock.Wait, view *kv.View, r *catalog.Relation, mode lock.Mode) (*kv.Writer, error) {
+func (s *Access) openWriter(wait lock.Wait, view *kv.View, r *catalog.Relation, mode lock.Mode) (*kv.Writer, error) {
 	if _, err := s.Txn.Lock(wait, s.Catalog.Session.ObjectLock(r.OID), mode); err != nil {
 		return nil, err
 	}
@@ -82,7 +82,7 @@ var comparisons = map[string]kv.Comparison{
 }
 
 // Scan reads a table, a materialized view or a sequence. bounds has the value of each of node.Bounds.
-func (s *Statement) Scan(ctx *eval.Context, node *plan.Scan, bounds []*vector.Vector) (*flow.Source, error) {
+func (s *Access) Scan(ctx *eval.Context, node *plan.Scan, bounds []*vector.Vector) (*flow.Source, error) {
 	r, err := s.relation(node.Table.OID)
 	switch {
 	case err != nil:
@@ -111,7 +111,7 @@ func (s *Statement) Scan(ctx *eval.Context, node *plan.Scan, bounds []*vector.Ve
 }
 
 // keepArrivalOrder sorts a scan after all if rows have arrived out of order since it was planned.
-func (s *Statement) keepArrivalOrder(ctx *eval.Context, node *plan.Scan, source *flow.Source) (*flow.Source, error) {
+func (s *Access) keepArrivalOrder(ctx *eval.Context, node *plan.Scan, source *flow.Source) (*flow.Source, error) {
 	var keys []order.Key
 	inOrder := true
 	for _, key := range node.Table.Order {

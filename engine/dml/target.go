@@ -15,7 +15,7 @@ import (
 // target is a table that a statement writes. It checks rows as they come, and gathers them into
 // whole segments, whose unique keys the store then checks.
 type target struct {
-	*Statement
+	*Access
 	ctx      *eval.Context
 	relation *catalog.Relation
 	table    *plan.Table
@@ -46,12 +46,12 @@ type RowError struct {
 func (e *RowError) Error() string { return e.Err.Error() }
 func (e *RowError) Unwrap() error { return e.Err }
 
-func (s *Statement) newTarget(ctx *eval.Context, view *kv.View, table *plan.Table, rules *plan.RowRules) (*target, error) {
+func (s *Access) newTarget(ctx *eval.Context, view *kv.View, table *plan.Table, rules *plan.RowRules) (*target, error) {
 	r, err := s.relation(table.OID)
 	if err != nil {
 		return nil, err
 	}
-	t := &target{Statement: s, ctx: ctx, relation: r, table: table, view: view, rules: compileRules(ctx, r, rules)}
+	t := &target{Access: s, ctx: ctx, relation: r, table: table, view: view, rules: compileRules(ctx, r, rules)}
 	if t.writer, err = s.openWriter(s.Wait(ctx), view, r, lock.RowExclusive); err != nil {
 		return nil, err
 	}
@@ -193,7 +193,7 @@ type Inserter struct {
 
 // NewInserter returns an inserter for batches that have the given columns of a table, already of their
 // types and modifiers. The other columns get their defaults.
-func (s *Statement) NewInserter(ctx *eval.Context, table *plan.Table, ordinals []int) (*Inserter, error) {
+func (s *Access) NewInserter(ctx *eval.Context, table *plan.Table, ordinals []int) (*Inserter, error) {
 	rules, err := s.Planner.Rules(table)
 	if err != nil {
 		return nil, err

@@ -6,20 +6,21 @@ import (
 	"sync"
 
 	"github.com/orieldb/oriel/engine/dml"
+	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/sql/builtin"
 	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/types"
 )
 
-// Caller is what function.Call.Session must be for the functions of this package.
-type Caller interface{ SystemCatalog() *Snapshot }
-
 // functions is no sync.OnceValue, as the kernels that it holds refer back to it.
 var functions struct {
 	once   sync.Once
 	byName *function.Registry
 	list   []*function.Function
+	// Both are indexed by function.SystemKernel.
+	kernels    []func(*Snapshot, *function.Call) error
+	setKernels []func(*Snapshot) function.SetKernel
 }
 
 // Functions returns all functions: the built-in ones, and those that need a session.
@@ -33,7 +34,9 @@ func Functions() *function.Registry {
 		r.addPrivilegeFunctions()
 		r.addSizeFunctions()
 		r.addInputFunctions()
-		dml.RegisterFunctions(r.Registry)
+		dml.RegisterFunctions(r.Registry, func(kernel dml.Kernel) function.Kernel {
+			return systemKernel(func(s *Snapshot, c *function.Call) error { return kernel(s.session.Tables(), c) })
+		})
 		functions.byName = r.Registry
 		for _, name := range r.Names() {
 			functions.list = append(functions.list, r.Overloads(name)...)
@@ -74,21 +77,43 @@ func (r registry) volatile(name string, result *types.Type, compute body, args .
 	return f
 }
 
-func kernelOf(compute body) function.Kernel {
-	return function.PerRow(func(c *function.Call, row int) error {
-		value, err := compute(snapshotOf(c), arguments{c, row})
-		switch {
-		case err != nil:
-		case value == nil:
-			c.Out.AppendNull()
-		default:
-			appendValue(c.Out, c.Result, value)
-		}
-		return err
-	})
+// systemKernel makes a kernel of one that needs the statement's Snapshot. Only Functions may call it.
+func systemKernel(kernel func(*Snapshot, *function.Call) error) function.Kernel {
+	functions.kernels = append(functions.kernels, kernel)
+	return function.SystemKernel(len(functions.kernels) - 1).Call
 }
 
-func snapshotOf(c *function.Call) *Snapshot { return c.Session.(Caller).SystemCatalog() }
+// CallSystem serves function.Session.
+func (s *Snapshot) CallSystem(kernel function.SystemKernel, c *function.Call) error {
+	return functions.kernels[kernel](s, c)
+}
+
+// systemSetKernel is systemKernel for a function that returns a set.
+func systemSetKernel(kernel func(*Snapshot) function.SetKernel) function.SetKernel {
+	functions.setKernels = append(functions.setKernels, kernel)
+	return function.SystemKernel(len(functions.setKernels) - 1).CallSet
+}
+
+// CallSystemSet serves function.Session.
+func (s *Snapshot) CallSystemSet(kernel function.SystemKernel, c *function.Call, row int, emit flow.Emit) error {
+	return functions.setKernels[kernel](s)(c, row, emit)
+}
+
+func kernelOf(compute body) function.Kernel {
+	return systemKernel(func(s *Snapshot, c *function.Call) error {
+		return function.PerRow(func(c *function.Call, row int) error {
+			value, err := compute(s, arguments{c, row})
+			switch {
+			case err != nil:
+			case value == nil:
+				c.Out.AppendNull()
+			default:
+				appendValue(c.Out, c.Result, value)
+			}
+			return err
+		})(c)
+	})
+}
 
 func constant(value any) body { return func(*Snapshot, arguments) (any, error) { return value, nil } }
 

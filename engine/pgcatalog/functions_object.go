@@ -81,7 +81,11 @@ func (r registry) addObjectFunctions() {
 	r.set("pg_available_extensions", nil, none, types.Name, text, text).name("name", "default_version", "comment")
 	r.set("pg_get_keywords", nil, listKeywords, text, types.Char, types.Bool, text, text).name("word", "catcode", "barelabel", "catdesc", "baredesc")
 	r.set("pg_options_to_table", text.Array, optionsToTable, text, text).name("option_name", "option_value")
-	r.set("pg_get_sequence_data", types.Regclass, sequenceData, types.Int8, types.Bool).name("last_value", "is_called")
+	r.Add(&function.Function{
+		Name: "pg_get_sequence_data", Args: function.Args(types.Regclass), Result: types.Record, Volatility: function.Stable,
+		Columns: []types.Field{{Name: "last_value", Type: types.Int8}, {Name: "is_called", Type: types.Bool}},
+		Set:     systemSetKernel(func(s *Snapshot) function.SetKernel { return function.Yielding(s.sequenceData) }),
+	})
 	for _, t := range types.All() { // The fields of a record result cannot be polymorphic.
 		if t.Elem != nil {
 			r.set("_pg_expandarray", t, expandArray, t.Elem, types.Int4).name("x", "n")
@@ -216,8 +220,8 @@ func expandArray(c *function.Call, row int, w *function.SetWriter) error {
 	})
 }
 
-func sequenceData(c *function.Call, row int, w *function.SetWriter) error {
-	objects := snapshotOf(c).catalog
+func (s *Snapshot) sequenceData(c *function.Call, row int, w *function.SetWriter) error {
+	objects := s.catalog
 	if r := objects.ByOID(types.OID(c.Args[0].Ints[row])); r != nil && r.Sequence != nil {
 		position := objects.Session.Store().Position(&r.Sequence.Sequence)
 		w.Columns[0].AppendInt(position.Last)

@@ -28,8 +28,8 @@ type CopyProgress struct {
 	Bytes, Rows, Excluded int64
 }
 
-// Statement is a prepared statement.
-type Statement struct {
+// PreparedStatement is a prepared statement.
+type PreparedStatement struct {
 	Name, Text     string
 	Created        time.Time
 	Params, Result []*types.Type

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/orieldb/oriel/engine/catalog"
+	"github.com/orieldb/oriel/engine/dml"
 	"github.com/orieldb/oriel/engine/settings"
 	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/kv"
@@ -18,9 +19,10 @@ import (
 // The statement's workers may call it at once.
 type Session interface {
 	Planner() *planner.Planner
+	Tables() *dml.Access
 	Settings() settings.State
 	Set(name, value string, local bool) error
-	Statements() []Statement
+	Statements() []PreparedStatement
 	Cursors() []Cursor
 
 	// Activity describes this session, and Activities all.

@@ -19,7 +19,7 @@ import (
 type Context struct {
 	*flow.Query
 	// Session is handed to kernels.
-	Session any
+	Session function.Session
 	// Params holds the statement's parameters, one row each.
 	Params []*vector.Vector
 	// Outer holds the columns of enclosing queries.
@@ -41,6 +41,8 @@ type Program struct {
 	nodes   []node
 	results []*vector.Vector
 	filter  *filter
+	// volatile programs have side effects, and so must not see a row twice.
+	volatile bool
 }
 
 // node computes one expression. The result is valid until the next call, or until in changes.
@@ -66,6 +68,7 @@ func (p *Program) interleave(exprs []plan.Expr) {
 			volatile = append(volatile, i)
 		}
 	}
+	p.volatile = calls > 0
 	if calls < 2 {
 		return
 	}
@@ -109,8 +112,11 @@ type Failure struct {
 // A row that fails is NULL in the result, and listed, in order. Errors that are not about the
 // data, such as a cancel, are returned at once.
 func (p *Program) EvalDeferred(in *vector.Batch, kind vector.Kind) (*vector.Vector, []Failure, error) {
-	if result, err := p.nodes[0](in); err == nil || !IsAboutData(err) {
-		return result, nil, err
+	if !p.volatile {
+		result, err := p.nodes[0](in)
+		if err == nil || !IsAboutData(err) {
+			return result, nil, err
+		}
 	}
 	out := vector.New(kind)
 	var failures []Failure
@@ -133,8 +139,16 @@ func (p *Program) EvalDeferred(in *vector.Batch, kind vector.Kind) (*vector.Vect
 		}
 		return nil
 	}
-	err := bisect(0, in.Rows)
-	return out, failures, err
+	step := in.Rows
+	if p.volatile {
+		step = 1
+	}
+	for lo := 0; lo < in.Rows; lo += step {
+		if err := bisect(lo, lo+step); err != nil {
+			return nil, nil, err
+		}
+	}
+	return out, failures, nil
 }
 
 // IsAboutData reports whether an error comes from the values of some row.

@@ -44,7 +44,7 @@ const (
 )
 
 // Render returns the rows of EXPLAIN's result.
-func Render(stmt *plan.Statement, o Options) ([]string, error) {
+func Render(stmt *plan.Plan, o Options) ([]string, error) {
 	if o.Format == "substrait" {
 		text, err := substrait.Export(stmt, o.Env)
 		return []string{text}, err

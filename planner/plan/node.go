@@ -7,8 +7,8 @@ import (
 	"github.com/orieldb/oriel/sql/vector"
 )
 
-// Statement is a query or a write, ready to run. Running it does not change it.
-type Statement struct {
+// Plan is a query or a write, ready to run. Running it does not change it.
+type Plan struct {
 	Root Node
 	// Columns describes the result, and is the Output of Root.
 	Columns []*Column

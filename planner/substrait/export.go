@@ -34,7 +34,7 @@ const (
 )
 
 // Export returns a query's plan as protobuf JSON.
-func Export(stmt *plan.Statement, env *types.Env) (encoded string, err error) {
+func Export(stmt *plan.Plan, env *types.Env) (encoded string, err error) {
 	defer func() {
 		if caught := recover(); caught != nil {
 			refused, ok := caught.(*pgerr.Error)

@@ -73,8 +73,8 @@ type Call struct {
 	Env     *types.Env
 	// Memory is the statement's budget, which a kernel consults before it builds huge values.
 	Memory *memory.Budget
-	// Session serves the functions that the engine registers, which know its type.
-	Session any
+	// Session is nil where there is none, as in a program that uses windowexec by itself.
+	Session Session
 
 	// ArgTypes and Result are concrete, never polymorphic.
 	ArgTypes []*types.Type

@@ -14,10 +14,7 @@ import (
 
 // Random is a session's generator. It is PostgreSQL's, xoroshiro128**, so that a script that calls
 // setseed draws the same numbers. The zero Random seeds itself. It is not for concurrent use.
-type Random struct{ s0, s1 uint64 }
-
-// RandomSource is what function.Call.Session must be for setseed to work.
-type RandomSource interface{ Random() *Random }
+type Random function.RandomState
 
 var errBoundsOrder = pgerr.New(pgerr.InvalidParameterValue, "lower bound must be less than or equal to upper bound")
 
@@ -38,8 +35,8 @@ func registerRandom(r *function.Registry) {
 
 func generator(c *function.Call) *Random {
 	g := function.Scratch[Random](c)
-	if source, ok := c.Session.(RandomSource); ok {
-		g = source.Random()
+	if c.Session != nil {
+		g = (*Random)(c.Session.Random())
 	}
 	if *g == (Random{}) {
 		g.seed(rand.Uint64())
@@ -49,7 +46,7 @@ func generator(c *function.Call) *Random {
 
 // seed spreads a seed over the state with SplitMix64.
 func (g *Random) seed(seed uint64) {
-	for _, half := range [...]*uint64{&g.s0, &g.s1} {
+	for _, half := range [...]*uint64{&g.S0, &g.S1} {
 		seed += 0x9E3779B97F4A7C15
 		mixed := (seed ^ seed>>30) * 0xBF58476D1CE4E5B9
 		mixed = (mixed ^ mixed>>27) * 0x94D049BB133111EB
@@ -58,8 +55,8 @@ func (g *Random) seed(seed uint64) {
 }
 
 func (g *Random) next() uint64 {
-	result, mixed := bits.RotateLeft64(g.s0*5, 7)*9, g.s0^g.s1
-	g.s0, g.s1 = bits.RotateLeft64(g.s0, 24)^mixed^mixed<<16, bits.RotateLeft64(mixed, 37)
+	result, mixed := bits.RotateLeft64(g.S0*5, 7)*9, g.S0^g.S1
+	g.S0, g.S1 = bits.RotateLeft64(g.S0, 24)^mixed^mixed<<16, bits.RotateLeft64(mixed, 37)
 	return result
 }
 
@@ -82,7 +79,7 @@ func setSeed(c *function.Call, row int) (string, error) {
 		text := types.Float8.Codec.Format(&types.Env{ExtraFloatDigits: -9}, nil, c.Args[0], row)
 		return "", pgerr.New(pgerr.InvalidParameterValue, "setseed parameter %s is out of allowed range [-1,1]", text)
 	}
-	if _, ok := c.Session.(RandomSource); !ok {
+	if c.Session == nil {
 		return "", pgerr.Unsupported("setseed outside a session")
 	}
 	generator(c).seed(uint64(int64(seed * (1<<52 - 1))))
