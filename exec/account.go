@@ -18,7 +18,8 @@ var smallHolding = tuning.Size("exec.smallHolding", 64<<10, 64)
 
 // try raises the holding to size, unless that would leave too little for the statement's other operators.
 func (a *account) try(size int) bool {
-	if size > a.held && size > smallHolding && a.budget.Available()-int64(size-a.held) < a.budget.Limit()/4 {
+	short := size > memory.SpillAt || a.budget.Available()-int64(size-a.held) < a.budget.Limit()/4
+	if size > a.held && size > smallHolding && short {
 		return false
 	}
 	return a.must(size) == nil

@@ -65,7 +65,7 @@ func (e *expansion) expand(in *vector.Batch, emit flow.Emit, rowsFor func(row in
 		if len(e.origins) == 0 {
 			return nil
 		}
-		err := emit(e.pairs.assemble(in, e.origins, e.added, nil))
+		err := flow.Split(e.pairs.assemble(in, e.origins, e.added, nil), emit)
 		e.origins = e.origins[:0]
 		e.added.Reset()
 		return err
@@ -76,7 +76,7 @@ func (e *expansion) expand(in *vector.Batch, emit flow.Emit, rowsFor func(row in
 		for range b.Rows {
 			e.origins = append(e.origins, int32(row))
 		}
-		if len(e.origins) < vector.BatchRows {
+		if len(e.origins) < vector.BatchRows && e.added.VariableBytes(0, e.added.Rows) < vector.BatchBytes {
 			return nil
 		}
 		return flush()

@@ -89,7 +89,7 @@ func (p *prober) flush(left *vector.Batch, emit flow.Emit) error {
 			p.matched[rights[i]] = true
 		}
 	}
-	return emit(p.output.assemble(left, lefts, p.table.rows, rights))
+	return flow.Split(p.output.assemble(left, lefts, p.table.rows, rights), emit)
 }
 
 // applyCondition narrows the candidate pairs to those that belong in the result.

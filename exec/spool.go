@@ -28,7 +28,8 @@ func (s *spool) add(b *vector.Batch) error {
 		s.filling = new(vector.Batch)
 	}
 	s.filling.Append(b, 0, b.Rows)
-	if s.rows += b.Rows; s.filling.Rows < s.fullRows {
+	s.rows += b.Rows
+	if s.filling.Rows < s.fullRows && s.filling.VariableBytes(0, s.filling.Rows) < s.fullRows*vector.BatchBytes/vector.BatchRows {
 		return nil
 	}
 	return s.flush()

@@ -68,14 +68,14 @@ func (x *scope) filter(n *plan.Filter, in *flow.Source) *flow.Source {
 	source := in.Through(func() flow.Stage {
 		program := eval.CompileFilter(x.ctx, n.Input.Output(), n.Condition)
 		var out vector.Batch
-		return x.mapping(volatile, func(b *vector.Batch) (*vector.Batch, error) {
+		return program.Paced(x.mapping(volatile, func(b *vector.Batch) (*vector.Batch, error) {
 			rows, err := program.Select(b)
 			if err != nil || len(rows) == b.Rows {
 				return b, err
 			}
 			out.Gather(b, rows)
 			return &out, nil
-		})
+		}))
 	})
 	source.Serial = source.Serial || volatile
 	return source
@@ -98,11 +98,11 @@ func (x *scope) project(in *flow.Source, input []*plan.Column, exprs []plan.Expr
 	source := in.Through(func() flow.Stage {
 		program := eval.Compile(x.ctx, input, exprs...)
 		var out vector.Batch
-		return x.mapping(volatile, func(b *vector.Batch) (_ *vector.Batch, err error) {
+		return program.Paced(x.mapping(volatile, func(b *vector.Batch) (_ *vector.Batch, err error) {
 			out.Columns, err = program.Eval(b)
 			out.Rows = b.Rows
 			return &out, err
-		})
+		}))
 	})
 	source.Rows, source.Serial = in.Rows, in.Serial || volatile
 	return source

@@ -49,11 +49,7 @@ func (s *Store) runBackground(ctx context.Context) {
 
 func (s *Store) repeat(ctx context.Context, period time.Duration, work func() error) {
 	attempt := func() (err error) {
-		defer func() {
-			if value := recover(); value != nil {
-				err = pgerr.Recovered(value)
-			}
-		}()
+		defer pgerr.Recover(&err)
 		return work()
 	}
 	for pause := period; ; {

@@ -2,9 +2,8 @@ package windowexec
 
 import (
 	"context"
-	"sync"
-	"sync/atomic"
 
+	"github.com/orieldb/oriel/internal/sched"
 	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/vector"
@@ -46,9 +45,9 @@ func (b Block) Rows() (lo, hi int) {
 }
 
 // Prepare divides an input into blocks, in order. It reads each partition that has several blocks
-// once, to summarize them, and runs a goroutine for each of the helpers to share that.
+// once, to summarize them, and shares that with the helpers, as far as cores are free.
 func (w *Worker) Prepare(in Input, helpers ...*Worker) (blocks []Block, err error) {
-	defer block.Catch(&err)
+	defer pgerr.Catch(&err)
 	var long []Block
 	var longSpans []*block.Span
 	for _, span := range w.cursor.Divide(in) {
@@ -72,32 +71,11 @@ func (w *Worker) Prepare(in Input, helpers ...*Worker) (blocks []Block, err erro
 
 // share does n tasks on the workers, and aborts if one does.
 func share(workers []*Worker, n int, do func(c *block.Cursor, task int)) {
-	var next atomic.Int64
-	var group sync.WaitGroup
-	errs := make([]error, min(len(workers), n))
-	run := func(worker int) {
-		defer func() {
-			if value := recover(); value != nil {
-				errs[worker] = pgerr.Recovered(value)
-			}
-			next.Store(int64(n))
-		}()
-		defer block.Catch(&errs[worker])
-		for task := int(next.Add(1) - 1); task < n; task = int(next.Add(1) - 1) {
-			do(workers[worker].cursor, task)
-		}
-	}
-	for worker := len(errs) - 1; worker >= 0; worker-- {
-		if worker == 0 {
-			run(worker)
-		} else {
-			group.Go(func() { run(worker) })
-		}
-	}
-	group.Wait()
-	for _, err := range errs {
-		block.Check(err)
-	}
+	pgerr.Check(sched.For(workers[0].cursor.Context, n, len(workers), func(worker, task int) (err error) {
+		defer pgerr.Catch(&err)
+		do(workers[worker].cursor, task)
+		return nil
+	}))
 }
 
 // Counts describes the block that was evaluated last: how many partitions start in it, and how many

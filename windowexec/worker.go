@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/vector"
 	"github.com/orieldb/oriel/windowexec/internal/block"
 	"github.com/orieldb/oriel/windowexec/internal/call"
@@ -172,7 +173,7 @@ func (a *framed) slice(from, to int) *vector.Vector {
 // Evaluate computes one block. It passes emit the results of the calls for rows [lo, hi) of the
 // input, in order and in batches of at most vector.BatchRows, valid until emit returns.
 func (w *Worker) Evaluate(b Block, emit func(lo, hi int, results []*vector.Vector) error) (err error) {
-	defer block.Catch(&err)
+	defer pgerr.Catch(&err)
 	c := w.cursor
 	c.Seek(b.span, b.index)
 	top := -1

@@ -21,7 +21,8 @@ func (s *spool) add(b *vector.Batch) (err error) {
 		s.open = new(vector.Batch)
 	}
 	s.open.Append(b, 0, b.Rows)
-	if s.rows += b.Rows; s.open.Rows < vector.BatchRows {
+	s.rows += b.Rows
+	if s.open.Rows < vector.BatchRows && s.open.VariableBytes(0, s.open.Rows) < vector.BatchBytes {
 		return nil
 	}
 	full := s.open

@@ -147,7 +147,7 @@ func (c *compiler) castThroughText(from *types.Type, e *plan.Cast) operation {
 }
 
 func (c *compiler) castElements(e *plan.Cast) operation {
-	convert := newCompiler(c.ctx, []*plan.Column{e.ElementIn}).compile(e.Element)
+	convert := c.over([]*plan.Column{e.ElementIn}).compile(e.Element)
 	var array types.Array
 	elements := vector.Batch{Columns: []*vector.Vector{&array.Elems}}
 	return perRow(vector.Bytes, func(args []*vector.Vector, row int, out *vector.Vector) error {

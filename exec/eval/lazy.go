@@ -23,7 +23,7 @@ func (c *compiler) branch(e plan.Expr) *branch {
 			b.reads, reads = append(b.reads, i), append(reads, column)
 		}
 	})
-	b.node = newCompiler(c.ctx, reads).compile(e)
+	b.node = c.over(reads).compile(e)
 	b.narrowed.Columns = make([]*vector.Vector, len(reads))
 	b.gathered = make([]vector.Vector, len(reads))
 	return b
@@ -189,7 +189,7 @@ func (c *compiler) caseWhen(e *plan.Case) node {
 	}
 	subject := c.compile(e.Args[0])
 	width := len(c.input)
-	body := newCompiler(c.ctx, append(slices.Clip(c.input), e.Subject)).searchedCase(e.Args[1:], e.Result.Kind)
+	body := c.over(append(slices.Clip(c.input), e.Subject)).searchedCase(e.Args[1:], e.Result.Kind)
 	var extended vector.Batch
 	return func(in *vector.Batch) (*vector.Vector, error) {
 		value, err := subject(in)

@@ -43,6 +43,7 @@ type Program struct {
 	filter  *filter
 	// volatile programs have side effects, and so must not see a row twice.
 	volatile bool
+	meter    *meter
 }
 
 // node computes one expression. The result is valid until the next call, or until in changes.
@@ -51,7 +52,7 @@ type node func(in *vector.Batch) (*vector.Vector, error)
 // Compile prepares expressions over batches that have the given columns.
 func Compile(ctx *Context, input []*plan.Column, exprs ...plan.Expr) *Program {
 	c := newCompiler(ctx, input)
-	p := &Program{nodes: c.compileAll(exprs), results: make([]*vector.Vector, len(exprs))}
+	p := &Program{nodes: c.compileAll(exprs), results: make([]*vector.Vector, len(exprs)), meter: c.meter}
 	p.interleave(exprs)
 	return p
 }
@@ -159,7 +160,8 @@ func IsAboutData(err error) bool {
 
 // CompileFilter prepares a condition for Select.
 func CompileFilter(ctx *Context, input []*plan.Column, condition plan.Expr) *Program {
-	return &Program{filter: newCompiler(ctx, input).filter(condition)}
+	c := newCompiler(ctx, input)
+	return &Program{filter: c.filter(condition), meter: c.meter}
 }
 
 // Select returns, in order, the rows for which the condition is true, valid until the next call.
@@ -181,13 +183,20 @@ type compiler struct {
 	ctx      *Context
 	input    []*plan.Column
 	position map[*plan.Column]int
+	meter    *meter
 }
 
 // wideInput is the number of columns from which a map finds them faster than a search.
 const wideInput = 16
 
 func newCompiler(ctx *Context, input []*plan.Column) *compiler {
-	c := &compiler{ctx: ctx, input: input}
+	outermost := compiler{ctx: ctx, meter: &meter{height: firstHeight}}
+	return outermost.over(input)
+}
+
+// over returns a compiler for a part of the same program that has other input.
+func (c *compiler) over(input []*plan.Column) *compiler {
+	c = &compiler{ctx: c.ctx, input: input, meter: c.meter}
 	if len(input) > wideInput {
 		c.position = make(map[*plan.Column]int, len(input))
 		for i, column := range input {
@@ -228,6 +237,9 @@ func evalAll(nodes []node, in *vector.Batch, results []*vector.Vector) (err erro
 }
 
 func (c *compiler) compile(e plan.Expr) node {
+	if _, isColumn := e.(*plan.Column); !isColumn && e.Type().Kind == vector.Bytes {
+		c.meter.builds = true
+	}
 	switch e := e.(type) {
 	case *plan.Column:
 		return c.column(e)
@@ -269,7 +281,14 @@ func (c *compiler) eager(e plan.Expr, op operation) node {
 		if err := evalAll(nodes, in, args); err != nil {
 			return nil, err
 		}
-		return op(args, in.Rows)
+		if err := c.ctx.Err(); err != nil {
+			return nil, err
+		}
+		result, err := op(args, in.Rows)
+		if err == nil {
+			c.meter.observe(result)
+		}
+		return result, err
 	}
 }
 

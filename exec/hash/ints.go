@@ -4,7 +4,7 @@ import (
 	"iter"
 	"math/bits"
 
-	"github.com/orieldb/oriel/internal/radix"
+	"github.com/orieldb/oriel/internal/alloc"
 )
 
 type intSlot struct {
@@ -128,14 +128,14 @@ func (t *intTable) rebuild(entries iter.Seq2[int64, int32], capacity int) {
 	span := uint64(t.high - t.low)
 	if span < uint64(max(6*capacity, min(64*t.rows, cached))) {
 		// The slack on both sides makes keys that keep rising, or falling, cost amortised constant time.
-		t.direct, t.base, t.slots = radix.Make[int32](int(span+span/2+1)), t.low-int64(span/4), nil
+		t.direct, t.base, t.slots = alloc.Make[int32](int(span+span/2+1)), t.low-int64(span/4), nil
 		for key, id := range entries {
 			t.direct[key-t.base] = id
 		}
 		return
 	}
 	width := bits.Len(uint(2 * capacity))
-	t.slots, t.shift, t.direct = radix.Make[intSlot](1<<width), uint8(64-width), nil
+	t.slots, t.shift, t.direct = alloc.Make[intSlot](1<<width), uint8(64-width), nil
 	for key, id := range entries {
 		i := t.home(key)
 		for t.slots[i].id != 0 {

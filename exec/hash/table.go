@@ -8,6 +8,7 @@ package hash
 import (
 	"slices"
 
+	"github.com/orieldb/oriel/internal/alloc"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 )
@@ -93,25 +94,23 @@ func (c *Cursor) Add(keys []*vector.Vector, rows int) (ids, fresh []int32) {
 // Find returns the number of each row's key, or Missing, valid until the next call.
 func (c *Cursor) Find(keys []*vector.Vector, rows int) []int32 { return c.number(keys, rows, false) }
 
-func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
-
 func (c *Cursor) number(keys []*vector.Vector, rows int, add bool) []int32 {
 	t := c.table
-	c.ids = resized(c.ids, rows)
+	c.ids = alloc.Resize(c.ids, rows)
 	if t.columns == nil {
 		c.numberWhole(keys, add)
 		return c.ids
 	}
 	c.numberColumn(0, keys[0], c.ids, add)
 	for i := range t.pairs {
-		c.next = resized(c.next, rows)
+		c.next = alloc.Resize(c.next, rows)
 		c.numberColumn(i+1, keys[i+1], c.next, add)
 		pairs := &t.pairs[i]
 		if add {
 			pairs.makeRoom(t.columns[i+1].ints.count + t.columns[i+1].bytes.count)
 		}
 		// A pair with Missing in it is negative, and so was never added.
-		c.words = resized(c.words, rows)
+		c.words = alloc.Resize(c.words, rows)
 		for row, id := range c.ids {
 			c.words[row] = int64(id)<<(pairs.width&63) | int64(c.next[row])
 		}
@@ -144,7 +143,7 @@ func (c *Cursor) numberColumn(i int, v *vector.Vector, ids []int32, add bool) {
 	case vector.Int:
 		col.ints.number(v.Ints, v.Nulls, ids, add)
 	case vector.Bool, vector.Float:
-		c.words = resized(c.words, len(ids))
+		c.words = alloc.Resize(c.words, len(ids))
 		clear(c.words)
 		for row, value := range v.Floats {
 			c.words[row] = vector.FloatKey(value)
@@ -169,7 +168,7 @@ func (c *Cursor) numberBytes(table *bytesTable, v *vector.Vector, ids []int32, a
 	const unseen = Missing - 1
 	c.entries = c.entries[:0]
 	if entries := len(v.Offsets) - 1; len(v.Codes) > 0 && entries <= 4*len(ids) {
-		c.entries = resized(c.entries, entries)
+		c.entries = alloc.Resize(c.entries, entries)
 		for i := range c.entries {
 			c.entries[i] = unseen
 		}

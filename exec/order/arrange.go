@@ -77,7 +77,7 @@ func (s *Sorted) arrange(collectors []*collector, workers int, small bool) (err 
 // finishRuns writes what is still in memory, unless collecting failed.
 func (s *Sorted) finishRuns(intakes []intake, err error) error {
 	if err == nil {
-		err = flow.Parallel(len(intakes), func(worker int) error { return intakes[worker].spill() })
+		err = s.job.q.ForEach(len(intakes), func(_, i int) error { return intakes[i].spill() })
 	}
 	s.merge = &merge{job: s.job}
 	for _, in := range intakes {

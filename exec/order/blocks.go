@@ -4,7 +4,7 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/orieldb/oriel/internal/radix"
+	"github.com/orieldb/oriel/internal/alloc"
 )
 
 // blockRows is the height of a full-sized chunk. One column of it is rearranged within the cache.
@@ -28,9 +28,9 @@ func (p *blockPool[T]) get(n int) []T {
 	block, ok := p.pool.Get().(*[blockRows]T)
 	if !ok {
 		// Neighbours that are advised together share huge pages, and can still be freed one by one.
-		block = (*[blockRows]T)(radix.Huge[T](blockRows))
-		for range 2*radix.HugePage/unsafe.Sizeof(*block) - 1 {
-			p.put(radix.Huge[T](blockRows))
+		block = (*[blockRows]T)(alloc.Huge[T](blockRows))
+		for range 2*alloc.HugePage/unsafe.Sizeof(*block) - 1 {
+			p.put(alloc.Huge[T](blockRows))
 		}
 	}
 	return block[:n]

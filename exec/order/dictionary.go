@@ -5,7 +5,7 @@ import (
 	"hash/maphash"
 	"slices"
 
-	"github.com/orieldb/oriel/internal/radix"
+	"github.com/orieldb/oriel/internal/alloc"
 	"github.com/orieldb/oriel/internal/simd"
 	"github.com/orieldb/oriel/sql/vector"
 )
@@ -41,7 +41,7 @@ func (d *dictionary) encode(words []int64, v *vector.Vector) {
 	data := v.Data[v.Offsets[0]:v.Offsets[len(v.Offsets)-1]]
 	if !slices.Equal(d.source.offsets, v.Offsets) || !bytes.Equal(d.source.data, data) {
 		d.source.data, d.source.offsets = append(d.source.data[:0], data...), append(d.source.offsets[:0], v.Offsets...)
-		d.codes = radix.Resized(d.codes, len(v.Offsets)-1)
+		d.codes = alloc.Resize(d.codes, len(v.Offsets)-1)
 		d.addAll(d.codes, v.Entry)
 	}
 	codes := d.codes
@@ -133,7 +133,7 @@ func (d *dictionary) makeRoom(more int) {
 	if size == len(d.slots) {
 		return
 	}
-	slots, last := radix.Make[uint64](size), uint64(size-1)
+	slots, last := alloc.Make[uint64](size), uint64(size-1)
 	for _, slot := range d.slots {
 		if slot == 0 {
 			continue

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/orieldb/oriel/internal/alloc"
 	"github.com/orieldb/oriel/internal/radix"
 )
 
@@ -268,7 +269,7 @@ type dealer struct {
 // deal groups the rows of p by bucket, and returns where each bucket starts.
 func (d *dealer) deal(t *table, keys []Key, p piece, packing *radix.Packing, split *splitters) []int32 {
 	rows := p.hi - p.lo
-	d.targets = radix.Resized(d.targets, rows)
+	d.targets = alloc.Resize(d.targets, rows)
 	borders := make([]int32, len(split.bounds)+1)
 	for lo := 0; lo < rows; lo += len(d.digits) {
 		hi := min(lo+len(d.digits), rows)

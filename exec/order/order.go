@@ -10,12 +10,11 @@
 package order
 
 import (
-	"cmp"
 	"math/bits"
-	"sync/atomic"
 
 	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/internal/memory"
+	"github.com/orieldb/oriel/internal/sched"
 	"github.com/orieldb/oriel/internal/tuning"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
@@ -109,23 +108,7 @@ func newJob(q *flow.Query, spec Spec, stats *flow.Stats) *job {
 
 // forEach does n tasks, each worker taking the next when it is free.
 func (j *job) forEach(n, workers int, do func(worker, task int) error) error {
-	if n == 1 {
-		return cmp.Or(do(0, 0), j.q.Err())
-	}
-	var next atomic.Int64
-	return flow.Parallel(max(min(workers, n), 1), func(worker int) error {
-		for task := int(next.Add(1) - 1); task < n; task = int(next.Add(1) - 1) {
-			err := j.q.Err()
-			if err == nil {
-				err = do(worker, task)
-			}
-			if err != nil {
-				next.Store(int64(n))
-				return err
-			}
-		}
-		return nil
-	})
+	return sched.For(j.q.Context, n, workers, do)
 }
 
 // forStripes works on n items in stripes of a chunk's height.

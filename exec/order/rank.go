@@ -3,7 +3,7 @@ package order
 import (
 	"slices"
 
-	"github.com/orieldb/oriel/internal/radix"
+	"github.com/orieldb/oriel/internal/alloc"
 	"github.com/orieldb/oriel/sql/vector"
 )
 
@@ -63,7 +63,7 @@ func (j *job) ranksOf(s sequence, workers int) (ranks []int32, count int, err er
 		}
 		count += bit(fresh)
 	}
-	ranks = radix.Make[int32](len(s.ids))
+	ranks = alloc.Make[int32](len(s.ids))
 	return ranks, count, j.forStripes(len(s.ids), workers, func(stripe, lo, hi int) {
 		rank := before[stripe] - 1
 		for at := lo; at < hi; at++ {
@@ -95,7 +95,7 @@ func (s sequence) distinct(values texts) (list entries) {
 func (t *table) valuesOf(i int, skipNulls bool) texts {
 	f := &t.forms[i]
 	if f.loose {
-		all := concat(column{words: radix.Make[int64](t.rows)}, t.pieces(), i, t.rows)
+		all := concat(column{words: alloc.Make[int64](t.rows)}, t.pieces(), i, t.rows)
 		return texts{t.rows, func(row int) []byte {
 			if f.hasNulls && all.nulls[row] {
 				return nil

@@ -3,6 +3,7 @@ package order
 import (
 	"slices"
 
+	"github.com/orieldb/oriel/internal/alloc"
 	"github.com/orieldb/oriel/internal/radix"
 	"github.com/orieldb/oriel/sql/vector"
 )
@@ -116,7 +117,7 @@ func joinDictionaries(collectors []*collector, i int, shifts []int64) entries {
 			joined = own.entries
 			continue
 		}
-		joined.data = append(doubled(joined.data, len(own.data)), own.data...)
+		joined.data = append(alloc.Grow(joined.data, len(own.data)), own.data...)
 		joined.offsets = slices.Grow(joined.offsets, own.len())
 		for _, end := range own.offsets[1:] {
 			joined.offsets = append(joined.offsets, size+end)

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 
+	"github.com/orieldb/oriel/internal/alloc"
 	"github.com/orieldb/oriel/internal/radix"
 	"github.com/orieldb/oriel/internal/simd"
 	"github.com/orieldb/oriel/sql/datetime"
@@ -48,23 +49,14 @@ type entries struct {
 func (e *entries) len() int         { return max(len(e.offsets)-1, 0) }
 func (e *entries) at(i int) []byte  { return e.data[e.offsets[i]:e.offsets[i+1]] }
 func (e *entries) footprint() int   { return cap(e.data) + 8*cap(e.offsets) }
-func (e *entries) add(value []byte) { e.end(append(doubled(e.data, len(value)), value...)) }
+func (e *entries) add(value []byte) { e.end(append(alloc.Grow(e.data, len(value)), value...)) }
 
 // end completes an entry that was appended to data.
 func (e *entries) end(data []byte) {
 	if len(e.offsets) == 0 {
 		e.offsets = append(e.offsets, 0)
 	}
-	e.data, e.offsets = data, append(doubled(e.offsets, 1), len(data))
-}
-
-// doubled makes room for n more elements. append alone grows a large slice by a quarter,
-// and so copies it five times over.
-func doubled[T any](s []T, n int) []T {
-	if len(s)+n <= cap(s) {
-		return s
-	}
-	return append(radix.Make[T](max(2*cap(s), len(s)+n, 16))[:0], s...)
+	e.data, e.offsets = data, append(alloc.Grow(e.offsets, 1), len(data))
 }
 
 // column is some rows of one column.
@@ -136,7 +128,7 @@ func (t *table) radixKeys(dst []radix.Key, keys []Key, p piece) []radix.Key {
 
 // concat returns one column of the pieces, in the memory of dst.
 func concat(dst column, pieces []piece, c, rows int) column {
-	dst.words, dst.nulls = radix.Resized(dst.words, rows)[:0], dst.nulls[:0]
+	dst.words, dst.nulls = alloc.Resize(dst.words, rows)[:0], dst.nulls[:0]
 	for i, p := range pieces {
 		// Pieces are too short for the hardware to see them coming.
 		if ahead := i + 2; ahead < len(pieces) {

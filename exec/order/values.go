@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/orieldb/oriel/internal/alloc"
 	"github.com/orieldb/oriel/internal/radix"
 	"github.com/orieldb/oriel/internal/simd"
 	"github.com/orieldb/oriel/sql/numeric"
@@ -79,7 +80,7 @@ func (j *job) sortByKeys(values texts, appendKey func(dst, value []byte) []byte,
 	err := j.forStripes(values.count, workers, func(stripe, lo, hi int) {
 		var own entries
 		for id := lo; id < hi; id++ {
-			key := doubled(own.data, 64)
+			key := alloc.Grow(own.data, 64)
 			if value := values.at(id); value != nil {
 				key = appendKey(key, value)
 			}
@@ -179,7 +180,7 @@ func (j *job) sortPairs(count, workers int, tied []bool, pairOf func(id int) (fi
 	for i := range loaders {
 		loaders[i] = newLoader(len(t.forms), nil)
 	}
-	sorted := sequence{radix.Make[int32](count), make([]bool, count)}
+	sorted := sequence{alloc.Make[int32](count), make([]bool, count)}
 	return sorted, j.forEach(len(buckets), workers, func(worker, n int) error {
 		columns := loaders[worker].load(t, buckets[n]).Columns
 		first, second := columns[0].Ints, columns[1].Ints

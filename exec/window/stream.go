@@ -70,7 +70,7 @@ func (s *stream) findCuts(ranges int) error {
 	}
 	peeked, borders := make([][]*vector.Batch, ranges-1), make([]int, ranges-1)
 	firstOf := func(n int) int { return s.in.Parts * (n + 1) / ranges }
-	err := flow.Parallel(ranges-1, func(n int) error {
+	err := s.ctx.ForEach(ranges-1, func(_, n int) error {
 		read := s.in.NewReader()
 		for part := range peekParts {
 			rows := new(vector.Batch)

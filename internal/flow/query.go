@@ -2,12 +2,13 @@ package flow
 
 import (
 	"context"
-	"sync"
+	"errors"
 	"sync/atomic"
 
+	"github.com/orieldb/oriel/internal/invariants"
 	"github.com/orieldb/oriel/internal/memory"
+	"github.com/orieldb/oriel/internal/sched"
 	"github.com/orieldb/oriel/internal/tuning"
-	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 )
@@ -68,54 +69,73 @@ func (q *Query) WorkersFor(s *Source) int {
 	return max(min(q.Workers, s.Parts), 1)
 }
 
-// Parallel runs work(0) to work(n-1) at once, the first on the calling goroutine, and waits for all.
-// It returns the error of the lowest worker that failed; a panic becomes an error.
-func Parallel(n int, work func(worker int) error) error {
-	if n == 1 {
-		return work(0)
-	}
-	errs := make([]error, n)
-	run := func(worker int) {
-		defer func() {
-			if value := recover(); value != nil {
-				errs[worker] = pgerr.Recovered(value)
-			}
-		}()
-		errs[worker] = work(worker)
-	}
-	var group sync.WaitGroup
-	for worker := 1; worker < n; worker++ {
-		group.Go(func() { run(worker) })
-	}
-	run(0)
-	group.Wait()
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+// ForEach runs n small tasks on the statement's workers, as sched.For does.
+func (q *Query) ForEach(n int, do func(worker, task int) error) error {
+	return sched.For(q.Context, n, q.Workers, do)
 }
 
-// Drain reads all of s with the given number of workers. Each reads one contiguous range of parts
-// into its own sink, so the sinks, taken in order, have seen the rows in order, and results do not
-// depend on scheduling.
-func (q *Query) Drain(s *Source, workers int, newSink func(worker int) Emit) error {
-	var failed atomic.Bool
-	return Parallel(workers, func(worker int) error {
-		read, sink := s.NewReader(), newSink(worker)
-		emit := func(b *vector.Batch) error {
-			if err := q.Err(); err != nil {
-				return err
-			}
-			return sink(b)
-		}
-		for part := s.Parts * worker / workers; part < s.Parts*(worker+1)/workers && !failed.Load(); part++ {
-			if err := read(part, emit); err != nil {
-				failed.Store(true)
-				return err
-			}
-		}
-		return nil
+// errOvertaken stops a range once an earlier one has failed, whose error is the one to report.
+var errOvertaken = errors.New("an earlier range of the input failed")
+
+// Drain reads all of s, cut into the given number of contiguous ranges of parts. Each range goes into
+// a sink of its own, so the sinks, taken in order, have seen the rows in order, and results do not
+// depend on scheduling. There may be more ranges than workers: a worker that is idle takes the next.
+func (q *Query) Drain(s *Source, ranges int, newSink func(index int) Emit) error {
+	return q.DrainRanges(s, ranges, ranges, func(_, index int, read func(Emit) error) error {
+		return read(newSink(index))
 	})
+}
+
+// DrainRanges is Drain for a consumer that keeps buffers for each worker, or has work to do at the end
+// of a range. consume calls read once. With s.Parts ranges, it suits one to which order does not matter.
+func (q *Query) DrainRanges(
+	s *Source, ranges, workers int, consume func(worker, index int, read func(Emit) error) error,
+) error {
+	readers := make([]Reader, max(min(workers, q.Workers), 1))
+	var firstFailed atomic.Int64
+	firstFailed.Store(int64(ranges))
+	return sched.For(q.Context, ranges, len(readers), func(worker, index int) error {
+		if readers[worker] == nil {
+			readers[worker] = s.NewReader()
+		}
+		err := consume(worker, index, func(sink Emit) error {
+			emit := func(b *vector.Batch) error {
+				if firstFailed.Load() < int64(index) {
+					return errOvertaken
+				}
+				if err := q.Err(); err != nil {
+					return err
+				}
+				if invariants.Enabled {
+					checkBatch(b)
+				}
+				return sink(b)
+			}
+			for part := s.Parts * index / ranges; part < s.Parts*(index+1)/ranges; part++ {
+				if err := readers[worker](part, emit); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+		if err != nil && int64(index) < firstFailed.Load() {
+			firstFailed.Store(int64(index))
+		}
+		return err
+	})
+}
+
+// checkBatch asserts what Emit promises.
+func checkBatch(b *vector.Batch) {
+	invariants.Assert(b.Rows > 0, "an empty batch was emitted")
+	for i, v := range b.Columns {
+		if v == nil {
+			continue
+		}
+		invariants.Assert(v.Len() == b.Rows, "column %d has %d of %d rows", i, v.Len(), b.Rows)
+		invariants.Assert(!v.MayHaveNulls() || len(v.Nulls) == b.Rows, "column %d has a mask of another length", i)
+		for row := 1; v.Constant && row < b.Rows; row++ {
+			invariants.Assert(vector.Direction{}.Compare(v, 0, v, row) == 0, "column %d is not constant", i)
+		}
+	}
 }

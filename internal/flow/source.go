@@ -65,17 +65,23 @@ func OfBatches(batches ...*vector.Batch) *Source {
 	return &Source{Parts: len(batches), Rows: rows, NewReader: func() Reader { return read }}
 }
 
-// Split emits b in pieces of at most vector.BatchRows.
+// Split emits b in pieces of at most vector.BatchRows rows and about vector.BatchBytes bytes. An
+// operator that can multiply wide values, as a join does, passes its output through it.
 func Split(b *vector.Batch, emit Emit) error {
-	if b.Rows > 0 && b.Rows <= vector.BatchRows {
-		return emit(b)
-	}
-	var piece vector.Batch
-	for lo := 0; lo < b.Rows; lo += vector.BatchRows {
-		piece.View(b, lo, min(lo+vector.BatchRows, b.Rows))
-		if err := emit(&piece); err != nil {
+	var piece *vector.Batch
+	for lo := 0; lo < b.Rows; {
+		hi := b.Fit(lo, min(lo+vector.BatchRows, b.Rows), vector.BatchBytes)
+		if hi-lo == b.Rows {
+			return emit(b)
+		}
+		if piece == nil {
+			piece = new(vector.Batch)
+		}
+		piece.View(b, lo, hi)
+		if err := emit(piece); err != nil {
 			return err
 		}
+		lo = hi
 	}
 	return nil
 }

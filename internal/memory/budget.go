@@ -5,6 +5,7 @@ package memory
 import (
 	"sync/atomic"
 
+	"github.com/orieldb/oriel/internal/tuning"
 	"github.com/orieldb/oriel/sql/pgerr"
 )
 
@@ -24,7 +25,12 @@ func (b *Budget) Child() *Budget { return &Budget{parent: b, limit: b.limit} }
 
 // TryReserve takes n bytes for work that spills if it is refused. Such work leaves an eighth of the
 // budget free, or else it would starve the small needs that have no alternative.
-func (b *Budget) TryReserve(n int) bool { return b.take(n, b.limit-b.limit/8) }
+func (b *Budget) TryReserve(n int) bool {
+	return b.Used()+int64(n) <= int64(SpillAt) && b.take(n, b.limit-b.limit/8)
+}
+
+// SpillAt is the holding from which work spills however much is free. Only tests bring it within reach.
+var SpillAt = tuning.Size("memory.SpillAt", 1<<50, 1<<50)
 
 func (b *Budget) take(n int, ceiling int64) bool {
 	if b.parent != nil && !b.parent.take(n, ceiling) {

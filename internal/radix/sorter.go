@@ -3,6 +3,7 @@ package radix
 import (
 	"math/bits"
 
+	"github.com/orieldb/oriel/internal/alloc"
 	"github.com/orieldb/oriel/internal/simd"
 	"github.com/orieldb/oriel/sql/vector"
 )
@@ -24,14 +25,14 @@ type Sorter struct {
 // Sort returns the numbers of n rows in the order of the keys, equal rows in their own order.
 // The result is valid until the next call.
 func (s *Sorter) Sort(keys []Key, n int) []int32 {
-	s.order = Resized(s.order, n)
+	s.order = alloc.Resize(s.order, n)
 	s.ranges = s.ranges[:0]
 	for i := range keys {
 		s.ranges = append(s.ranges, keys[i].Range())
 	}
 	rowBits := bits.Len(uint(n))
 	s.packing.Plan(s.ranges, 64-rowBits)
-	s.words, s.spare = Resized(s.words, n), Resized(s.spare, n)
+	s.words, s.spare = alloc.Resize(s.words, n), alloc.Resize(s.spare, n)
 	words := s.words
 	simd.Count(words)
 	s.packing.packAbove(words, keys, rowBits)

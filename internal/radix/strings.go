@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"slices"
+
+	"github.com/orieldb/oriel/internal/alloc"
 )
 
 // Stride is how many bytes of a string one round sorts on. The word's last byte is the length.
@@ -31,7 +33,7 @@ func (s *Sorter) SortStrings(text func(id int) []byte, ids []int32, fresh []bool
 			continue
 		}
 		depth := g.depth + sharedLength(text, part, g.depth)
-		words = Resized(words, len(part))
+		words = alloc.Resize(words, len(part))
 		for i, id := range part {
 			words[i] = StringWord(text(int(id))[depth:])
 		}

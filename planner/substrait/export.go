@@ -35,15 +35,7 @@ const (
 
 // Export returns a query's plan as protobuf JSON.
 func Export(stmt *plan.Plan, env *types.Env) (encoded string, err error) {
-	defer func() {
-		if caught := recover(); caught != nil {
-			refused, ok := caught.(*pgerr.Error)
-			if !ok {
-				panic(caught)
-			}
-			err = refused
-		}
-	}()
+	defer pgerr.Catch(&err)
 	x := &exporter{env: env, shared: map[*plan.Shared]plan.Node{}}
 	x.plan = &pb.Plan{Version: &pb.Version{MinorNumber: 109, Producer: "oriel"}}
 	root := &pb.RelRoot{Input: x.relation(stmt.Root).rel}

@@ -179,7 +179,7 @@ func (x *exporter) fetch(n *plan.Limit) *relation {
 		if constant, ok := e.(*plan.Const); e == nil || ok && constant.Value.IsNull(0) {
 			return nil
 		} else if ok && constant.Value.Ints[0] < 0 {
-			panic(pgerr.New(code, "%s must not be negative", clause))
+			pgerr.Abort(pgerr.New(code, "%s must not be negative", clause))
 		}
 		return x.expr(in, e).expr
 	}

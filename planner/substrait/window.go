@@ -177,13 +177,13 @@ func (x *exporter) bound(in *relation, b plan.Bound, key dataType) *pb.Expressio
 // isZeroOffset also refuses the constants that no frame may have.
 func isZeroOffset(offset *plan.Const) bool {
 	if offset.Value.IsNull(0) {
-		panic(pgerr.New(pgerr.NullValueNotAllowed, "frame offset must not be null"))
+		pgerr.Abort(pgerr.New(pgerr.NullValueNotAllowed, "frame offset must not be null"))
 	}
 	zero := vector.New(offset.Value.Kind)
 	zero.AppendNull() // which leaves a zero beneath it
 	sign := vector.Compare(offset.Value, 0, zero, 0)
 	if sign < 0 {
-		panic(pgerr.New(pgerr.InvalidPrecedingOrFollowingSize, "invalid preceding or following size in window function"))
+		pgerr.Abort(pgerr.New(pgerr.InvalidPrecedingOrFollowingSize, "invalid preceding or following size in window function"))
 	}
 	return sign == 0
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/orieldb/oriel/internal/tuning"
 	"github.com/orieldb/oriel/server"
 )
 
@@ -76,6 +77,9 @@ func compare(t *testing.T, newGenerator func(dice) generator) {
 		setup := fmt.Sprintf("CREATE SCHEMA %s; SET search_path = %[1]s; %s", schema, g.setup())
 		execute(t, setup, oriel, oracle)
 		execute(t, "SET oriel.row_offsets = on; SET oriel.window_strategy = "+pick(d, "auto", "auto", "auto", "segment_tree", "naive"), oriel)
+		if tuning.Shrunken() {
+			execute(t, physicalChoices(d, setup), oriel)
+		}
 		for range queriesPerSeed {
 			q := g.next()
 			got, code := run(t, oriel, q.sql)

@@ -94,6 +94,14 @@ type Call struct {
 	Scratch any
 }
 
+// Interrupted returns why the statement must stop, or nil. It costs about as much as a function call.
+func (c *Call) Interrupted() error {
+	if c.Context == nil || c.Context.Err() == nil {
+		return nil
+	}
+	return context.Cause(c.Context)
+}
+
 // IsNull reports whether c.Nulls marks a row.
 func (c *Call) IsNull(row int) bool { return row < len(c.Nulls) && c.Nulls[row] }
 

@@ -45,13 +45,18 @@ func BorrowString(v *vector.Vector, row int) string {
 }
 
 // PerRow makes a kernel of a function that appends exactly one row, or a NULL, to c.Out.
-// It is not called for the rows that c.Nulls marks.
+// It is not called for the rows that c.Nulls marks. A cancel takes effect after each row.
 func PerRow(f func(c *Call, row int) error) Kernel {
 	return func(c *Call) error {
 		for row := range c.Rows {
 			if c.IsNull(row) {
 				c.Out.AppendNull()
-			} else if err := f(c, row); err != nil {
+				continue
+			}
+			if err := f(c, row); err != nil {
+				return err
+			}
+			if err := c.Interrupted(); err != nil {
 				return err
 			}
 		}

@@ -153,7 +153,8 @@ func Yielding(f func(c *Call, row int, w *SetWriter) error) SetKernel {
 
 // EndRow completes the row that was appended to each of Columns.
 func (w *SetWriter) EndRow() error {
-	if w.batch.Rows++; w.batch.Rows < vector.BatchRows {
+	w.batch.Rows++
+	if w.batch.Rows < vector.BatchRows && w.batch.VariableBytes(0, w.batch.Rows) < vector.BatchBytes {
 		return nil
 	}
 	defer w.batch.Reset()

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime/debug"
 )
 
 // Error is a failure, or a notice, with the fields of the protocol's ErrorResponse.
@@ -42,17 +41,6 @@ func Unsupported(feature string, args ...any) *Error {
 // Internal reports a broken invariant: a bug in Oriel, never a user's mistake.
 func Internal(format string, args ...any) *Error {
 	return New(InternalError, format, args...)
-}
-
-// Recovered turns the value of a panic into an internal error that keeps the stack.
-// Code with no way to return an error, such as a Codec's Format, panics with an *Error, which stays as it is.
-func Recovered(value any) *Error {
-	if deliberate, ok := value.(*Error); ok {
-		return deliberate
-	}
-	err := Internal("internal error: %v", value)
-	err.Stack = debug.Stack()
-	return err
 }
 
 func (e *Error) Error() string { return e.Message }

@@ -1,8 +1,7 @@
 package vector
 
 import (
-	"slices"
-
+	"github.com/orieldb/oriel/internal/alloc"
 	"github.com/orieldb/oriel/sql/datetime"
 	"github.com/orieldb/oriel/sql/numeric"
 )
@@ -159,7 +158,7 @@ func (v *Vector) Append(src *Vector, lo, hi int) {
 	if lo == hi {
 		return
 	}
-	if v.Kind == Bytes || v.Kind == Numeric && !v.adoptScale(src.Scale) {
+	if v.Kind == Numeric && !v.adoptScale(src.Scale) {
 		for row := lo; row < hi; row++ {
 			v.AppendRow(src, row)
 		}
@@ -172,6 +171,8 @@ func (v *Vector) Append(src *Vector, lo, hi int) {
 		v.Floats = appendAll(v.Floats, src.Floats[lo:hi])
 	case Interval:
 		v.Intervals = append(v.Intervals, src.Intervals[lo:hi]...)
+	case Bytes:
+		v.appendEntries(src, lo, hi)
 	default:
 		v.Ints = appendAll(v.Ints, src.Ints[lo:hi])
 	}
@@ -183,10 +184,27 @@ func (v *Vector) Append(src *Vector, lo, hi int) {
 	v.rows += hi - lo
 }
 
-// appendAll doubles a long column that is full. append would add a quarter, and so copy it five times over.
 func appendAll[T any](column, values []T) []T {
-	if len(column) > 4*BatchRows && len(column)+len(values) > cap(column) {
-		column = slices.Grow(column, max(len(column), len(values)))
+	return append(alloc.Grow(column, len(values)), values...)
+}
+
+// appendEntries adds an entry for each of rows [lo, hi) of src. That of a NULL is empty.
+func (v *Vector) appendEntries(src *Vector, lo, hi int) {
+	data := v.BeginBytes()
+	offsets := alloc.Grow(v.Offsets, hi-lo)
+	if len(src.Codes) == 0 && !src.MayHaveNulls() {
+		shift := len(data) - src.Offsets[lo]
+		data = appendAll(data, src.Data[src.Offsets[lo]:src.Offsets[hi]])
+		for _, end := range src.Offsets[lo+1 : hi+1] {
+			offsets = append(offsets, end+shift)
+		}
+	} else {
+		for row := lo; row < hi; row++ {
+			if !src.IsNull(row) {
+				data = appendAll(data, src.Bytes(row))
+			}
+			offsets = append(offsets, len(data))
+		}
 	}
-	return append(column, values...)
+	v.Data, v.Offsets = data, offsets
 }

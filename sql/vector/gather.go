@@ -1,5 +1,7 @@
 package vector
 
+import "github.com/orieldb/oriel/internal/alloc"
+
 // Gather resets v to the given rows of src. Text is not copied: v refers to the entries of src,
 // and is valid only as long as they are.
 func (v *Vector) Gather(src *Vector, rows []int32) {
@@ -25,7 +27,7 @@ func (v *Vector) Gather(src *Vector, rows []int32) {
 			v.Codes = gather(v.Codes, src.Codes, rows)
 			break
 		}
-		v.Codes = resized(v.Codes, len(rows))
+		v.Codes = alloc.Resize(v.Codes, len(rows))
 		for i, row := range rows {
 			v.Codes[i] = uint32(row)
 		}
@@ -49,7 +51,7 @@ func (v *Vector) Repeat(src *Vector, row, n int) {
 }
 
 func gather[T any](dst, src []T, rows []int32) []T {
-	dst = resized(dst, len(rows))
+	dst = alloc.Resize(dst, len(rows))
 	for i, row := range rows {
 		dst[i] = src[row]
 	}
@@ -62,7 +64,7 @@ func spread[T any](s []T, n int) []T {
 		return s
 	}
 	value := s[0]
-	s = resized(s, n)
+	s = alloc.Resize(s, n)
 	for i := range s {
 		s[i] = value
 	}

@@ -7,6 +7,7 @@ package vector
 import (
 	"slices"
 
+	"github.com/orieldb/oriel/internal/alloc"
 	"github.com/orieldb/oriel/sql/datetime"
 	"github.com/orieldb/oriel/sql/numeric"
 )
@@ -157,15 +158,15 @@ func (v *Vector) Resize(n int) {
 	v.rows = n
 	switch v.Kind {
 	case Bool:
-		v.Bools = resized(v.Bools, n)
+		v.Bools = alloc.Resize(v.Bools, n)
 	case Int, Numeric:
-		v.Ints = resized(v.Ints, n)
+		v.Ints = alloc.Resize(v.Ints, n)
 	case Float:
-		v.Floats = resized(v.Floats, n)
+		v.Floats = alloc.Resize(v.Floats, n)
 	case Interval:
-		v.Intervals = resized(v.Intervals, n)
+		v.Intervals = alloc.Resize(v.Intervals, n)
 	case Bytes:
-		v.Codes = resized(v.Codes, n)
+		v.Codes = alloc.Resize(v.Codes, n)
 	}
 }
 
@@ -180,7 +181,7 @@ func (v *Vector) SetEntries(data []byte, offsets []int) {
 // NullMask returns Nulls, first making it all false if it was empty.
 func (v *Vector) NullMask() []bool {
 	if len(v.Nulls) == 0 {
-		v.Nulls = resized(v.Nulls, v.rows)
+		v.Nulls = alloc.Resize(v.Nulls, v.rows)
 		clear(v.Nulls)
 	}
 	return v.Nulls
@@ -239,11 +240,4 @@ func (v *Vector) Clone() *Vector {
 func (v *Vector) Footprint() int {
 	return cap(v.Nulls) + cap(v.Bools) + cap(v.Data) + 4*cap(v.Codes) +
 		8*(cap(v.Ints)+cap(v.Floats)+cap(v.Offsets)) + 16*cap(v.Intervals)
-}
-
-func resized[T any](s []T, n int) []T {
-	if cap(s) < n {
-		return make([]T, n)
-	}
-	return s[:n]
 }

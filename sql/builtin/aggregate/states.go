@@ -4,7 +4,7 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/orieldb/oriel/internal/radix"
+	"github.com/orieldb/oriel/internal/alloc"
 	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/numeric"
 	"github.com/orieldb/oriel/sql/vector"
@@ -41,7 +41,7 @@ type states[S any] struct {
 
 func (c *states[S]) Grow(n int) {
 	if n > cap(c.slots) { // append would grow a large column by a quarter, and copy it five times over.
-		c.slots = append(radix.Make[S](max(n, 2*cap(c.slots)))[:0], c.slots...)
+		c.slots = append(alloc.Make[S](max(n, 2*cap(c.slots)))[:0], c.slots...)
 	}
 	c.slots = c.slots[:max(n, len(c.slots))]
 }

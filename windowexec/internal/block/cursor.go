@@ -4,8 +4,9 @@ import (
 	"context"
 	"math/bits"
 
-	"github.com/orieldb/oriel/internal/radix"
+	"github.com/orieldb/oriel/internal/alloc"
 	"github.com/orieldb/oriel/internal/tuning"
+	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 )
@@ -77,7 +78,7 @@ func NewCursor(ctx context.Context, budget Budget, partitionKeys []Operand) *Cur
 // Poll aborts if the context has ended.
 func (c *Cursor) Poll() {
 	if c.Context.Err() != nil {
-		Abort(context.Cause(c.Context))
+		pgerr.Abort(context.Cause(c.Context))
 	}
 }
 
@@ -135,14 +136,14 @@ func (c *Cursor) Seek(span *Span, block int) {
 		c.Parts = append(c.Parts[:0], Part{c.Lo, c.Hi, 0, c.End()})
 		return
 	}
-	c.changes = radix.Resized(c.changes, span.Rows)
+	c.changes = alloc.Resize(c.changes, span.Rows)
 	clear(c.changes)
 	for _, key := range c.partitionKeys {
 		c.markChanges(c.changes, key, c.Values(key, 0))
 	}
 	c.changes[0] = true
 	c.borders = append(positionsOf(c.borders, c.changes), c.Hi)
-	c.Parts = radix.Resized(c.Parts, len(c.borders)-1)
+	c.Parts = alloc.Resize(c.Parts, len(c.borders)-1)
 	for i := range c.Parts {
 		c.Parts[i] = Part{c.borders[i], c.borders[i+1], c.borders[i], c.borders[i+1]}
 	}
@@ -179,7 +180,7 @@ func (c *Cursor) Read(op Operand, lo, hi int32, out *vector.Vector) {
 		out.Repeat(op.Constant, 0, int(hi-lo))
 		return
 	}
-	Check(c.span.Input.Read(op.Column, c.span.Start+int(lo), c.span.Start+int(hi), out))
+	pgerr.Check(c.span.Input.Read(op.Column, c.span.Start+int(lo), c.span.Start+int(hi), out))
 }
 
 func (c *Cursor) repeat(constant *vector.Vector, n int) *vector.Vector {
@@ -209,7 +210,7 @@ func (c *Cursor) Sequence(n int) []int32 {
 // Fail aborts with the error that row i of the current block raised, unless that row is unwanted.
 func (c *Cursor) Fail(i int, err error) {
 	if c.Unwanted == nil || !c.Unwanted(i) {
-		Abort(err)
+		pgerr.Abort(err)
 	}
 }
 

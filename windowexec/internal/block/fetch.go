@@ -3,7 +3,7 @@ package block
 import (
 	"slices"
 
-	"github.com/orieldb/oriel/internal/radix"
+	"github.com/orieldb/oriel/internal/alloc"
 	"github.com/orieldb/oriel/sql/vector"
 )
 
@@ -39,7 +39,7 @@ func (f *Fetcher) Fetch(c *Cursor, op Operand, positions []int32, fallback Opera
 
 	// pool gets the rows to choose from, and sources the place in it for each row of the result.
 	pool := &f.pool
-	f.sources = radix.Resized(f.sources, len(positions))
+	f.sources = alloc.Resize(f.sources, len(positions))
 	sources, lowest := f.sources[:len(positions)], int32(0)
 	for i, position := range positions {
 		sources[i], lowest = max(position, 0), min(lowest, position)
@@ -73,7 +73,7 @@ func (f *Fetcher) collect(c *Cursor, op Operand, positions []int32) {
 	clear(f.sources)
 	for block, indexes := range f.visitor.Visit(c, positions) {
 		lo, _ := c.Bounds(block)
-		f.rows = radix.Resized(f.rows, len(indexes))
+		f.rows = alloc.Resize(f.rows, len(indexes))
 		first := int32(f.pool.Len())
 		for n, i := range indexes {
 			f.rows[n], f.sources[i] = positions[i]-lo, first+int32(n)

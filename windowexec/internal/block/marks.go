@@ -7,6 +7,7 @@ import (
 	"sort"
 	"unsafe"
 
+	"github.com/orieldb/oriel/internal/alloc"
 	"github.com/orieldb/oriel/internal/radix"
 	"github.com/orieldb/oriel/internal/simd"
 )
@@ -35,7 +36,7 @@ func NewMarks(c *Cursor, mark func(flags []bool, block int)) *Marks {
 	m := &Marks{cursor: c}
 	flagsOf := func(block int) []bool {
 		lo, hi := c.Bounds(block)
-		m.flags = radix.Resized(m.flags, int(hi-lo))
+		m.flags = alloc.Resize(m.flags, int(hi-lo))
 		clear(m.flags)
 		mark(m.flags, block)
 		return m.flags
@@ -64,7 +65,7 @@ func Bit(flag bool) int {
 }
 
 func (m *Marked) index(flags []bool, first int32) {
-	positions, before := radix.Resized(m.Positions, len(flags)), radix.Resized(m.Before, len(flags)+1)
+	positions, before := alloc.Resize(m.Positions, len(flags)), alloc.Resize(m.Before, len(flags)+1)
 	count := len(flags)
 	if bytes.IndexByte(asBytes(flags), 0) < 0 {
 		simd.Ramp(positions, first, 1, 0, math.MaxInt32)
@@ -90,7 +91,7 @@ func countSet(flags []bool) int { return bytes.Count(asBytes(flags), []byte{1}) 
 // positionsOf returns the indexes of the flags that are set, in the memory of dst.
 func positionsOf(dst []int32, flags []bool) []int32 {
 	count := countSet(flags)
-	dst = radix.Resized(dst, count+1)
+	dst = alloc.Resize(dst, count+1)
 	if count < len(flags)/32 {
 		at := -1
 		for i := range count {
@@ -121,7 +122,7 @@ func (m *Marks) Count(dst, positions []int32) []int32 {
 	if !c.Long() {
 		return radix.Gather(dst, m.blocks.Get(0).Before, positions)
 	}
-	dst = radix.Resized(dst, len(positions))
+	dst = alloc.Resize(dst, len(positions))
 	for block, indexes := range m.visitor.Visit(c, positions) {
 		marked, first := m.In(block)
 		lo, _ := c.Bounds(block)
@@ -148,7 +149,7 @@ func (m *Marks) Locate(numbers []int32) {
 		return
 	}
 	before, block := m.before.Get(), 0
-	m.homes = radix.Resized(m.homes, len(numbers))
+	m.homes = alloc.Resize(m.homes, len(numbers))
 	for i, number := range numbers {
 		m.homes[i] = -1
 		if number >= before[len(before)-1] {

@@ -36,7 +36,7 @@ func (c *Cursor) Divide(in Input) []*Span {
 		c.Poll()
 		end := c.spanEnd(in, start)
 		if end-start > math.MaxInt32-2*c.Size() {
-			Abort(pgerr.New(pgerr.ProgramLimitExceeded, "a window partition cannot have more than 2 billion rows"))
+			pgerr.Abort(pgerr.New(pgerr.ProgramLimitExceeded, "a window partition cannot have more than 2 billion rows"))
 		}
 		spans, start = append(spans, &Span{Input: in, Start: start, Rows: end - start}), end
 	}
@@ -75,8 +75,8 @@ func (c *Cursor) sameKeys(in Input, i, j int) bool {
 		if key.Constant != nil {
 			continue
 		}
-		Check(in.Read(key.Column, i, i+1, a))
-		Check(in.Read(key.Column, j, j+1, b))
+		pgerr.Check(in.Read(key.Column, i, i+1, a))
+		pgerr.Check(in.Read(key.Column, j, j+1, b))
 		if (vector.Direction{}).Compare(key.Type.Comparable(a, &c.probes[2]), 0, key.Type.Comparable(b, &c.probes[3]), 0) != 0 {
 			return false
 		}

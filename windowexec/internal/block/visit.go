@@ -3,7 +3,7 @@ package block
 import (
 	"iter"
 
-	"github.com/orieldb/oriel/internal/radix"
+	"github.com/orieldb/oriel/internal/alloc"
 )
 
 // Visitor groups positions by their block. The zero Visitor is ready for use.
@@ -59,7 +59,7 @@ func (v *Visitor) findRuns(c *Cursor, positions []int32) bool {
 // group is a counting sort. It leaves in counts where each block's indexes end.
 func (v *Visitor) group(c *Cursor, positions []int32) {
 	last := c.Blocks() - 1
-	v.counts, v.grouped = radix.Resized(v.counts, last+2), radix.Resized(v.grouped, len(positions))
+	v.counts, v.grouped = alloc.Resize(v.counts, last+2), alloc.Resize(v.grouped, len(positions))
 	clear(v.counts)
 	for _, position := range positions {
 		if position >= 0 {

@@ -4,8 +4,9 @@ package call
 import (
 	"slices"
 
-	"github.com/orieldb/oriel/internal/radix"
+	"github.com/orieldb/oriel/internal/alloc"
 	"github.com/orieldb/oriel/sql/function"
+	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/vector"
 	"github.com/orieldb/oriel/windowexec/internal/block"
 	"github.com/orieldb/oriel/windowexec/internal/frame"
@@ -62,7 +63,7 @@ func (a *Aggregate) Rejected(dst []bool, c *block.Cursor, at int, skipNulls bool
 // Reject adds the rows where a condition is not true to a mask, which may be empty.
 func Reject(rejected []bool, condition *vector.Vector) []bool {
 	if len(rejected) == 0 {
-		rejected = radix.Resized(rejected, condition.Len())
+		rejected = alloc.Resize(rejected, condition.Len())
 		clear(rejected)
 	}
 	for row, passes := range condition.Bools {
@@ -109,7 +110,7 @@ func (a *Aggregate) FaultCheck(c *block.Cursor) func(frame.Pieces) {
 			for i := range before {
 				if before[i] < through[i] && (c.Unwanted == nil || !c.Unwanted(i)) {
 					failed.Locate(before[i : i+1])
-					block.Abort(errorAt(before[i]))
+					pgerr.Abort(errorAt(before[i]))
 				}
 			}
 		}

@@ -3,7 +3,7 @@ package fold
 import (
 	"unsafe"
 
-	"github.com/orieldb/oriel/internal/radix"
+	"github.com/orieldb/oriel/internal/alloc"
 	"github.com/orieldb/oriel/internal/simd"
 	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/types"
@@ -77,7 +77,7 @@ func (f *family[S]) load(old rows, at int) (rows, int32, bool) {
 		f.rejected = f.call.Rejected(f.rejected, f.cursor, at, true)
 		rejected = f.rejected
 	}
-	*lifted = radix.Resized(*lifted, v.Len())
+	*lifted = alloc.Resize(*lifted, v.Len())
 	return lifted, v.Scale, v.Layout() != vector.Bytes && f.lift(*lifted, f.args, rejected)
 }
 

@@ -1,8 +1,9 @@
 package fold
 
 import (
-	"github.com/orieldb/oriel/internal/radix"
+	"github.com/orieldb/oriel/internal/alloc"
 	"github.com/orieldb/oriel/sql/function"
+	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/vector"
 	"github.com/orieldb/oriel/windowexec/internal/block"
 	"github.com/orieldb/oriel/windowexec/internal/call"
@@ -26,7 +27,7 @@ type generalRows struct {
 func (g *general) load(_ rows, at int) (rows, int32, bool) {
 	r := &generalRows{args: make([]*vector.Vector, len(g.call.Args))}
 	if g.rejected = g.call.Rejected(g.rejected, g.cursor, at, false); len(g.rejected) > 0 {
-		r.before, g.kept = make([]int32, len(g.rejected)+1), radix.Resized(g.kept, len(g.rejected))
+		r.before, g.kept = make([]int32, len(g.rejected)+1), alloc.Resize(g.kept, len(g.rejected))
 		for row, rejected := range g.rejected {
 			g.kept[r.before[row]], r.before[row+1] = int32(row), r.before[row]+int32(block.Bit(!rejected))
 		}
@@ -50,7 +51,7 @@ func (g *general) results(s states, n int, _ int32, out *vector.Vector) {
 	out.Reset()
 	own := s.(*generalStates)
 	for slot := range n {
-		block.Check(own.Result(slot, out))
+		pgerr.Check(own.Result(slot, out))
 	}
 }
 
@@ -81,13 +82,13 @@ func (s *generalStates) addRows(slot int, src source, lo, hi int32) {
 		lo, hi = r.before[lo], r.before[hi]
 	}
 	if lo < hi {
-		block.Check(s.AddRange(slot, r.args, int(lo), int(hi)))
+		pgerr.Check(s.AddRange(slot, r.args, int(lo), int(hi)))
 	}
 }
 
 func (s *generalStates) addState(slot int, other state) {
 	if other.in != nil {
-		block.Check(s.Merge(slot, other.in.(*generalStates).States, int(other.slot)))
+		pgerr.Check(s.Merge(slot, other.in.(*generalStates).States, int(other.slot)))
 	}
 }
 

@@ -1,6 +1,7 @@
 package fold
 
 import (
+	"github.com/orieldb/oriel/internal/alloc"
 	"github.com/orieldb/oriel/internal/radix"
 	"github.com/orieldb/oriel/sql/vector"
 	"github.com/orieldb/oriel/windowexec/internal/block"
@@ -34,7 +35,7 @@ type pending struct {
 }
 
 func (f *folder) tinyFrames(frames frame.Pieces) []int32 {
-	tiny, count := radix.Resized(f.pending.tiny, frames.Len()), 0
+	tiny, count := alloc.Resize(f.pending.tiny, frames.Len()), 0
 	lo, hi, rest := frames[0].Lo[:len(tiny)], frames[0].Hi[:len(tiny)], frames[1:]
 	for i := range tiny {
 		tiny[count] = int32(i)
@@ -83,7 +84,7 @@ func (f *folder) addFirstBlocks(add func(in *loaded, slots, lo, hi []int32)) {
 	for at, indexes := range p.visitor.Visit(f.cursor, p.lo) {
 		_, border := f.cursor.Bounds(at)
 		p.ownSlots, p.ownLo = radix.Gather(p.ownSlots, p.slots, indexes), radix.Gather(p.ownLo, p.lo, indexes)
-		p.ownHi = radix.Resized(p.ownHi, len(indexes))
+		p.ownHi = alloc.Resize(p.ownHi, len(indexes))
 		for n, i := range indexes {
 			p.ownHi[n] = min(p.hi[i], border)
 			p.lo[i] = p.ownHi[n]

@@ -6,6 +6,7 @@ import (
 	"github.com/orieldb/oriel/internal/moments"
 	"github.com/orieldb/oriel/internal/simd"
 	"github.com/orieldb/oriel/sql/numeric"
+	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/vector"
 	"github.com/orieldb/oriel/windowexec/internal/block"
 )
@@ -49,7 +50,7 @@ func exactSpreads(c *block.Cursor, kind moments.Spread) *family[intSquares] {
 			}
 			squares := numeric.FromInt128(int64(s.squaresHi), s.squaresLo, 2*scale)
 			spread, err := kind.Exact(s.count, numeric.FromScaled(s.sum, scale), squares)
-			block.Check(err)
+			pgerr.Check(err)
 			out.AppendNumeric(spread)
 		}
 	}

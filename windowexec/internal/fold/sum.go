@@ -7,6 +7,7 @@ import (
 	"github.com/orieldb/oriel/internal/radix"
 	"github.com/orieldb/oriel/internal/simd"
 	"github.com/orieldb/oriel/sql/numeric"
+	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/vector"
 	"github.com/orieldb/oriel/windowexec/internal/block"
 )
@@ -59,7 +60,7 @@ func exactMeans(states []intSum, scale int32, out *vector.Vector) {
 			continue
 		}
 		mean, err := moments.Mean(s.count, numeric.FromScaled(s.sum, scale))
-		block.Check(err)
+		pgerr.Check(err)
 		out.AppendNumeric(mean)
 	}
 }

@@ -3,7 +3,7 @@ package fold
 import (
 	"math/bits"
 
-	"github.com/orieldb/oriel/internal/radix"
+	"github.com/orieldb/oriel/internal/alloc"
 	"github.com/orieldb/oriel/sql/vector"
 	"github.com/orieldb/oriel/windowexec/internal/block"
 	"github.com/orieldb/oriel/windowexec/internal/call"
@@ -174,7 +174,7 @@ func (f *folder) query(in *loaded, slots, lo, hi []int32) {
 		f.build(in)
 	}
 	p := &f.pending
-	p.origins, p.cuts = radix.Resized(p.origins, len(slots)), radix.Resized(p.cuts, len(slots))
+	p.origins, p.cuts = alloc.Resize(p.origins, len(slots)), alloc.Resize(p.cuts, len(slots))
 	parts := f.partitionsIn(in)
 	for i, start := range lo {
 		for start-in.start >= parts[0].End { // Frames come in the order of their partitions.

@@ -1,7 +1,7 @@
 package fold
 
 import (
-	"github.com/orieldb/oriel/internal/radix"
+	"github.com/orieldb/oriel/internal/alloc"
 	"github.com/orieldb/oriel/internal/simd"
 )
 
@@ -59,7 +59,7 @@ type typedStates[S any] struct {
 	running, picked []S
 }
 
-func (s *typedStates[S]) resize(n int) { s.slots = radix.Resized(s.slots, n) }
+func (s *typedStates[S]) resize(n int) { s.slots = alloc.Resize(s.slots, n) }
 
 func (s *typedStates[S]) clear(lo, hi int) {
 	empty := s.empty
@@ -101,7 +101,7 @@ func consecutive(positions []int32) bool {
 func (s *typedStates[S]) forward(first int, src source, seed state, anchor int32, hi []int32, onto bool) {
 	dst := s.slots[first:][:len(hi)]
 	if onto {
-		s.picked = radix.Resized(s.picked, len(hi))
+		s.picked = alloc.Resize(s.picked, len(hi))
 		dst = s.picked
 	}
 	start := s.fold(s.valueOf(seed), rowsOf[S](src, anchor, hi[0]))
@@ -109,7 +109,7 @@ func (s *typedStates[S]) forward(first int, src source, seed state, anchor int32
 		dst[0] = start
 		s.scan(dst[1:], rows, start)
 	} else {
-		s.running = radix.Resized(s.running, len(rows)+1)
+		s.running = alloc.Resize(s.running, len(rows)+1)
 		s.running[0] = start
 		s.scan(s.running[1:], rows, start)
 		pick(dst, s.running, hi)
@@ -125,7 +125,7 @@ func (s *typedStates[S]) backward(first int, src source, lo []int32, anchor int3
 		s.scanBack(dst, rows, s.valueOf(seed))
 		return
 	}
-	s.running = radix.Resized(s.running, len(rows)+1)
+	s.running = alloc.Resize(s.running, len(rows)+1)
 	s.running[len(rows)] = s.valueOf(seed)
 	s.scanBack(s.running, rows, s.valueOf(seed))
 	pick(dst, s.running, lo)

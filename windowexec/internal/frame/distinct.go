@@ -1,6 +1,7 @@
 package frame
 
 import (
+	"github.com/orieldb/oriel/internal/alloc"
 	"github.com/orieldb/oriel/internal/radix"
 	"github.com/orieldb/oriel/windowexec/internal/block"
 )
@@ -32,14 +33,14 @@ func (f *Frames) resize(pieces, n int) {
 		f.distinct = make(Pieces, pieces)
 	}
 	for i, piece := range f.distinct {
-		f.distinct[i] = Piece{radix.Resized(piece.Lo, n), radix.Resized(piece.Hi, n)}
+		f.distinct[i] = Piece{alloc.Resize(piece.Lo, n), alloc.Resize(piece.Hi, n)}
 	}
 }
 
 func (f *Frames) ofPartitions() {
 	c := f.cursor
 	f.resize(1, len(c.Parts))
-	f.numbers = radix.Resized(f.numbers, c.Len())
+	f.numbers = alloc.Resize(f.numbers, c.Len())
 	for n, part := range c.Parts {
 		f.distinct[0].Lo[n], f.distinct[0].Hi[n] = part.Start, part.End
 		fill(f.numbers[part.Lo-c.Lo:part.Hi-c.Lo], int32(n))
@@ -52,7 +53,7 @@ func (f *Frames) ofGroups(groups *block.Groups) {
 	f.resize(1+block.Bit(f.Exclusion == ExcludeGroup), n)
 	f.which = groups.Of
 	if f.Mode == Range && (f.Start.Offset.Present() || f.End.Offset.Present()) {
-		f.numbers = radix.Resized(f.numbers, n)
+		f.numbers = alloc.Resize(f.numbers, n)
 		for group := range n {
 			f.numbers[group] = max(groups.Edges[group]-f.cursor.Lo, 0)
 		}

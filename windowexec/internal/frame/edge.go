@@ -3,6 +3,7 @@ package frame
 import (
 	"math"
 
+	"github.com/orieldb/oriel/internal/alloc"
 	"github.com/orieldb/oriel/internal/radix"
 	"github.com/orieldb/oriel/internal/simd"
 	"github.com/orieldb/oriel/sql/pgerr"
@@ -48,7 +49,7 @@ func (e *edge) offsets(at int, counts bool) *vector.Vector {
 	if e.perRow() {
 		for row := range offsets.Len() {
 			if offsets.IsNull(row) || counts && offsets.Ints[row] < 0 {
-				block.Abort(checkOffset(offsets, row, e.isEnd, counts))
+				pgerr.Abort(checkOffset(offsets, row, e.isEnd, counts))
 			}
 		}
 	}
@@ -106,7 +107,7 @@ func (e *edge) byRows(positions []int32) {
 func (e *edge) byGroups(positions []int32) {
 	c, groups := e.cursor, e.peers.Groups()
 	if !e.perRow() {
-		e.starts = radix.Resized(e.starts, len(groups.Edges)-1)
+		e.starts = alloc.Resize(e.starts, len(groups.Edges)-1)
 		e.ofGroups(e.starts)
 		radix.Gather(positions, e.starts, groups.Of)
 		return

@@ -2,7 +2,7 @@
 package frame
 
 import (
-	"github.com/orieldb/oriel/internal/radix"
+	"github.com/orieldb/oriel/internal/alloc"
 	"github.com/orieldb/oriel/internal/simd"
 	"github.com/orieldb/oriel/sql/datetime"
 	"github.com/orieldb/oriel/sql/vector"
@@ -153,7 +153,7 @@ func (f *Frames) Pieces() Pieces {
 	if !c.Moved(&f.token) {
 		return f.pieces
 	}
-	f.lo, f.hi = radix.Resized(f.lo, c.Len()), radix.Resized(f.hi, c.Len())
+	f.lo, f.hi = alloc.Resize(f.lo, c.Len()), alloc.Resize(f.hi, c.Len())
 	f.start(f.lo)
 	f.end(f.hi)
 	if f.Start.Kind >= CurrentRow && f.Start.Offset.Present() || f.End.Kind == Preceding {
@@ -169,7 +169,7 @@ func (f *Frames) Pieces() Pieces {
 func (f *Frames) exclude() {
 	c := f.cursor
 	cut := func(n int, locate func([]int32)) []int32 {
-		f.cuts[n] = radix.Resized(f.cuts[n], c.Len())
+		f.cuts[n] = alloc.Resize(f.cuts[n], c.Len())
 		locate(f.cuts[n])
 		for i, position := range f.cuts[n] {
 			f.cuts[n][i] = min(max(position, f.lo[i]), f.hi[i])

@@ -4,7 +4,7 @@ import (
 	"math"
 	"sort"
 
-	"github.com/orieldb/oriel/internal/radix"
+	"github.com/orieldb/oriel/internal/alloc"
 	"github.com/orieldb/oriel/sql/datetime"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
@@ -136,7 +136,7 @@ func (r *rangeEdge) locate(positions []int32) {
 }
 
 func floatKeys(dst []int64, v *vector.Vector) []int64 {
-	dst = radix.Resized(dst, v.Len())
+	dst = alloc.Resize(dst, v.Len())
 	for row, value := range v.Floats {
 		dst[row] = vector.FloatKey(value)
 	}
@@ -241,7 +241,7 @@ func (r *rangeEdge) searchBlocks(positions []int32, from, to, lo, hi int32) {
 		return c.Values(r.key.Operand, at), max(lo, start) - start, min(hi, end) - start, start
 	}
 	if !r.constant {
-		r.homes = radix.Resized(r.homes, int(to-from))
+		r.homes = alloc.Resize(r.homes, int(to-from))
 		for i := range r.homes {
 			r.homes[i], _ = c.Bounds(home(from + int32(i)))
 		}

@@ -62,7 +62,7 @@ func (s *shift) checkOffsets(keys, offsets *vector.Vector) {
 			valid = offsets.Intervals[row].Sign() >= 0
 		}
 		if !valid {
-			block.Abort(errRangeOffset)
+			pgerr.Abort(errRangeOffset)
 		}
 		if s.constant {
 			return
@@ -157,7 +157,7 @@ func (s *shift) intervals(keys, offsets, out *vector.Vector) {
 		default:
 			out.Intervals[row], err = key.Add(offset)
 		}
-		block.Check(err)
+		pgerr.Check(err)
 	}
 }
 
@@ -208,14 +208,14 @@ func (s *shift) timestamp(key int64, offset datetime.Interval) int64 {
 		move = s.key.Zone.SubInterval
 	}
 	target, err := move(key, offset)
-	block.Check(err)
+	pgerr.Check(err)
 	return target
 }
 
 // date returns the outermost date whose midnight is within the moved timestamp.
 func (s *shift) date(key int64, offset datetime.Interval) int64 {
 	midnight, err := datetime.UTC.Midnight(key)
-	block.Check(err)
+	pgerr.Check(err)
 	target := s.timestamp(midnight, offset)
 	if !s.upper && datetime.IsFinite(target) {
 		target += datetime.MicrosPerDay - 1

@@ -3,7 +3,7 @@ package holistic
 import (
 	"math/bits"
 
-	"github.com/orieldb/oriel/internal/radix"
+	"github.com/orieldb/oriel/internal/alloc"
 )
 
 // bitset is a set of ranks that finds neighbours in a few steps, however sparse it is:
@@ -18,7 +18,7 @@ func (b *bitset) reset(n int) {
 		if len(b.levels) < len(old) {
 			level = old[len(b.levels)]
 		}
-		level = radix.Resized(level, words)
+		level = alloc.Resize(level, words)
 		clear(level)
 		if b.levels = append(b.levels, level); words == 1 {
 			return

@@ -1,7 +1,7 @@
 package holistic
 
 import (
-	"github.com/orieldb/oriel/internal/radix"
+	"github.com/orieldb/oriel/internal/alloc"
 	"github.com/orieldb/oriel/sql/vector"
 	"github.com/orieldb/oriel/windowexec/internal/block"
 	"github.com/orieldb/oriel/windowexec/internal/call"
@@ -23,7 +23,7 @@ type countedSet struct {
 
 func (s *countedSet) reset() {
 	s.number(true)
-	s.counts, s.distinct = radix.Resized(s.counts, s.codes()), 0
+	s.counts, s.distinct = alloc.Resize(s.counts, s.codes()), 0
 	clear(s.counts)
 }
 

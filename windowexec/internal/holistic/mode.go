@@ -1,7 +1,7 @@
 package holistic
 
 import (
-	"github.com/orieldb/oriel/internal/radix"
+	"github.com/orieldb/oriel/internal/alloc"
 	"github.com/orieldb/oriel/sql/vector"
 	"github.com/orieldb/oriel/windowexec/internal/block"
 	"github.com/orieldb/oriel/windowexec/internal/call"
@@ -27,7 +27,7 @@ type tournament struct {
 
 func (m *tournament) reset() {
 	m.resetCounts(true)
-	m.winners = radix.Resized(m.winners, 2*int(m.leaves))
+	m.winners = alloc.Resize(m.winners, 2*int(m.leaves))
 	clear(m.winners)
 }
 

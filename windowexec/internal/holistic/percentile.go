@@ -5,6 +5,7 @@ import (
 
 	"github.com/orieldb/oriel/internal/moments"
 	"github.com/orieldb/oriel/sql/function"
+	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 	"github.com/orieldb/oriel/windowexec/internal/block"
@@ -42,11 +43,11 @@ func (p picker) appendBetween(out *vector.Vector, lowRank, highRank int32, part 
 		out.AppendFloat(values.Floats[low] + float64(part*(values.Floats[high]-values.Floats[low])))
 	default:
 		gap, err := values.Intervals[high].Sub(values.Intervals[low])
-		block.Check(err)
+		pgerr.Check(err)
 		gap, err = gap.Mul(part)
-		block.Check(err)
+		pgerr.Check(err)
 		gap, err = gap.Add(values.Intervals[low])
-		block.Check(err)
+		pgerr.Check(err)
 		out.AppendInterval(gap)
 	}
 }
@@ -157,7 +158,7 @@ func (p *percentiles) appendOne(out *vector.Vector, r ranges, fractions *vector.
 		out.AppendNull()
 		return
 	}
-	block.Check(moments.CheckFraction(fractions.Floats[n]))
+	pgerr.Check(moments.CheckFraction(fractions.Floats[n]))
 	index, part := p.place(fractions.Floats[n], r.size)
 	low := p.matrix.kth(r, index)
 	high := low

@@ -3,6 +3,7 @@ package holistic
 import (
 	"slices"
 
+	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/vector"
 	"github.com/orieldb/oriel/windowexec/internal/block"
 	"github.com/orieldb/oriel/windowexec/internal/call"
@@ -35,9 +36,9 @@ func Resort(c *block.Cursor, a *call.Aggregate) call.Evaluator {
 				for n, arg := range s.args {
 					args[len(a.Direct)+n].Gather(arg, rows)
 				}
-				block.Check(states.AddRange(0, args, 0, len(rows)))
+				pgerr.Check(states.AddRange(0, args, 0, len(rows)))
 			}
-			block.Check(states.Result(0, out))
+			pgerr.Check(states.Result(0, out))
 		}
 		return out
 	}

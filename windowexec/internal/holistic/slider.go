@@ -3,6 +3,7 @@ package holistic
 import (
 	"math"
 
+	"github.com/orieldb/oriel/internal/alloc"
 	"github.com/orieldb/oriel/internal/radix"
 	"github.com/orieldb/oriel/sql/vector"
 	"github.com/orieldb/oriel/windowexec/internal/call"
@@ -50,7 +51,7 @@ func (s *slider) evaluate(frames frame.Pieces, _ int) *vector.Vector {
 		}
 		return &s.results
 	}
-	s.places = radix.Resized(s.places, frames.Len())
+	s.places = alloc.Resize(s.places, frames.Len())
 	for place, i := range s.tour(frames) {
 		s.moveTo(frames, int(i))
 		s.bag.result(&s.results)
@@ -65,7 +66,7 @@ func (s *slider) evaluate(frames frame.Pieces, _ int) *vector.Vector {
 func (s *slider) tour(frames frame.Pieces) []int32 {
 	n := frames.Len()
 	band := (s.hi-s.lo)/int32(math.Sqrt(float64(n))) + 1
-	bands, ends := radix.Resized(s.tourKeys[0], n), radix.Resized(s.tourKeys[1], n)
+	bands, ends := alloc.Resize(s.tourKeys[0], n), alloc.Resize(s.tourKeys[1], n)
 	for i, lo := range frames[0].Lo {
 		bands[i] = int64(lo / band)
 		ends[i] = int64(frames[len(frames)-1].Hi[i]) ^ -(bands[i] & 1)

@@ -9,8 +9,10 @@ import (
 	"cmp"
 	"math"
 
+	"github.com/orieldb/oriel/internal/alloc"
 	"github.com/orieldb/oriel/internal/radix"
 	"github.com/orieldb/oriel/internal/simd"
+	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/vector"
 	"github.com/orieldb/oriel/windowexec/internal/block"
 	"github.com/orieldb/oriel/windowexec/internal/call"
@@ -73,7 +75,7 @@ func (s *stretch) cover(frames frame.Pieces) bool {
 	}
 	s.lo, s.hi, s.epoch = min(lo, c.End()-1), int32(min(int(hi)+reach+1, int(c.End()))), c.Epoch()
 	if bytes := int(s.hi-s.lo) * (56 + 16*len(s.sortKeys)); c.Long() && s.hi-s.lo > 4*int32(c.Size()) && bytes > s.held {
-		block.Check(c.Memory.Reserve(bytes - s.held))
+		pgerr.Check(c.Memory.Reserve(bytes - s.held))
 		s.held = bytes
 	}
 	s.rank()
@@ -95,7 +97,7 @@ func (s *stretch) rank() {
 	}
 	s.keys = s.keys[:0]
 	if len(c.Parts) > 1 { // Keeping each partition's ranks together keeps its frames dense.
-		s.partitions = radix.Resized(s.partitions, n)
+		s.partitions = alloc.Resize(s.partitions, n)
 		for number, part := range c.Parts {
 			for row := part.Lo; row < part.Hi; row++ {
 				s.partitions[row] = int64(number)
@@ -126,7 +128,7 @@ func (s *stretch) rank() {
 }
 
 func (s *stretch) sort(n int) {
-	s.rowAt, s.rankOf = radix.Resized(s.rowAt, n), radix.Resized(s.rankOf, n)
+	s.rowAt, s.rankOf = alloc.Resize(s.rowAt, n), alloc.Resize(s.rankOf, n)
 	rank := int32(0)
 	for _, row := range s.sorter.Sort(s.keys, n) {
 		rejected := int32(block.Bit(int(row) < len(s.rejected) && s.rejected[row]))
@@ -143,7 +145,7 @@ func (s *stretch) codeByValue(perRow int) bool {
 	if key.Float || low > high || uint64(high-low) >= min(uint64(perRow*len(key.Words)), math.MaxInt32) {
 		return false
 	}
-	s.span, s.codeOf = int(high-low)+1, radix.Resized(s.codeOf, len(key.Words))
+	s.span, s.codeOf = int(high-low)+1, alloc.Resize(s.codeOf, len(key.Words))
 	first, sign := low, int64(1)
 	if key.Descending {
 		first, sign = high, -1
@@ -162,8 +164,8 @@ func (s *stretch) number(merge bool) {
 	if s.span > 0 {
 		return
 	}
-	s.firstRank, s.codeOf = radix.Resized(s.firstRank, len(s.rowAt)+1), append(radix.Resized(s.codeOf, len(s.rankOf))[:0], s.rankOf...)
-	s.fresh = radix.Resized(s.fresh, len(s.rowAt))
+	s.firstRank, s.codeOf = alloc.Resize(s.firstRank, len(s.rowAt)+1), append(alloc.Resize(s.codeOf, len(s.rankOf))[:0], s.rankOf...)
+	s.fresh = alloc.Resize(s.fresh, len(s.rowAt))
 	if !merge {
 		block.Unrejected(s.fresh, nil)
 	} else if clear(s.fresh); len(s.fresh) > 0 {

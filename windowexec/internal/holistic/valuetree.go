@@ -3,8 +3,9 @@ package holistic
 import (
 	"math/bits"
 
-	"github.com/orieldb/oriel/internal/radix"
+	"github.com/orieldb/oriel/internal/alloc"
 	"github.com/orieldb/oriel/sql/function"
+	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/vector"
 	"github.com/orieldb/oriel/windowexec/internal/block"
 	"github.com/orieldb/oriel/windowexec/internal/call"
@@ -28,9 +29,9 @@ func (t *tally) resetCounts(merge bool) {
 	if t.span == 0 {
 		t.ranks.reset(len(t.rowAt))
 	}
-	t.rowOf = radix.Resized(t.rowOf, t.span)
+	t.rowOf = alloc.Resize(t.rowOf, t.span)
 	t.leaves = 1 << bits.Len(uint(t.codes()))
-	t.counts = radix.Resized(t.counts, t.codes())
+	t.counts = alloc.Resize(t.counts, t.codes())
 	clear(t.counts)
 }
 
@@ -101,7 +102,7 @@ func (t *valueTree) refresh(node int32) {
 	if code := node - t.leaves; code >= 0 {
 		if t.counts[code] > 0 {
 			row := t.firstRow(code)
-			block.Check(t.states.AddRange(int(node), t.args, row, row+1))
+			pgerr.Check(t.states.AddRange(int(node), t.args, row, row+1))
 		}
 		return
 	}
@@ -109,7 +110,7 @@ func (t *valueTree) refresh(node int32) {
 		if t.stale[child] {
 			t.refresh(child)
 		}
-		block.Check(t.states.Merge(int(node), t.states, int(child)))
+		pgerr.Check(t.states.Merge(int(node), t.states, int(child)))
 	}
 }
 
@@ -117,5 +118,5 @@ func (t *valueTree) result(out *vector.Vector) {
 	if t.stale[1] {
 		t.refresh(1)
 	}
-	block.Check(t.states.Result(1, out))
+	pgerr.Check(t.states.Result(1, out))
 }

@@ -1,7 +1,7 @@
 package position
 
 import (
-	"github.com/orieldb/oriel/internal/radix"
+	"github.com/orieldb/oriel/internal/alloc"
 	"github.com/orieldb/oriel/internal/simd"
 	"github.com/orieldb/oriel/sql/vector"
 	"github.com/orieldb/oriel/windowexec/internal/block"
@@ -34,7 +34,7 @@ func (l *lead) evaluate() *vector.Vector {
 	c := l.cursor
 	c.Use(l.offset, nil)
 	offsets := c.Values(l.offset, c.Block)
-	l.positions = radix.Resized(l.positions, c.Len())
+	l.positions = alloc.Resize(l.positions, c.Len())
 	if l.notNull == nil && l.offset.Constant != nil {
 		l.stepAll(l.sign * offsets.Ints[0])
 	} else {

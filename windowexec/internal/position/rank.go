@@ -135,7 +135,7 @@ func firstNotNull(c *block.Cursor, op block.Operand) func(block.Part) (int32, *v
 		}
 		if op.Faults != nil {
 			if c.Read(*op.Faults, at[0], at[0]+1, &value); !value.IsNull(0) {
-				block.Abort(c.Fault(value.Ints[0]))
+				pgerr.Abort(c.Fault(value.Ints[0]))
 			}
 		}
 		c.Read(op, at[0], at[0]+1, &value)

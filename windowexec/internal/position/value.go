@@ -1,7 +1,7 @@
 package position
 
 import (
-	"github.com/orieldb/oriel/internal/radix"
+	"github.com/orieldb/oriel/internal/alloc"
 	"github.com/orieldb/oriel/internal/simd"
 	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/vector"
@@ -87,7 +87,7 @@ func inFrame(c *block.Cursor, frames *frame.Frames, value block.Operand, ignoreN
 			}
 			pieces = numbered[:len(pieces)]
 		}
-		chosen = radix.Resized(chosen, c.Len())
+		chosen = alloc.Resize(chosen, c.Len())
 		simd.Ramp(chosen, block.Null, 0, block.Null, 0)
 		choose(chosen, pieces)
 		if ignoreNulls {

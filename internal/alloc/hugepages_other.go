@@ -1,5 +1,5 @@
 //go:build !linux
 
-package radix
+package alloc
 
 func preferHugePages[T any]([]T) {}

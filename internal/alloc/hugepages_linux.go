@@ -1,4 +1,4 @@
-package radix
+package alloc
 
 import (
 	"syscall"

@@ -1,4 +1,6 @@
-package radix
+// Package alloc makes and grows the large slices that hold columns.
+// It is a part of the server, not an API.
+package alloc
 
 import "unsafe"
 
@@ -20,8 +22,9 @@ func Huge[T any](n int) []T {
 	return s
 }
 
-// Resized returns s with length n, in new memory if it has too little. The contents are arbitrary.
-func Resized[T any](s []T, n int) []T {
+// Resize returns a buffer of length n, in the memory of s if that is large enough.
+// The contents are arbitrary.
+func Resize[T any](s []T, n int) []T {
 	if cap(s) >= n {
 		return s[:n]
 	}
@@ -32,11 +35,11 @@ func Resized[T any](s []T, n int) []T {
 	return Make[T](n + n/4)[:n]
 }
 
-// Gather returns the given elements of src, in the memory of dst.
-func Gather[T any](dst, src []T, rows []int32) []T {
-	dst = Resized(dst, len(rows))[:len(rows)]
-	for i, row := range rows {
-		dst[i] = src[row]
+// Grow returns s, with its contents and with room to append n more elements. It doubles the
+// capacity, where append adds a quarter to a large slice and so copies it five times over.
+func Grow[T any](s []T, n int) []T {
+	if len(s)+n <= cap(s) {
+		return s
 	}
-	return dst
+	return append(Make[T](max(2*cap(s), len(s)+n))[:0], s...)
 }
