@@ -13,6 +13,7 @@ import (
 	"github.com/orieldb/oriel/exec"
 	"github.com/orieldb/oriel/exec/eval"
 	"github.com/orieldb/oriel/internal/flow"
+	"github.com/orieldb/oriel/internal/tablescan"
 	"github.com/orieldb/oriel/kv"
 	"github.com/orieldb/oriel/planner"
 	"github.com/orieldb/oriel/planner/plan"
@@ -130,11 +131,11 @@ type runtime struct {
 	run *run
 }
 
-func (rt runtime) Scan(ctx *eval.Context, node *plan.Scan, bounds []*vector.Vector) (*flow.Source, error) {
-	if node.Table.System {
-		return caller{rt.run}.SystemCatalog().Scan(node)
+func (rt runtime) Source(table *plan.Table) (tablescan.Source, error) {
+	if table.System {
+		return caller{rt.run}.SystemCatalog().Source(table), nil
 	}
-	return rt.Access.Scan(ctx, node, bounds)
+	return rt.Access.Source(table)
 }
 
 // objectNames looks at the database only when a name is asked for.

@@ -13,6 +13,7 @@ import (
 	"github.com/orieldb/oriel/exec/order"
 	"github.com/orieldb/oriel/exec/window"
 	"github.com/orieldb/oriel/internal/flow"
+	"github.com/orieldb/oriel/internal/tablescan"
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/pgerr"
@@ -21,9 +22,8 @@ import (
 
 // Runtime is the executor's way to stored data, always as the statement's snapshot has it.
 type Runtime interface {
-	// Scan reads a table. bounds has a row, never NULL, for each of node.Bounds.
-	// It may be called many times, and concurrently.
-	Scan(ctx *eval.Context, node *plan.Scan, bounds []*vector.Vector) (*flow.Source, error)
+	// Source returns the rows of a relation. It may be called many times, and concurrently.
+	Source(table *plan.Table) (tablescan.Source, error)
 	// Modify takes over in, and has done all its writes when it returns.
 	Modify(ctx *eval.Context, node *plan.Modify, in *flow.Source) (*flow.Source, error)
 	// Lock takes over in.
@@ -93,6 +93,8 @@ func (x *scope) openNode(node plan.Node) (*flow.Source, error) {
 	switch n := node.(type) {
 	case *plan.Scan:
 		return x.scan(n)
+	case *plan.Failure:
+		return nil, n.Err
 	case *plan.Values:
 		return x.values(n), nil
 	case *plan.FunctionScan:
@@ -159,18 +161,6 @@ func (x *scope) consume(source *flow.Source, emit flow.Emit) error {
 
 // stop is returned from an Emit that has seen enough. Each is distinct, as they can nest.
 func newStop() error { return pgerr.Internal("a reader was stopped early") }
-
-func (x *scope) scan(n *plan.Scan) (*flow.Source, error) {
-	bounds := make([]*vector.Vector, len(n.Bounds))
-	for i, bound := range n.Bounds {
-		value, err := eval.Scalar(x.ctx, bound.Value)
-		if err != nil || value.IsNull(0) {
-			return flow.OfBatches(), err
-		}
-		bounds[i] = value
-	}
-	return x.Runtime.Scan(x.ctx, n, bounds)
-}
 
 func (x *scope) sort(n *plan.Sort, in *flow.Source, limit int) (*flow.Source, error) {
 	if n.Presorted {

@@ -5,6 +5,7 @@ import (
 	"sort"
 
 	"github.com/orieldb/oriel/internal/flow"
+	"github.com/orieldb/oriel/internal/tablescan"
 	"github.com/orieldb/oriel/kv/chunk"
 	"github.com/orieldb/oriel/sql/vector"
 )
@@ -15,6 +16,8 @@ type Scan struct {
 	Columns []ColumnID
 	// Bounds let the scan skip rows. It may still return rows outside them.
 	Bounds []Bound
+	// Filters are applied exactly. Their positions are in Columns.
+	Filters tablescan.Filters
 	// Ordered asks for the order of the schema, and not that of storage.
 	Ordered bool
 }
@@ -78,10 +81,14 @@ func (v *View) Scan(scan Scan) (*flow.Source, error) {
 		return nil, err
 	}
 	if index, key := t.schema.indexFor(scan.Bounds); index != nil {
-		return v.scanKey(t, index, key, scan.Columns)
+		source, err := v.scanKey(t, index, key, scan.Columns)
+		if err != nil {
+			return nil, err
+		}
+		return scan.Filters.Apply(source), nil
 	}
 	segments, rows := t.segments, t.liveRows()
-	if len(scan.Bounds) > 0 {
+	if len(scan.Bounds)+len(scan.Filters) > 0 {
 		rows = flow.UnknownRows
 		segments = slices.DeleteFunc(slices.Clone(segments), func(seg *segment) bool {
 			return slices.ContainsFunc(scan.Bounds, func(b Bound) bool { return b.excludes(seg) })
@@ -89,7 +96,7 @@ func (v *View) Scan(scan Scan) (*flow.Source, error) {
 	}
 	var source *flow.Source
 	if runs := runsOf(segments); scan.Ordered && len(runs) > 1 {
-		source = v.store.scanRuns(t, runs, scan)
+		source = scan.Filters.Apply(v.store.scanRuns(t, runs, scan))
 	} else {
 		source = v.store.scanSegments(t, segments, scan)
 	}
@@ -107,12 +114,17 @@ func (s *Store) scanSegments(t *table, segments []*segment, scan Scan) *flow.Sou
 		parts[len(parts)-1] = append(parts[len(parts)-1], seg)
 	}
 	return &flow.Source{Parts: len(parts), NewReader: func() flow.Reader {
-		r := s.newReader(t.schema, scan.Columns, t.deleted)
+		var read func(rows span, emit flow.Emit) error
+		if len(scan.Filters) > 0 {
+			read = s.newFilteredReader(t, scan.Columns, scan.Filters).emit
+		} else {
+			read = s.newReader(t.schema, scan.Columns, t.deleted).emit
+		}
 		return func(part int, emit flow.Emit) error {
 			for _, seg := range parts[part] {
 				rows, err := s.narrow(fullSpan(seg), scan.Bounds)
 				if err == nil && rows.lo < rows.hi {
-					err = r.emit(rows, emit)
+					err = read(rows, emit)
 				}
 				if err != nil {
 					return err

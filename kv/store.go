@@ -63,6 +63,7 @@ type Store struct {
 	directory  *directory
 	disk       *disk
 	cache      *cache
+	summaries  summaries
 	locks      lock.Manager
 	sequences  sequences
 	spills     spills

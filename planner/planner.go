@@ -81,10 +81,7 @@ func (p *Planner) ViewQuery(view *plan.Table) (*plan.Query, error) {
 
 func (p *Planner) finish(analysed *analyze.Result) (*plan.Plan, error) {
 	q := analysed.Query
-	root, err := optimize.Plan(lower.Query(q), p.Fold)
-	if err != nil {
-		return nil, err
-	}
+	root := optimize.Plan(lower.Query(q), p.Fold)
 	stmt := &plan.Plan{
 		Root: root, Columns: q.Output(), Params: analysed.Params, Command: "SELECT", ReturnsRows: true,
 		Writes: analysed.Writes,

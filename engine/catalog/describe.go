@@ -16,6 +16,15 @@ const hiddenBase = 10_000
 // Storage returns the relation's table in the store.
 func (r *Relation) Storage() kv.TableID { return kv.TableID(r.OID) }
 
+// StoredColumns lists the relation's columns as the store knows them.
+func (r *Relation) StoredColumns() []kv.ColumnID {
+	ids := make([]kv.ColumnID, len(r.Columns))
+	for i, column := range r.Columns {
+		ids[i] = kv.ColumnID(column.ID)
+	}
+	return ids
+}
+
 // StoredKey returns the columns in the store that make up the key of a unique index.
 func (i *Index) StoredKey() []kv.ColumnID {
 	ids := make([]kv.ColumnID, len(i.Keys))

@@ -121,7 +121,7 @@ var vacuumOptions = []string{
 	"process_main", "process_toast", "truncate", "parallel", "skip_database_stats", "only_database_stats",
 }
 
-// vacuum also serves ANALYZE, which has only names to check: each segment keeps its own statistics.
+// vacuum also serves ANALYZE.
 func vacuum(s *Command, stmt *pg.VacuumStmt) error {
 	for _, node := range stmt.Options {
 		if option := node.GetDefElem(); !slices.Contains(vacuumOptions, option.Defname) {
@@ -152,7 +152,32 @@ func vacuum(s *Command, stmt *pg.VacuumStmt) error {
 			s.notice(pgerr.Warning, "skipping \"%s\" --- cannot %s non-tables or special system tables", f.name(), strings.ToLower(s.tag))
 		}
 	}
-	return vacuumAll(s, func(r *catalog.Relation) bool { return stmt.IsVacuumcmd && (len(stmt.Rels) == 0 || named[r.Storage()]) })
+	wanted := func(r *catalog.Relation) bool { return len(stmt.Rels) == 0 || named[r.Storage()] }
+	if stmt.IsVacuumcmd {
+		if err := vacuumAll(s, wanted); err != nil {
+			return err
+		}
+	}
+	isAnalyze := func(option *pg.Node) bool { return option.GetDefElem().Defname == "analyze" }
+	if stmt.IsVacuumcmd && !slices.ContainsFunc(stmt.Options, isAnalyze) {
+		return nil
+	}
+	return analyzeAll(s, wanted)
+}
+
+func analyzeAll(s *Command, wanted func(*catalog.Relation) bool) error {
+	for _, r := range s.Catalog.Relations() {
+		if !r.Stored() || !wanted(r) {
+			continue
+		}
+		if err := s.Context.Err(); err != nil {
+			return err
+		}
+		if err := s.Tables.View.Analyze(r.Storage(), r.StoredColumns()); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func vacuumAll(s *Command, wanted func(*catalog.Relation) bool) error {

@@ -51,7 +51,7 @@ func (l *rowLocker) refresh(in *vector.Batch, locked []int64, merge bool) (*vect
 		latest := l.statement.Txn.Latest()
 		defer latest.Release()
 		var err error
-		if fetched, err = latest.Fetch(l.relation.Storage(), newer, append(visibleColumns(l.relation), kv.RowID)); err != nil {
+		if fetched, err = latest.Fetch(l.relation.Storage(), newer, append(l.relation.StoredColumns(), kv.RowID)); err != nil {
 			return nil, err
 		}
 	}

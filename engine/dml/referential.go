@@ -212,7 +212,7 @@ func (s *Access) tryFollowing(ctx *eval.Context, w *keyWork) (done bool, err err
 	children := flow.Generate(func(emit flow.Emit) error {
 		for lo := 0; lo < len(ids); lo += kv.SegmentRows {
 			hi := min(lo+kv.SegmentRows, len(ids))
-			rows, err := latest.Fetch(w.child.Storage(), ids[lo:hi], append(visibleColumns(w.child), kv.RowID))
+			rows, err := latest.Fetch(w.child.Storage(), ids[lo:hi], append(w.child.StoredColumns(), kv.RowID))
 			if err != nil {
 				return err
 			}

@@ -4,17 +4,13 @@ package dml
 
 import (
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/orieldb/oriel/engine/catalog"
 	"github.com/orieldb/oriel/exec/eval"
-	"github.com/orieldb/oriel/exec/order"
-	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/kv"
 	"github.com/orieldb/oriel/kv/lock"
 	"github.com/orieldb/oriel/planner"
-	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
@@ -75,66 +71,6 @@ func (s *Access) openWriter(wait lock.Wait, view *kv.View, r *catalog.Relation, 
 		return nil, s.stale()
 	}
 	return writer, err
-}
-
-var comparisons = map[string]kv.Comparison{
-	"<": kv.Less, "<=": kv.Less | kv.Equal, "=": kv.Equal, ">=": kv.Greater | kv.Equal, ">": kv.Greater,
-}
-
-// Scan reads a table, a materialized view or a sequence. bounds has the value of each of node.Bounds.
-func (s *Access) Scan(ctx *eval.Context, node *plan.Scan, bounds []*vector.Vector) (*flow.Source, error) {
-	r, err := s.relation(node.Table.OID)
-	switch {
-	case err != nil:
-		return nil, err
-	case r.Sequence != nil:
-		return s.scanSequence(r, node.Ordinals), nil
-	case r.Unpopulated:
-		return nil, pgerr.New(pgerr.ObjectNotInPrerequisiteState, "materialized view \"%s\" has not been populated", r.Name).
-			WithHint("Use the REFRESH MATERIALIZED VIEW command.")
-	}
-	scan := kv.Scan{Table: r.Storage(), Ordered: node.Ordered, Columns: make([]kv.ColumnID, len(node.Ordinals))}
-	for i, ordinal := range node.Ordinals {
-		if ordinal != plan.RowID {
-			scan.Columns[i] = kv.ColumnID(node.Table.Columns[ordinal].ID)
-		}
-	}
-	for i, bound := range node.Bounds {
-		column := kv.ColumnID(node.Table.Columns[bound.Ordinal].ID)
-		scan.Bounds = append(scan.Bounds, kv.Bound{Column: column, Is: comparisons[bound.Operator], Value: bounds[i]})
-	}
-	source, err := s.View.Scan(scan)
-	if err != nil || !node.Ordered || r.ClusteredIndex() != nil {
-		return source, err
-	}
-	return s.keepArrivalOrder(ctx, node, source)
-}
-
-// keepArrivalOrder sorts a scan after all if rows have arrived out of order since it was planned.
-func (s *Access) keepArrivalOrder(ctx *eval.Context, node *plan.Scan, source *flow.Source) (*flow.Source, error) {
-	var keys []order.Key
-	inOrder := true
-	for _, key := range node.Table.Order {
-		at := slices.Index(node.Ordinals, node.Table.Ordinal(key.ID))
-		if at < 0 {
-			break
-		}
-		keys = append(keys, order.Key{Column: at})
-		inOrder = inOrder && s.View.Ascending(kv.TableID(node.Table.OID), kv.ColumnID(key.ID))
-	}
-	if inOrder {
-		return source, nil
-	}
-	return order.Sort(ctx.Query, source, plan.TypesOf(node.Columns), keys, -1, new(flow.Stats))
-}
-
-// visibleColumns lists the columns of a relation as the store knows them.
-func visibleColumns(r *catalog.Relation) []kv.ColumnID {
-	ids := make([]kv.ColumnID, len(r.Columns))
-	for i, column := range r.Columns {
-		ids[i] = kv.ColumnID(column.ID)
-	}
-	return ids
 }
 
 func storedIDs(columns []int) []kv.ColumnID {

@@ -61,7 +61,7 @@ func (u *upserter) conflicts(view *kv.View, proposed *vector.Batch) (*vector.Bat
 	existing, outcome := new(vector.Batch), slices.Repeat([]int{inserted}, proposed.Rows)
 	columns := []kv.ColumnID{kv.RowID}
 	if u.onConflict.kind == plan.Update {
-		columns = append(visibleColumns(u.relation), kv.RowID)
+		columns = append(u.relation.StoredColumns(), kv.RowID)
 	}
 	for _, arbiter := range u.node.Conflict.Arbiters {
 		unique := &u.rules.uniques[arbiter]

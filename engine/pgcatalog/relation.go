@@ -180,6 +180,8 @@ func appendValue(v *vector.Vector, t *types.Type, value any) {
 		v.AppendInt(datetime.FromTime(value))
 	case []string:
 		appendArray(v, t, value)
+	case []float64:
+		appendArray(v, t, value)
 	case []int:
 		appendArray(v, t, value)
 	case []types.OID:

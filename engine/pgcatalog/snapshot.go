@@ -8,6 +8,7 @@ import (
 	"github.com/orieldb/oriel/engine/dml"
 	"github.com/orieldb/oriel/engine/settings"
 	"github.com/orieldb/oriel/internal/flow"
+	"github.com/orieldb/oriel/internal/tablescan"
 	"github.com/orieldb/oriel/kv"
 	"github.com/orieldb/oriel/planner"
 	"github.com/orieldb/oriel/planner/plan"
@@ -55,14 +56,16 @@ func New(session Session, objects *catalog.Catalog, view *kv.View) *Snapshot {
 	return &Snapshot{session: session, catalog: objects, view: view}
 }
 
-// Scan reads a system relation.
-func (s *Snapshot) Scan(node *plan.Scan) (*flow.Source, error) {
-	all := s.read(system().byOID[node.Table.OID])
-	chosen := &vector.Batch{Rows: all.batch.Rows}
-	for _, ordinal := range node.Ordinals {
-		chosen.Columns = append(chosen.Columns, all.batch.Columns[ordinal])
-	}
-	return flow.OfBatches(chosen), all.err
+// Source returns the rows of a system relation.
+func (s *Snapshot) Source(table *plan.Table) tablescan.Source {
+	return tablescan.Computed(func(ordinals []int) (*flow.Source, error) {
+		all := s.read(system().byOID[table.OID])
+		chosen := &vector.Batch{Rows: all.batch.Rows}
+		for _, ordinal := range ordinals {
+			chosen.Columns = append(chosen.Columns, all.batch.Columns[ordinal])
+		}
+		return flow.OfBatches(chosen), all.err
+	})
 }
 
 func (s *Snapshot) read(r *systemRelation) *rowWriter {
@@ -95,7 +98,8 @@ func (s *Snapshot) filler(name string) func(*rowWriter) {
 		"pg_shdescription": s.fillDatabaseDescriptions,
 
 		"pg_indexes": s.listIndexes, "pg_matviews": s.listMaterializedViews, "pg_sequences": s.listSequences,
-		"pg_stat_user_tables": s.listTableSizes, "pg_tables": s.listTables, "pg_views": s.listViews,
+		"pg_stat_user_tables": s.listTableSizes, "pg_stats": s.listStatistics,
+		"pg_tables": s.listTables, "pg_views": s.listViews,
 
 		"pg_cursors": s.fillCursors, "pg_prepared_statements": s.fillPreparedStatements, "pg_roles": s.fillRoles,
 		"pg_settings": s.fillSettings, "pg_stat_activity": s.fillActivity, "pg_stat_progress_copy": s.fillCopyProgress,

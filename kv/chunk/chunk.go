@@ -147,6 +147,7 @@ func (d *Decoder) decodeValues(c *Chunk, lo, n int) {
 		unpack(&c.values, lo, out.Ints)
 	case vector.Bytes:
 		out.Data, out.Offsets = c.text, c.entries
+		out.Freeze()
 		unpack(&c.values, lo, out.Codes)
 	case vector.Bool:
 		for i, value := range d.unpacked(&c.values, lo, n) {

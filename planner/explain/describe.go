@@ -229,6 +229,8 @@ func (d *describer) operator(e *entry, node plan.Node) {
 		e.kind = "Recursive Union"
 	case *plan.Lock:
 		e.kind = "LockRows"
+	default:
+		panic(fmt.Sprintf("cannot explain %T", node))
 	}
 }
 

@@ -45,6 +45,9 @@ const (
 
 // Render returns the rows of EXPLAIN's result.
 func Render(stmt *plan.Plan, o Options) ([]string, error) {
+	if failure, ok := stmt.Root.(*plan.Failure); ok {
+		return nil, failure.Err
+	}
 	if o.Format == "substrait" {
 		text, err := substrait.Export(stmt, o.Env)
 		return []string{text}, err

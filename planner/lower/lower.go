@@ -113,7 +113,7 @@ func (l *lowerer) commonTable(cte *plan.CTE) *plan.With {
 		l.subplans[cte.Query] = definition
 		return nil
 	}
-	result := &plan.Shared{Name: cte.Name, Rows: plan.Estimate(definition)}
+	result := &plan.Shared{Name: cte.Name}
 	result.Varies = len(plan.FreeColumns(definition)) > 0 || plan.ReadsVarying(definition)
 	l.shared[cte] = result
 	project := &plan.Project{Unary: plan.Unary{Input: definition}}
@@ -130,7 +130,7 @@ func (l *lowerer) definition(cte *plan.CTE) plan.Node {
 	return l.with(cte.Query.With, func() plan.Node {
 		set := cte.Query.SetOp
 		recursive := &plan.Recursive{Seed: l.branch(set.Left, set.LeftValues), All: set.All, Columns: set.Columns}
-		recursive.Working = &plan.Shared{Name: cte.Name, Rows: plan.Estimate(recursive.Seed), Varies: true}
+		recursive.Working = &plan.Shared{Name: cte.Name, Varies: true}
 		l.shared[cte] = recursive.Working
 		recursive.Step = l.branch(set.Right, set.RightValues)
 		delete(l.shared, cte)

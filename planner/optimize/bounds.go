@@ -19,7 +19,7 @@ func boundScan(node plan.Node) plan.Node {
 	if !ok {
 		return node
 	}
-	add := func(column *plan.Column, operator string, value plan.Expr) {
+	add := func(column *plan.Column, operator function.Comparison, value plan.Expr) {
 		if i := slices.Index(scan.Columns, column); i >= 0 && column.Of.SortKey == nil {
 			scan.Bounds = append(scan.Bounds, plan.ScanBound{Ordinal: scan.Ordinals[i], Operator: operator, Value: value})
 		}
@@ -27,8 +27,8 @@ func boundScan(node plan.Node) plan.Node {
 	for _, condition := range plan.Conjuncts(filter.Condition) {
 		add(asBound(condition, scan))
 		if column, least, greatest := asList(condition); column != nil {
-			add(column, ">=", least)
-			add(column, "<=", greatest)
+			add(column, function.GreaterOrEqual, least)
+			add(column, function.LessOrEqual, greatest)
 		}
 	}
 	return node

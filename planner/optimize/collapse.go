@@ -109,7 +109,7 @@ func rebase(e plan.Expr, lower *plan.Window, between []plan.Node) (plan.Expr, bo
 		if project, ok := n.(*plan.Project); ok {
 			definitions = inlinable(project.Items, fixed)
 		} else {
-			fixed = plan.SetOf(plan.Defines(n))
+			fixed = plan.SetOf(n.Defines())
 		}
 		if fixed.ReadBy(e) {
 			return nil, false

@@ -133,7 +133,7 @@ func orderJoins(tree *plan.Join, above []plan.Expr) plan.Node {
 		root, joined = relation, plan.SetOf(relation.Output())
 		relations, outputs = slices.Delete(relations, next, next+1), slices.Delete(outputs, next, next+1)
 	}
-	return exactly(filtered(root, volatile), tree.Columns)
+	return plan.Exactly(filtered(root, volatile), tree.Columns)
 }
 
 func flatten(n plan.Node) (relations []plan.Node, conditions []plan.Expr) {

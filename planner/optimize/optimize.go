@@ -10,11 +10,14 @@ import (
 // Evaluator computes an expression of constants, as a vector of one row.
 type Evaluator func(plan.Expr) (*vector.Vector, error)
 
-// Plan rewrites root, in place. It fails if a constant expression does, as in PostgreSQL.
-func Plan(root plan.Node, evaluate Evaluator) (plan.Node, error) {
+// Plan rewrites root, in place.
+func Plan(root plan.Node, evaluate Evaluator) plan.Node {
 	o := &optimizer{evaluate: evaluate, subplans: map[plan.Node]plan.Node{}}
 	root = o.optimize(root, root.Output(), false)
-	return root, o.err
+	if o.err != nil {
+		return &plan.Failure{Err: o.err, Columns: root.Output()}
+	}
+	return root
 }
 
 type optimizer struct {
@@ -28,14 +31,14 @@ type optimizer struct {
 // optimize applies the rules to one plan, which yields exactly columns. A plan is repeated if it
 // runs many times in a statement. Subqueries are optimized when folding reaches them.
 func (o *optimizer) optimize(root plan.Node, columns []*plan.Column, repeated bool) plan.Node {
-	root = pruneTo(root, columns) // first, so that an unused expression cannot fail
+	root = plan.PruneTo(root, columns) // first, so that an unused expression cannot fail
 	o.foldAll(root)
 	root = pushFilters(root, nil)
 	root = bottomUp(root, collapseWindows)
 	root = bottomUp(root, limitRanks)
 	root = reuseInvariants(root, repeated)
 	root = bottomUp(root, boundScan)
-	root = pruneTo(root, columns)
+	root = plan.PruneTo(root, columns)
 	return bottomUp(root, useOrder)
 }
 

@@ -118,7 +118,7 @@ func pushIntoUnion(n *plan.SetOp, conditions []plan.Expr) plan.Node {
 		for j, condition := range moved {
 			own[j] = plan.Substitute(condition, renamed)
 		}
-		n.Branches[i] = exactly(pushFilters(branch, own), columns)
+		n.Branches[i] = plan.Exactly(pushFilters(branch, own), columns)
 	}
 	return filtered(n, kept)
 }

@@ -9,14 +9,14 @@ import (
 )
 
 // asBound reads a condition as "column operator value", where value is fixed while rows yields its rows.
-func asBound(condition plan.Expr, rows plan.Node) (column *plan.Column, operator string, value plan.Expr) {
+func asBound(condition plan.Expr, rows plan.Node) (column *plan.Column, operator function.Comparison, value plan.Expr) {
 	call, ok := condition.(*plan.Call)
 	if !ok {
-		return nil, "", nil
+		return nil, function.NoComparison, nil
 	}
 	test := call.Function.Comparison
 	if test == function.NoComparison || test == function.NotEqual || !plan.Hashable(call.Args[0].Type(), call.Args[1].Type()) {
-		return nil, "", nil
+		return nil, function.NoComparison, nil
 	}
 	own := plan.SetOf(rows.Output())
 	subject, value := call.Args[0], call.Args[1]
@@ -26,9 +26,9 @@ func asBound(condition plan.Expr, rows plan.Node) (column *plan.Column, operator
 	}
 	column, _ = plan.Unwrap(subject).(*plan.Column)
 	if !own[column] || own.ReadBy(value) || plan.IsVolatile(value) || plan.HasSubquery(value) {
-		return nil, "", nil
+		return nil, function.NoComparison, nil
 	}
-	return column, test.String(), value
+	return column, test, value
 }
 
 func isRanking(call *plan.WindowCall) bool { return call.Function.Window.IsRanking() }
@@ -46,7 +46,7 @@ func limitRanks(node plan.Node) plan.Node {
 	for _, condition := range plan.Conjuncts(filter.Condition) {
 		column, operator, k := asBound(condition, window)
 		i := slices.IndexFunc(window.Calls, func(call *plan.WindowCall) bool { return call.Output == column && isRanking(call) })
-		if i < 0 || operator[0] == '>' || k.Type().Kind != types.Int8.Kind {
+		if i < 0 || operator == function.Greater || operator == function.GreaterOrEqual || k.Type().Kind != types.Int8.Kind {
 			continue
 		}
 		beyond := slices.ContainsFunc(window.Calls, func(call *plan.WindowCall) bool { return looksBeyond(call, window.Calls[i]) })

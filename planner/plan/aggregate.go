@@ -23,6 +23,13 @@ func (c *Invocation) Exprs() []*Expr {
 	return slices.Concat(pointers(c.Args), keyPointers(c.OrderBy), []*Expr{&c.Filter})
 }
 
+func (c *Invocation) clone(r *Renaming) Invocation {
+	clone := *c
+	clone.Output = r.Column(c.Output)
+	clone.Args, clone.OrderBy = slices.Clone(c.Args), slices.Clone(c.OrderBy)
+	return clone
+}
+
 // Same reports whether two calls compute the same thing.
 func (c *Invocation) Same(other *Invocation) bool {
 	return c.Function == other.Function && c.Distinct == other.Distinct && EqualLists(c.Args, other.Args) &&
@@ -73,4 +80,26 @@ func (a *Aggregate) Exprs() []*Expr {
 		list = append(list, call.Exprs()...)
 	}
 	return list
+}
+
+// Defines implements Node.
+func (a *Aggregate) Defines() []*Column { return a.Output() }
+
+// Prune implements Node.
+func (a *Aggregate) Prune(needed ColumnSet) Node {
+	a.Calls = slices.DeleteFunc(a.Calls, func(call *Invocation) bool { return !needed[call.Output] })
+	a.Input = a.Input.Prune(UsesOf(a))
+	return a
+}
+
+// Clone implements Node.
+func (a *Aggregate) Clone(r *Renaming) Node {
+	clone := &Aggregate{Unary: a.Unary, Keys: r.Items(a.Keys), Sets: a.Sets}
+	for _, call := range a.Calls {
+		clone.Calls = append(clone.Calls, new(call.clone(r)))
+	}
+	for _, grouping := range a.Groupings {
+		clone.Groupings = append(clone.Groupings, Grouping{r.Column(grouping.Output), grouping.Keys})
+	}
+	return clone
 }

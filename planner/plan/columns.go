@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/orieldb/oriel/sql/function"
@@ -24,6 +25,22 @@ func (s ColumnSet) AddUses(list ...Expr) {
 	for _, e := range list {
 		EachUse(e, func(c *Column) { s[c] = true })
 	}
+}
+
+// With returns a new set of s and the columns that the expressions of n read.
+func (s ColumnSet) With(n Node) ColumnSet {
+	uses := UsesOf(n)
+	maps.Copy(uses, s)
+	return uses
+}
+
+// UsesOf returns the columns that the expressions of n itself read.
+func UsesOf(n Node) ColumnSet {
+	uses := ColumnSet{}
+	for _, e := range n.Exprs() {
+		uses.AddUses(*e)
+	}
+	return uses
 }
 
 // ReadBy reports whether e reads any column of s.
@@ -66,7 +83,7 @@ func FreeColumns(root Node) []*Column {
 	var used []*Column
 	var visit func(n Node)
 	visit = func(n Node) {
-		for _, c := range Defines(n) {
+		for _, c := range n.Defines() {
 			defined[c] = true
 		}
 		for _, e := range n.Exprs() {
@@ -84,34 +101,6 @@ func FreeColumns(root Node) []*Column {
 	}
 	visit(root)
 	return slices.DeleteFunc(used, func(c *Column) bool { return defined[c] })
-}
-
-// Defines returns the columns that get their values in n itself.
-func Defines(n Node) []*Column {
-	switch n := n.(type) {
-	case *Project:
-		var defined []*Column
-		for _, item := range n.Items {
-			if item.Expr != item.Column {
-				defined = append(defined, item.Column)
-			}
-		}
-		return defined
-	case *Join:
-		if n.Lateral {
-			return n.Right.Output()
-		}
-		return nil
-	case *Modify:
-		return n.ownColumns()
-	case *Filter, *Lookup, *Sort, *Limit, *Distinct, *With, *Lock:
-		return nil
-	case *ProjectSet:
-		return ItemColumns(n.Sets)
-	case *Window:
-		return n.Output()[len(n.Keep):]
-	}
-	return n.Output()
 }
 
 // EachNode visits root and all nodes below it, those of subqueries too, parents first.

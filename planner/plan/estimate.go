@@ -18,7 +18,7 @@ func Estimate(n Node) float64 {
 		}
 		return unknownSet
 	case *SharedScan:
-		return n.Result.Rows
+		return unknownSet
 	case *Filter, *Distinct, *Lookup:
 		return Estimate(*n.Inputs()[0]) * selectivity
 	case *ProjectSet:

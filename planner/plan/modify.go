@@ -92,7 +92,8 @@ func (m *Modify) Output() []*Column {
 	return columns
 }
 
-func (m *Modify) ownColumns() []*Column {
+// Defines implements Node.
+func (m *Modify) Defines() []*Column {
 	columns := append(slices.Clone(m.Rules.Row), m.Verb)
 	if m.Conflict != nil {
 		columns = slices.Concat(columns, m.Conflict.Existing, m.Conflict.Excluded)
@@ -111,6 +112,40 @@ func (m *Modify) Exprs() []*Expr {
 		list = append(append(list, &action.When), pointers(action.Values)...)
 	}
 	return list
+}
+
+// Prune implements Node.
+func (m *Modify) Prune(needed ColumnSet) Node {
+	m.Input = Narrow(m.Input, withTarget(needed.With(m), m.RowID, m.Old))
+	m.Keep = needed.Only(m.Input.Output())
+	return m
+}
+
+func withTarget(needed ColumnSet, rowID *Column, old []*Column) ColumnSet {
+	if rowID != nil {
+		needed[rowID] = true
+		needed.AddUses(Exprs(old)...)
+	}
+	return needed
+}
+
+// Clone implements Node. The columns that m defines are bound in Rules, and so keep their identity.
+func (m *Modify) Clone(r *Renaming) Node {
+	cloneAction := func(action Action) Action {
+		action.Values = slices.Clone(action.Values)
+		return action
+	}
+	clone := *m
+	clone.RowID, clone.Old = r.Column(m.RowID), r.Columns(m.Old)
+	clone.Keep, clone.Actions = r.Columns(m.Keep), nil
+	for _, action := range m.Actions {
+		clone.Actions = append(clone.Actions, cloneAction(action))
+	}
+	if m.Conflict != nil {
+		clone.Conflict = new(*m.Conflict)
+		clone.Conflict.Action = cloneAction(m.Conflict.Action)
+	}
+	return &clone
 }
 
 // LockWait says what to do about a row that another transaction has locked.
@@ -141,3 +176,19 @@ type Lock struct {
 
 // Exprs implements Node.
 func (l *Lock) Exprs() []*Expr { return []*Expr{&l.Recheck, &l.Count} }
+
+// Defines implements Node.
+func (l *Lock) Defines() []*Column { return nil }
+
+// Prune implements Node.
+func (l *Lock) Prune(needed ColumnSet) Node {
+	l.Input = Narrow(l.Input, withTarget(needed.With(l), l.RowID, l.Old))
+	return l
+}
+
+// Clone implements Node.
+func (l *Lock) Clone(r *Renaming) Node {
+	clone := *l
+	clone.RowID, clone.Old = r.Column(l.RowID), r.Columns(l.Old)
+	return &clone
+}

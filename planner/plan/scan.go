@@ -1,5 +1,11 @@
 package plan
 
+import (
+	"slices"
+
+	"github.com/orieldb/oriel/sql/function"
+)
+
 // RowID is the ordinal, in a Scan, of the bigint that identifies a row.
 const RowID = -1
 
@@ -15,13 +21,15 @@ type Scan struct {
 	Bounds []ScanBound
 	// Ordered asks for the rows in Table.Order, and not as they are stored.
 	Ordered bool
+	// RuntimeFilters drop rows that a join above would drop.
+	RuntimeFilters []FilteredColumn
 }
 
 // ScanBound says that only rows where "column Operator Value" are wanted.
 type ScanBound struct {
 	Ordinal int
-	// Operator is one of = < <= > >=, by the order of the column's type.
-	Operator string
+	// Operator is any comparison but NotEqual, by the order of the column's type.
+	Operator function.Comparison
 	// Value reads no column of the scan, and has the column's vector kind.
 	Value Expr
 }
@@ -35,6 +43,23 @@ func (s *Scan) Exprs() (list []*Expr) {
 		list = append(list, &s.Bounds[i].Value)
 	}
 	return list
+}
+
+// Defines implements Node.
+func (s *Scan) Defines() []*Column { return s.Columns }
+
+// Prune implements Node.
+func (s *Scan) Prune(needed ColumnSet) Node {
+	s.Ordinals, s.Columns = pick(s.Ordinals, s.Columns, needed), needed.Only(s.Columns)
+	return s
+}
+
+// Clone implements Node.
+func (s *Scan) Clone(r *Renaming) Node {
+	clone := *s
+	clone.Columns, clone.Ordinals = r.Columns(s.Columns), slices.Clone(s.Ordinals)
+	clone.Bounds, clone.RuntimeFilters = slices.Clone(s.Bounds), r.filteredColumns(s.RuntimeFilters)
+	return &clone
 }
 
 // Values yields the given rows.
@@ -53,6 +78,21 @@ func (v *Values) Exprs() (list []*Expr) {
 		list = append(list, pointers(row)...)
 	}
 	return list
+}
+
+// Defines implements Node.
+func (v *Values) Defines() []*Column { return v.Columns }
+
+// Prune implements Node.
+func (v *Values) Prune(ColumnSet) Node { return v }
+
+// Clone implements Node.
+func (v *Values) Clone(r *Renaming) Node {
+	clone := &Values{Columns: r.Columns(v.Columns)}
+	for _, row := range v.Rows {
+		clone.Rows = append(clone.Rows, slices.Clone(row))
+	}
+	return clone
 }
 
 // TableCall is a function in FROM. A record result is spread over Columns if Expand is set.
@@ -86,4 +126,20 @@ func (f *FunctionScan) Exprs() (list []*Expr) {
 		list = append(list, &f.Calls[i].Expr)
 	}
 	return list
+}
+
+// Defines implements Node.
+func (f *FunctionScan) Defines() []*Column { return f.Output() }
+
+// Prune implements Node.
+func (f *FunctionScan) Prune(ColumnSet) Node { return f }
+
+// Clone implements Node.
+func (f *FunctionScan) Clone(r *Renaming) Node {
+	clone := &FunctionScan{Ordinality: r.Column(f.Ordinality)}
+	for _, call := range f.Calls {
+		call.Columns = r.Columns(call.Columns)
+		clone.Calls = append(clone.Calls, call)
+	}
+	return clone
 }

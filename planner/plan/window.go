@@ -100,7 +100,7 @@ type TopK struct {
 	K Expr
 }
 
-// Window sorts its input once, stably, by Partition and then Order, and evaluates Calls.
+// Window sorts its input once, as a Sort does, by Partition and then Order, and evaluates Calls.
 // It yields Keep and then a column for each call, in that order of rows.
 //
 // The executor runs it with
@@ -144,4 +144,34 @@ func (w *Window) Exprs() []*Expr {
 		list = append(list, &w.Top.K)
 	}
 	return list
+}
+
+// Defines implements Node.
+func (w *Window) Defines() []*Column { return w.Output()[len(w.Keep):] }
+
+// Prune implements Node.
+func (w *Window) Prune(needed ColumnSet) Node {
+	w.Calls = slices.DeleteFunc(w.Calls, func(call *WindowCall) bool { return !needed[call.Output] })
+	if len(w.Calls) == 0 {
+		return w.Input.Prune(needed)
+	}
+	w.Input = Narrow(w.Input, needed.With(w))
+	w.Keep = needed.Only(w.Input.Output())
+	return w
+}
+
+// Clone implements Node.
+func (w *Window) Clone(r *Renaming) Node {
+	clone := *w
+	clone.Partition, clone.Order = slices.Clone(w.Partition), slices.Clone(w.Order)
+	clone.Keep, clone.Calls = r.Columns(w.Keep), nil
+	for _, call := range w.Calls {
+		own := *call
+		own.Invocation = call.clone(r)
+		clone.Calls = append(clone.Calls, &own)
+		if w.Top != nil && w.Top.Call == call {
+			clone.Top = &TopK{Call: &own, LooksBeyond: w.Top.LooksBeyond, K: w.Top.K}
+		}
+	}
+	return &clone
 }

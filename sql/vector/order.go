@@ -119,3 +119,23 @@ func boolByte(b bool) byte {
 	}
 	return 0
 }
+
+// NumericKey returns a word that is the same for exactly those rows of Numeric vectors that are equal.
+// Its low six bits are never all set. It fails for values of over 17 digits, and for all that equal them.
+func (v *Vector) NumericKey(row int) (key int64, ok bool) {
+	const scaleBits = 6
+	value := v.Numeric(row)
+	coefficient, scale, ok := value.Scaled()
+	if !ok && value.IsFinite() {
+		coefficient, scale, ok = value.Trunc(value.MinScale()).Scaled()
+	}
+	if !ok {
+		return 0, false
+	}
+	for scale > 0 && coefficient%10 == 0 {
+		coefficient /= 10
+		scale--
+	}
+	fits := coefficient<<scaleBits>>scaleBits == coefficient && scale < 1<<scaleBits-1
+	return coefficient<<scaleBits | int64(scale), fits
+}

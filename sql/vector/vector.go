@@ -39,6 +39,8 @@ type Vector struct {
 	Constant bool
 	// borrowed says that the slices belong to another vector.
 	borrowed bool
+	// frozen says that the entries will never change; see Freeze.
+	frozen bool
 	// Scale is the number of decimals of a Numeric vector held in Ints, or MixedScale.
 	Scale int32
 	rows  int
@@ -146,7 +148,8 @@ func (v *Vector) Reset() {
 	if len(v.Codes) > 0 { // A dictionary may be shared.
 		v.Data, v.Offsets = nil, nil
 	}
-	v.Constant, v.Scale, v.rows = false, 0, 0
+	v.Constant, v.frozen = false, false
+	v.Scale, v.rows = 0, 0
 	v.Nulls, v.Bools, v.Ints, v.Floats = v.Nulls[:0], v.Bools[:0], v.Ints[:0], v.Floats[:0]
 	v.Intervals, v.Data, v.Offsets, v.Codes = v.Intervals[:0], v.Data[:0], v.Offsets[:0], v.Codes[:0]
 }
@@ -220,6 +223,7 @@ func (v *Vector) View(src *Vector, lo, hi int) {
 		view.Data = slices.Clip(src.Data)
 		if len(src.Codes) > 0 {
 			view.Offsets, view.Codes = src.Offsets, src.Codes[lo:hi:hi]
+			view.frozen = src.frozen
 		} else {
 			view.Offsets = src.Offsets[lo : hi+1 : hi+1]
 		}
