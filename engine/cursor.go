@@ -2,11 +2,14 @@ package engine
 
 import (
 	"math"
+	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/orieldb/oriel/internal/flow"
+	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 )
 
@@ -40,11 +43,74 @@ func (r *run) declare(stmt *pg.DeclareCursorStmt) error {
 		return err
 	}
 	p.shape.Formats = Formats{stmt.Options&cursorBinary != 0}
-	if !p.holdable && !p.scrollable {
+	mustStore := p.holdable || p.scrollable
+	if stmt.Options&cursorNoScroll == 0 && !p.run.plan.Writes && scrollsUnasked(p.run.plan.Root) {
+		p.scrollable = true
+	}
+	if mustStore {
+		return p.store()
+	}
+	return nil
+}
+
+// scrollsUnasked reports whether PostgreSQL could run such a plan backward, and so needs no SCROLL.
+func scrollsUnasked(node plan.Node) bool {
+	switch n := node.(type) {
+	case *plan.Project:
+		return scrollsUnasked(n.Input)
+	case *plan.Filter:
+		return scrollsUnasked(n.Input)
+	case *plan.Limit:
+		return scrollsUnasked(n.Input)
+	case *plan.With:
+		return scrollsUnasked(n.Input)
+	case *plan.SetOp:
+		return n.Operator == plan.Union && !slices.ContainsFunc(n.Branches, func(b plan.Node) bool { return !scrollsUnasked(b) })
+	case *plan.Values:
+		return len(n.Rows) > 1
+	case *plan.Scan, *plan.FunctionScan, *plan.SharedScan, *plan.Sort:
+		return true
+	}
+	return false
+}
+
+// rewind makes a cursor that has streamed so far able to move back. It computes the rows again, from
+// the same snapshot, so that the many cursors which only go forward need keep none.
+func (p *portal) rewind() error {
+	streamed, isStream := p.rows.(*stream)
+	if !isStream {
 		return nil
 	}
-	computed := p.rows
-	stored := s.engine.newStoredRows()
+	position := streamed.tell()
+	streamed.close()
+	rows, err := p.run.executor().Open(p.run.plan.Root)
+	if err != nil {
+		return err
+	}
+	p.rows = &stream{source: rows}
+	if err := p.store(); err != nil {
+		return err
+	}
+	return p.rows.seek(position)
+}
+
+// readElsewhere reports whether an open portal other than r's is reading a table.
+func (r *run) readElsewhere(table types.OID) (found bool) {
+	for _, p := range r.session.portals {
+		if p.run != nil && p.run != r && p.run.plan != nil {
+			plan.EachNode(p.run.plan.Root, func(node plan.Node) {
+				scan, isScan := node.(*plan.Scan)
+				found = found || isScan && scan.Table.OID == table
+			})
+		}
+	}
+	return found
+}
+
+// store computes the rest of a portal's rows, and lets go of its snapshot.
+func (p *portal) store() error {
+	r, computed := p.run, p.rows
+	stored := p.session.engine.newStoredRows()
 	p.rows = stored
 	defer p.dropRun()
 	defer computed.close()
@@ -104,8 +170,13 @@ func (p *portal) move(direction pg.FetchDirection, count int64, emit flow.Emit) 
 	if direction == pg.FetchDirection_FETCH_ABSOLUTE {
 		target = count
 	}
-	if target <= position && !p.scrollable && (position > 0 || target < 0) {
-		return errForwardOnly
+	if target <= position && (position > 0 || target < 0) {
+		if !p.scrollable {
+			return errForwardOnly
+		}
+		if err := p.rewind(); err != nil {
+			return err
+		}
 	}
 	switch {
 	case direction == pg.FetchDirection_FETCH_FORWARD && count < 0:

@@ -18,7 +18,7 @@ func (r *run) definer() *ddl.Command {
 	r.planner.FixedParams = true
 	return &ddl.Command{
 		Tables: r.data, Source: r.statement.syntax, Params: r.statement.params, Planner: r.planner, Context: executor.Context(),
-		User: s.login.User, InBlock: r.txn.inBlock(),
+		User: s.login.User, InBlock: r.txn.inBlock(), InUse: r.readElsewhere,
 		Open: func(query *plan.Plan) (*flow.Source, error) { return r.executor().Open(query.Root) },
 		Notice: func(notice *pgerr.Error) {
 			if notice.Code == pgerr.Warning || notice.Code == pgerr.NoActiveSQLTransaction {
@@ -38,7 +38,10 @@ func (r *run) define(node *pg.Node) (string, error) {
 	if !ddl.Handles(node) {
 		return "", pgerr.Unsupported("%s", commandName(node))
 	}
-	return ddl.Run(r.definer())
+	command := r.definer()
+	tag, err := ddl.Run(command)
+	r.txn.commitsAtOnce = command.CommitsAtOnce
+	return tag, err
 }
 
 // createFromPrepared runs CREATE TABLE AS EXECUTE, as if the prepared query stood in its place.

@@ -154,6 +154,7 @@ func (r *run) discard(mode pg.DiscardMode) (string, error) {
 		_, _ = r.closeCursor("")
 		_, _ = s.deallocate("")
 		s.settings.ResetAll()
+		s.txn.commitsAtOnce = true
 	}
 	if all || mode == pg.DiscardMode_DISCARD_SEQUENCES {
 		s.database.Sequences.Reset()

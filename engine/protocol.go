@@ -204,7 +204,11 @@ func (s *Session) Execute(name string, limit int) (suspended bool, err error) {
 			return err
 		}
 		var tag string
-		if tag, suspended, err = p.send(rows); err == nil && !suspended {
+		tag, suspended, err = p.send(rows)
+		if err == nil && s.txn != nil && s.txn.commitsAtOnce {
+			err = s.commitImplicit()
+		}
+		if err == nil && !suspended {
 			s.client.Complete(tag)
 		}
 		return err

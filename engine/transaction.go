@@ -26,6 +26,8 @@ type transaction struct {
 	explicit, failed bool
 	// shared is set for an implicit transaction of several statements.
 	shared bool
+	// commitsAtOnce is set by a statement that ends an implicit transaction, even before a Sync.
+	commitsAtOnce bool
 	// hasRead is set once a statement has seen the database.
 	hasRead bool
 	// executed counts the statements that have started.

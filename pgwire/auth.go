@@ -12,44 +12,69 @@ import (
 	"github.com/xdg-go/scram"
 
 	"github.com/orieldb/oriel/engine"
+	"github.com/orieldb/oriel/sql/password"
 	"github.com/orieldb/oriel/sql/pgerr"
 )
 
 const (
-	scramPlain      = "SCRAM-SHA-256"
-	scramBound      = "SCRAM-SHA-256-PLUS"
-	scramIterations = 4096
+	scramPlain = "SCRAM-SHA-256"
+	scramBound = "SCRAM-SHA-256-PLUS"
 )
 
-// scramVerifier checks a password that it does not keep.
-type scramVerifier struct {
-	server *scram.Server
-	// binding ties an exchange to the server's certificate. It is zero if that cannot be done.
-	binding scram.ChannelBinding
+// certificateBinding ties an exchange to the server's certificate. It is zero if that cannot be done.
+func certificateBinding(certificate *tls.Certificate) (scram.ChannelBinding, error) {
+	leaf, err := x509.ParseCertificate(certificate.Certificate[0])
+	if err != nil {
+		return scram.ChannelBinding{}, fmt.Errorf("reading the certificate: %w", err)
+	}
+	// The library hashes the peer's certificate, as a client would. Some signatures name no hash.
+	binding, _ := scram.NewTLSServerEndpointBinding(&tls.ConnectionState{PeerCertificates: []*x509.Certificate{leaf}})
+	return binding, nil
 }
 
-func newScramVerifier(password string, certificate *tls.Certificate) (*scramVerifier, error) {
-	client, err := scram.SHA256.NewClient("", password, "")
-	if err != nil { // PostgreSQL's clients use a password as it is if SASLprep refuses it.
-		if client, err = scram.SHA256.NewClientUnprepped("", password, ""); err != nil {
+// verifiersOf returns a verifier for each form that clients give a password, all with one salt.
+func verifiersOf(secret string) (verifiers []password.Verifier, err error) {
+	salt := password.NewSalt()
+	for _, form := range password.Forms(secret) {
+		verifier, err := password.NewVerifier(form, salt)
+		if err != nil {
 			return nil, err
 		}
+		verifiers = append(verifiers, verifier)
 	}
-	credentials, err := client.GetStoredCredentialsWithError(scram.KeyFactors{Salt: rand.Text(), Iters: scramIterations})
-	if err != nil {
-		return nil, err
-	}
-	verifier := new(scramVerifier)
-	if certificate != nil {
-		leaf, err := x509.ParseCertificate(certificate.Certificate[0])
-		if err != nil {
-			return nil, fmt.Errorf("reading the certificate: %w", err)
+	return verifiers, nil
+}
+
+// conversations follow one exchange, each with another verifier. They share a salt and a nonce, and
+// so all have the same challenge.
+type conversations []*scram.ServerConversation
+
+func newConversations(verifiers []password.Verifier, binding scram.ChannelBinding) (all conversations, err error) {
+	nonce := rand.Text()
+	for _, v := range verifiers {
+		credentials := scram.StoredCredentials{
+			KeyFactors: scram.KeyFactors{Salt: string(v.Salt), Iters: v.Iterations},
+			StoredKey:  v.StoredKey, ServerKey: v.ServerKey,
 		}
-		// The library hashes the peer's certificate, as a client would. Some signatures name no hash.
-		verifier.binding, _ = scram.NewTLSServerEndpointBinding(&tls.ConnectionState{PeerCertificates: []*x509.Certificate{leaf}})
+		server, err := scram.SHA256.NewServer(func(string) (scram.StoredCredentials, error) { return credentials, nil })
+		if err != nil {
+			return nil, err
+		}
+		server = server.WithNonceGenerator(func() string { return nonce })
+		all = append(all, server.NewConversationWithChannelBinding(binding))
 	}
-	verifier.server, err = scram.SHA256.NewServer(func(string) (scram.StoredCredentials, error) { return credentials, nil })
-	return verifier, err
+	return all, nil
+}
+
+// step returns the answer of a conversation that accepts a message, and whether any does.
+func (all conversations) step(message []byte) (answer string, ok bool) {
+	for _, conversation := range all {
+		text, err := conversation.Step(string(message))
+		if err == nil && (!conversation.Done() || conversation.Valid()) {
+			answer, ok = text, true
+		}
+	}
+	return answer, ok
 }
 
 // authenticate decides whether the client may log in as user.
@@ -59,7 +84,7 @@ func (c *conn) authenticate(user string) error {
 	case !local && c.server.tls != nil && !c.encrypted():
 		return pgerr.New(pgerr.InvalidAuthorizationSpecification, "connections from other hosts must use TLS").
 			WithHint("Connect with sslmode=verify-full.")
-	case c.server.scram != nil:
+	case c.server.verifiers != nil:
 		if err := c.exchangeScram(user); err != nil {
 			return err
 		}
@@ -73,10 +98,13 @@ func (c *conn) authenticate(user string) error {
 // exchangeScram runs the same exchange for every user, so that an unknown one looks like a
 // wrong password.
 func (c *conn) exchangeScram(user string) error {
-	verifier := c.server.scram
-	mechanisms, conversation := []string{scramPlain}, verifier.server.NewConversation()
-	if c.encrypted() && verifier.binding.IsSupported() {
-		mechanisms, conversation = []string{scramBound, scramPlain}, verifier.server.NewConversationWithChannelBinding(verifier.binding)
+	mechanisms, binding := []string{scramPlain}, scram.ChannelBinding{}
+	if c.encrypted() && c.server.binding.IsSupported() {
+		mechanisms, binding = []string{scramBound, scramPlain}, c.server.binding
+	}
+	exchange, err := newConversations(c.server.verifiers, binding)
+	if err != nil {
+		return err
 	}
 	var first pgproto3.SASLInitialResponse
 	if err := c.ask(&pgproto3.AuthenticationSASL{AuthMechanisms: mechanisms}, &first); err != nil {
@@ -86,16 +114,16 @@ func (c *conn) exchangeScram(user string) error {
 	if !slices.Contains(mechanisms, first.AuthMechanism) || bound != (first.AuthMechanism == scramBound) {
 		return violation("client selected an invalid SASL authentication mechanism")
 	}
-	challenge, err := conversation.Step(string(first.Data))
-	if err != nil {
+	challenge, ok := exchange.step(first.Data)
+	if !ok {
 		return violation("malformed SCRAM message")
 	}
 	var proof pgproto3.SASLResponse
 	if err := c.ask(&pgproto3.AuthenticationSASLContinue{Data: []byte(challenge)}, &proof); err != nil {
 		return err
 	}
-	signature, err := conversation.Step(string(proof.Data))
-	if err != nil || !conversation.Valid() || user != engine.Superuser {
+	signature, ok := exchange.step(proof.Data)
+	if !ok || user != engine.Superuser {
 		return pgerr.New(pgerr.InvalidPassword, `password authentication failed for user "%s"`, user)
 	}
 	c.send(&pgproto3.AuthenticationSASLFinal{Data: []byte(signature)})

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/orieldb/oriel/engine"
 	"github.com/orieldb/oriel/pgwire"
@@ -120,4 +121,48 @@ func TestOtherHostsMustUseTLS(t *testing.T) {
 	_, err = pgconn.Connect(t.Context(), url+"disable")
 	wantCode(t, err, "28000")
 	value(t, connect(t, url+"require"), "SELECT 1")
+}
+
+func TestDirectTLSNeedsALPN(t *testing.T) {
+	certFile, keyFile := writeCertificate(t)
+	address := start(t, server.Config{TLSCertFile: certFile, TLSKeyFile: keyFile}).Addr().String()
+	for want, protocols := range map[string][]string{"Ready I": {"postgresql"}, "closed": nil} {
+		c := dial(t, address)
+		secure := tls.Client(c.socket, &tls.Config{InsecureSkipVerify: true, NextProtos: protocols})
+		must(t, secure.Handshake())
+		c.Frontend = pgproto3.NewFrontend(secure, secure)
+		c.Send(&pgproto3.StartupMessage{ProtocolVersion: 3 << 16, Parameters: map[string]string{"user": "postgres"}})
+		_ = c.Flush() // The server may have hung up already.
+		if got := c.exchange(); !strings.HasSuffix(got, want) {
+			t.Errorf("with ALPN %v: got %s, want %s", protocols, got, want)
+		}
+	}
+}
+
+func TestExposedKeyIsLogged(t *testing.T) {
+	certFile, keyFile := writeCertificate(t)
+	for mode, want := range map[os.FileMode]bool{0o600: false, 0o640: false, 0o644: true, 0o660: true} {
+		must(t, os.Chmod(keyFile, mode))
+		var log strings.Builder
+		logger := slog.New(slog.NewTextHandler(&log, nil))
+		must(t, start(t, server.Config{TLSCertFile: certFile, TLSKeyFile: keyFile, Logger: logger}).Close())
+		if strings.Contains(log.String(), "TLS key") != want {
+			t.Errorf("with mode %o, the log is %q", mode, &log)
+		}
+	}
+}
+
+// TestPasswordsBeyondASCII also tries psql, if PGBIN says where that is.
+func TestPasswordsBeyondASCII(t *testing.T) {
+	for _, secret := range []string{"a\u200Bb", "a\u0340b", "\u2168\u00AD"} {
+		url := start(t, server.Config{Password: secret}).URL()
+		t.Setenv("PGPASSWORD", secret)
+		value(t, connect(t, url), "SELECT 1")
+		if bin := os.Getenv("PGBIN"); bin != "" {
+			output, err := exec.Command(filepath.Join(bin, "psql"), "-Xwc", "SELECT 1", url).CombinedOutput()
+			if err != nil {
+				t.Errorf("psql with %+q: %s", secret, output)
+			}
+		}
+	}
 }

@@ -61,6 +61,20 @@ var exchanges = map[string][]step{
 			&p.Bind{Parameters: args("1")}, &p.Execute{}, &p.Bind{Parameters: args("x")}, &p.Execute{}, &p.Query{String: "SELECT 1"}),
 		countIs("0"),
 	},
+	"a command that runs in no block commits at once": {
+		createTable,
+		synced("ParseComplete, BindComplete, CREATE INDEX, ERROR 42P01, Ready I",
+			&p.Parse{Query: "CREATE INDEX CONCURRENTLY i ON t (n)"}, &p.Bind{}, &p.Execute{}, &p.Parse{Query: "TABLE nope"}),
+		synced("ParseComplete, BindComplete, DROP INDEX, ParseComplete, BindComplete, VACUUM, Ready I",
+			&p.Parse{Query: "DROP INDEX CONCURRENTLY i"}, &p.Bind{}, &p.Execute{}, &p.Parse{Query: "VACUUM t"}, &p.Bind{}, &p.Execute{}),
+	},
+	"names are cut to 63 bytes": {
+		synced(`ParseComplete, BindComplete, ["1"], SELECT 1, Ready I`,
+			&p.Parse{Name: strings.Repeat("n", 63) + "a", Query: "SELECT 1"},
+			&p.Bind{PreparedStatement: strings.Repeat("n", 63) + "b", DestinationPortal: strings.Repeat("p", 64)},
+			&p.Execute{Portal: strings.Repeat("p", 70)}),
+		query("DEALLOCATE "+strings.Repeat("n", 63), "DEALLOCATE, Ready I"),
+	},
 	"parameters are inferred": {
 		synced("ParseComplete, Parameters[20 25 21], RowDescription, Ready I",
 			&p.Parse{Query: "SELECT count(*) OVER (ORDER BY 1 GROUPS $1 PRECEDING), $2", ParameterOIDs: []uint32{0, 0, 21}}, &p.Describe{ObjectType: 'S'}),
@@ -140,6 +154,10 @@ func TestStartup(t *testing.T) {
 		{4 << 16, "database", "postgres", "FATAL 0A000, closed"},
 		{3 << 16, "database", "nope", "FATAL 3D000, closed"},
 		{3 << 16, "nonsense", "1", "FATAL 42704, closed"},
+		{3 << 16, "application_name", "caf\xe9", `application_name=caf\xe9`},
+		{3 << 16, "replication", "f", "Ready I"},
+		{3 << 16, "replication", "database", "FATAL 0A000, closed"},
+		{3 << 16, "replication", "perhaps", "FATAL 22023, closed"},
 		{3 << 16, "user", "", "FATAL 28000, closed"},
 	} {
 		parameters := map[string]string{"user": "postgres", test.name: test.value}

@@ -4,6 +4,7 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/orieldb/oriel/engine"
+	"github.com/orieldb/oriel/sql/parser"
 	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/types"
 )
@@ -84,22 +85,27 @@ func (c *conn) conclude(kind byte, failure error) error {
 	return c.flushIfFull()
 }
 
-// decodeMessage fills message from body, and converts the given fields of it to UTF-8.
-func (c *conn) decodeMessage(message pgproto3.FrontendMessage, body []byte, texts ...*string) error {
+// decodeMessage fills message from body. It converts the given fields of it, which name statements
+// and portals, to UTF-8, and cuts them as SQL cuts names.
+func (c *conn) decodeMessage(message pgproto3.FrontendMessage, body []byte, names ...*string) error {
 	if err := message.Decode(body); err != nil {
 		return violation("invalid message format")
 	}
-	for _, text := range texts {
-		if err := c.decode(text); err != nil {
+	for _, name := range names {
+		if err := c.decode(name); err != nil {
 			return err
 		}
+		*name = parser.TruncateName(*name)
 	}
 	return nil
 }
 
 func (c *conn) query(body []byte) error {
 	var message pgproto3.Query
-	if err := c.decodeMessage(&message, body, &message.String); err != nil {
+	if err := c.decodeMessage(&message, body); err != nil {
+		return err
+	}
+	if err := c.decode(&message.String); err != nil {
 		return err
 	}
 	return c.session.Query(message.String)
@@ -107,7 +113,10 @@ func (c *conn) query(body []byte) error {
 
 func (c *conn) parse(body []byte) error {
 	var message pgproto3.Parse
-	if err := c.decodeMessage(&message, body, &message.Name, &message.Query); err != nil {
+	if err := c.decodeMessage(&message, body, &message.Name); err != nil {
+		return err
+	}
+	if err := c.decode(&message.Query); err != nil {
 		return err
 	}
 	declared := make([]types.OID, len(message.ParameterOIDs))

@@ -13,7 +13,7 @@ import (
 )
 
 // maxRowBytes is the longest message that clients accept.
-const maxRowBytes = 1<<30 - 1
+var maxRowBytes = 1<<30 - 1
 
 // DescribeRows implements engine.Client.
 func (c *conn) DescribeRows(shape engine.Shape) error {

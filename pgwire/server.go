@@ -12,18 +12,22 @@ import (
 	"sync"
 	"time"
 
+	"github.com/xdg-go/scram"
+
 	"github.com/orieldb/oriel/engine"
+	"github.com/orieldb/oriel/sql/password"
 	"github.com/orieldb/oriel/sql/pgerr"
 )
 
 const (
-	// authenticationTimeout bounds the time from connecting to being ready for a query.
-	authenticationTimeout = time.Minute
 	// maxHandshakes bounds the connections that have not authenticated, and so have no session.
 	maxHandshakes = 1024
 	// watchInterval is how often the clients of running statements are checked for having left.
 	watchInterval = 200 * time.Millisecond
 )
+
+// authenticationTimeout bounds the time from connecting to being ready for a query.
+var authenticationTimeout = time.Minute
 
 var (
 	errShutdown   = pgerr.New(pgerr.AdminShutdown, "terminating connection due to administrator command")
@@ -41,10 +45,12 @@ type Config struct {
 
 // Server serves an engine's sessions to clients.
 type Server struct {
-	engine *engine.Engine
-	log    *slog.Logger
-	tls    *tls.Config
-	scram  *scramVerifier // nil if clients are trusted
+	engine  *engine.Engine
+	log     *slog.Logger
+	tls     *tls.Config
+	binding scram.ChannelBinding
+	// verifiers stand for the server's password. There are none if clients are trusted.
+	verifiers []password.Verifier
 
 	running sync.WaitGroup
 	stop    chan struct{}
@@ -64,16 +70,20 @@ type admission struct {
 // NewServer returns a server that is not yet listening.
 func NewServer(e *engine.Engine, config Config) (*Server, error) {
 	s := &Server{engine: e, log: config.Logger, stop: make(chan struct{}), conns: map[*conn]*admission{}}
+	var err error
 	if config.Certificate != nil {
+		s.binding, err = certificateBinding(config.Certificate)
+		if err != nil {
+			return nil, err
+		}
 		s.tls = &tls.Config{
 			Certificates: []tls.Certificate{*config.Certificate},
 			MinVersion:   tls.VersionTLS12,
-			NextProtos:   []string{"postgresql"},
+			NextProtos:   []string{protocolName},
 		}
 	}
-	var err error
 	if config.Password != "" {
-		s.scram, err = newScramVerifier(config.Password, config.Certificate)
+		s.verifiers, err = verifiersOf(config.Password)
 	}
 	return s, err
 }

@@ -14,7 +14,9 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/orieldb/oriel/engine"
+	"github.com/orieldb/oriel/engine/settings"
 	"github.com/orieldb/oriel/sql/charset"
+	"github.com/orieldb/oriel/sql/parser"
 	"github.com/orieldb/oriel/sql/pgerr"
 )
 
@@ -30,6 +32,8 @@ const (
 	newestMinor   = 2
 	// tlsHandshake is the first byte of a client that starts TLS without asking.
 	tlsHandshake = 0x16
+	// protocolName is registered for ALPN.
+	protocolName = "postgresql"
 )
 
 // start leads a new connection up to its first query. It leaves no session if the client came
@@ -88,7 +92,7 @@ func (c *conn) openSession(login engine.Login, minor uint32) error {
 // negotiateEncryption answers requests for encryption, and returns the first other packet.
 func (c *conn) negotiateEncryption() ([]byte, error) {
 	if first, err := c.in.in.Peek(1); err == nil && first[0] == tlsHandshake && c.server.tls != nil {
-		if err := c.startTLS(); err != nil {
+		if err := c.startDirectTLS(); err != nil {
 			return nil, err
 		}
 	}
@@ -129,6 +133,18 @@ func (c *conn) startTLS() error {
 	return secure.Handshake()
 }
 
+// startDirectTLS serves a client that has not asked first. It must name the protocol by ALPN, or it
+// could be a client of some other service that has been led here.
+func (c *conn) startDirectTLS() error {
+	if err := c.startTLS(); err != nil {
+		return err
+	}
+	if c.stream.(*tls.Conn).ConnectionState().NegotiatedProtocol != protocolName {
+		return violation("received direct SSL connection request without ALPN protocol negotiation extension")
+	}
+	return nil
+}
+
 // bufferedConn is a socket from which some bytes were read ahead.
 type bufferedConn struct {
 	net.Conn
@@ -148,21 +164,24 @@ func parseLogin(packet []byte) (login engine.Login, extensions []string, err err
 	var options []engine.Setting
 	for i := 0; i < n; i += 2 {
 		name, value := fields[i], fields[i+1]
-		if err := charset.Validate([]byte(name + " " + value)); err != nil {
-			return login, nil, err
+		// Clients take this from their program's name, in any encoding. Setting it escapes what is not ASCII.
+		if name != "application_name" {
+			if err := charset.Validate([]byte(name + " " + value)); err != nil {
+				return login, nil, err
+			}
 		}
 		switch {
 		case name == "user":
-			login.User = value
+			login.User = parser.TruncateName(value)
 		case name == "database":
-			login.Database = value
+			login.Database = parser.TruncateName(value)
 		case name == "options":
 			if options, err = parseOptions(value); err != nil {
 				return login, nil, err
 			}
 		case name == "replication":
-			if value != "false" && value != "off" && value != "no" && value != "0" {
-				return login, nil, pgerr.Unsupported("replication")
+			if err := refuseReplication(value); err != nil {
+				return login, nil, err
 			}
 		case strings.HasPrefix(name, "_pq_."):
 			extensions = append(extensions, name)
@@ -178,9 +197,21 @@ func parseLogin(packet []byte) (login engine.Login, extensions []string, err err
 	return login, extensions, nil
 }
 
+func refuseReplication(value string) error {
+	on, isBoolean := settings.ParseBool(value)
+	switch {
+	case on || value == "database":
+		return pgerr.Unsupported("replication")
+	case !isBoolean:
+		return pgerr.New(pgerr.InvalidParameterValue, `invalid value for parameter "replication": "%s"`, value).
+			WithHint(`Valid values are: "false", 0, "true", 1, "database".`)
+	}
+	return nil
+}
+
 // parseOptions reads the switches "-c name=value" and "--name=value".
 func parseOptions(options string) ([]engine.Setting, error) {
-	var settings []engine.Setting
+	var list []engine.Setting
 	for words := splitWords(options); len(words) > 0; words = words[1:] {
 		word := words[0]
 		if !strings.HasPrefix(word, "-c") && !strings.HasPrefix(word, "--") {
@@ -195,9 +226,9 @@ func parseOptions(options string) ([]engine.Setting, error) {
 		if !ok {
 			return nil, pgerr.New(pgerr.SyntaxError, "-c %s requires a value", assignment)
 		}
-		settings = append(settings, engine.Setting{Name: strings.ReplaceAll(name, "-", "_"), Value: value})
+		list = append(list, engine.Setting{Name: strings.ReplaceAll(name, "-", "_"), Value: value})
 	}
-	return settings, nil
+	return list, nil
 }
 
 // splitWords splits at white space that no backslash precedes.

@@ -60,6 +60,10 @@ func TestTooComplexStatementsAreRefused(t *testing.T) {
 		"negations":   "SELECT " + strings.Repeat("NOT ", 20_000) + "true",
 		"betweens":    "SELECT true" + strings.Repeat(" BETWEEN a AND b IS NULL", 20_000),
 		"labels":      "SELECT 1" + strings.Repeat(" + t.and", 50_000),
+		"case labels": series("SELECT 1 AS case"+strings.Repeat(" UNION SELECT 1", 2000)+" AS end", " UNION ", 10),
+		"bare labels": series("SELECT 1 case"+strings.Repeat(" UNION SELECT 1", 2000)+" end", " UNION ", 10),
+		"open label":  "SELECT 1 case" + strings.Repeat(" UNION SELECT 1", 20_000),
+		"bodies":      nested("CREATE FUNCTION f() RETURNS int BEGIN ATOMIC SELECT 1; ", "", "END; ", 900),
 		"doubling":    "SELECT " + nested("(", "(g > 0)", " BETWEEN true AND true)", 60) + " FROM one",
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -86,6 +86,9 @@ func (p *Planner) finish(analysed *analyze.Result) (*plan.Plan, error) {
 		Root: root, Columns: q.Output(), Params: analysed.Params, Command: "SELECT", ReturnsRows: true,
 		Writes: analysed.Writes,
 	}
+	if analysed.IdleCommand != "" {
+		stmt.Command, stmt.ReturnsRows = analysed.IdleCommand, false
+	}
 	if q.Write != nil {
 		stmt.Command, stmt.ReturnsRows = q.Write.Command, q.Write.Modify.Returning
 	}

@@ -88,6 +88,7 @@ func (s *Server) start(config Config) error {
 			return fmt.Errorf("cannot load the TLS certificate and key: %w", err)
 		}
 		access.Certificate = &certificate
+		warnIfExposed(access.Logger, config.TLSKeyFile)
 	}
 	listener, err := s.listen(cmp.Or(config.Listen, "127.0.0.1:0"), config.Password != "")
 	if err != nil {
@@ -110,6 +111,16 @@ func (s *Server) start(config Config) error {
 	wire.Start(listener)
 	s.stops = append(s.stops, func() error { wire.Close(); return nil })
 	return nil
+}
+
+// warnIfExposed logs a key that others can get at. A group may read it, as systems arrange for services.
+func warnIfExposed(logger *slog.Logger, keyFile string) {
+	const exposing = 0o037
+	info, err := os.Stat(keyFile)
+	if err == nil && info.Mode().Perm()&exposing != 0 {
+		logger.Warn("other users can read or change the TLS key: restrict it with chmod 600",
+			"file", keyFile, "mode", info.Mode().Perm().String())
+	}
 }
 
 // listen binds an address, which must be a loopback one unless public is set.

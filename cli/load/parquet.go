@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"math/big"
 	"strconv"
 
@@ -42,11 +43,15 @@ func openParquet(in *input, table *table) (_ *parquetFile, err error) {
 		return nil, fmt.Errorf("the Parquet data is damaged or incomplete: %w", err)
 	}
 	var headers []string
-	for _, field := range f.file.Schema().Fields() {
+	for i, field := range f.file.Schema().Fields() {
 		if !field.Leaf() || field.Repeated() {
 			return nil, fmt.Errorf("column %q is a list, a map or a structure, and only flat Parquet columns are supported", field.Name())
 		}
 		c, spell := parquetColumn(field.Type())
+		// The library's schema drops this annotation. The columns so far are flat, and follow the root.
+		if _, isHalf := f.file.Metadata().Schema[1+i].LogicalType.Value.(*format.Float16Type); isHalf {
+			c, spell = column{sqlType: "real"}, spellHalf
+		}
 		if spell == nil {
 			return nil, fmt.Errorf("column %q has the Parquet type %s, which is not supported", field.Name(), field.Type())
 		}
@@ -78,7 +83,25 @@ func (f *parquetFile) columns() []column { return f.fields }
 func (f *parquetFile) copyTo(w io.Writer) (err error) {
 	defer damaged(&err)
 	f.in.activity = "Loading"
-	reader := parquet.NewReader(f.file)
+	var done int64
+	for _, group := range f.file.RowGroups() {
+		if group.NumRows() == 0 {
+			continue // It may have no pages, which the library takes for damage.
+		}
+		if err := f.copyGroup(w, group, done); err != nil {
+			return err
+		}
+		done += group.NumRows()
+	}
+	if done != f.file.NumRows() {
+		return fmt.Errorf("the Parquet data is damaged: it has %d of %d rows", done, f.file.NumRows())
+	}
+	return nil
+}
+
+// copyGroup writes the rows of a row group, which come after some others.
+func (f *parquetFile) copyGroup(w io.Writer, group parquet.RowGroup, before int64) (err error) {
+	reader := group.Rows()
 	defer func() { err = errors.Join(err, reader.Close()) }()
 	rows := make([]parquet.Row, 1024)
 	var lines []byte
@@ -86,26 +109,57 @@ func (f *parquetFile) copyTo(w io.Writer) (err error) {
 		n, readErr := reader.ReadRows(rows)
 		lines = lines[:0]
 		for _, row := range rows[:n] {
-			for i, spell := range f.spellers {
-				if row[i].IsNull() {
-					lines = append(lines, null+"\t"...)
-				} else {
-					lines = append(spell(lines, row[i]), '\t')
-				}
-			}
-			lines[len(lines)-1] = '\n'
+			lines = f.appendRow(lines, row)
 		}
 		if _, err := w.Write(lines); err != nil {
 			return err
 		}
-		if done += int64(n); errors.Is(readErr, io.EOF) && done == f.file.NumRows() {
+		done += int64(n)
+		switch {
+		case errors.Is(readErr, io.EOF) && done == group.NumRows():
 			return nil
-		} else if readErr != nil {
-			return fmt.Errorf("the Parquet data is damaged after row %d: %w", done, readErr)
+		case readErr != nil:
+			return fmt.Errorf("the Parquet data is damaged after row %d: %w", before+done, readErr)
+		case n == 0 || done > group.NumRows():
+			return fmt.Errorf("the Parquet data is damaged after row %d", before+done)
 		}
-		f.in.showProgress(done, f.file.NumRows())
+		f.in.showProgress(before+done, f.file.NumRows())
 	}
 	return f.in.ctx.Err()
+}
+
+func (f *parquetFile) appendRow(line []byte, row parquet.Row) []byte {
+	for i, spell := range f.spellers {
+		if row[i].IsNull() {
+			line = append(line, null+"\t"...)
+		} else {
+			line = append(spell(line, row[i]), '\t')
+		}
+	}
+	line[len(line)-1] = '\n'
+	return line
+}
+
+// spellHalf writes an IEEE 754 number of 16 bits, which a real holds exactly.
+func spellHalf(dst []byte, v parquet.Value) []byte {
+	const fractionBits, bias, special = 10, 15, 31
+	bits := binary.LittleEndian.Uint16(v.ByteArray())
+	exponent, fraction := int(bits>>fractionBits&special), float64(bits&(1<<fractionBits-1))
+	var value float64
+	switch {
+	case exponent == 0:
+		value = math.Ldexp(fraction, 1-bias-fractionBits)
+	case exponent != special:
+		value = math.Ldexp(1<<fractionBits+fraction, exponent-bias-fractionBits)
+	case fraction == 0:
+		value = math.Inf(1)
+	default:
+		value = math.NaN()
+	}
+	if bits>>15 == 1 {
+		value = -value
+	}
+	return strconv.AppendFloat(dst, value, 'g', -1, 32)
 }
 
 func signed(v parquet.Value) int64 {

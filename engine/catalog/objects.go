@@ -97,6 +97,10 @@ type Column struct {
 	Identity   plan.Identity   `json:"identity,omitempty"`
 	// Sequence feeds an identity column.
 	Sequence types.OID `json:"sequence,omitempty"`
+	// These are only remembered, as pg_attribute has them. Each is zero for the default.
+	StatisticsTarget *int   `json:"statisticsTarget,omitempty"`
+	Storage          string `json:"storage,omitempty"`
+	Compression      string `json:"compression,omitempty"`
 	// Missing is the packed value of the rows that are older than the column.
 	Missing []byte `json:"missing,omitempty"`
 	Comment string `json:"comment,omitempty"`

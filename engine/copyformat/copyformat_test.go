@@ -124,6 +124,15 @@ func TestEndlessQuoteIsBoundedByTheBudget(t *testing.T) {
 	}
 }
 
+func TestRowsHaveALimit(t *testing.T) {
+	defer func(limit int) { maxRecord = limit }(maxRecord)
+	maxRecord = 1000
+	got := read(t, options(t, "FORMAT text"), "1\t"+strings.Repeat("a", 2000)+"\n", 16, memory.NewBudget(1<<20))
+	if !strings.HasPrefix(got, "54000 ") {
+		t.Errorf("got %.100s", got)
+	}
+}
+
 // FuzzRead checks that no input crashes the reader, and that where blocks end makes no difference.
 func FuzzRead(f *testing.F) {
 	var all []*Options

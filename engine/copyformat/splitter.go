@@ -12,10 +12,12 @@ import (
 const (
 	// blockSize gives batches of a few thousand rows, and keeps a parser's data in its cache.
 	blockSize = 256 << 10
-	maxRecord = 1<<30 - 1
 
 	byteOrderMark = "\xEF\xBB\xBF"
 )
+
+// maxRecord is the longest row. Only a test changes it.
+var maxRecord = 1<<30 - 1
 
 // splitter cuts the input into blocks of whole records.
 type splitter struct {

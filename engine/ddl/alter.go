@@ -37,7 +37,7 @@ var alterations = map[pg.AlterTableType]alteration{
 	pg.AlterTableType_AT_AddColumn:          {"ADD COLUMN", "r", addPass, addColumn, nil},
 	pg.AlterTableType_AT_DropColumn:         {"DROP COLUMN", "r", dropPass, dropColumn, nil},
 	pg.AlterTableType_AT_AlterColumnType:    {"ALTER COLUMN ... SET DATA TYPE", "r", typePass, nil, changeType},
-	pg.AlterTableType_AT_ColumnDefault:      {"ALTER COLUMN ... SET DEFAULT", "r", attributePass, nil, changeDefault},
+	pg.AlterTableType_AT_ColumnDefault:      {"ALTER COLUMN ... SET DEFAULT", "rv", attributePass, nil, changeDefault},
 	pg.AlterTableType_AT_SetNotNull:         {"ALTER COLUMN ... SET NOT NULL", "r", attributePass, nil, setNotNull},
 	pg.AlterTableType_AT_DropNotNull:        {"ALTER COLUMN ... DROP NOT NULL", "r", dropPass, nil, dropNotNull},
 	pg.AlterTableType_AT_SetExpression:      {"ALTER COLUMN ... SET EXPRESSION", "r", attributePass, nil, changeExpression},
@@ -45,9 +45,9 @@ var alterations = map[pg.AlterTableType]alteration{
 	pg.AlterTableType_AT_AddIdentity:        {"ALTER COLUMN ... ADD IDENTITY", "r", keyPass, nil, addIdentity},
 	pg.AlterTableType_AT_SetIdentity:        {"ALTER COLUMN ... SET", "r", lastPass, nil, changeIdentity},
 	pg.AlterTableType_AT_DropIdentity:       {"ALTER COLUMN ... DROP IDENTITY", "r", dropPass, nil, dropIdentity},
-	pg.AlterTableType_AT_SetStatistics:      {"ALTER COLUMN ... SET STATISTICS", "rm", lastPass, nil, acceptTuning},
-	pg.AlterTableType_AT_SetStorage:         {"ALTER COLUMN ... SET STORAGE", "rm", lastPass, nil, acceptTuning},
-	pg.AlterTableType_AT_SetCompression:     {"ALTER COLUMN ... SET COMPRESSION", "rm", lastPass, nil, acceptTuning},
+	pg.AlterTableType_AT_SetStatistics:      {"ALTER COLUMN ... SET STATISTICS", "rm", lastPass, nil, setStatistics},
+	pg.AlterTableType_AT_SetStorage:         {"ALTER COLUMN ... SET STORAGE", "rm", lastPass, nil, alterStorage},
+	pg.AlterTableType_AT_SetCompression:     {"ALTER COLUMN ... SET COMPRESSION", "rm", lastPass, nil, alterStorage},
 	pg.AlterTableType_AT_AddConstraint:      {"ADD CONSTRAINT", "r", keyPass, addConstraint, nil},
 	pg.AlterTableType_AT_DropConstraint:     {"DROP CONSTRAINT", "r", dropPass, dropConstraint, nil},
 	pg.AlterTableType_AT_AlterConstraint:    {"ALTER CONSTRAINT", "r", lastPass, alterConstraint, nil},
@@ -60,11 +60,6 @@ var alterations = map[pg.AlterTableType]alteration{
 	pg.AlterTableType_AT_SetTableSpace:      {"SET TABLESPACE", "rmi", lastPass, changeSetting, nil},
 	pg.AlterTableType_AT_SetRelOptions:      {"SET", "rmvi", lastPass, changeSetting, nil},
 	pg.AlterTableType_AT_ResetRelOptions:    {"RESET", "rmvi", lastPass, changeSetting, nil},
-}
-
-// acceptTuning is for the settings that tune what Oriel does not have, and change no answer.
-func acceptTuning(*Command, *catalog.Relation, *catalog.Column, *pg.AlterTableCmd) error {
-	return nil
 }
 
 func passOf(cmd *pg.AlterTableCmd) int {
@@ -196,15 +191,37 @@ func changeSetting(s *Command, f found, cmd *pg.AlterTableCmd) (err error) {
 	case pg.AlterTableType_AT_SetTableSpace:
 		return checkTablespace(cmd.Name)
 	case pg.AlterTableType_AT_SetLogged, pg.AlterTableType_AT_SetUnLogged:
-		if f.Unlogged = cmd.Subtype == pg.AlterTableType_AT_SetUnLogged; f.Temporary && f.Kind == plan.OrdinaryTable {
-			return pgerr.New(pgerr.InvalidTableDefinition, "cannot change logged status of table \"%s\" because it is temporary", f.Name)
-		}
+		return setLogged(s, f.Relation, cmd.Subtype == pg.AlterTableType_AT_SetLogged)
 	default:
 		options := &f.Options
 		if f.index != nil {
 			options = &f.index.Options
 		}
-		*options, err = setParameters(*options, f.kind(), cmd.Def.GetList().Items, cmd.Subtype == pg.AlterTableType_AT_ResetRelOptions)
+		*options, err = setParameters(*options, f.parameters(), cmd.Def.GetList().Items, cmd.Subtype == pg.AlterTableType_AT_ResetRelOptions)
 	}
 	return err
+}
+
+// setLogged keeps PostgreSQL's rule that a logged table refers to no unlogged one, as a dump must restore.
+func setLogged(s *Command, r *catalog.Relation, logged bool) error {
+	if r.Temporary && r.Kind == plan.OrdinaryTable {
+		return pgerr.New(pgerr.InvalidTableDefinition, `cannot change logged status of table "%s" because it is temporary`, r.Name)
+	}
+	r.Unlogged = !logged
+	const refusal = `could not change table "%s" to %s because it references %s table "%s"`
+	for _, child := range s.Catalog.Referrers(r.OID) {
+		if !logged && child.OID != r.OID && !child.Unlogged {
+			return pgerr.New(pgerr.InvalidTableDefinition, refusal, r.Name, "unlogged", "logged", child.Name)
+		}
+	}
+	for _, key := range r.Constraints {
+		if !logged || key.References == nil || key.References.Table == r.OID {
+			continue
+		}
+		parent := s.Catalog.ByOID(key.References.Table)
+		if parent.Unlogged {
+			return pgerr.New(pgerr.InvalidTableDefinition, refusal, r.Name, "logged", "unlogged", parent.Name)
+		}
+	}
+	return nil
 }

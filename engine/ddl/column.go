@@ -98,6 +98,9 @@ func declareColumn(s *Command, r *catalog.Relation, def *pg.ColumnDef) (*columnS
 	if err := setType(s, &column, def, serial); err != nil {
 		return nil, err
 	}
+	if err := setColumnStorage(&column, column.Type(), def); err != nil {
+		return nil, err
+	}
 	if err := appendColumn(r, column); err != nil {
 		return nil, err
 	}

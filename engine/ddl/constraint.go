@@ -54,6 +54,9 @@ func addConstraints(s *Command, r *catalog.Relation, specs []constraintSpec) (er
 		return slices.Index(constraintOrder, a.Contype) - slices.Index(constraintOrder, b.Contype)
 	})
 	for _, spec := range withoutRepeatedKeys(specs) {
+		if repeatsNotNull(r, spec) {
+			continue
+		}
 		if spec.Contype != pg.ConstrType_CONSTR_PRIMARY && spec.Contype != pg.ConstrType_CONSTR_UNIQUE && r.ConstraintNamed(spec.name) != nil {
 			if ifCreating(s, 0) == 0 && spec.Contype == pg.ConstrType_CONSTR_CHECK {
 				return pgerr.New(pgerr.DuplicateObject, "check constraint \"%s\" already exists", spec.name)
@@ -82,6 +85,13 @@ func addConstraints(s *Command, r *catalog.Relation, specs []constraintSpec) (er
 	}
 	s.put(r)
 	return nil
+}
+
+// repeatsNotNull reports whether a clause says again, under the same name, that a column is NOT NULL.
+func repeatsNotNull(r *catalog.Relation, spec constraintSpec) bool {
+	existing := r.ConstraintNamed(spec.name)
+	return spec.Contype == pg.ConstrType_CONSTR_NOTNULL && existing != nil && existing.Kind == catalog.NotNull &&
+		r.Column(existing.Columns[0]).Name == spec.columns[0]
 }
 
 // withoutRepeatedKeys makes one index of the unique constraints that say the same.
@@ -161,7 +171,7 @@ func addKey(s *Command, r *catalog.Relation, spec constraintSpec) (err error) {
 			index.Keys = append(index.Keys, catalog.IndexKey{Column: column.ID, Name: name, TypeOID: column.TypeOID})
 		}
 	}
-	if index.Options, err = indexOptions(spec.Options, spec.Indexspace); err != nil {
+	if index.Options, err = indexOptions(index.Method, spec.Options, spec.Indexspace); err != nil {
 		return err
 	}
 	return addIndex(s, r, index, kind)

@@ -26,6 +26,8 @@ var databaseSettings = map[string][]string{
 	"allow_connections": {"true", "on"}, "connection_limit": {"-1"}, "is_template": {"false", "off"},
 }
 
+var unsupportedDatabaseOptions = []string{"icu_locale", "icu_rules", "collation_version", "oid", "location"}
+
 var byteOrders = []string{"c", "posix", "c.utf-8", "c.utf8"}
 
 func noDatabase(name string) *pgerr.Error {
@@ -58,6 +60,8 @@ func createDatabase(s *Command, stmt *pg.CreatedbStmt) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(options)) {
 		switch option := options[name]; {
+		case name != "owner" && databaseSettings[name] == nil && !slices.Contains(unsupportedDatabaseOptions, name):
+			err = pgerr.New(pgerr.SyntaxError, `option "%s" not recognized`, name).At(option.Location)
 		case option.Arg == nil:
 		case name == "owner":
 			err = s.checkRoleName(optionText(option))

@@ -46,6 +46,11 @@ type Command struct {
 	User   string
 	// InBlock says that the statement is not a transaction by itself.
 	InBlock bool
+	// CommitsAtOnce is set by a statement that can run in no block. What follows it in a pipeline
+	// must not be able to undo it.
+	CommitsAtOnce bool
+	// InUse reports whether another statement of the session, such as a cursor, is reading a table.
+	InUse func(types.OID) bool
 
 	// own is the view that the statement itself took last, and tag its command tag.
 	own      *kv.View
@@ -227,6 +232,7 @@ func (s *Command) outsideBlock(command string) error {
 	if s.InBlock {
 		return pgerr.New(pgerr.ActiveSQLTransaction, "%s cannot run inside a transaction block", command)
 	}
+	s.CommitsAtOnce = true
 	return nil
 }
 
@@ -244,16 +250,30 @@ func BeforeCommit(s *Command) error {
 		}
 		var doomed []object
 		for _, r := range s.temporaryRelations() {
-			if r.OnCommit == catalog.DropTable {
+			switch r.OnCommit {
+			case catalog.DropTable:
 				doomed = append(doomed, relationObject(r.OID))
-			} else if r.OnCommit == catalog.DeleteRows && s.View.Rows(r.Storage()) > 0 {
-				if err := s.Txn.ResetTable(s.wait(), r.Storage(), r.StorageSchema()); err != nil {
+			case catalog.DeleteRows:
+				if err := s.emptyAtCommit(r); err != nil {
 					return err
 				}
 			}
 		}
 		return dropObjects(s, doomed, quietly)
 	})
+}
+
+func (s *Command) emptyAtCommit(r *catalog.Relation) error {
+	for _, child := range s.Catalog.Referrers(r.OID) {
+		if child.OnCommit != catalog.DeleteRows {
+			return pgerr.New(pgerr.FeatureNotSupported, "unsupported ON COMMIT and foreign key combination").
+				WithDetail(`Table "%s" references "%s", but they do not have the same ON COMMIT setting.`, child.Name, r.Name)
+		}
+	}
+	if s.View.Rows(r.Storage()) == 0 {
+		return nil
+	}
+	return s.Txn.ResetTable(s.wait(), r.Storage(), r.StorageSchema())
 }
 
 // DiscardTemp drops the session's temporary relations. It needs no Source.

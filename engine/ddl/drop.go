@@ -237,8 +237,11 @@ func reportDependents(s *Command, d *doom, named []object, mode dropMode) error 
 	return nil
 }
 
-// checkSettled refuses to change a table under checks that its transaction has put off.
+// checkSettled refuses to change a table under a cursor, or under checks that its transaction has put off.
 func checkSettled(s *Command, r *catalog.Relation, command string) error {
+	if s.InUse(r.OID) {
+		return pgerr.New(pgerr.ObjectInUse, `cannot %s "%s" because it is being used by active queries in this session`, command, r.Name)
+	}
 	if s.Tables.Deferred.Involves(r.OID) {
 		return pgerr.New(pgerr.ObjectInUse, "cannot %s \"%s\" because it has pending trigger events", command, r.Name)
 	}

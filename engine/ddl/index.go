@@ -18,11 +18,11 @@ const mostKeys = 32
 
 var indexMethods = []string{"btree", "hash", "brin", "gin", "gist", "spgist"}
 
-func indexOptions(options []*pg.Node, tablespace string) ([]string, error) {
+func indexOptions(method string, options []*pg.Node, tablespace string) ([]string, error) {
 	if err := checkTablespace(tablespace); err != nil {
 		return nil, err
 	}
-	return setParameters(nil, plan.Index, options, false)
+	return setParameters(nil, indexParameters[method], options, false)
 }
 
 func createIndex(s *Command, stmt *pg.IndexStmt) error {
@@ -44,6 +44,9 @@ func createIndex(s *Command, stmt *pg.IndexStmt) error {
 	case stmt.Unique && stmt.NullsNotDistinct && stmt.WhereClause != nil:
 		return pgerr.Unsupported("a partial index with NULLS NOT DISTINCT")
 	}
+	if err := checkIndexShape(stmt); err != nil {
+		return err
+	}
 	r := table.Relation
 	index := catalog.Index{Name: stmt.Idxname, Method: stmt.AccessMethod, Unique: stmt.Unique, NullsEqual: stmt.NullsNotDistinct}
 	if stmt.WhereClause != nil {
@@ -64,7 +67,7 @@ func createIndex(s *Command, stmt *pg.IndexStmt) error {
 			index.Include = append(index.Include, key.Column)
 		}
 	}
-	if index.Options, err = indexOptions(stmt.Options, stmt.TableSpace); err != nil {
+	if index.Options, err = indexOptions(index.Method, stmt.Options, stmt.TableSpace); err != nil {
 		return err
 	}
 	if stmt.IfNotExists && s.Catalog.InSchema(r.Schema, index.Name) != nil {
@@ -166,6 +169,9 @@ func addIndex(s *Command, r *catalog.Relation, index catalog.Index, kind catalog
 }
 
 func clusterTable(s *Command, stmt *pg.ClusterStmt) error {
+	if err := checkCommandOptions("CLUSTER", stmt.Params, []string{"verbose"}); err != nil {
+		return err
+	}
 	if stmt.Relation == nil {
 		if err := s.outsideBlock("CLUSTER"); err != nil {
 			return err
@@ -219,6 +225,19 @@ func clusterOn(s *Command, r *catalog.Relation, name string) error {
 }
 
 func reindex(s *Command, stmt *pg.ReindexStmt) error {
+	err := checkCommandOptions("REINDEX", stmt.Params, []string{"verbose", "concurrently"}, "tablespace")
+	for _, node := range stmt.Params {
+		switch option := node.GetDefElem(); {
+		case err != nil:
+		case option.Defname == "tablespace":
+			err = checkTablespace(optionText(option))
+		case option.Defname == "concurrently" && !optionIsOff(option):
+			s.CommitsAtOnce = !s.InBlock
+		}
+	}
+	if err != nil {
+		return err
+	}
 	if stmt.Relation == nil {
 		return pgerr.Unsupported("REINDEX of a schema or a database")
 	}

@@ -116,17 +116,16 @@ func lockThrough(s *Command, wait lock.Wait, r *catalog.Relation, mode lock.Mode
 	return nil
 }
 
-var vacuumOptions = []string{
-	"analyze", "verbose", "skip_locked", "buffer_usage_limit", "full", "freeze", "disable_page_skipping", "index_cleanup",
-	"process_main", "process_toast", "truncate", "parallel", "skip_database_stats", "only_database_stats",
+var vacuumSwitches = []string{
+	"analyze", "verbose", "skip_locked", "full", "freeze", "disable_page_skipping",
+	"process_main", "process_toast", "truncate", "skip_database_stats", "only_database_stats",
 }
 
 // vacuum also serves ANALYZE.
 func vacuum(s *Command, stmt *pg.VacuumStmt) error {
-	for _, node := range stmt.Options {
-		if option := node.GetDefElem(); !slices.Contains(vacuumOptions, option.Defname) {
-			return pgerr.New(pgerr.SyntaxError, "unrecognized %s option \"%s\"", s.tag, option.Defname).At(option.Location)
-		}
+	err := checkCommandOptions(s.tag, stmt.Options, vacuumSwitches, "buffer_usage_limit", "index_cleanup", "parallel")
+	if err != nil {
+		return err
 	}
 	if stmt.IsVacuumcmd {
 		if err := s.outsideBlock("VACUUM"); err != nil {

@@ -7,7 +7,6 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/orieldb/oriel/engine/catalog"
-	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/parser"
 	"github.com/orieldb/oriel/sql/pgerr"
 )
@@ -35,41 +34,6 @@ func optionsByName(list []*pg.Node) (map[string]*pg.DefElem, error) {
 		options[option.Defname] = option
 	}
 	return options, nil
-}
-
-// storageParameters tune PostgreSQL's storage and change no answer. They are kept for dumps.
-var storageParameters = map[plan.RelationKind][]string{
-	plan.OrdinaryTable: {"fillfactor", "autovacuum_", "vacuum_", "parallel_workers", "toast_tuple_target", "log_autovacuum_min_duration"},
-	plan.Index:         {"fillfactor", "deduplicate_items", "pages_per_range", "autosummarize", "fastupdate", "gin_pending_list_limit", "buffering"},
-	plan.View:          {"security_barrier", "security_invoker"},
-}
-
-// setParameters returns storage parameters with some set or, if reset is given, removed.
-func setParameters(current []string, kind plan.RelationKind, list []*pg.Node, reset bool) ([]string, error) {
-	if kind == plan.MaterializedView {
-		kind = plan.OrdinaryTable
-	}
-	for _, node := range list {
-		option := node.GetDefElem()
-		known := slices.ContainsFunc(storageParameters[kind], func(name string) bool {
-			return option.Defname == name || strings.HasSuffix(name, "_") && strings.HasPrefix(option.Defname, name)
-		})
-		switch {
-		case option.Defname == "oids" && optionIsOff(option), known && option.Defnamespace == "toast":
-			continue
-		case option.Defname == "oids":
-			return nil, pgerr.New(pgerr.FeatureNotSupported, "tables declared WITH OIDS are not supported")
-		case option.Defname == "check_option":
-			return nil, pgerr.Unsupported("WITH CHECK OPTION")
-		case !known && !reset:
-			return nil, pgerr.New(pgerr.InvalidParameterValue, "unrecognized parameter \"%s\"", option.Defname)
-		}
-		current = slices.DeleteFunc(current, func(set string) bool { return strings.HasPrefix(set, option.Defname+"=") })
-		if !reset {
-			current = append(current, option.Defname+"="+optionText(option))
-		}
-	}
-	return current, nil
 }
 
 func checkTablespace(name string) error {
@@ -101,7 +65,7 @@ func setTableOptions(s *Command, r *catalog.Relation, into *pg.IntoClause) (err 
 	if r.OnCommit = commitActions[into.OnCommit]; r.OnCommit != "" {
 		s.session().UsesOnCommit = true
 	}
-	r.Options, err = setParameters(nil, r.Kind, into.Options, false)
+	r.Options, err = setParameters(nil, tableParameters, into.Options, false)
 	return err
 }
 

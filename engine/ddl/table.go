@@ -97,11 +97,13 @@ func ownColumns(sql *plan.StoredSQL) (ids []int) {
 // The bits of TableLikeClause.Options that matter here.
 const (
 	likeComments    = 1 << 0
+	likeCompression = 1 << 1
 	likeConstraints = 1 << 2
 	likeDefaults    = 1 << 3
 	likeGenerated   = 1 << 4
 	likeIdentity    = 1 << 5
 	likeIndexes     = 1 << 6
+	likeStorage     = 1 << 8
 )
 
 // likeSpec is a LIKE clause whose columns have been declared.
@@ -123,6 +125,12 @@ func declareLike(s *Command, r *catalog.Relation, clause *pg.TableLikeClause) (*
 	like := &likeSpec{source.Relation, clause.Options, map[int]int{0: 0}}
 	for _, column := range source.Columns {
 		copied := catalog.Column{Name: column.Name, TypeOID: column.TypeOID, Mod: column.Mod, Collation: column.Collation}
+		if like.options&likeStorage != 0 {
+			copied.Storage = column.Storage
+		}
+		if like.options&likeCompression != 0 {
+			copied.Compression = column.Compression
+		}
 		copied.Comment = like.comment(column.Comment)
 		if err := appendColumn(r, copied); err != nil {
 			return nil, err

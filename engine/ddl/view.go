@@ -75,7 +75,7 @@ func createView(s *Command, stmt *pg.ViewStmt) error {
 		return err
 	}
 	r.Definition = definition
-	if r.Options, err = setParameters(nil, plan.View, stmt.Options, false); err == nil {
+	if r.Options, err = setParameters(nil, viewParameters, stmt.Options, false); err == nil {
 		s.put(r)
 	}
 	return err

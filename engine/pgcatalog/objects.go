@@ -165,8 +165,16 @@ func (s *Snapshot) fillAttributes(w *rowWriter) {
 				})
 				continue
 			}
-			w.add(attribute(r.OID, id, c.Name, c.Type(), c.Mod), row{
-				"attnotnull": notNull(r, c), "atthasdef": c.Default != nil || c.Generated != nil, "attidentity": letter(c.Identity),
+			values := attribute(r.OID, id, c.Name, c.Type(), c.Mod)
+			if c.Storage != "" {
+				values["attstorage"] = c.Storage
+			}
+			if c.StatisticsTarget != nil {
+				values["attstattarget"] = *c.StatisticsTarget
+			}
+			w.add(values, row{
+				"attcompression": c.Compression,
+				"attnotnull":     notNull(r, c), "atthasdef": c.Default != nil || c.Generated != nil, "attidentity": letter(c.Identity),
 				"attgenerated": when(c.Generated != nil, "s"), "attcollation": columnCollation(c),
 			})
 		}

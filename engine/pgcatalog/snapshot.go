@@ -105,6 +105,7 @@ func (s *Snapshot) filler(name string) func(*rowWriter) {
 		"pg_settings": s.fillSettings, "pg_stat_activity": s.fillActivity, "pg_stat_progress_copy": s.fillCopyProgress,
 		"pg_timezone_names": s.fillTimeZones, "pg_user": s.fillUsers,
 
+		"column_column_usage": s.standardGeneratedColumns, "view_column_usage": s.standardViewColumns,
 		"check_constraints": s.standardChecks, "columns": s.standardColumns, "constraint_column_usage": s.standardConstraintColumns,
 		"information_schema_catalog_name": s.standardCatalogName, "key_column_usage": s.standardKeyColumns,
 		"referential_constraints": s.standardReferences, "schemata": s.standardSchemas, "sequences": s.standardSequences,

@@ -83,6 +83,36 @@ func (s *Snapshot) standardViewTables(w *rowWriter) {
 	}
 }
 
+func (s *Snapshot) standardViewColumns(w *rowWriter) {
+	for view := range s.relations(plan.View) {
+		if isSystem(view) {
+			continue
+		}
+		seen := map[[2]int]bool{}
+		for _, used := range view.Definition.Relations {
+			r, _ := s.relation(used.OID)
+			for _, column := range used.Columns {
+				key := [2]int{int(used.OID), column.ID}
+				if column.Used && !seen[key] && r.Kind != plan.Sequence {
+					seen[key] = true
+					w.add(s.named("view", view, view.Name), s.named("table", r, r.Name), row{"column_name": r.Column(column.ID).Name})
+				}
+			}
+		}
+	}
+}
+
+func (s *Snapshot) standardGeneratedColumns(w *rowWriter) {
+	for r, c := range s.columns() {
+		if c.Generated == nil {
+			continue
+		}
+		for _, read := range c.Generated.Own {
+			w.add(s.named("table", r, r.Name), row{"column_name": r.Column(read.ID).Name, "dependent_column": c.Name})
+		}
+	}
+}
+
 func (s *Snapshot) standardPrivileges(w *rowWriter) {
 	for r := range s.relations(plan.OrdinaryTable, plan.View) {
 		for _, privilege := range []string{"INSERT", "SELECT", "UPDATE", "DELETE", "TRUNCATE", "REFERENCES", "TRIGGER"} {

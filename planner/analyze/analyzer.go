@@ -32,6 +32,8 @@ type Result struct {
 	Query  *plan.Query
 	Params []*types.Type
 	Writes bool
+	// IdleCommand names a write that can change nothing, for which Query stands with no rows.
+	IdleCommand string
 }
 
 // Statement analyses a SELECT, INSERT, UPDATE, DELETE or MERGE inside stmt.
@@ -68,6 +70,8 @@ type analyzer struct {
 	definitions map[*plan.Column]definition
 
 	writes bool
+	// idleCommand is Result.IdleCommand.
+	idleCommand string
 	// volatiles counts the calls of volatile functions so far.
 	volatiles int
 	// expanding lists the views being expanded, outermost first.
@@ -89,7 +93,7 @@ func (env *Environment) newAnalyzer(stmt *parser.Statement) *analyzer {
 }
 
 func (a *analyzer) result(query *plan.Query) *Result {
-	return &Result{Query: query, Params: a.paramTypes, Writes: a.writes}
+	return &Result{Query: query, Params: a.paramTypes, Writes: a.writes, IdleCommand: a.idleCommand}
 }
 
 // statement analyses any statement that can stand in a WITH.

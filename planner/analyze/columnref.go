@@ -71,6 +71,8 @@ func (a *analyzer) localSystemColumn(s *scope, name string, at int32) (found pla
 func (a *analyzer) systemColumn(r *relation, name string, at int32) plan.Expr {
 	table, ok := r.item.(*plan.TableRef)
 	switch {
+	case name == "tableoid" && r.owner != nil:
+		return plan.Int(types.Oid, int64(r.owner.OID))
 	case !ok:
 	case name == "tableoid":
 		return a.ifPresent(r, plan.Int(types.Oid, int64(table.Table.OID)), at)

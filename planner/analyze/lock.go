@@ -33,6 +33,9 @@ func (a *analyzer) locking(s *scope, node *pg.LockingClause) {
 			if i < 0 {
 				panic(failure(wanted.Location, pgerr.UndefinedTable, `relation "%s" in %s clause not found in FROM clause`, wanted.Relname, name))
 			}
+			if kind := unlockable(s.all[i].item); kind != "" && a.frozen == nil {
+				panic(failure(wanted.Location, pgerr.FeatureNotSupported, "%s cannot be applied to a %s", name, kind))
+			}
 			relations = append(relations, s.all[i])
 		}
 	}
@@ -61,6 +64,19 @@ func (a *analyzer) locking(s *scope, node *pg.LockingClause) {
 			Wait:      plan.Wait + plan.LockWait(node.WaitPolicy-pg.LockWaitPolicy_LockWaitBlock),
 		})
 	}
+}
+
+// unlockable says what an item of FROM is, if it has no rows that could be locked.
+func unlockable(item plan.FromItem) string {
+	switch item.(type) {
+	case *plan.JoinRef:
+		return "join"
+	case *plan.FunctionRef:
+		return "function"
+	case *plan.CTERef:
+		return "WITH query"
+	}
+	return ""
 }
 
 // selectsColumns reports whether q only picks rows and columns of a table. A computed column would be

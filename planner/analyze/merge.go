@@ -9,6 +9,13 @@ import (
 )
 
 func (a *analyzer) merge(stmt *pg.MergeStmt, s *scope) *plan.Query {
+	if stmt.WithClause.GetRecursive() {
+		panic(failure(nowhere, pgerr.SyntaxError, "WITH RECURSIVE is not supported for MERGE statement"))
+	}
+	idle := a.idleMerge(stmt, s)
+	if idle != nil {
+		return idle
+	}
 	w := a.startWrite(s, "MERGE", stmt.WithClause, stmt.Relation)
 	w.Merge, w.RowID, w.Old = true, rowID(w.scan), w.scan.Columns
 	source, sourceNames := a.fromItem(s, stmt.SourceRelation)

@@ -71,6 +71,8 @@ func (s *scope) enter(c clause) func() {
 
 // relation is a FROM item as names see it.
 type relation struct {
+	// owner is set in an expression that belongs to a table, and may read its tableoid.
+	owner        *plan.Table
 	name, schema string
 	names        []string
 	columns      []*plan.Column

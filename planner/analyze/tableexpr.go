@@ -8,6 +8,7 @@ import (
 
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/function"
+	"github.com/orieldb/oriel/sql/parser"
 	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/types"
 )
@@ -54,6 +55,9 @@ func (a *analyzer) rowScope(table *plan.Table, row []*plan.Column, c clause) *sc
 	r, frozen := &relation{name: table.Name, schema: table.Schema, item: new(plan.JoinRef)}, []plan.BoundColumn(nil)
 	if a.frozen != nil {
 		r.anyName, frozen = true, a.frozen.Own
+	}
+	if c == purposes[CheckExpr].clause || c == purposes[GeneratedExpr].clause {
+		r.owner = table
 	}
 	found := a.columnsOf(table, frozen)
 	r.names = found.names
@@ -110,7 +114,7 @@ func (env *Environment) DefineExpr(node *pg.Node, table *plan.Table, purpose Pur
 	tree, err := pg.Parse(exprPrefix + "1")
 	check(nowhere, err)
 	tree.Stmts[0].Stmt.GetSelectStmt().TargetList[0].GetResTarget().Val = node
-	text, err := pg.Deparse(tree)
+	text, err := parser.Deparse(tree)
 	check(nowhere, err)
 	stored = a.recording
 	stored.Text = strings.TrimPrefix(text, exprPrefix)

@@ -65,6 +65,7 @@ func (a *analyzer) commonTable(t *commonTable) {
 	t.checkWidth(cte.Query)
 	if cte.Recursive {
 		t.checkRecursion()
+		a.checkHashable(cte.Query.SetOp)
 	} else if t.addedNames() != nil {
 		panic(t.notRecursive())
 	}
@@ -92,6 +93,17 @@ func (t *commonTable) checkRecursion() {
 			panic(failure(start(targetNode(t.syntax.Ctequery.GetSelectStmt().Larg, i)), pgerr.DatatypeMismatch, `recursive query "%s" column %d has type %s in non-recursive term but type %s overall`,
 				t.cte.Name, i+1, seed.Of.NameWith(seed.Mod), overall.Of.NameWith(overall.Mod)).
 				hint("Cast the output of the non-recursive term to the correct type."))
+		}
+	}
+}
+
+// checkHashable refuses a recursive UNION of the types that PostgreSQL cannot hash.
+func (a *analyzer) checkHashable(set *plan.SetQuery) {
+	for _, column := range set.Columns {
+		name := cmp.Or(column.Of.Elem, column.Of).Name
+		if !set.All && a.frozen == nil && slices.Contains([]string{"bit", "varbit", "money", "tsvector"}, name) {
+			panic(failure(nowhere, pgerr.FeatureNotSupported, "could not implement recursive UNION").
+				detail("All column datatypes must be hashable."))
 		}
 	}
 }

@@ -41,6 +41,7 @@ func (a *analyzer) startWrite(s *scope, command string, with *pg.WithClause, nam
 		q := a.view(view, s.depth+1)
 		checkWritable(view, q, command)
 		w.view, w.through = view, reduce(q)
+		w.through.addDefaults(view)
 		if command != "DELETE" && command != "MERGE" && !slices.Contains(w.through.updatable(), true) {
 			panic(notUpdatable(view, command, "that have no updatable columns"))
 		}

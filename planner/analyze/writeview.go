@@ -14,6 +14,8 @@ type selection struct {
 	// values has an expression for each column of the view, and filter selects its rows; both read base.
 	values []plan.Expr
 	filter plan.Expr
+	// defaults has, by column of the table, the outermost view that gives it a default.
+	defaults map[int]viewColumn
 }
 
 // whyNotUpdatable says how a view's query departs from the form that can be written through, if it does.
@@ -76,9 +78,6 @@ func checkWritable(view *plan.Table, q *plan.Query, command string) {
 	if reason := whyNotUpdatable(q); reason != "" {
 		panic(notUpdatable(view, command, reason))
 	}
-	if slices.ContainsFunc(view.Columns, func(c plan.TableColumn) bool { return c.Default != nil }) {
-		panic(unsupported(nowhere, "%s on a view that has defaults", command))
-	}
 	if below, ok := q.From[0].(*plan.QueryRef); ok {
 		checkWritable(below.View, below.Query, command)
 	}
@@ -99,6 +98,10 @@ func reduce(q *plan.Query) *selection {
 		}
 	case *plan.QueryRef:
 		below := reduce(ref.Query)
+		if ref.View != nil {
+			below.addDefaults(ref.View)
+		}
+		v.defaults = below.defaults
 		values := make([]plan.Expr, len(ref.Ordinals))
 		for i, ordinal := range ref.Ordinals {
 			values[i] = below.values[ordinal]

@@ -14,7 +14,15 @@ type resolved struct {
 	function uint32
 	args     []typed
 	result   dataType
-	options  []*pb.FunctionOption
+	// choice is the value of an enumeration that comes before args, if the function takes one.
+	choice string
+}
+
+func (f resolved) arguments() []*pb.FunctionArgument {
+	if f.choice == "" {
+		return arguments(f.args)
+	}
+	return slices.Insert(arguments(f.args), 0, &pb.FunctionArgument{ArgType: &pb.FunctionArgument_Enum{Enum: f.choice}})
 }
 
 func invocationOf(call *plan.Invocation) pb.AggregateFunction_AggregationInvocation {
@@ -64,11 +72,13 @@ func (x *exporter) resolveAggregate(call *plan.Invocation, args []typed) resolve
 	case name == "bool_and" || name == "bool_or" || name == "every":
 		return use(boolean, strings.Replace(name, "every", "bool_and", 1), boolType, boolType)
 	case spreads[name] != "" && arg.isFloat():
-		spread, distribution := use(arithmetic, spreads[name], fp64, fp64), "SAMPLE"
-		if strings.HasSuffix(name, "_pop") {
-			distribution = "POPULATION"
+		spread := resolved{
+			function: x.function(arithmetic, spreads[name], "req", fp64.name),
+			choice:   "SAMPLE", args: []typed{x.cast(arg, fp64)}, result: fp64,
 		}
-		spread.options = []*pb.FunctionOption{{Name: "distribution", Preference: []string{distribution}}}
+		if strings.HasSuffix(name, "_pop") {
+			spread.choice = "POPULATION"
+		}
 		return spread
 	}
 	panic(refusal("the aggregate %s%v", name, plan.TypesOf(call.Args)))
@@ -99,7 +109,7 @@ func (x *exporter) aggregate(n *plan.Aggregate) *relation {
 	for _, call := range n.Calls {
 		f := x.resolveAggregate(call, x.exprs(in, call.Args))
 		measure := &pb.AggregateRel_Measure{Measure: &pb.AggregateFunction{
-			FunctionReference: f.function, Arguments: arguments(f.args), Options: f.options, OutputType: x.protoType(f.result),
+			FunctionReference: f.function, Arguments: f.arguments(), OutputType: x.protoType(f.result),
 			Phase: pb.AggregationPhase_AGGREGATION_PHASE_INITIAL_TO_RESULT, Invocation: invocationOf(call), Sorts: x.sortFields(in, call.OrderBy),
 		}}
 		if call.Filter != nil {

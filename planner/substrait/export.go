@@ -37,8 +37,12 @@ const (
 func Export(stmt *plan.Plan, env *types.Env) (encoded string, err error) {
 	defer pgerr.Catch(&err)
 	x := &exporter{env: env, shared: map[*plan.Shared]plan.Node{}}
-	x.plan = &pb.Plan{Version: &pb.Version{MinorNumber: 109, Producer: "oriel"}}
+	x.plan = &pb.Plan{
+		Version:           &pb.Version{MinorNumber: 109, Producer: "oriel"},
+		ExecutionBehavior: &pb.ExecutionBehavior{VariableEvalMode: pb.ExecutionBehavior_VARIABLE_EVALUATION_MODE_PER_PLAN},
+	}
 	root := &pb.RelRoot{Input: x.relation(stmt.Root).rel}
+	x.deriveRelation(root.Input)
 	for _, column := range stmt.Columns {
 		// SQL lets names repeat, and consumers do not.
 		name := column.Name

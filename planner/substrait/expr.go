@@ -52,8 +52,12 @@ func (x *exporter) cast(e typed, to dataType) typed {
 	if e.expr.GetLiteral().GetNull() != nil {
 		return x.null(to)
 	}
-	cast := &pb.Expression_Cast{Type: x.protoType(to), Input: e.expr, FailureBehavior: pb.Expression_Cast_FAILURE_BEHAVIOR_THROW_EXCEPTION}
-	return typed{&pb.Expression{RexType: &pb.Expression_Cast_{Cast: cast}}, to}
+	return typed{castTo(e.expr, x.protoType(to)), to}
+}
+
+func castTo(e *pb.Expression, to *pb.Type) *pb.Expression {
+	cast := &pb.Expression_Cast{Type: to, Input: e, FailureBehavior: pb.Expression_Cast_FAILURE_BEHAVIOR_THROW_EXCEPTION}
+	return &pb.Expression{RexType: &pb.Expression_Cast_{Cast: cast}}
 }
 
 // unify casts expressions, in place, to one type.

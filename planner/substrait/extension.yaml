@@ -1,4 +1,3 @@
-%YAML 1.2
 ---
 # What exported plans use beyond Substrait's standard extensions.
 urn: extension:com.github.orieldb:postgresql
@@ -9,13 +8,25 @@ aggregate_functions:
   - name: avg
     description: The mean, rounded to the scale that PostgreSQL's numeric division chooses.
     impls:
-      - {args: [{value: i64}], nullability: DECLARED_OUTPUT, return: u!numeric?}
-      - {args: [{value: "decimal<P,S>"}], nullability: DECLARED_OUTPUT, return: u!numeric?}
+      - args:
+          - value: i64
+        nullability: DECLARED_OUTPUT
+        return: "u!numeric?"
+      - args:
+          - value: "decimal<P,S>"
+        nullability: DECLARED_OUTPUT
+        return: "u!numeric?"
   - name: min
     description: The first string in the order of bytes.
     impls:
-      - {args: [{value: string}], nullability: DECLARED_OUTPUT, return: string?}
+      - args:
+          - value: string
+        nullability: DECLARED_OUTPUT
+        return: "string?"
   - name: max
     description: The last string in the order of bytes.
     impls:
-      - {args: [{value: string}], nullability: DECLARED_OUTPUT, return: string?}
+      - args:
+          - value: string
+        nullability: DECLARED_OUTPUT
+        return: "string?"

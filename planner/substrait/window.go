@@ -48,7 +48,7 @@ func countsGroups(call *plan.WindowCall) bool {
 
 func (x *exporter) over(in *relation, n *plan.Window, f resolved, sorts []*pb.SortField) typed {
 	call := &pb.Expression_WindowFunction{
-		FunctionReference: f.function, Arguments: arguments(f.args), Options: f.options, OutputType: x.protoType(f.result), Sorts: sorts,
+		FunctionReference: f.function, Arguments: f.arguments(), OutputType: x.protoType(f.result), Sorts: sorts,
 		Phase: pb.AggregationPhase_AGGREGATION_PHASE_INITIAL_TO_RESULT, Invocation: pb.AggregateFunction_AGGREGATION_INVOCATION_ALL,
 	}
 	for _, key := range n.Partition {

@@ -28,7 +28,7 @@ func Parse(text string) ([]*Statement, error) {
 	if !utf8.ValidString(text) || strings.IndexByte(text, 0) >= 0 {
 		return nil, pgerr.New(pgerr.CharacterNotInRepertoire, `invalid byte sequence for encoding "UTF8"`)
 	}
-	src := &source{text: text}
+	src := &source{text: text, depth: len(text)}
 	// Scanning costs as much as parsing, and a short text cannot be too deep.
 	if len(text) > maxDepth/nestingCost || mentionsExtension(text) {
 		scanned, err := pg.Scan(text)
@@ -36,7 +36,8 @@ func Parse(text string) ([]*Statement, error) {
 			return nil, src.locate(syntaxError(text, err))
 		}
 		src.setTokens(scanned.Tokens)
-		if err := checkDepth(src.tokens); err != nil {
+		src.depth, err = measureDepth(src.tokens)
+		if err != nil {
 			return nil, err
 		}
 		src.extractNullTreatments()
@@ -68,14 +69,33 @@ func (s *Statement) Locate(err error) error {
 	return err
 }
 
+// parseFrame is the stack that the library may need for a level of the tree. On amd64 it takes
+// a third of this or less.
+const parseFrame = 1 << 10
+
+// Deparse returns SQL for a tree that is made of parts that Parse has returned.
+func Deparse(tree *pg.ParseResult) (text string, err error) {
+	// Decoding takes several times the stack of encoding, and this is rare, so it asks for plenty.
+	failure := withStack(workerStack/2, func() { text, err = pg.Deparse(tree) })
+	if failure != nil {
+		return "", failure
+	}
+	return text, err
+}
+
 func (s *source) parse() (*pg.ParseResult, *pgerr.Error) {
 	text := s.edited()
-	encoded, err := cparser.ParseToProtobuf(text)
+	var encoded []byte
+	var err error
+	failure := withStack(parseFrame*s.depth, func() { encoded, err = cparser.ParseToProtobuf(text) })
+	if failure != nil {
+		return nil, failure
+	}
 	if err != nil {
 		return nil, syntaxError(text, err)
 	}
 	tree := new(pg.ParseResult)
-	// A level of the tree is at most a few messages, and checkDepth has bounded the levels.
+	// A level of the tree is at most a few messages, and measureDepth has bounded the levels.
 	if err := (proto.UnmarshalOptions{RecursionLimit: 8 * maxDepth}).Unmarshal(encoded, tree); err != nil {
 		return nil, pgerr.Internal("cannot decode the syntax tree: %v", err)
 	}

@@ -2,6 +2,7 @@ package parser
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 )
@@ -26,3 +27,18 @@ func isPlainName(name string) bool {
 
 // QuoteLiteral returns text as a string literal, with standard_conforming_strings on.
 func QuoteLiteral(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+
+// MaxNameBytes is the length to which names are cut.
+const MaxNameBytes = 63
+
+// TruncateName cuts a name as the scanner does, at the start of a character.
+func TruncateName(name string) string {
+	if len(name) <= MaxNameBytes {
+		return name
+	}
+	end := MaxNameBytes
+	for end > 0 && !utf8.RuneStart(name[end]) {
+		end--
+	}
+	return name[:end]
+}

@@ -14,6 +14,8 @@ import (
 type source struct {
 	text   string
 	tokens []token
+	// depth is at least the height of the tree.
+	depth int
 	// edits are sorted, and do not overlap.
 	edits []edit
 	// treatments and qualifies are keyed by offset in text: of a call's name, of the word QUALIFY.
@@ -41,7 +43,10 @@ func (s *source) setTokens(scanned []*pg.ScanToken) {
 			continue
 		}
 		next := token{t.Token, t.KeywordKind, int(t.Start), int(t.End)}
-		if next.keyword != pg.KeywordKind_NO_KEYWORD && s.kindAt(len(s.tokens)-1) == pg.Token_ASCII_46 {
+		previous := s.kindAt(len(s.tokens) - 1)
+		isLabel := previous == pg.Token_ASCII_46 ||
+			previous == pg.Token_AS && (next.kind == pg.Token_CASE || next.kind == pg.Token_END_P)
+		if isLabel && next.keyword != pg.KeywordKind_NO_KEYWORD {
 			next.kind, next.keyword = pg.Token_IDENT, pg.KeywordKind_NO_KEYWORD
 		}
 		s.tokens = append(s.tokens, next)

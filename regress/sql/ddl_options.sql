@@ -1,0 +1,90 @@
+-- Each option of a definition is checked, and then works or is remembered.
+CREATE SCHEMA ddl_options;
+SET search_path = ddl_options;
+CREATE TABLE t (n int) WITH (fillfactor = 'banana');
+CREATE TABLE t (n int) WITH (fillfactor = 5);
+CREATE TABLE t (n int) WITH (fillfactor = 50, fillfactor = 60);
+CREATE TABLE t (n int) WITH (autovacuum_banana = 1);
+CREATE TABLE t (n int) WITH (autovacuum_enabled = perhaps);
+CREATE TABLE t (n int) WITH (autovacuum_vacuum_scale_factor = 101);
+CREATE TABLE t (n int) WITH (vacuum_index_cleanup = soon);
+CREATE TABLE t (n int) WITH (other.fillfactor = 50);
+CREATE TABLE t (n int STORAGE external);
+CREATE TABLE t (n int COMPRESSION pglz);
+CREATE TABLE t (s text COMPRESSION zip);
+CREATE TABLE t (s text STORAGE attic);
+CREATE TABLE t (n int, s text STORAGE external COMPRESSION pglz, a int[]) WITH (fillfactor = 70, autovacuum_enabled = off);
+ALTER TABLE t RESET (fillfactor = 70);
+ALTER TABLE t RESET (fillfactor), SET (parallel_workers = 2);
+ALTER TABLE t ALTER n SET STATISTICS -2;
+ALTER TABLE t ALTER n SET STATISTICS 20000, ALTER a SET STORAGE main, ALTER a SET STATISTICS 0;
+CREATE TABLE copied (LIKE t INCLUDING STORAGE INCLUDING COMPRESSION);
+SELECT attrelid::regclass, attname, attstattarget, attstorage, attcompression FROM pg_attribute
+WHERE attrelid IN ('t'::regclass, 'copied'::regclass) AND attnum > 0 ORDER BY attrelid, attnum;
+SELECT reloptions FROM pg_class WHERE oid = 't'::regclass;
+
+CREATE INDEX ON t (n) WITH (pages_per_range = 4);
+CREATE INDEX ON t USING brin (n) WITH (pages_per_range = 0);
+CREATE INDEX ON t (s banana_ops);
+CREATE INDEX ON t (s text_ops (depth = 1));
+CREATE INDEX ON t USING hash (n DESC);
+CREATE INDEX ON t USING hash (n, s);
+CREATE INDEX ON t USING brin (n) INCLUDE (s);
+CREATE INDEX ON t (n) INCLUDE (s DESC);
+CREATE INDEX ON t USING brin (n int4_minmax_multi_ops) WITH (autosummarize);
+CREATE INDEX ON t (s text_pattern_ops) WITH (deduplicate_items = off);
+VACUUM (FULL perhaps) t;
+CLUSTER (quickly) t;
+REINDEX (TABLESPACE attic) TABLE t;
+CREATE DATABASE never WITH colour = DEFAULT;
+CREATE VIEW v WITH (security_invoker = 2) AS TABLE t;
+
+CREATE TABLE parent (n int PRIMARY KEY CONSTRAINT given NOT NULL CONSTRAINT given NOT NULL, CHECK (tableoid > 0));
+CREATE TABLE child (n int REFERENCES parent);
+INSERT INTO parent VALUES (1), (2), (3), (4);
+ALTER TABLE parent SET UNLOGGED;
+ALTER TABLE child SET UNLOGGED;
+ALTER TABLE parent SET UNLOGGED;
+ALTER TABLE child SET LOGGED;
+BEGIN;
+CREATE TEMP TABLE brief (n int PRIMARY KEY) ON COMMIT DELETE ROWS;
+CREATE TEMP TABLE lasting (n int REFERENCES brief);
+COMMIT;
+
+-- A cursor moves back unasked, on its own snapshot, and keeps its table from being changed.
+BEGIN;
+DECLARE c CURSOR FOR SELECT n * 10 AS ten FROM parent WHERE n > 1;
+DECLARE never NO SCROLL CURSOR FOR SELECT n FROM parent;
+DECLARE counted CURSOR FOR SELECT count(*) FROM parent;
+SELECT name, is_scrollable FROM pg_cursors ORDER BY 1;
+SAVEPOINT s;
+ALTER TABLE parent ADD more int;
+ROLLBACK TO s;
+FETCH ALL c;
+DELETE FROM parent;
+FETCH BACKWARD 2 c;
+FETCH FIRST c;
+FETCH LAST never;
+ROLLBACK;
+
+-- The default of the outermost view that has one is used.
+CREATE TABLE job (id int, state text DEFAULT 'table', owner text DEFAULT 'table');
+CREATE VIEW inner_job AS SELECT owner AS who, state, id FROM job;
+CREATE VIEW outer_job AS SELECT id, state, who FROM inner_job;
+ALTER VIEW inner_job ALTER who SET DEFAULT 'inner', ALTER state SET DEFAULT 'inner';
+ALTER VIEW outer_job ALTER state SET DEFAULT 'outer';
+INSERT INTO outer_job VALUES (1), (2) RETURNING *;
+INSERT INTO inner_job VALUES (DEFAULT, 'given', 3) RETURNING *;
+UPDATE outer_job SET state = DEFAULT WHERE id = 3 RETURNING *;
+ALTER VIEW outer_job ALTER state DROP DEFAULT;
+MERGE INTO outer_job USING (VALUES (4)) v (n) ON id = n WHEN NOT MATCHED THEN INSERT (id) VALUES (n) RETURNING state;
+CREATE VIEW states AS SELECT DISTINCT state FROM job;
+MERGE INTO states USING job ON true WHEN MATCHED THEN DO NOTHING;
+WITH RECURSIVE r AS (SELECT 1) MERGE INTO job USING r ON true WHEN MATCHED THEN DELETE;
+WITH RECURSIVE r (m) AS (SELECT 1::money UNION SELECT m FROM r) TABLE r;
+SELECT * FROM job, generate_series(1, 2) g FOR SHARE OF g;
+ALTER TABLE job ADD twice int GENERATED ALWAYS AS (id * 2) STORED;
+SELECT table_name, column_name, dependent_column FROM information_schema.column_column_usage WHERE table_schema = 'ddl_options';
+SELECT view_name, table_name, column_name FROM information_schema.view_column_usage WHERE view_schema = 'ddl_options' ORDER BY 1, 3;
+SET client_min_messages = warning;
+DROP SCHEMA ddl_options CASCADE;
