@@ -47,7 +47,11 @@ func (p *blockPool[T]) extend(s []T, n, limit int) []T {
 	if n <= cap(s) {
 		return s[:n]
 	}
-	grown := p.get(min(max(n, 4*cap(s)), limit))[:n]
+	size := max(n, 4*cap(s))
+	if size > blockRows/32 { // From here on, a whole block that is recycled is cheaper than fresh memory.
+		size = limit
+	}
+	grown := p.get(min(size, limit))[:n]
 	copy(grown, s)
 	return grown
 }

@@ -3,45 +3,46 @@ package order
 import (
 	"slices"
 
+	"github.com/orieldb/oriel/exec/hash"
 	"github.com/orieldb/oriel/internal/radix"
 	"github.com/orieldb/oriel/sql/numeric"
 	"github.com/orieldb/oriel/sql/vector"
 )
 
-// collector copies the batches of one worker into chunks.
+// collector copies batches into chunks, as one word for each value.
 type collector struct {
 	*job
 	chunks []*chunk
-	// rows counts all that were added, of which the screen has dropped some.
-	rows, dropped int
-	screen        *screen
+	rows   int
 	// closedBytes is the size of all chunks but the last.
 	closedBytes int
-	encoded     []encoder
+	encoders    []encoder
 	view        vector.Vector
 }
 
 // encoder turns the values of one column into words.
 type encoder struct {
 	dictionary
-	// scale is that of the numbers seen so far, if scaled is set.
-	scale   int32
-	scaled  bool
-	scratch []byte
+	// scale is that of the numbers seen so far, if hasScale is set.
+	scale    int32
+	hasScale bool
+	scratch  []byte
 
-	// bounds is the range of as many rows of a key as bounded says.
-	isKey   bool
-	bounds  radix.Range
-	bounded int
+	// For a key, bounds is the range of boundedRows of its rows.
+	isKey       bool
+	bounds      radix.Range
+	boundedRows int
 }
 
 func (j *job) newCollector() *collector {
-	c := &collector{job: j, encoded: make([]encoder, len(j.columns)), screen: j.newScreen()}
-	for i := range c.encoded {
-		c.encoded[i].trial = j.chunkRows / 4
+	c := &collector{job: j, encoders: make([]encoder, len(j.columns))}
+	for i := range c.encoders {
+		c.encoders[i].trial = j.chunkRows / 4
 	}
-	for _, key := range j.keys { // A repeat that goes unnoticed in a key must also be sorted.
-		c.encoded[key.Column].trial, c.encoded[key.Column].isKey = 4*j.chunkRows, true
+	// A key gets a longer trial, as a repeat that goes unnoticed in it must also be sorted.
+	for _, key := range j.keys {
+		c.encoders[key.Column].trial = 4 * j.chunkRows
+		c.encoders[key.Column].isKey = true
 	}
 	return c
 }
@@ -57,18 +58,21 @@ func (c *collector) chunkBytes() int {
 	return total
 }
 
-// footprint returns the bytes held, and those that sealing will need for the dictionaries.
+// rankBytes is what ranking takes for each value: a table of three words, the value's place in the
+// order, its rank, and a new word for its row, with room for the buffers that sort them.
+const rankBytes = 56
+
+// footprint returns the bytes held, and those that sealing will need to join and rank the dictionaries.
 func (c *collector) footprint() int {
 	total := c.chunkBytes()
-	for i := range c.encoded {
-		total += 2*c.encoded[i].footprint() + c.encoded[i].arenaBytes
+	for i := range c.encoders {
+		total += 2*c.encoders[i].Footprint() + c.encoders[i].arena.bytes
 	}
 	for _, key := range c.keys {
-		const rankBytes = 56
-		if e := &c.encoded[key.Column]; e.loose {
-			total += rankBytes * (c.rows - c.dropped)
+		if e := &c.encoders[key.Column]; e.inArena {
+			total += rankBytes * c.rows
 		} else {
-			total += rankBytes * e.len()
+			total += rankBytes * e.Len()
 		}
 	}
 	return total
@@ -77,11 +81,7 @@ func (c *collector) footprint() int {
 // add copies rows [lo, hi) of b. A nil column stands for NULLs.
 func (c *collector) add(b *vector.Batch, lo, hi int) {
 	for lo < hi {
-		needed := 1
-		if c.screen != nil { // It frees most of what a batch takes, so a nearly full chunk would stay, and cut up every batch.
-			needed = min(hi-lo, c.chunkRows/2)
-		}
-		if len(c.chunks) == 0 || c.chunkRows-c.chunks[len(c.chunks)-1].rows < needed {
+		if len(c.chunks) == 0 || c.chunks[len(c.chunks)-1].rows == c.chunkRows {
 			c.closedBytes = c.chunkBytes()
 			c.chunks = append(c.chunks, &chunk{columns: make([]column, len(c.columns))})
 		}
@@ -93,92 +93,65 @@ func (c *collector) add(b *vector.Batch, lo, hi int) {
 				c.addColumn(i, last, &c.view)
 			}
 		}
-		fresh := piece{last, last.rows, last.rows + n}
-		last.rows, c.rows, lo = fresh.hi, c.rows+n, lo+n
-		if c.screen != nil && c.rows > smallRows { // A small sort needs all rows to order its ties.
-			if !c.screen.sift(c, fresh) {
-				c.screen = nil
-			}
-			c.dropped += fresh.hi - last.rows
-		}
+		last.rows += n
+		c.rows += n
+		lo += n
 	}
 }
 
 func (c *collector) addColumn(i int, last *chunk, v *vector.Vector) {
-	col, start, end := &last.columns[i], last.rows, last.rows+v.Len()
+	col, e := &last.columns[i], &c.encoders[i]
+	start, end := last.rows, last.rows+v.Len()
 	if v.Kind == vector.Numeric {
 		c.agreeOnScale(i, v)
 	}
-	if col.words == nil && len(c.chunks) > 1 {
+	if col.words == nil && len(c.chunks) > 1 { // Only the first chunk grows by steps.
 		col.words = wordBlocks.get(c.chunkRows)[:0]
 	}
 	col.padWithNulls(start, c.chunkRows)
 	if v.MayHaveNulls() || len(col.nulls) > 0 {
-		col.mask(c.chunkRows)
+		col.ensureMask(c.chunkRows)
 		col.nulls = nullBlocks.extend(col.nulls, end, c.chunkRows)
 		clear(col.nulls[start+copy(col.nulls[start:], v.Nulls):])
 	}
 	col.words = wordBlocks.extend(col.words, end, c.chunkRows)
-	c.encoded[i].encodeValues(col.words[start:], v)
-	if e := &c.encoded[i]; e.isKey && e.len() == 0 && !e.loose { // The words are in the cache now.
+	e.encodeValues(col.words[start:], v)
+	if e.isKey && e.Len() == 0 && !e.inArena { // The words are in the cache now, so this is cheap.
 		key := radix.Key{Words: col.words[start:], Nulls: v.Nulls, Float: v.Kind == vector.Float}
-		e.bounds, e.bounded = e.bounds.Union(key.Range()), e.bounded+v.Len()
+		e.bounds = e.bounds.Union(key.Range())
+		e.boundedRows += v.Len()
 	}
-	if c.encoded[i].varied {
-		c.loosen(i)
+	if e.varied {
+		c.moveToArena(i)
 	}
 }
 
-// loosen moves a column's strings from its dictionary to its arena.
-func (c *collector) loosen(i int) {
-	d := &c.encoded[i].dictionary
-	if d.loose {
+// moveToArena gives up a column's dictionary.
+func (c *collector) moveToArena(i int) {
+	d := &c.encoders[i].dictionary
+	if d.inArena {
 		return
 	}
-	moved := make([]int64, d.len()+1)
-	*d = dictionary{entries: d.entries, loose: true}
+	old := d.List
+	*d = dictionary{inArena: true}
 	d.arena.add(nil) // The word 0 pads NULLs.
-	for id := range d.len() {
-		moved[id] = d.arena.add(d.at(id))
-		d.arenaBytes += len(d.at(id))
+	moved := make([]int64, old.Len()+1)
+	for id := range old.Len() {
+		moved[id] = d.arena.add(old.At(id))
 	}
 	for _, chunk := range c.chunks {
-		for row, id := range chunk.columns[i].words {
-			chunk.columns[i].words[row] = moved[id]
+		words := chunk.columns[i].words
+		for row, id := range words {
+			words[row] = moved[id]
 		}
-	}
-	d.entries = entries{}
-}
-
-// mask gives the column a mask, if it has none.
-func (c *column) mask(limit int) {
-	if len(c.nulls) == 0 {
-		c.nulls = nullBlocks.extend(c.nulls, len(c.words), limit)
-		clear(c.nulls)
-	}
-}
-
-// padWithNulls lengthens the column to n rows.
-func (c *column) padWithNulls(n, limit int) {
-	had := len(c.words)
-	if had == n {
-		return
-	}
-	c.mask(limit)
-	c.words, c.nulls = wordBlocks.extend(c.words, n, limit), nullBlocks.extend(c.nulls, n, limit)
-	for row := had; row < n; row++ {
-		c.words[row], c.nulls[row] = 0, true
 	}
 }
 
 func (e *encoder) encodeValues(words []int64, v *vector.Vector) {
 	switch {
 	case v.Kind == vector.Bool:
-		clear(words)
 		for row, value := range v.Bools {
-			if value {
-				words[row] = 1
-			}
+			words[row] = int64(bit(value))
 		}
 	case v.Kind == vector.Float:
 		copy(words, radix.FloatWords(v.Floats))
@@ -200,33 +173,34 @@ func (e *encoder) encodeValues(words []int64, v *vector.Vector) {
 
 // encodeScaled sets words, which may be the coefficients themselves, to entries for the numbers.
 func (e *encoder) encodeScaled(words, coefficients []int64, scale int32) {
-	stored := entries{}
+	var stored hash.List
 	for _, coefficient := range coefficients {
-		stored.end(numeric.FromScaled(coefficient, scale).AppendStored(stored.data))
+		stored.End(numeric.FromScaled(coefficient, scale).AppendStored(stored.Data))
 	}
-	e.addAll(words, stored.at)
+	e.addAll(words, stored.At)
 }
 
 // agreeOnScale prepares a Numeric column for v. Its words stay coefficients while all share a scale.
 func (c *collector) agreeOnScale(i int, v *vector.Vector) {
-	e := &c.encoded[i]
+	e := &c.encoders[i]
 	if v.MayHaveNulls() && !slices.Contains(v.Nulls, false) {
 		return
 	}
-	if v.Scale == vector.MixedScale || e.scaled && e.scale != v.Scale {
+	if v.Scale == vector.MixedScale || e.hasScale && e.scale != v.Scale {
 		c.mixScales(i)
 	} else {
-		e.scale, e.scaled = v.Scale, true
+		e.scale, e.hasScale = v.Scale, true
 	}
 }
 
+// mixScales turns a column's coefficients into entries for their stored forms.
 func (c *collector) mixScales(i int) {
-	e := &c.encoded[i]
+	e := &c.encoders[i]
 	if e.scale == vector.MixedScale {
 		return
 	}
 	for _, chunk := range c.chunks {
 		e.encodeScaled(chunk.columns[i].words, chunk.columns[i].words, e.scale)
 	}
-	e.scale, e.scaled = vector.MixedScale, true
+	e.scale, e.hasScale = vector.MixedScale, true
 }

@@ -1,6 +1,9 @@
 package order
 
 import (
+	"cmp"
+
+	"github.com/orieldb/oriel/internal/invariants"
 	"github.com/orieldb/oriel/internal/radix"
 	"github.com/orieldb/oriel/sql/vector"
 )
@@ -8,6 +11,7 @@ import (
 // loader is the buffers with which one worker sorts buckets.
 type loader struct {
 	sorter radix.Sorter
+	ties   tieBreaker
 	keys   []radix.Key
 	// arrived holds the key columns as they came, and payload any one of the others.
 	arrived []column
@@ -27,6 +31,8 @@ func newLoader(columns int, wanted []bool) *loader {
 	return l
 }
 
+// load returns the wanted columns of b, sorted. It moves one column at a time, so that each stays
+// in the cache from when it is put together until it is gathered.
 func (l *loader) load(t *table, b bucket) *vector.Batch {
 	order := l.order(t, b)
 	for c, out := range l.out.Columns {
@@ -34,10 +40,10 @@ func (l *loader) load(t *table, b bucket) *vector.Batch {
 			continue
 		}
 		var values column
-		if !t.forms[c].absent {
-			values = l.column(b, c, order)
+		if !t.encodings[c].absent {
+			values = l.column(t, b, c, order)
 		}
-		t.forms[c].decode(out, values, b.rows)
+		t.encodings[c].decode(out, values, b.rows)
 	}
 	l.out.Rows = b.rows
 	return &l.out
@@ -50,7 +56,7 @@ func (l *loader) order(t *table, b bucket) []int32 {
 	}
 	whole := b.pieces[0]
 	if len(b.pieces) > 1 {
-		for len(l.arrived) < len(t.forms) {
+		for len(l.arrived) < len(t.encodings) {
 			l.arrived = append(l.arrived, column{})
 		}
 		for _, key := range b.keys {
@@ -59,22 +65,29 @@ func (l *loader) order(t *table, b bucket) []int32 {
 		whole = piece{&chunk{columns: l.arrived}, 0, b.rows}
 	}
 	l.keys = t.radixKeys(l.keys, b.keys, whole)
-	order := l.sorter.Sort(l.keys, b.rows)
-	if b.small {
+	order := l.sorter.Sort(l.keys[:len(t.wordKeys(b.keys))], b.rows)
+	switch {
+	case t.prefix != nil:
+		l.settlePrefixes(t, b, l.keys, order)
+	case b.small:
 		reorderTies(order, l.keys)
+	case invariants.Enabled:
+		for i := 1; i < len(order); i++ {
+			sign := cmp.Or(radix.Compare(l.keys, int(order[i-1]), l.keys, int(order[i])), int(order[i-1]-order[i]))
+			invariants.Assert(sign < 0, "row %d of a bucket is out of order", i)
+		}
 	}
 	return order
 }
 
 // column returns one column of b in the given order.
-func (l *loader) column(b bucket, c int, order []int32) column {
+func (l *loader) column(t *table, b bucket, c int, order []int32) column {
 	sorted := &l.sorted[c]
 	switch {
 	case order != nil:
-		src := l.unsorted(b, c)
-		sorted.words, sorted.nulls = radix.Gather(sorted.words, src.words, order), sorted.nulls[:0]
-		if len(src.nulls) > 0 {
-			sorted.nulls = radix.Gather(sorted.nulls, src.nulls, order)
+		sorted.gather(l.unsorted(b, c), order)
+		if t.prefix != nil && c == t.keys[t.prefix.key].Column {
+			return column{l.ties.ranks, sorted.nulls}
 		}
 	case len(b.pieces) == 1:
 		return b.pieces[0].column(c)
@@ -84,6 +97,7 @@ func (l *loader) column(b bucket, c int, order []int32) column {
 	return *sorted
 }
 
+// unsorted returns one column of b in its order of arrival, valid until the next call.
 func (l *loader) unsorted(b bucket, c int) column {
 	if len(b.pieces) == 1 {
 		return b.pieces[0].column(c)
@@ -95,4 +109,13 @@ func (l *loader) unsorted(b bucket, c int) column {
 	}
 	l.payload = concat(l.payload, b.pieces, c, b.rows)
 	return l.payload
+}
+
+// gather sets c to the given rows of src.
+func (c *column) gather(src column, rows []int32) {
+	c.words = radix.Gather(c.words, src.words, rows)
+	c.nulls = c.nulls[:0]
+	if len(src.nulls) > 0 {
+		c.nulls = radix.Gather(c.nulls, src.nulls, rows)
+	}
 }

@@ -1,86 +1,20 @@
 package order
 
 import (
+	"slices"
 	"sort"
 
-	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/internal/radix"
+	"github.com/orieldb/oriel/internal/tuning"
 	"github.com/orieldb/oriel/sql/vector"
 )
 
-// run is sorted rows outside memory.
-type run struct {
-	flow.Run
-	rows int
-	// present lists the columns that were written; the others are all NULL.
-	present []int
-	// varied lists those whose strings seldom repeat within a bucket.
-	varied []int
-	// fences holds the keys of the first row of each batch.
-	fences vector.Batch
-}
-
-func (r *run) write(s *Sorted) error {
-	j := s.job
-	wanted := make([]bool, len(j.columns))
-	for c := range wanted {
-		if wanted[c] = !s.table.forms[c].absent; wanted[c] {
-			r.present = append(r.present, c)
-		}
-		if f := &s.table.forms[c]; f.kind == vector.Bytes && (f.loose || f.ranks == 0 && f.len() > j.bucketRows) {
-			r.varied = append(r.varied, c)
-		}
-	}
-	load := s.NewLoader(wanted)
-	for n := range s.buckets {
-		b, err := load(n)
-		if err != nil {
-			return err
-		}
-		batches := (b.Rows-1)/j.runBatchRows() + 1
-		for i := range batches {
-			lo, hi := b.Rows*i/batches, b.Rows*(i+1)/batches
-			part := vector.Batch{Rows: hi - lo}
-			for _, c := range r.present {
-				part.Columns = append(part.Columns, b.Columns[c].Slice(lo, hi))
-			}
-			if err := r.Append(&part); err != nil {
-				return err
-			}
-			r.fences.Append(j.keysOf(b, lo), 0, 1)
-		}
-	}
-	r.rows = s.rows
-	j.stats.SpilledBytes.Add(r.Size())
-	return nil
-}
-
-func (j *job) runBatchRows() int { return min(j.bucketRows/2, vector.BatchRows) }
-
-// keysOf returns the keys of one row, in the form in which they compare.
-func (j *job) keysOf(b *vector.Batch, row int) *vector.Batch {
-	keys := &vector.Batch{Rows: 1, Columns: make([]*vector.Vector, len(j.keys))}
-	for i, key := range j.keys {
-		keys.Columns[i] = j.columns[key.Column].Comparable(b.Columns[key.Column].Slice(row, row+1), new(vector.Vector))
-	}
-	return keys
-}
-
-// compareKeys orders two rows of keys by the first n of them.
-func (j *job) compareKeys(n int, a *vector.Batch, i int, b *vector.Batch, k int) int {
-	for c, key := range j.keys[:n] {
-		if order := key.Compare(a.Columns[c], i, b.Columns[c], k); order != 0 {
-			return order
-		}
-	}
-	return 0
-}
-
 // merge cuts runs into buckets. Sorting a bucket afresh is quicker than merging it through a heap,
-// and lets workers take buckets independently.
+// and lets workers take buckets independently. Equal rows come out in the order of their runs.
 type merge struct {
 	*job
-	runs   []*run
+	runs []*run
+	// fences has those of all runs, one run after another.
 	fences vector.Batch
 	cuts   []cut
 }
@@ -88,20 +22,86 @@ type merge struct {
 // cut is a border between buckets. It lies just before the first row of a batch, or, unless it
 // is withinGroup, before the first row of that row's group.
 type cut struct {
-	// fence is the row in merge.fences, or -1 at either end.
+	// fence is that batch's row in merge.fences, or -1 at either end, and run its run.
 	fence, run  int
 	withinGroup bool
 	// batches[r] is the number of batches of run r that start before the cut.
 	batches []int
 }
 
+func (m *merge) close() {
+	for _, r := range m.runs {
+		r.close()
+	}
+}
+
+var maxFanIn = tuning.Size("order.maxFanIn", 1024, 2)
+
+// fanIn returns how many runs can be merged at once. A bucket has about three batches of each,
+// which its worker holds twice, and all workers together should stay within 3/8 of the budget.
+func (m *merge) fanIn() int {
+	bytes, batches := 0, 0
+	for _, r := range m.runs {
+		bytes += r.bytes
+		batches += r.fences.Rows
+	}
+	affordable := int(m.memory.Limit()) / 16 / max(m.q.Workers, 1) / (bytes/batches + 1)
+	return min(max(affordable, 4), maxFanIn)
+}
+
+// reduceRuns merges neighbouring runs into longer ones, until they are few enough for one merge.
+func (m *merge) reduceRuns() error {
+	for fanIn := m.fanIn(); len(m.runs) > fanIn; {
+		groups := slices.Collect(slices.Chunk(m.runs, min((len(m.runs)-1)/fanIn+1, fanIn)))
+		err := m.q.ForEach(len(groups), func(_, i int) error {
+			inputs := merge{job: m.job, runs: groups[i]}
+			merged, err := inputs.intoOneRun()
+			if err == nil {
+				inputs.close()
+				groups[i] = []*run{merged}
+			}
+			return err
+		})
+		m.runs = slices.Concat(groups...)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *merge) intoOneRun() (*run, error) {
+	merged, err := m.newRun()
+	if err != nil {
+		return nil, err
+	}
+	for _, r := range m.runs {
+		for c := range m.columns {
+			merged.present[c] = merged.present[c] || r.present[c]
+			merged.varied[c] = merged.varied[c] || r.varied[c]
+		}
+	}
+	m.plan()
+	l := newLoader(len(m.columns), merged.present)
+	for n := range len(m.cuts) - 1 {
+		b, err := m.load(l, n)
+		if err == nil {
+			err = merged.write(b)
+		}
+		if err != nil {
+			merged.close()
+			return nil, err
+		}
+	}
+	return merged, nil
+}
+
+// plan chooses the cuts, from the order of the fences alone.
 func (m *merge) plan() {
 	var runOf []int
 	for n, r := range m.runs {
 		m.fences.Append(&r.fences, 0, r.fences.Rows)
-		for range r.fences.Rows {
-			runOf = append(runOf, n)
-		}
+		runOf = append(runOf, slices.Repeat([]int{n}, r.fences.Rows)...)
 		r.fences = vector.Batch{}
 	}
 	var sorter radix.Sorter
@@ -117,24 +117,36 @@ func (m *merge) plan() {
 		})
 	}
 
-	// A cut makes one batch of each run be read twice, so cuts are kept further apart than that.
-	step := max(2*len(m.runs), 4*m.bucketRows/m.runBatchRows())
+	// step is the batches in a bucket. A cut makes one batch of each run be read twice, so it is at
+	// least two for each run. With few runs it is as many as make four buckets' rows, or their bytes.
+	step := max(2*len(m.runs), min(4*m.bucketRows/m.runBatchRows(), m.batchesIn(4*m.bucketBytes)))
 	passed := make([]int, len(m.runs))
 	m.cuts = []cut{{fence: -1, batches: make([]int, len(m.runs))}}
-	last, groupStart, nextGroup := 0, 0, 0
+	// The fences of the current group are [groupStart, nextGroup) of the order.
+	var lastCut, groupStart, nextGroup int
 	for at, fence := range order {
 		if at == nextGroup {
 			groupStart, nextGroup = at, groupEnd(at)
 		}
-		large := nextGroup-groupStart > step
-		atBorder := at == groupStart && at > 0 && (at-last >= step || large || m.cuts[len(m.cuts)-1].withinGroup)
-		if atBorder || large && at-last >= step {
-			batches := append([]int(nil), passed...)
-			m.cuts, last = append(m.cuts, cut{int(fence), runOf[fence], !atBorder, batches}), at
+		full, large := at-lastCut >= step, nextGroup-groupStart > step
+		// A group that needs several buckets gets a cut on either side, to share none with others.
+		atBorder := at == groupStart && at > 0 && (full || large || m.cuts[len(m.cuts)-1].withinGroup)
+		if atBorder || large && full {
+			m.cuts = append(m.cuts, cut{int(fence), runOf[fence], !atBorder, slices.Clone(passed)})
+			lastCut = at
 		}
 		passed[runOf[fence]]++
 	}
 	m.cuts = append(m.cuts, cut{fence: -1, batches: passed})
+}
+
+// batchesIn returns how many average batches have so many bytes.
+func (m *merge) batchesIn(bytes int) int {
+	total := 0
+	for _, r := range m.runs {
+		total += r.bytes
+	}
+	return bytes / (total/m.fences.Rows + 1)
 }
 
 // rowsBefore returns how many rows of a run's last batch to start before a cut lie before it.
@@ -149,24 +161,21 @@ func (m *merge) rowsBefore(c cut, run int, b *vector.Batch) int {
 	})
 }
 
+// load reads the rows between two cuts, and sorts them.
 func (m *merge) load(l *loader, n int) (*vector.Batch, error) {
 	from, to := m.cuts[n], m.cuts[n+1]
 	c := m.newCollector()
-	for _, column := range m.runs[0].varied {
-		c.loosen(column)
+	for column, varied := range m.runs[0].varied {
+		if varied {
+			c.moveToArena(column)
+		}
 	}
 	b := &vector.Batch{Columns: make([]*vector.Vector, len(m.columns))}
 	for i, r := range m.runs {
-		clear(b.Columns)
 		for index := max(from.batches[i]-1, 0); index < to.batches[i]; index++ {
-			stored, err := r.Read(index)
-			if err != nil {
+			if err := r.read(index, b); err != nil {
 				return nil, err
 			}
-			for at, column := range r.present {
-				b.Columns[column] = stored.Columns[at]
-			}
-			b.Rows = stored.Rows
 			lo, hi := 0, b.Rows
 			if index < from.batches[i] {
 				lo = m.rowsBefore(from, i, b)
@@ -175,6 +184,9 @@ func (m *merge) load(l *loader, n int) (*vector.Batch, error) {
 				hi = m.rowsBefore(to, i, b)
 			}
 			c.add(b, lo, hi)
+		}
+		if err := m.q.Err(); err != nil {
+			return nil, err
 		}
 	}
 	if c.rows == 0 {
@@ -188,5 +200,5 @@ func (m *merge) load(l *loader, n int) (*vector.Batch, error) {
 	if len(t.keys) > 0 {
 		defer t.release()
 	}
-	return l.load(t, bucket{pieces: t.pieces(), rows: t.rows, keys: t.keys}), m.q.Err()
+	return l.load(t, bucket{pieces: t.pieces(), rows: t.rows, keys: t.keys}), nil
 }

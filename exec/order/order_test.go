@@ -48,7 +48,8 @@ func newTrialOf(t *testing.T, r *rand.Rand, n int) trial {
 	}
 	tr.Columns, tr.rows.Columns = append(tr.Columns, types.Int8), append(tr.rows.Columns, numbers)
 	if n <= smallRows { // Leave no ties, whose order the regression cases check.
-		tr.Columns, tr.rows.Columns = slices.Insert(tr.Columns, len(tr.Keys), types.Int8), slices.Insert(tr.rows.Columns, len(tr.Keys), numbers)
+		tr.Columns = slices.Insert(tr.Columns, len(tr.Keys), types.Int8)
+		tr.rows.Columns = slices.Insert(tr.rows.Columns, len(tr.Keys), numbers)
 		tr.Keys, directions = append(tr.Keys, Key{Column: len(tr.Keys)}), append(directions, vector.Direction{})
 	}
 	tr.want = vectortest.Sorted(tr.rows, tr.Columns, directions)
@@ -133,14 +134,14 @@ func TestBucketsKeepGroupsTogetherAndStoresReadThem(t *testing.T) {
 	})
 }
 
-func TestBestKeepsTheFirstOfEachGroup(t *testing.T) {
+func TestTopKKeepsTheFirstOfEachGroup(t *testing.T) {
 	dropped := 0
 	forSeeds(t, 40, func(t *testing.T, r *rand.Rand) {
 		tr := newTrialOf(t, r, vectortest.Pick(r, 30, 6000, 20000, 4*smallRows))
-		if r.IntN(2) == 0 { // Rows are screened as they arrive only where memory is plentiful.
+		if r.IntN(2) == 0 { // With little memory, the filter soon gives up.
 			tr.q = flowtest.NewQuery(t, 1+r.IntN(2), 1<<30)
 		}
-		tr.Best = Best{Rows: vectortest.Pick(r, 1, 2, 3, 300), Keys: r.IntN(len(tr.Keys) - tr.GroupKeys + 1), Distinct: r.IntN(2) == 0}
+		tr.Top = TopK{K: vectortest.Pick(r, 1, 2, 3, 300), Keys: r.IntN(len(tr.Keys) - tr.GroupKeys + 1), Ties: Ties(r.IntN(2))}
 		sorted, err := Arrange(tr.q, flowtest.Source(tr.rows, tr.height), tr.Spec, nil)
 		if err != nil {
 			t.Fatal(err)
@@ -161,13 +162,13 @@ func TestBestKeepsTheFirstOfEachGroup(t *testing.T) {
 			switch {
 			case !tr.ties(tr.GroupKeys, tr.want, start, row):
 				start, before = row, 0
-			case row == start || before >= tr.Best.Rows || tr.ties(tr.GroupKeys+tr.Best.Keys, tr.want, row-1, row):
-			case tr.Best.Distinct:
+			case row == start || before >= tr.Top.K || tr.ties(tr.GroupKeys+tr.Top.Keys, tr.want, row-1, row):
+			case tr.Top.Ties == CountTiesOnce:
 				before++
 			default:
 				before = row - start
 			}
-			if before < tr.Best.Rows && !kept[tr.want.Columns[last].Ints[row]] {
+			if before < tr.Top.K && !kept[tr.want.Columns[last].Ints[row]] {
 				t.Fatalf("sorted row %d was dropped", row)
 			}
 		}
@@ -177,7 +178,7 @@ func TestBestKeepsTheFirstOfEachGroup(t *testing.T) {
 	}
 }
 
-func TestBestOfFewGroupsNeedsLittleMemory(t *testing.T) {
+func TestTopKOfFewGroupsNeedsLittleMemory(t *testing.T) {
 	const n, groups = 600_000, 50
 	all, r := vector.NewBatch(vector.Int, vector.Int), rand.New(rand.NewPCG(1, 1))
 	for _, value := range r.Perm(n) {
@@ -186,7 +187,7 @@ func TestBestOfFewGroupsNeedsLittleMemory(t *testing.T) {
 		all.Rows++
 	}
 	var stats flow.Stats
-	spec := Spec{Columns: []*types.Type{types.Int8, types.Int8}, Keys: []Key{{Column: 0}, {Column: 1}}, GroupKeys: 1, Best: Best{Rows: 1, Keys: 1}}
+	spec := Spec{Columns: []*types.Type{types.Int8, types.Int8}, Keys: []Key{{Column: 0}, {Column: 1}}, GroupKeys: 1, Top: TopK{K: 1, Keys: 1}}
 	sorted, err := Arrange(flowtest.NewQuery(t, 1, 4<<20), flowtest.Source(all, 4000), spec, &stats)
 	if err != nil {
 		t.Fatal(err)
@@ -246,5 +247,46 @@ func TestMissingColumnIsNullAndLongStringsSurvive(t *testing.T) {
 		if difference := vectortest.Difference(got, vectortest.Sorted(all, columns, make([]vector.Direction, 1))); err != nil || difference != "" {
 			t.Errorf("with %d bytes: %v %.200s", limit, err, difference)
 		}
+	}
+}
+
+func TestTextThatSeldomRepeatsIsSortedByItsPrefix(t *testing.T) {
+	prefixed := 0
+	forSeeds(t, 8, func(t *testing.T, r *rand.Rand) {
+		columns := []*types.Type{types.Int8, types.Text, types.Int8, types.Int8}
+		rows := vector.NewBatch(types.Kinds(columns)...)
+		for ; rows.Rows < 40_000; rows.Rows++ {
+			rows.Columns[0].AppendInt(r.Int64N(2))
+			switch n := r.IntN(2000); n {
+			case 0:
+				rows.Columns[1].AppendNull()
+			case 1: // The sample is likely to miss these, which lack the common start.
+				rows.Columns[1].AppendString(vectortest.Pick(r, "", "a", "key", "z", "zz"))
+			default:
+				rows.Columns[1].AppendString(fmt.Sprintf("key-%08x%d", r.IntN(30_000), r.IntN(9)))
+			}
+			rows.Columns[2].AppendInt(r.Int64N(2))
+			rows.Columns[3].AppendInt(int64(rows.Rows))
+		}
+		var keys []Key
+		var directions []vector.Direction
+		for c := range 3 {
+			directions = append(directions, vector.Direction{Descending: r.IntN(2) == 0, NullsFirst: r.IntN(2) == 0})
+			keys = append(keys, Key{c, directions[c]})
+		}
+		// Many workers make chunks low, and so the dictionary's trial short.
+		q := flowtest.NewQuery(t, 64, 64<<20)
+		sorted, err := Arrange(q, flow.OfBatches(rows), Spec{Columns: columns, Keys: keys, GroupKeys: 2}, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		prefixed += bit(sorted.table.prefix != nil)
+		got, err := flowtest.Collect(q, &flow.Source{Parts: sorted.Buckets(), NewReader: sorted.newReader, Release: sorted.Close})
+		if difference := vectortest.Difference(got, vectortest.Sorted(rows, columns, directions)); err != nil || difference != "" {
+			t.Fatal(err, difference)
+		}
+	})
+	if prefixed == 0 {
+		t.Error("no trial used a prefix")
 	}
 }

@@ -3,6 +3,7 @@ package order
 import (
 	"slices"
 
+	"github.com/orieldb/oriel/exec/hash"
 	"github.com/orieldb/oriel/internal/alloc"
 	"github.com/orieldb/oriel/internal/radix"
 	"github.com/orieldb/oriel/sql/vector"
@@ -10,58 +11,73 @@ import (
 
 // seal joins the rows of collectors, in order, into a table whose keys compare as words.
 func (j *job) seal(collectors []*collector, workers int) (*table, error) {
-	t := &table{forms: make([]form, len(j.columns))}
+	t := &table{encodings: make([]encoding, len(j.columns))}
 	for _, c := range collectors {
-		t.chunks, t.rows = append(t.chunks, c.chunks...), t.rows+c.rows-c.dropped
+		t.chunks = append(t.chunks, c.chunks...)
+		t.rows += c.rows
 	}
-	t.chunks = slices.DeleteFunc(t.chunks, func(c *chunk) bool { return c.rows == 0 })
-	ranked := make([]int, len(j.columns))
+	copiedBytes := 0
 	for i, typ := range j.columns {
-		isKey := slices.ContainsFunc(j.keys, func(key Key) bool { return key.Column == i })
-		t.forms[i] = form{kind: typ.Kind}
-		t.alignNulls(i, isKey)
+		e := &t.encodings[i]
+		e.kind = typ.Kind
+		t.alignNulls(i, slices.ContainsFunc(j.keys, func(key Key) bool { return key.Column == i }))
 		if typ.Kind == vector.Numeric {
-			t.forms[i].scale = commonScale(collectors, i)
+			e.scale = commonScale(collectors, i)
 		}
-		ranked[i] = i
-		if typ.Kind != vector.Bytes && typ.Kind != vector.Interval && t.forms[i].scale != vector.MixedScale {
+		if !e.holdsStrings() {
 			continue
 		}
-		shifts := make([]int64, len(collectors))
-		if t.forms[i].loose = slices.ContainsFunc(collectors, func(c *collector) bool { return c.encoded[i].loose }); t.forms[i].loose {
-			t.forms[i].arena = joinArenas(collectors, i, shifts)
-		} else {
-			t.forms[i].entries = joinDictionaries(collectors, i, shifts)
-		}
-		err := j.renumber(collectors, i, shifts, workers)
-		if err == nil && isKey && t.rows > 0 {
-			ranked[i], err = j.rankColumn(t, i, workers)
-		}
-		if err != nil {
+		if err := j.joinStrings(e, collectors, i, workers); err != nil {
 			return nil, err
 		}
+		copiedBytes += e.arena.bytes
 	}
-	for _, key := range j.keys {
-		t.keys = append(t.keys, Key{Column: ranked[key.Column], Direction: key.Direction})
+	// A loader copies what is in arenas, and only refers to what is in dictionaries.
+	t.bucketRows = max(min(j.bucketRows, j.bucketBytes/(copiedBytes/max(t.rows, 1)+1)), 1)
+	if err := j.encodeKeys(t, workers); err != nil {
+		return nil, err
 	}
 	t.ranges = t.knownRanges(collectors)
 	return t, nil
+}
+
+// encodeKeys sets t.keys, to ranks or prefixes where words do not order the values.
+func (j *job) encodeKeys(t *table, workers int) (err error) {
+	for k, key := range j.keys {
+		earlier := slices.IndexFunc(j.keys[:k], func(other Key) bool { return other.Column == key.Column })
+		switch {
+		case earlier >= 0:
+			key.Column = t.keys[earlier].Column
+		case t.encodings[key.Column].holdsStrings() && t.rows > 0:
+			if prefix := j.choosePrefix(t, k); prefix != nil {
+				t.prefix = prefix
+				key.Column, err = j.addPrefixColumn(t, workers)
+			} else {
+				key.Column, err = j.rankColumn(t, key.Column, workers)
+			}
+		}
+		if err != nil {
+			return err
+		}
+		t.keys = append(t.keys, key)
+	}
+	return nil
 }
 
 // knownRanges returns the ranges of the keys, if they were all noted on the way, or else nil.
 func (t *table) knownRanges(collectors []*collector) []radix.Range {
 	ranges := make([]radix.Range, len(t.keys))
 	for k, key := range t.keys {
-		if f := &t.forms[key.Column]; f.ranks > 0 {
-			ends := radix.Key{Words: []int64{0, int64(f.ranks - 1), 0}, Nulls: []bool{false, false, f.hasNulls}}
+		if e := &t.encodings[key.Column]; e.ranks > 0 {
+			ends := radix.Key{Words: []int64{0, int64(e.ranks - 1), 0}, Nulls: []bool{false, false, e.hasNulls}}
 			ranges[k] = ends.Range()
 			continue
 		}
 		for _, c := range collectors {
-			e := &c.encoded[key.Column]
-			if ranges[k] = ranges[k].Union(e.bounds); e.bounded != c.rows {
+			if key.Column >= len(c.encoders) || c.encoders[key.Column].boundedRows != c.rows {
 				return nil
 			}
+			ranges[k] = ranges[k].Union(c.encoders[key.Column].bounds)
 		}
 	}
 	return ranges
@@ -69,31 +85,32 @@ func (t *table) knownRanges(collectors []*collector) []radix.Range {
 
 // alignNulls gives a column the same shape in every chunk.
 func (t *table) alignNulls(i int, isKey bool) {
-	f := &t.forms[i]
-	f.absent = !isKey && !slices.ContainsFunc(t.chunks, func(c *chunk) bool { return c.columns[i].words != nil })
-	if f.absent {
+	e := &t.encodings[i]
+	e.absent = !isKey && !slices.ContainsFunc(t.chunks, func(c *chunk) bool { return c.columns[i].words != nil })
+	if e.absent {
 		return
 	}
 	for _, c := range t.chunks {
 		c.columns[i].padWithNulls(c.rows, c.rows)
-		f.hasNulls = f.hasNulls || slices.Contains(c.columns[i].nulls, true)
+		e.hasNulls = e.hasNulls || slices.Contains(c.columns[i].nulls, true)
 	}
 	for _, c := range t.chunks {
-		if f.hasNulls {
-			c.columns[i].mask(c.rows)
+		if e.hasNulls {
+			c.columns[i].ensureMask(c.rows)
 		} else {
 			c.columns[i].nulls = c.columns[i].nulls[:0]
 		}
 	}
 }
 
+// commonScale returns the scale of a Numeric column, on which it first makes the collectors agree.
 func commonScale(collectors []*collector, i int) int32 {
-	scale, scaled := int32(0), false
+	scale, hasScale := int32(0), false
 	for _, c := range collectors {
-		if e := &c.encoded[i]; e.scaled && scaled && e.scale != scale {
+		if e := &c.encoders[i]; e.hasScale && hasScale && e.scale != scale {
 			scale = vector.MixedScale
-		} else if e.scaled {
-			scale, scaled = e.scale, true
+		} else if e.hasScale {
+			scale, hasScale = e.scale, true
 		}
 	}
 	if scale == vector.MixedScale {
@@ -104,57 +121,76 @@ func commonScale(collectors []*collector, i int) int32 {
 	return scale
 }
 
-// joinDictionaries concatenates the workers' dictionaries of a column, and sets shifts to what
-// each one's words gain by that.
-func joinDictionaries(collectors []*collector, i int, shifts []int64) entries {
-	var joined entries
-	for worker, c := range collectors {
-		own, first, size := &c.encoded[i], int64(joined.len()), len(joined.data)
-		if own.len() == 0 {
-			continue
-		}
-		if first == 0 {
-			joined = own.entries
-			continue
-		}
-		joined.data = append(alloc.Grow(joined.data, len(own.data)), own.data...)
-		joined.offsets = slices.Grow(joined.offsets, own.len())
-		for _, end := range own.offsets[1:] {
-			joined.offsets = append(joined.offsets, size+end)
-		}
-		shifts[worker] = first
-	}
-	if joined.len() == 0 { // Even a NULL names an entry.
-		joined.add(make([]byte, 16))
-	}
-	return joined
-}
-
-// joinArenas is joinDictionaries for a column that some worker has found too varied for one.
-func joinArenas(collectors []*collector, i int, shifts []int64) (joined arena) {
-	for worker, c := range collectors {
-		c.loosen(i)
-		shifts[worker] = int64(len(joined.blocks)) * nextBlock
-		joined.blocks = append(joined.blocks, c.encoded[i].arena.blocks...)
-	}
-	return joined
-}
-
-func (j *job) renumber(collectors []*collector, i int, shifts []int64, workers int) error {
-	for worker, c := range collectors {
-		if shifts[worker] == 0 {
-			continue
-		}
-		err := j.forEach(len(c.chunks), workers, func(_, n int) error {
-			words, shift := c.chunks[n].columns[i].words, shifts[worker]
-			for row := range words {
-				words[row] += shift
-			}
+// joinStrings concatenates the collectors' strings of column i into e, and renumbers their words.
+// A string that several collectors have is then there several times.
+func (j *job) joinStrings(e *encoding, collectors []*collector, i, workers int) error {
+	e.inArena = slices.ContainsFunc(collectors, func(c *collector) bool { return c.encoders[i].inArena })
+	// shifts is what the words of each collector gain.
+	var shifts []int64
+	if e.inArena {
+		err := j.forEach(len(collectors), workers, func(_, n int) error {
+			collectors[n].moveToArena(i)
 			return nil
 		})
 		if err != nil {
 			return err
 		}
+		e.arena, shifts = joinArenas(collectors, i)
+	} else {
+		e.entries, shifts = joinDictionaries(collectors, i)
 	}
-	return nil
+	type shifted struct {
+		words []int64
+		shift int64
+	}
+	var pending []shifted
+	for n, c := range collectors {
+		for _, chunk := range c.chunks {
+			if shifts[n] != 0 {
+				pending = append(pending, shifted{chunk.columns[i].words, shifts[n]})
+			}
+		}
+	}
+	return j.forEach(len(pending), workers, func(_, n int) error {
+		words, shift := pending[n].words, pending[n].shift
+		for row := range words {
+			words[row] += shift
+		}
+		return nil
+	})
+}
+
+func joinDictionaries(collectors []*collector, i int) (joined hash.List, shifts []int64) {
+	shifts = make([]int64, len(collectors))
+	for n, c := range collectors {
+		own := &c.encoders[i].List
+		if own.Len() == 0 {
+			continue
+		}
+		if joined.Len() == 0 {
+			joined = *own
+			continue
+		}
+		shifts[n] = int64(joined.Len())
+		size := len(joined.Data)
+		joined.Data = append(alloc.Grow(joined.Data, len(own.Data)), own.Data...)
+		joined.Offsets = alloc.Grow(joined.Offsets, own.Len())
+		for _, end := range own.Offsets[1:] {
+			joined.Offsets = append(joined.Offsets, size+end)
+		}
+	}
+	if joined.Len() == 0 { // Even a NULL names an entry, which must be long enough for an interval.
+		joined.Append(make([]byte, 16))
+	}
+	return joined, shifts
+}
+
+func joinArenas(collectors []*collector, i int) (joined arena, shifts []int64) {
+	for _, c := range collectors {
+		own := &c.encoders[i].arena
+		shifts = append(shifts, int64(len(joined.blocks))*nextBlock)
+		joined.blocks = append(joined.blocks, own.blocks...)
+		joined.bytes += own.bytes
+	}
+	return joined, shifts
 }

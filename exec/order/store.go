@@ -5,6 +5,7 @@ import (
 	"sort"
 
 	"github.com/orieldb/oriel/internal/flow"
+	"github.com/orieldb/oriel/internal/memory"
 	"github.com/orieldb/oriel/sql/vector"
 )
 
@@ -13,11 +14,12 @@ import (
 type Store struct {
 	// starts[i] is the first row of piece or page i, and the last element the number of rows.
 	starts []int
+	memory *memory.Budget
 
 	// Either the rows are in memory, as pieces of the sort's table or of chunks of the store's own,
-	forms  []form
-	pieces []piece
-	own    table
+	encodings []encoding
+	pieces    []piece
+	own       table
 	// or in runs.
 	pages []page
 	runs  []flow.Run
@@ -32,19 +34,20 @@ type page struct {
 
 // Store sorts the wanted columns of buckets [from, to). It lives until s is closed.
 func (s *Sorted) Store(from, to int, wanted []bool) (*Store, error) {
-	store := &Store{starts: []int{0}}
+	store := &Store{starts: []int{0}, memory: s.job.memory}
 	s.stores = append(s.stores, store)
 	if s.merge != nil {
 		return store, store.spill(s, from, to, wanted)
 	}
-	store.forms = s.table.forms
-	buckets, rows, width := s.buckets[from:to], 0, 0
+	store.encodings = s.table.encodings
+	buckets := s.buckets[from:to]
+	rows, width := 0, 0
 	for _, b := range buckets {
 		rows += b.rows
 	}
 	for _, want := range wanted {
 		if want {
-			width += 9
+			width += 8 + 1 // a word, and perhaps a byte of the mask
 		}
 	}
 	switch {
@@ -69,34 +72,37 @@ func (st *Store) fill(s *Sorted, buckets []bucket, rows int, wanted []bool) erro
 	j := s.job
 	var columns []int
 	for c, want := range wanted {
-		if want && !st.forms[c].absent {
+		if want && !st.encodings[c].absent {
 			columns = append(columns, c)
 		}
 	}
-	for lo := 0; lo < rows; lo += j.chunkRows {
-		fresh := &chunk{columns: make([]column, len(wanted)), rows: min(j.chunkRows, rows-lo)}
+	st.own.chunks = make([]*chunk, j.stripes(rows))
+	err := j.forStripes(rows, j.workersFor(rows), func(stripe, lo, hi int) {
+		empty := &chunk{columns: make([]column, len(wanted)), rows: hi - lo}
 		for _, c := range columns {
-			fresh.columns[c].words = wordBlocks.get(fresh.rows)
-			if st.forms[c].hasNulls {
-				fresh.columns[c].nulls = nullBlocks.get(fresh.rows)
+			empty.columns[c].words = wordBlocks.get(empty.rows)
+			if st.encodings[c].hasNulls {
+				empty.columns[c].nulls = nullBlocks.get(empty.rows)
 			}
 		}
-		st.own.chunks = append(st.own.chunks, fresh)
+		st.own.chunks[stripe] = empty
+	})
+	if err != nil {
+		return err
 	}
 	st.pieces = st.own.pieces()
-	starts := bucketStarts(buckets)
 	loaders := make([]*loader, j.workersFor(rows))
 	for i := range loaders {
 		loaders[i] = newLoader(len(wanted), wanted)
 	}
 	return j.forEach(len(buckets), len(loaders), func(worker, i int) error {
 		l, b := loaders[worker], buckets[i]
-		order := l.order(s.table, b)
+		start, order := b.start-buckets[0].start, l.order(s.table, b)
 		for _, c := range columns {
-			src := l.column(b, c, order)
+			src := l.column(s.table, b, c, order)
 			for done := 0; done < b.rows; {
-				into := st.own.chunks[(starts[i]+done)/j.chunkRows]
-				dst := into.columns[c].slice((starts[i]+done)%j.chunkRows, into.rows)
+				into := st.own.chunks[(start+done)/j.chunkRows]
+				dst := into.columns[c].slice((start+done)%j.chunkRows, into.rows)
 				rest := src.slice(done, b.rows)
 				copy(dst.nulls, rest.nulls)
 				done += copy(dst.words, rest.words)
@@ -124,11 +130,12 @@ func (st *Store) spill(s *Sorted, from, to int, wanted []bool) error {
 	}
 	err := j.forEach(to-from, workers, func(worker, i int) error {
 		b, err := loaders[worker](from + i)
-		for lo := 0; err == nil && lo < b.Rows; lo += j.bucketRows {
-			hi := min(lo+j.bucketRows, b.Rows)
+		for lo := 0; err == nil && lo < b.Rows; {
+			hi := b.Fit(lo, min(lo+j.bucketRows, b.Rows), j.bucketBytes)
 			var p page
 			p, err = writePage(st.runs[worker], b, lo, hi)
 			pages[i], heights[i] = append(pages[i], p), append(heights[i], hi-lo)
+			lo = hi
 		}
 		return err
 	})
@@ -178,6 +185,9 @@ func (st *Store) Read(column, lo, hi int, out *vector.Vector) error {
 			st.readCodes(column, lo, hi, out)
 			break
 		}
+		if err := st.memory.Afford(len(out.Data) + part.VariableBytes(0, part.Len())); err != nil {
+			return err
+		}
 		out.Append(&part, 0, part.Len())
 	}
 	return nil
@@ -190,7 +200,7 @@ func (st *Store) readCodes(c, lo, hi int, out *vector.Vector) {
 		pieces = append(pieces, st.clip(i, lo, hi))
 	}
 	joined := concat(column{words: wordBlocks.get(hi - lo)}, pieces, c, hi-lo)
-	st.forms[c].decode(out, joined, hi-lo)
+	st.encodings[c].decode(out, joined, hi-lo)
 	wordBlocks.put(joined.words)
 }
 
@@ -202,7 +212,7 @@ func (st *Store) clip(i, lo, hi int) piece {
 
 func (st *Store) readPart(i, column, lo, hi int, out *vector.Vector) error {
 	if st.pages == nil {
-		st.forms[column].decode(out, st.clip(i, lo, hi).column(column), hi-lo)
+		st.encodings[column].decode(out, st.clip(i, lo, hi).column(column), hi-lo)
 		return nil
 	}
 	b, err := st.pages[i].run.Read(st.pages[i].batches[column])

@@ -12,6 +12,8 @@ import (
 // SQL leaves their order open, and beyond this size it is the order of arrival. But people check
 // small results against what PostgreSQL printed, so there the rows are sorted again by the
 // quicksort of Bentley and McIlroy ("Engineering a Sort Function", 1993), making the same moves.
+// The order of ties follows from every detail of those, so this file has the details of PostgreSQL's
+// variant (src/include/lib/sort_template.h; see NOTICE), such as its check for sorted input.
 var smallRows = tuning.Size("order.smallRows", 1<<14, 1)
 
 // insertionRows is the size below which that quicksort is an insertion sort, and so stable.
@@ -67,7 +69,10 @@ func partition(rows []ranked) (less, greater []ranked) {
 	}
 	exchange(0, choosePivot(rows), 1)
 	n, pivot := len(rows), rows[0].rank
-	leftEqual, left, right, rightEqual := 1, 1, n-1, n-1
+	// The rows are: equal up to leftEqual, less up to left, unseen through right, greater through
+	// rightEqual, and equal again.
+	leftEqual, left := 1, 1
+	right, rightEqual := n-1, n-1
 	for {
 		for ; left <= right && rows[left].rank <= pivot; left++ {
 			if rows[left].rank == pivot {
@@ -97,8 +102,10 @@ func partition(rows []ranked) (less, greater []ranked) {
 
 // choosePivot takes the middle row, the median of three, or that of three such medians.
 func choosePivot(rows []ranked) int {
+	const nintherRows = 40
 	median := func(a, b, c int) int {
-		switch x, y, z := rows[a].rank, rows[b].rank, rows[c].rank; {
+		x, y := rows[a].rank, rows[b].rank
+		switch z := rows[c].rank; {
 		case x < y && y < z, x >= y && y > z:
 			return b
 		case x < y == (x < z):
@@ -106,13 +113,17 @@ func choosePivot(rows []ranked) int {
 		}
 		return a
 	}
-	n := len(rows)
-	first, middle, last, step := 0, n/2, n-1, n/8
+	middle, last := len(rows)/2, len(rows)-1
 	switch {
-	case n == insertionRows:
+	case len(rows) == insertionRows:
 		return middle
-	case n > 40:
-		first, middle, last = median(0, step, 2*step), median(middle-step, middle, middle+step), median(last-2*step, last-step, last)
+	case len(rows) <= nintherRows:
+		return median(0, middle, last)
 	}
-	return median(first, middle, last)
+	step := len(rows) / 8
+	return median(
+		median(0, step, 2*step),
+		median(middle-step, middle, middle+step),
+		median(last-2*step, last-step, last),
+	)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/orieldb/oriel/exec/hash"
 	"github.com/orieldb/oriel/internal/alloc"
 	"github.com/orieldb/oriel/internal/radix"
 	"github.com/orieldb/oriel/internal/simd"
@@ -14,17 +15,17 @@ import (
 	"github.com/orieldb/oriel/sql/vector"
 )
 
-// sequence is the numbers of some values in their order, and which differ from the one before.
-type sequence struct {
-	ids   []int32
-	fresh []bool
+// sortedValues is the numbers of some values in their order, and which differ from the one before.
+type sortedValues struct {
+	ids     []int32
+	differs []bool
 }
 
 // sortValues orders values that do not fit a word.
 //
 // Reading them in any order but their own misses the cache. So they are sorted as a table of two
 // words each. That settles intervals and most numerics; only strings that tie there are read again.
-func (j *job) sortValues(values texts, typ *types.Type, workers int) (sequence, error) {
+func (j *job) sortValues(values valueList, typ *types.Type, workers int) (sortedValues, error) {
 	switch {
 	case typ.Kind == vector.Interval:
 		return j.sortPairs(values.count, workers, nil, func(id int) (days, micros int64) {
@@ -42,7 +43,7 @@ func (j *job) sortValues(values texts, typ *types.Type, workers int) (sequence, 
 }
 
 // sortNumerics compares 128-bit coefficients at the largest scale, if all values have one.
-func (j *job) sortNumerics(values texts, workers int) (sequence, error) {
+func (j *job) sortNumerics(values valueList, workers int) (sortedValues, error) {
 	const widestScale = 38
 	scales := make([]int32, j.stripes(values.count))
 	err := j.forStripes(values.count, workers, func(stripe, lo, hi int) {
@@ -53,7 +54,7 @@ func (j *job) sortNumerics(values texts, workers int) (sequence, error) {
 		scales[stripe] = largest
 	})
 	if err != nil {
-		return sequence{}, err
+		return sortedValues{}, err
 	}
 	if scale := slices.Max(scales); scale <= widestScale {
 		var tooWide atomic.Bool
@@ -71,41 +72,43 @@ func (j *job) sortNumerics(values texts, workers int) (sequence, error) {
 			return sorted, err
 		}
 	}
-	return j.sortByKeys(values, func(dst, value []byte) []byte { return numeric.FromStored(value).AppendKey(dst) }, workers)
+	appendKey := func(dst, value []byte) []byte { return numeric.FromStored(value).AppendKey(dst) }
+	return j.sortByKeys(values, appendKey, workers)
 }
 
 // sortByKeys orders values as the bytes that appendKey makes of them.
-func (j *job) sortByKeys(values texts, appendKey func(dst, value []byte) []byte, workers int) (sequence, error) {
-	keys := make([]entries, j.stripes(values.count))
+func (j *job) sortByKeys(values valueList, appendKey func(dst, v []byte) []byte, workers int) (sortedValues, error) {
+	keys := make([]hash.List, j.stripes(values.count))
 	err := j.forStripes(values.count, workers, func(stripe, lo, hi int) {
-		var own entries
+		var own hash.List
 		for id := lo; id < hi; id++ {
-			key := alloc.Grow(own.data, 64)
+			key := alloc.Grow(own.Data, 64)
 			if value := values.at(id); value != nil {
 				key = appendKey(key, value)
 			}
-			own.end(key)
+			own.End(key)
 		}
 		keys[stripe] = own
 	})
 	if err != nil {
-		return sequence{}, err
+		return sortedValues{}, err
 	}
 	shift := bits.TrailingZeros(uint(j.chunkRows))
-	return j.sortStrings(texts{values.count, func(id int) []byte { return keys[id>>shift].at(id & (j.chunkRows - 1)) }}, workers)
+	keyOf := func(id int) []byte { return keys[id>>shift].At(id & (j.chunkRows - 1)) }
+	return j.sortStrings(valueList{values.count, keyOf}, workers)
 }
 
-func (j *job) sortStrings(s texts, workers int) (sequence, error) {
+func (j *job) sortStrings(s valueList, workers int) (sortedValues, error) {
 	sorters := make([]radix.Sorter, workers)
 	if s.count < j.bucketRows {
-		sorted := sequence{make([]int32, s.count), make([]bool, s.count)}
+		sorted := sortedValues{make([]int32, s.count), make([]bool, s.count)}
 		simd.Ramp(sorted.ids, 0, 1, 0, math.MaxInt32)
-		sorters[0].SortStrings(s.at, sorted.ids, sorted.fresh)
+		sorters[0].SortStrings(s.at, sorted.ids, sorted.differs)
 		return sorted, nil
 	}
 	shared, err := j.sharedLength(s, workers)
 	if err != nil {
-		return sequence{}, err
+		return sortedValues{}, err
 	}
 	tied := make([]bool, s.count+1)
 	sorted, err := j.sortPairs(s.count, workers, tied, func(id int) (int64, int64) {
@@ -114,7 +117,7 @@ func (j *job) sortStrings(s texts, workers int) (sequence, error) {
 		return radix.StringWord(text), radix.StringWord(text[min(radix.Stride, len(text)):])
 	})
 	if err != nil {
-		return sequence{}, err
+		return sortedValues{}, err
 	}
 	return sorted, j.forEach((s.count-1)/j.bucketRows+1, workers, func(worker, stripe int) error {
 		first, end := stripe*j.bucketRows, min((stripe+1)*j.bucketRows, s.count)
@@ -129,7 +132,7 @@ func (j *job) sortStrings(s texts, workers int) (sequence, error) {
 		for lo := first; lo < end; lo++ {
 			if !tied[lo] && tied[lo+1] {
 				hi := lo + 1 + slices.Index(tied[lo+1:], false)
-				sorters[worker].SortStrings(s.at, sorted.ids[lo:hi], sorted.fresh[lo:hi])
+				sorters[worker].SortStrings(s.at, sorted.ids[lo:hi], sorted.differs[lo:hi])
 			}
 		}
 		return nil
@@ -137,7 +140,7 @@ func (j *job) sortStrings(s texts, workers int) (sequence, error) {
 }
 
 // sharedLength returns the length of the prefix that all the strings have.
-func (j *job) sharedLength(s texts, workers int) (int, error) {
+func (j *job) sharedLength(s valueList, workers int) (int, error) {
 	prefixes := make([][]byte, j.stripes(s.count))
 	err := j.forStripes(s.count, workers, func(stripe, lo, hi int) {
 		var prefix []byte
@@ -155,12 +158,16 @@ func (j *job) sharedLength(s texts, workers int) (int, error) {
 
 // sortPairs orders count values by two words each. If those are the leading words of strings,
 // tied is not nil, and tied[i] is set where they do not tell whether string i equals the one before.
-func (j *job) sortPairs(count, workers int, tied []bool, pairOf func(id int) (first, second int64)) (sequence, error) {
-	t := &table{forms: slices.Repeat([]form{{kind: vector.Int}}, 3), rows: count, keys: []Key{{Column: 0}, {Column: 1}}}
-	t.chunks = make([]*chunk, j.stripes(count))
+func (j *job) sortPairs(count, workers int, tied []bool, pairOf func(id int) (int64, int64)) (sortedValues, error) {
+	// The table has the two words of each value, and its number.
+	t := &table{
+		encodings: slices.Repeat([]encoding{{kind: vector.Int}}, 3), keys: []Key{{Column: 0}, {Column: 1}},
+		chunks: make([]*chunk, j.stripes(count)), rows: count, bucketRows: j.bucketRows,
+	}
 	defer t.release()
 	err := j.forStripes(count, workers, func(stripe, lo, hi int) {
-		first, second, ids := wordBlocks.get(hi-lo), wordBlocks.get(hi-lo), wordBlocks.get(hi-lo)
+		first, second := wordBlocks.get(hi-lo), wordBlocks.get(hi-lo)
+		ids := wordBlocks.get(hi - lo)
 		for row := range ids {
 			first[row], second[row] = pairOf(lo + row)
 			ids[row] = int64(lo + row)
@@ -168,19 +175,20 @@ func (j *job) sortPairs(count, workers int, tied []bool, pairOf func(id int) (fi
 		t.chunks[stripe] = &chunk{columns: []column{{words: first}, {words: second}, {words: ids}}, rows: hi - lo}
 	})
 	if err != nil {
-		return sequence{}, err
+		return sortedValues{}, err
 	}
+	// With both words as the group, a bucket continues the one before only among equal pairs.
 	byWords := *j
 	byWords.groupKeys = len(t.keys)
 	buckets, err := byWords.distribute(t, bucket{pieces: t.pieces(), rows: t.rows, keys: t.keys}, workers)
 	if err != nil {
-		return sequence{}, err
+		return sortedValues{}, err
 	}
-	starts, loaders := bucketStarts(buckets), make([]*loader, workers)
+	loaders := make([]*loader, workers)
 	for i := range loaders {
-		loaders[i] = newLoader(len(t.forms), nil)
+		loaders[i] = newLoader(len(t.encodings), nil)
 	}
-	sorted := sequence{alloc.Make[int32](count), make([]bool, count)}
+	sorted := sortedValues{alloc.Make[int32](count), make([]bool, count)}
 	return sorted, j.forEach(len(buckets), workers, func(worker, n int) error {
 		columns := loaders[worker].load(t, buckets[n]).Columns
 		first, second := columns[0].Ints, columns[1].Ints
@@ -189,8 +197,9 @@ func (j *job) sortPairs(count, workers int, tied []bool, pairOf func(id int) (fi
 			if row > 0 {
 				same = first[row] == first[row-1] && second[row] == second[row-1]
 			}
-			at := starts[n] + row
-			if sorted.ids[at], sorted.fresh[at] = int32(id), !same; tied != nil {
+			at := buckets[n].start + row
+			sorted.ids[at], sorted.differs[at] = int32(id), !same
+			if tied != nil {
 				tied[at] = same && radix.HasMore(second[row])
 			}
 		}

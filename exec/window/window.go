@@ -89,9 +89,16 @@ func (o *operator) compile() (err error) {
 
 func (o *operator) sortSpec() order.Spec {
 	spec := order.Spec{Columns: o.types, Keys: o.keys, GroupKeys: len(o.node.Partition)}
-	if o.top != nil && !o.node.Top.LooksBeyond {
-		call := o.node.Top.Call
-		spec.Best = order.Best{Rows: int(max(o.top.K, 1)), Keys: call.OrderKeys, Distinct: call.Function.Window == function.DenseRank}
+	if o.top == nil || o.node.Top.LooksBeyond {
+		return spec
+	}
+	call := o.node.Top.Call
+	spec.Top = order.TopK{K: int(max(o.top.K, 1)), Keys: call.OrderKeys}
+	switch {
+	case call.Function.Window == function.DenseRank:
+		spec.Top.Ties = order.CountTiesOnce
+	case call.Function.Window == function.RowNumber && len(o.node.Calls) == 1 && call.OrderKeys == len(o.node.Order):
+		spec.Top.Ties = order.DropTies
 	}
 	return spec
 }

@@ -57,6 +57,22 @@ func (b *Budget) Reserve(n int) error {
 		WithHint("Raise --memory-limit, or run fewer queries at once.")
 }
 
+// ordinaryBytes is the size up to which a buffer is not worth a look at the budget, which all workers share.
+const ordinaryBytes = 16 << 20
+
+// Afford fails with 53200 if a buffer of n bytes, which lives too briefly to be reserved, is large
+// and would not fit.
+func (b *Budget) Afford(n int) error {
+	if n <= ordinaryBytes || int64(n) <= b.Available() {
+		return nil
+	}
+	err := b.Reserve(n)
+	if err == nil {
+		b.Release(n)
+	}
+	return err
+}
+
 // Release gives back n bytes. Giving back more than is held gives back what is held, so an
 // operator that cleans up after its statement was closed does no harm.
 func (b *Budget) Release(n int) {

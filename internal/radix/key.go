@@ -8,7 +8,6 @@ package radix
 
 import (
 	"cmp"
-	"math"
 	"math/bits"
 	"unsafe"
 
@@ -180,17 +179,4 @@ func (r Range) Bits() int {
 		return r.valueBits() + 1
 	}
 	return r.valueBits()
-}
-
-// Contains reports whether the rows of other are all within r.
-func (r Range) Contains(other Range) bool { return r.Union(other) == r }
-
-// Widened returns a range with room on both sides for as much again as r spans.
-func (r Range) Widened() Range {
-	if r.hasValues {
-		room := uint64(r.high - r.low)
-		r.low -= int64(min(room, uint64(r.low)^1<<63))
-		r.high += int64(min(room, uint64(math.MaxInt64-r.high)))
-	}
-	return r
 }

@@ -22,8 +22,22 @@ type Sorter struct {
 	ties     *Sorter
 }
 
+// fewRows is the size up to which rows are compared one with another.
+const fewRows = 8
+
+// inner returns a sorter for a part of the rows, whose use leaves the result of Sort intact.
+func (s *Sorter) inner() *Sorter {
+	if s.ties == nil {
+		s.ties = new(Sorter)
+	}
+	return s.ties
+}
+
 // Sort returns the numbers of n rows in the order of the keys, equal rows in their own order.
 // The result is valid until the next call.
+//
+// Each row becomes one word: as much of its keys as fits, above the row's own number. Sorting the
+// words is then stable, and moves nothing else. Only rows whose keys were cut short can need more.
 func (s *Sorter) Sort(keys []Key, n int) []int32 {
 	s.order = alloc.Resize(s.order, n)
 	s.ranges = s.ranges[:0]
@@ -49,23 +63,21 @@ func (s *Sorter) Sort(keys []Key, n int) []int32 {
 			for i < len(words) && words[lo]^words[i] <= rowMask {
 				i++
 			}
-			s.breakTies(rest, order[lo:i])
+			s.SortSome(rest, order[lo:i])
 		}
 	}
 	return order
 }
 
-func (s *Sorter) breakTies(keys []Key, rows []int32) {
-	if len(rows) <= 8 {
+// SortSome puts some rows in the order of the keys, equal ones in the order that they have.
+func (s *Sorter) SortSome(keys []Key, rows []int32) {
+	if len(rows) <= fewRows {
 		for i := 1; i < len(rows); i++ {
 			for j := i; j > 0 && Compare(keys, int(rows[j-1]), keys, int(rows[j])) > 0; j-- {
 				rows[j-1], rows[j] = rows[j], rows[j-1]
 			}
 		}
 		return
-	}
-	if s.ties == nil {
-		s.ties = new(Sorter)
 	}
 	for len(s.tiedKeys) < len(keys) {
 		s.tiedKeys = append(s.tiedKeys, Key{})
@@ -78,7 +90,7 @@ func (s *Sorter) breakTies(keys []Key, rows []int32) {
 			tied.Nulls = Gather(tied.Nulls, key.Nulls, rows)
 		}
 	}
-	s.tiedRows = Gather(s.tiedRows, rows, s.ties.Sort(s.tiedKeys[:len(keys)], len(rows)))
+	s.tiedRows = Gather(s.tiedRows, rows, s.inner().Sort(s.tiedKeys[:len(keys)], len(rows)))
 	copy(rows, s.tiedRows)
 }
 

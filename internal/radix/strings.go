@@ -3,7 +3,6 @@ package radix
 import (
 	"bytes"
 	"encoding/binary"
-	"slices"
 
 	"github.com/orieldb/oriel/internal/alloc"
 )
@@ -11,25 +10,25 @@ import (
 // Stride is how many bytes of a string one round sorts on. The word's last byte is the length.
 const Stride = 7
 
-// SortStrings orders ids by the strings that they name, and sets fresh[i] if the string at i
+// SortStrings orders ids by the strings that they name, stably, and sets differs[i] if the string at i
 // differs from the one before it. Each round skips the prefix that a group of strings shares
 // and sorts on the next bytes, so long keys are read about once.
-func (s *Sorter) SortStrings(text func(id int) []byte, ids []int32, fresh []bool) {
+func (s *Sorter) SortStrings(text func(id int) []byte, ids []int32, differs []bool) {
+	if len(ids) <= fewRows {
+		sortFewStrings(text, ids, differs, 0)
+		return
+	}
+	// The strings of a group, ids[lo:hi], agree in their first depth bytes.
 	type group struct{ lo, hi, depth int }
 	var words []int64
 	var moved []int32
-	clear(fresh)
-	for pending := []group{{0, len(ids), 0}}; len(pending) > 0 && len(ids) > 0; {
+	clear(differs)
+	for pending := []group{{0, len(ids), 0}}; len(pending) > 0; {
 		g := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
 		part := ids[g.lo:g.hi]
-		fresh[g.lo] = true
-		if len(part) <= 8 {
-			compare := func(a, b int32) int { return bytes.Compare(text(int(a))[g.depth:], text(int(b))[g.depth:]) }
-			slices.SortFunc(part, compare)
-			for i := 1; i < len(part); i++ {
-				fresh[g.lo+i] = compare(part[i-1], part[i]) != 0
-			}
+		if len(part) <= fewRows {
+			sortFewStrings(text, part, differs[g.lo:g.hi], g.depth)
 			continue
 		}
 		depth := g.depth + sharedLength(text, part, g.depth)
@@ -37,7 +36,7 @@ func (s *Sorter) SortStrings(text func(id int) []byte, ids []int32, fresh []bool
 		for i, id := range part {
 			words[i] = StringWord(text(int(id))[depth:])
 		}
-		order := s.Sort([]Key{{Words: words}}, len(part))
+		order := s.inner().Sort([]Key{{Words: words}}, len(part))
 		moved = Gather(moved, part, order)
 		copy(part, moved)
 		for hi := 0; hi < len(part); {
@@ -45,11 +44,30 @@ func (s *Sorter) SortStrings(text func(id int) []byte, ids []int32, fresh []bool
 			for hi++; hi < len(part) && words[order[hi]] == word; {
 				hi++
 			}
-			fresh[g.lo+lo] = true
+			differs[g.lo+lo] = true
 			if hi-lo > 1 && HasMore(word) {
 				pending = append(pending, group{g.lo + lo, g.lo + hi, depth + Stride})
 			}
 		}
+	}
+}
+
+// sortFewStrings is SortStrings as an insertion sort, for strings that agree before depth.
+func sortFewStrings(text func(id int) []byte, ids []int32, differs []bool, depth int) {
+	var rests [fewRows][]byte
+	for i, id := range ids {
+		rest, at := text(int(id))[depth:], i
+		order := -1
+		for ; at > 0; at-- {
+			order = bytes.Compare(rests[at-1], rest)
+			if order <= 0 {
+				break
+			}
+			rests[at], ids[at] = rests[at-1], ids[at-1]
+			differs[at] = differs[at-1]
+		}
+		rests[at], ids[at] = rest, id
+		differs[at] = order != 0
 	}
 }
 
@@ -96,14 +114,14 @@ func StringWord(text []byte) int64 {
 
 // rank returns the dense rank of each of n strings.
 func (s *Sorter) rank(text func(id int) []byte, n int) []int64 {
-	ids, fresh, ranks := make([]int32, n), make([]bool, n), make([]int64, n)
+	ids, differs, ranks := make([]int32, n), make([]bool, n), make([]int64, n)
 	for i := range ids {
 		ids[i] = int32(i)
 	}
-	s.SortStrings(text, ids, fresh)
+	s.SortStrings(text, ids, differs)
 	rank := int64(-1)
 	for i, id := range ids {
-		rank -= mask(fresh[i])
+		rank -= mask(differs[i])
 		ranks[id] = rank
 	}
 	return ranks

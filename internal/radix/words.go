@@ -20,7 +20,7 @@ const (
 
 type histogram [1 << passBits]uint32
 
-// wordSorter sorts distinct words that are already in order of their low bits.
+// wordSorter sorts words that are already in order of their low bits.
 type wordSorter struct{ counts *[3]histogram }
 
 // sort orders words, which differ only below bit high and are in order below bit low.
@@ -149,4 +149,10 @@ func insertionSort(words []uint64) {
 		}
 		words[j] = word
 	}
+}
+
+// SortWords orders words of the given width.
+func SortWords(words []uint64, width int) {
+	var s wordSorter
+	copy(words, s.sort(words, make([]uint64, len(words)), 0, width))
 }

@@ -13,9 +13,11 @@ func TestSorts(t *testing.T) { compare(t, func(d dice) generator { return &sorts
 type sorts struct{ windows }
 
 // variedKeys seldom repeat. Some share long prefixes, and one changes its scale from row to row.
-var variedKeys = list("md5(id::text)|md5(reach::text)::uuid|'a long shared prefix ' || id % 50|" +
-	"txt || repeat('x', id % 12) || reach|nullif(reach, 1)::text|id / 7.0|round(reach / 3.0, id % 3)|" +
-	"id * interval '5 hours'|reach|-id::float8")
+var variedKeys = []string{
+	"md5(id::text)", "md5(reach::text)::uuid", "'a long shared prefix ' || id % 50", "txt || repeat('x', id % 12) || reach",
+	"nullif(reach, 1)::text", "left(md5((id / 3)::text), 9) || id % 2", "nullif(md5((id % 97)::text), md5('1'))",
+	"id / 7.0", "round(reach / 3.0, id % 3)", "id * interval '5 hours'", "reach", "-id::float8",
+}
 
 func (g *sorts) key() string {
 	return pick(g.dice, pick(g.dice, columns...).name, pick(g.dice, variedKeys...))

@@ -39,20 +39,13 @@ func (c *Call) EndValue(extended []byte) error {
 // Afford refuses a value of the given size if it is too large for its type, or would take the
 // batch past the memory that is free. A kernel that can multiply its input asks before it allocates.
 func (c *Call) Afford(size int) error {
-	// An ordinary batch is not worth a look at the budget, which all workers share.
-	const ordinaryBatch = 16 << 20
-	total := len(c.Out.Data) + size
 	switch {
 	case size > types.MaxValueBytes:
 		return ErrTooLarge
-	case total <= ordinaryBatch || c.Memory == nil || int64(total) <= c.Memory.Available():
+	case c.Memory == nil:
 		return nil
 	}
-	err := c.Memory.Reserve(total)
-	if err == nil {
-		c.Memory.Release(total)
-	}
-	return err
+	return c.Memory.Afford(len(c.Out.Data) + size)
 }
 
 // NullIfAnyNull appends a NULL to c.Out, and says so, if one of the given arguments is NULL.

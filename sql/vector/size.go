@@ -24,8 +24,8 @@ func (v *Vector) VariableBytes(lo, hi int) int {
 	return total
 }
 
-// variableBytesAtMost bounds VariableBytes, in less time if the dictionary is small.
-func (v *Vector) variableBytesAtMost(lo, hi int) int {
+// VariableBytesAtMost bounds VariableBytes, in less time if the dictionary is small.
+func (v *Vector) VariableBytesAtMost(lo, hi int) int {
 	if v == nil || len(v.Codes) == 0 || len(v.Offsets) > hi-lo {
 		return v.VariableBytes(lo, hi)
 	}
@@ -53,7 +53,7 @@ func (b *Batch) Fit(lo, hi, limit int) int {
 	}
 	bound := 0
 	for _, v := range b.Columns {
-		bound += v.variableBytesAtMost(lo, hi)
+		bound += v.VariableBytesAtMost(lo, hi)
 	}
 	if bound <= limit {
 		return hi
