@@ -108,6 +108,12 @@ func (c caller) Signal(id uint32, terminate bool) bool {
 	return true
 }
 
+func (c caller) Warn(warning *pgerr.Error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.session.notify(warning, Warning)
+}
+
 func (c caller) Server() pgcatalog.Server {
 	return pgcatalog.Server{Version: Version(), Started: c.session.engine.started}
 }

@@ -108,6 +108,9 @@ func (r *run) exhaust(executor *exec.Executor, emit flow.Emit) (count int64, err
 	if err := r.refuseWrites(); err != nil {
 		return 0, err
 	}
+	if err := r.data.LockTables(executor.Context(), r.plan.Root); err != nil {
+		return 0, err
+	}
 	rows, err := executor.Open(r.plan.Root)
 	if err != nil {
 		return 0, err
@@ -137,7 +140,7 @@ func (r *run) refuseWrites() (err error) {
 			if modify, ok := node.(*plan.Modify); ok && !modify.Table.Temporary {
 				err = errReadOnly(r.plan.Command)
 			} else if lock, ok := node.(*plan.Lock); ok && !lock.Table.Temporary {
-				err = errReadOnly("SELECT FOR UPDATE")
+				err = errReadOnly("SELECT " + lock.Strength.String())
 			}
 		})
 	}
@@ -154,6 +157,7 @@ func (r *run) discard(mode pg.DiscardMode) (string, error) {
 		_, _ = r.closeCursor("")
 		_, _ = s.deallocate("")
 		s.settings.ResetAll()
+		s.locks.UnholdAll()
 		s.txn.commitsAtOnce = true
 	}
 	if all || mode == pg.DiscardMode_DISCARD_SEQUENCES {

@@ -9,6 +9,7 @@ import (
 	"github.com/orieldb/oriel/engine/catalog"
 	"github.com/orieldb/oriel/engine/pgcatalog"
 	"github.com/orieldb/oriel/engine/settings"
+	"github.com/orieldb/oriel/kv/lock"
 	"github.com/orieldb/oriel/sql/charset"
 	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/pgerr"
@@ -22,6 +23,7 @@ type Session struct {
 	id       uint32
 	login    Login
 	database *catalog.Session
+	locks    *lock.Session
 
 	settings settings.State
 	// reported holds the settings as the client last heard of them, or is nil.
@@ -60,6 +62,7 @@ func (e *Engine) Connect(login Login, client Client) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.locks = e.store.Locks().NewSession(s.id)
 	if s.database, err = e.cluster.Connect(context.Background(), login.Database, func() { s.Terminate(errTerminated) }); err != nil {
 		e.withdraw(s)
 		return nil, err
@@ -73,6 +76,7 @@ func (s *Session) Close() {
 	defer s.engine.withdraw(s)
 	stopTimer(&s.idleTimer)
 	s.rollback()
+	s.locks.UnholdAll()
 	s.closePortals(func(*portal) bool { return true })
 	if err := s.database.Close(); err != nil {
 		s.log().Error("cannot drop the session's temporary tables", "error", err)

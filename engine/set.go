@@ -45,6 +45,8 @@ func (s *Session) set(stmt *pg.VariableSetStmt) (string, error) {
 			s.notify(errOutsideBlock("SET TRANSACTION"), Warning)
 		}
 		return "SET", s.setModes("", stmt.Args)
+	case "TRANSACTION SNAPSHOT":
+		return "SET", s.importSnapshot(parser.ValueText(stmt.Args[0]))
 	case "SESSION CHARACTERISTICS":
 		return "SET", s.setModes("default_", stmt.Args)
 	}

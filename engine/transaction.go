@@ -2,6 +2,7 @@ package engine
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -48,7 +49,7 @@ type savepoint struct {
 
 func (s *Session) ensureTransaction() *transaction {
 	if s.txn == nil {
-		s.txn = &transaction{store: s.engine.store.Begin(), start: s.received, before: s.settings}
+		s.txn = &transaction{store: s.engine.store.BeginIn(s.locks), start: s.received, before: s.settings}
 		s.restartTransactionTimer()
 		s.monitor.update(func(a *pgcatalog.Activity) { a.TransactionStart = s.txn.start })
 	}
@@ -106,6 +107,7 @@ func (s *Session) commit() error {
 func (s *Session) rollback() {
 	if s.txn != nil {
 		s.undoAll()
+		s.settings.Commit() // A chained transaction began with characteristics that must end now.
 		s.engine.counters.rollbacks.Add(1)
 		s.endTransaction()
 	}
@@ -168,6 +170,7 @@ func (s *Session) controlTransaction(stmt *pg.TransactionStmt) (string, error) {
 	case pg.TransactionStmtKind_TRANS_STMT_RELEASE:
 		i, err := s.txn.findSavepoint("RELEASE SAVEPOINT", stmt.SavepointName)
 		if err == nil {
+			s.settings.KeepCharacteristics(s.txn.savepoints[i].settings.Current)
 			s.txn.savepoints = s.txn.savepoints[:i]
 		}
 		return "RELEASE", err
@@ -209,6 +212,7 @@ func (s *Session) finish(command string, chain bool) (tag string, err error) {
 	if chain {
 		s.ensureTransaction().explicit = true
 		s.settings.KeepCharacteristics(ended)
+		s.txn.before = s.settings // So they outlast a failure, and reach the next in the chain.
 	}
 	return command, nil
 }
@@ -223,4 +227,27 @@ func (t *transaction) findSavepoint(command, name string) (int, error) {
 		}
 	}
 	return 0, pgerr.New(pgerr.InvalidSavepointSpecification, `savepoint "%s" does not exist`, name)
+}
+
+// importSnapshot runs SET TRANSACTION SNAPSHOT.
+func (s *Session) importSnapshot(id string) error {
+	t := s.txn
+	if !t.inBlock() {
+		s.notify(errOutsideBlock("SET TRANSACTION"), Warning)
+	}
+	if t.hasRead || len(t.savepoints) > 0 {
+		return pgerr.New(pgerr.ActiveSQLTransaction, "SET TRANSACTION SNAPSHOT must be called before any query")
+	}
+	if s.settings.Current.Isolation() != settings.RepeatableRead {
+		return pgerr.New(pgerr.FeatureNotSupported,
+			"a snapshot-importing transaction must have isolation level SERIALIZABLE or REPEATABLE READ")
+	}
+	if strings.Trim(id, "0123456789ABCDEF-") != "" {
+		return pgerr.New(pgerr.InvalidParameterValue, `invalid snapshot identifier: "%s"`, id)
+	}
+	if !t.store.Import(id, uint64(s.database.DatabaseOID())) {
+		return pgerr.New(pgerr.UndefinedObject, `snapshot "%s" does not exist`, id)
+	}
+	t.hasRead = true
+	return nil
 }

@@ -24,11 +24,11 @@ func (t *Txn) ResetTable(wait lock.Wait, id TableID, schema Schema) error {
 	if err != nil {
 		return err
 	}
-	share := new(sharedTable)
+	shared := new(sharedTable)
 	if old != nil {
-		share = old.shared
+		shared = old.shared
 	}
-	t.setChange(id, tableChange{&table{schema: &schema, shared: share}, true})
+	t.setChange(id, tableChange{table: &table{schema: &schema, shared: shared}, whole: true})
 	return nil
 }
 
@@ -51,6 +51,14 @@ func (t *Txn) AlterTable(wait lock.Wait, id TableID, schema Schema) error {
 	if old == nil {
 		return pgerr.Internal("table %d has no storage", id)
 	}
+	change := t.changes.tables.Get(id)
+	if !change.whole {
+		change.whole = true
+		change.drift, err = t.driftOf(id)
+		if err != nil {
+			return err
+		}
+	}
 	altered := &table{schema: &schema, shared: old.shared, segments: old.segments, deleted: old.deleted}
 	for i, index := range schema.Indexes {
 		if slices.ContainsFunc(old.schema.Indexes, func(known Index) bool { return known.ID == index.ID }) {
@@ -60,11 +68,18 @@ func (t *Txn) AlterTable(wait lock.Wait, id TableID, schema Schema) error {
 		}
 	}
 	if len(schema.Order) > 0 && !slices.Equal(schema.Order, old.schema.Order) {
-		if altered, err = t.builder.sortTable(wait.Context, altered); err != nil {
+		dead := altered.deleted
+		if change.drift != nil {
+			// Its rows stay even if they are deleted, so that it goes on describing the table.
+			dead = dead.Without(change.drift.deleted).Without(change.drift.inserted)
+		}
+		altered, err = t.builder.sortTable(wait.Context, altered, dead)
+		if err != nil {
 			return err
 		}
 	}
-	t.setChange(id, tableChange{altered, true})
+	change.table = altered
+	t.setChange(id, change)
 	return nil
 }
 
@@ -80,10 +95,11 @@ func (b *builder) buildIndex(ctx context.Context, t *table, index *Index) (*tabl
 		rows := r.read(0, seg.rows)
 		values, ids := rows.Columns[:len(index.Columns)], rows.Columns[len(index.Columns)].Ints
 		keys := t.schema.keySet(index, values)
-		keys.drop(func(row int32) bool { return t.deleted.Has(ids[row]) })
+		// Deleted rows get entries too, as the transaction's snapshot may still see them.
+		live := keys.without(func(row int32) bool { return t.deleted.Has(ids[row]) })
 		duplicate := seg.rows
-		keys.eachRepeat(func(row int32) { duplicate = min(duplicate, int(row)) })
-		err := b.store.probe(&built, keys, func(_ int32, id int64) bool { return t.deleted.Has(id) },
+		live.eachRepeat(func(row int32) { duplicate = min(duplicate, int(row)) })
+		err := b.store.probe(&built, live, func(_ int32, id int64) bool { return t.deleted.Has(id) },
 			func(row int32, _ int64, _ span) { duplicate = min(duplicate, int(row)) })
 		if err != nil {
 			return nil, err
@@ -108,22 +124,24 @@ func (b *builder) buildIndex(ctx context.Context, t *table, index *Index) (*tabl
 	return &built, nil
 }
 
-func (k *keySet) drop(unwanted func(row int32) bool) {
-	kept := 0
+func (k *keySet) without(unwanted func(row int32) bool) *keySet {
+	kept := *k
+	kept.rows, kept.hashes = nil, nil
 	for i, row := range k.rows {
 		if !unwanted(row) {
-			k.rows[kept], k.hashes[kept] = row, k.hashes[i]
-			kept++
+			kept.rows = append(kept.rows, row)
+			kept.hashes = append(kept.hashes, k.hashes[i])
 		}
 	}
-	k.rows, k.hashes = k.rows[:kept], k.hashes[:kept]
+	return &kept
 }
 
 // sortTable is an external merge sort: each segment is sorted, and then the runs are merged.
 // Only the last merge writes index entries.
-func (b *builder) sortTable(ctx context.Context, t *table) (*table, error) {
+func (b *builder) sortTable(ctx context.Context, t *table, dead idset.Set) (*table, error) {
 	bare := &Schema{Columns: t.schema.Columns, Order: t.schema.Order}
-	sorted, r := &table{schema: bare}, b.store.newReader(bare, bare.stored(), t.deleted)
+	sorted := &table{schema: bare}
+	r := b.store.newReader(bare, bare.stored(), dead)
 	for _, seg := range t.segments {
 		if err := r.open(seg); err != nil {
 			return nil, err
@@ -149,5 +167,6 @@ func (b *builder) sortTable(ctx context.Context, t *table) (*table, error) {
 		return nil, err
 	}
 	result.shared = t.shared
+	result.deleted = t.deleted.Without(dead)
 	return result, nil
 }

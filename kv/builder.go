@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/orieldb/oriel/internal/flow"
+	"github.com/orieldb/oriel/internal/memory"
 	"github.com/orieldb/oriel/kv/chunk"
 	"github.com/orieldb/oriel/kv/idset"
 	"github.com/orieldb/oriel/sql/vector"
@@ -16,6 +17,8 @@ type builder struct {
 	store   *Store
 	encoder chunk.Encoder
 	written []*segment
+	// reclaims lets it write on a nearly full disk, as what it writes replaces something larger.
+	reclaims bool
 }
 
 // build makes a segment of whole rows, which are in the schema's order if it has one.
@@ -34,7 +37,17 @@ func (b *builder) build(schema *Schema, rows *vector.Batch, resident bool) (*seg
 		return seg, nil
 	}
 	b.written = append(b.written, seg)
+	if err := b.checkSpace(seg); err != nil {
+		return nil, err
+	}
 	return seg, b.store.write(seg)
+}
+
+func (b *builder) checkSpace(seg *segment) error {
+	if b.reclaims {
+		return b.store.disk.checkSpaceToReclaim(uint64(seg.bytes))
+	}
+	return b.store.disk.checkSpace(diskReserve)
 }
 
 // write moves a segment's chunks from memory to the disk.
@@ -96,8 +109,12 @@ func (s *Schema) inOrder(rows *vector.Batch) *vector.Batch {
 // rewrite returns a table of the rows of some segments that are not skipped, in full segments and,
 // if the schema has an order, in one run.
 func (b *builder) rewrite(ctx context.Context, schema *Schema, segments []*segment, skip rowFilter) (*table, error) {
-	limits, out := b.store.options, &table{schema: schema}
-	resident := schema != entrySchema && !sizeOf(segments).reaches(limits.tail)
+	limit := b.store.options.segment
+	out := &table{schema: schema}
+	resident := schema != entrySchema && !sizeOf(segments).reaches(b.store.options.tail)
+	if !resident {
+		defer b.store.reserveForMerge(segments).Close()
+	}
 	var buffer vector.Batch
 	var held size
 	flush := func() error {
@@ -107,10 +124,11 @@ func (b *builder) rewrite(ctx context.Context, schema *Schema, segments []*segme
 	}
 	err := b.store.readAll(schema, segments, skip, func(rows *vector.Batch) error {
 		for lo := 0; lo < rows.Rows; {
-			hi := min(rows.Rows, lo+limits.segment.rows-buffer.Rows)
+			hi := lo + size{limit.rows - held.rows, limit.weight - held.weight}.fit(rows, lo)
 			buffer.Append(rows, lo, hi)
-			held, lo = size{buffer.Rows, held.weight + DecodedSize(rows, lo, hi)}, hi
-			if held.reaches(limits.segment) {
+			held = size{buffer.Rows, held.weight + DecodedSize(rows, lo, hi)}
+			lo = hi
+			if held.reaches(limit) {
 				if err := flush(); err != nil {
 					return err
 				}
@@ -122,6 +140,22 @@ func (b *builder) rewrite(ctx context.Context, schema *Schema, segments []*segme
 		err = flush()
 	}
 	return out, err
+}
+
+// WriteCopies is how many times its decoded size a segment takes while it is being written: as rows,
+// as chunks, and in the file's buffers.
+const WriteCopies = 3
+
+// reserveForMerge counts a merge's buffers in the budget, so that statements spill sooner. A merge
+// cannot do with less, so it takes what there is, and goes ahead.
+func (s *Store) reserveForMerge(segments []*segment) *memory.Budget {
+	need := WriteCopies * min(sizeOf(segments).weight, s.options.segment.weight)
+	for _, run := range runsOf(segments) {
+		need += slices.MaxFunc(run, func(a, b *segment) int { return a.bytes - b.bytes }).bytes
+	}
+	held := s.options.Memory.Child()
+	held.TryReserve(min(need, int(held.Available()/2)))
+	return held
 }
 
 // readAll emits whole rows, in the schema's order if it has one.

@@ -9,14 +9,28 @@ import (
 	"github.com/cockroachdb/pebble/v2"
 )
 
+// A commit goes through three stages, and only the first excludes other commits:
+//
+//  1. Order, under commitMu. The change is applied to head, the newest state, which may not be durable
+//     yet, and its batch is handed to Pebble's log without waiting. So the order of the states is that
+//     of the log, and a state is durable once its own batch, or else the state before it, is.
+//  2. Sync. Commits that wait at the same time share one sync of the log.
+//  3. Publish. The state becomes visible, unless a later one, which includes it, already is.
+//
+// commitMu comes before the mutexes of the versions and the cache. No table's mutex is held with it.
+
 // edit is a commit in the making.
 type edit struct {
 	next  *state
 	batch *pebble.Batch
 	// added and removed are the segments that enter and leave tables.
 	added, removed []*segment
-	mustSync       bool
-	err            error
+	// mustSync asks for a sync even if the batch is empty.
+	mustSync bool
+	// reclaims says that the added segments replace larger ones.
+	reclaims bool
+	// err is the first failure to add to the batch.
+	err error
 }
 
 // commit applies change to the newest state, and returns once the result is durable and visible.
@@ -30,6 +44,7 @@ func (s *Store) commit(change func(e *edit) error) (added []*segment, err error)
 		return nil, err
 	}
 	if e.next.stored != e.next.commit {
+		// Nothing was logged, as for a temporary table. But the state includes the commits before it.
 		<-previous.synced
 	} else if err := e.batch.SyncWait(); err != nil {
 		s.options.halt(err)
@@ -55,16 +70,12 @@ func (s *Store) order(e *edit, change func(e *edit) error) (previous *state, err
 		return nil, e.err
 	}
 	if !e.batch.Empty() || e.mustSync {
-		// What only deletes may dig into the reserve: it is the way out of a full disk.
-		reserve := uint64(diskReserve)
-		if len(e.added) == 0 {
-			reserve /= 8
-		}
-		if err := s.disk.checkSpace(reserve + 2*uint64(e.batch.Len())); err != nil {
+		if err := s.checkSpaceFor(e); err != nil {
 			return nil, err
 		}
 		next.stored = next.commit
-		e.set(clockKey, binary.AppendUvarint(binary.AppendUvarint(nil, next.commit), s.versions.lastSegmentID()))
+		clock := binary.AppendUvarint(nil, next.commit)
+		e.set(clockKey, binary.AppendUvarint(clock, s.versions.lastSegmentID()))
 		if err := s.disk.ApplyNoSyncWait(e.batch, pebble.Sync); err != nil {
 			s.options.halt(err)
 		}
@@ -72,15 +83,33 @@ func (s *Store) order(e *edit, change func(e *edit) error) (previous *state, err
 	if next.updates != previous.updates {
 		previous.updates.next.Store(next.updates)
 	}
+	for _, seg := range e.added {
+		seg.addedBy = next.commit
+	}
+	for _, seg := range e.removed {
+		seg.removedBy = next.commit
+	}
 	s.head = &next
 	return previous, nil
 }
 
+// checkSpaceFor lets a commit that adds no rows dig into the reserve: it is the way out of a full disk.
+func (s *Store) checkSpaceFor(e *edit) error {
+	// The batch is written twice: to the log, and later to a file.
+	size := 2 * uint64(e.batch.Len())
+	if len(e.added) == 0 || e.reclaims {
+		return s.disk.checkSpaceToReclaim(size)
+	}
+	return s.disk.checkSpace(diskReserve + size)
+}
+
 // set writes a key, or deletes it if value is nil.
 func (e *edit) set(key, value []byte) {
-	if e.err == nil && value == nil {
+	switch {
+	case e.err != nil:
+	case value == nil:
 		e.err = e.batch.Delete(key, nil)
-	} else if e.err == nil {
+	default:
 		e.err = e.batch.Set(key, value, nil)
 	}
 }
@@ -100,7 +129,8 @@ func (e *edit) setMeta(changes entries) {
 func (e *edit) setTable(id TableID, t *table) {
 	old := e.next.tables.Get(id)
 	added, removed := t.notIn(old), old.notIn(t)
-	e.added, e.removed = append(e.added, added...), append(e.removed, removed...)
+	e.added = append(e.added, added...)
+	e.removed = append(e.removed, removed...)
 	if t == nil {
 		e.next.tables = e.next.tables.Without(id)
 		if old != nil && !old.schema.Temporary && e.err == nil {
@@ -153,7 +183,8 @@ func appendSegmentList(dst []byte, segments []*segment) []byte {
 	dst = binary.AppendUvarint(dst, uint64(len(segments)))
 	var previous uint64
 	for _, seg := range segments {
-		dst, previous = binary.AppendVarint(dst, int64(seg.id-previous)), seg.id
+		dst = binary.AppendVarint(dst, int64(seg.id-previous))
+		previous = seg.id
 	}
 	return dst
 }

@@ -3,27 +3,12 @@ package kv
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
-	"time"
 
 	"github.com/orieldb/oriel/kv/idset"
 	"github.com/orieldb/oriel/kv/lock"
-	"github.com/orieldb/oriel/sql/pgerr"
 )
-
-const (
-	// maintenancePeriod is also how soon the cache gives way to a statement that has stopped reading.
-	maintenancePeriod = 100 * time.Millisecond
-	watermarkPeriod   = time.Second
-	retryPeriod       = 10 * time.Second
-)
-
-type background struct {
-	stop       context.CancelFunc
-	running    sync.WaitGroup
-	collecting sync.Mutex
-	watermark  uint64
-}
 
 // compactionState is what compaction remembers of a table. Its mutex admits one merge at a time.
 type compactionState struct {
@@ -37,47 +22,6 @@ type compactionState struct {
 
 var errTableChanged = errors.New("the table changed during the merge")
 
-// runBackground does the background work until ctx ends. Merges can be long, so they have their own goroutine.
-func (s *Store) runBackground(ctx context.Context) {
-	s.background.running.Go(func() { s.repeat(ctx, watermarkPeriod, s.raiseWatermark) })
-	s.background.running.Go(func() { s.repeat(ctx, maintenancePeriod, func() error { return s.compactAll(ctx) }) })
-	s.repeat(ctx, maintenancePeriod, func() error {
-		s.cache.trim()
-		return s.collectGarbage()
-	})
-}
-
-func (s *Store) repeat(ctx context.Context, period time.Duration, work func() error) {
-	attempt := func() (err error) {
-		defer pgerr.Recover(&err)
-		return work()
-	}
-	for pause := period; ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(pause):
-		}
-		pause = period
-		if err := attempt(); err != nil && ctx.Err() == nil {
-			s.options.Log.Warn("storage maintenance failed, and will be tried again", "error", err)
-			pause = retryPeriod
-		}
-	}
-}
-
-func (s *Store) raiseWatermark() error {
-	stored := s.visible.Load().stored
-	if stored == s.background.watermark {
-		return nil
-	}
-	err := s.directory.setWatermark(stored)
-	if err == nil {
-		s.background.watermark = stored
-	}
-	return err
-}
-
 // compactAll gives each table a merge in turn, until none needs one.
 func (s *Store) compactAll(ctx context.Context) (failures error) {
 	for busy := true; busy && failures == nil; {
@@ -85,22 +29,36 @@ func (s *Store) compactAll(ctx context.Context) (failures error) {
 		for id := range s.visible.Load().tables.All() {
 			merged, err := s.compactOnce(ctx, id, false)
 			if !errors.Is(err, errTableChanged) {
-				busy, failures = busy || merged, errors.Join(failures, err)
+				busy = busy || merged
+				failures = errors.Join(failures, err)
 			}
 		}
+		// On a nearly full disk, the next merge needs the space that the last has freed.
+		failures = errors.Join(failures, s.collectGarbage())
 	}
 	return failures
+}
+
+// Vacuum is Store.Vacuum for a transaction that will read no more rows. It releases its views, which
+// would keep the old segments on the disk.
+func (t *Txn) Vacuum(ctx context.Context, id TableID) error {
+	t.store.versions.unpinViews(t)
+	return t.store.Vacuum(ctx, id)
 }
 
 // Vacuum merges a table into full segments and one run, without the deleted rows that no snapshot
 // sees, and frees their space. It waits for no lock, and leaves a table that is being altered.
 func (s *Store) Vacuum(ctx context.Context, id TableID) error {
 	// Writers could keep it going for ever; this is more than the table as it is can need.
+	const roundsPerSegment = 4
 	rounds := 0
 	for range s.visible.Load().tables.Get(id).all() {
-		rounds += 4
+		rounds += roundsPerSegment
 	}
-	for ; rounds > 0; rounds-- {
+	for range rounds {
+		if err := s.collectGarbage(); err != nil {
+			return err
+		}
 		merged, err := s.compactOnce(ctx, id, true)
 		if err != nil && !errors.Is(err, errTableChanged) {
 			return err
@@ -122,76 +80,156 @@ func (s *Store) compactOnce(ctx context.Context, id TableID, full bool) (merged 
 	memo := &t.shared.compaction
 	memo.Lock()
 	defer memo.Unlock()
-	p := s.pin(nil)
+	p := s.pinVisible()
 	defer s.versions.unpin(p)
-	if t = p.state.tables.Get(id); t == nil || t == memo.settled && memo.purgeable == t.deleted.Len() && !full {
+	t = p.state.tables.Get(id)
+	if t == nil || t == memo.settled && memo.purgeable == t.deleted.Len() && !full {
 		return false, nil
 	}
-	b := &builder{store: s}
-	defer func() { s.versions.retire(b.written) }()
-	dead := s.purgeable(id, t)
-	wasteful, err := s.wasteful(t, dead, full)
-	if err != nil {
+	// While a transaction has the table to itself, the merge could not be installed.
+	if s.shareStorage(id, func() error { return nil }) != nil {
+		return false, nil
+	}
+	c := compaction{builder: builder{store: s}, table: t, dead: s.purgeable(id, t), full: full}
+	defer func() { s.versions.retire(c.written) }()
+	if err := c.choose(); err != nil {
 		return false, err
 	}
-	var m *merge
-	if inputs := s.options.chooseRows(t, wasteful, full); inputs != nil {
-		markCompacting(inputs, true)
-		defer markCompacting(inputs, false)
-		memo.counted = 0
-		m, err = b.mergeRows(ctx, t, inputs, dead)
-	}
-	for i := 0; m == nil && i < len(t.schema.Indexes); i++ {
-		if inputs := chooseEntries(t, &t.schema.Indexes[i], full); inputs != nil {
-			m, err = b.mergeEntries(ctx, t, &t.schema.Indexes[i], inputs)
+	if c.inputs == nil {
+		if !c.postponed {
+			memo.settled, memo.purgeable = t, c.dead.Len()
 		}
+		return false, nil
 	}
-	if m == nil {
-		memo.settled, memo.purgeable = t, dead.Len()
-	}
-	if m == nil || err != nil {
-		return false, err
-	}
-	added, err := s.install(id, t.schema, m)
-	b.written = difference(b.written, added)
+	markCompacting(c.inputs, true)
+	defer markCompacting(c.inputs, false)
+	err = c.run(ctx, id)
 	return err == nil, err
 }
 
-func markCompacting(segments []*segment, claimed bool) {
+// compaction is one merge of a table's segments, or of those of one of its indexes.
+type compaction struct {
+	builder
+	table *table
+	// dead are the deleted rows that no snapshot sees.
+	dead idset.Set
+	// full goes on until nothing is left to gain, as VACUUM does.
+	full bool
+
+	inputs []*segment
+	index  *Index
+	// postponed says that a merge is due, and the disk has no room for it.
+	postponed bool
+}
+
+// choose sets the inputs, unless nothing is to be done. When the disk has no room for the merge that
+// is due, it settles for a small one that frees some.
+func (c *compaction) choose() error {
+	wasteful, err := c.store.wasteful(c.table, c.dead, c.full)
+	if err != nil {
+		return err
+	}
+	c.inputs = c.store.options.chooseRows(c.table, wasteful, c.full)
+	if c.inputs != nil && !c.hasRoom() {
+		c.inputs = nil
+		first := slices.IndexFunc(c.table.segments, func(seg *segment) bool { return wasteful[seg] })
+		if first >= 0 {
+			c.inputs, c.reclaims = c.table.segments[first:first+1], true
+		}
+	}
+	if c.inputs != nil {
+		c.table.shared.compaction.counted = 0
+		return nil
+	}
+	for i := range c.table.schema.Indexes {
+		c.index = &c.table.schema.Indexes[i]
+		c.inputs = chooseEntries(c.table, c.index, c.full)
+		if c.inputs == nil {
+			continue
+		}
+		if c.hasRoom() {
+			return nil
+		}
+		c.reclaims = staleEntryCount(c.table, c.index) > 0 && encodedSize(c.inputs)+reclaimReserve < c.store.disk.free()
+		if c.reclaims {
+			return nil
+		}
+	}
+	c.inputs = nil
+	return nil
+}
+
+// hasRoom reports whether the disk can hold the inputs twice, as it must until the merge is installed.
+func (c *compaction) hasRoom() bool {
+	room := c.store.disk.checkSpace(diskReserve+encodedSize(c.inputs)) == nil
+	c.postponed = c.postponed || !room
+	return room
+}
+
+func encodedSize(segments []*segment) (bytes uint64) {
 	for _, seg := range segments {
-		seg.compacting.Store(claimed)
+		bytes += uint64(seg.bytes)
+	}
+	return bytes
+}
+
+func (c *compaction) run(ctx context.Context, id TableID) (err error) {
+	var m *merge
+	if c.index == nil {
+		m, err = c.mergeRows(ctx, c.table, c.inputs, c.dead)
+	} else {
+		m, err = c.mergeEntries(ctx, c.table, c.index, c.inputs)
+	}
+	if err != nil {
+		return err
+	}
+	return c.store.shareStorage(id, func() error {
+		added, err := c.store.commit(func(e *edit) error {
+			current := e.next.tables.Get(id)
+			if current == nil || current.schema != c.table.schema {
+				return errTableChanged
+			}
+			merged := m.applyTo(current)
+			if merged == nil {
+				return errTableChanged
+			}
+			e.reclaims = c.reclaims
+			e.setTable(id, merged)
+			return nil
+		})
+		c.written = difference(c.written, added)
+		return err
+	})
+}
+
+func markCompacting(segments []*segment, compacting bool) {
+	for _, seg := range segments {
+		seg.compacting.Store(compacting)
 	}
 }
 
-func (s *Store) install(id TableID, schema *Schema, m *merge) (added []*segment, err error) {
-	// A transaction that has the table to itself works on a copy, which would undo the merge.
+// shareStorage does some work unless a transaction has the table to itself. That one works on a copy,
+// whose commit would undo a merge.
+func (s *Store) shareStorage(id TableID, work func() error) error {
 	owner := s.locks.NewOwner()
 	defer owner.ReleaseTo(0)
 	if _, err := owner.Acquire(lock.Wait{Never: true}, storageLock(id), lock.AccessShare); err != nil {
-		return nil, errTableChanged
+		return errTableChanged
 	}
-	return s.commit(func(e *edit) error {
-		t := e.next.tables.Get(id)
-		if t == nil || t.schema != schema {
-			return errTableChanged
-		}
-		if t = m.applyTo(t); t == nil {
-			return errTableChanged
-		}
-		e.setTable(id, t)
-		return nil
-	})
+	return work()
 }
 
 // wasteful returns the segments that hold enough dead rows to be rewritten.
 func (s *Store) wasteful(t *table, dead idset.Set, full bool) (map[*segment]bool, error) {
 	// Counting reads row ids, so it waits for the dead to have grown by a good part.
 	memo := &t.shared.compaction
-	if memo.counted = min(memo.counted, dead.Len()); !full && dead.Len() <= memo.counted+memo.counted/8 {
+	memo.counted = min(memo.counted, dead.Len())
+	if !full && dead.Len() <= memo.counted+memo.counted/8 {
 		return nil, nil
 	}
 	memo.counted = dead.Len()
-	wasteful, r := map[*segment]bool{}, s.newReader(t.schema, nil, dead)
+	wasteful := map[*segment]bool{}
+	r := s.newReader(t.schema, nil, dead)
 	for _, seg := range t.segments {
 		enough := seg.rows/deadShare + 1
 		if full {

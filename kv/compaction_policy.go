@@ -88,10 +88,11 @@ func (b *builder) compactOwn(ctx context.Context, t *table) (*table, error) {
 		t = m.applyTo(t)
 	}
 	for i := range t.schema.Indexes {
-		var err error
-		if t, err = b.compactIndex(ctx, t, &t.schema.Indexes[i]); err != nil {
+		compacted, err := b.compactIndex(ctx, t, &t.schema.Indexes[i])
+		if err != nil {
 			return nil, err
 		}
+		t = compacted
 	}
 	return t, nil
 }
@@ -114,7 +115,8 @@ func fewRuns(segments []*segment) (best []*segment) {
 	runs := runsOf(segments)
 	width := min(len(runs), maxMergeRuns)
 	for start := 0; width > 1 && start+width <= len(runs); start++ {
-		if window := slices.Concat(runs[start : start+width]...); best == nil || sizeOf(window).rows < sizeOf(best).rows {
+		window := slices.Concat(runs[start : start+width]...)
+		if best == nil || sizeOf(window).rows < sizeOf(best).rows {
 			best = window
 		}
 	}
@@ -164,9 +166,8 @@ func (o *Options) chooseRows(t *table, wasteful map[*segment]bool, full bool) []
 // chooseEntries is chooseRows for an index.
 func chooseEntries(t *table, index *Index, full bool) []*segment {
 	entries := t.indexes[index.ID]
-	indexed := sizeOf(slices.Concat(consecutive(t.segments, func(seg *segment) bool { return !seg.resident })...)).rows
-	stale := sizeOf(entries).rows - indexed
-	if stale > indexed/2 || full && stale > 0 {
+	stale := staleEntryCount(t, index)
+	if stale > sizeOf(entries).rows/3 || full && stale > 0 {
 		if len(runsOf(entries)) > maxMergeRuns {
 			return fewRuns(entries)
 		}
@@ -176,4 +177,15 @@ func chooseEntries(t *table, index *Index, full bool) []*segment {
 		return fewRuns(entries)
 	}
 	return tier(runsOf(entries), eagerFanIn)
+}
+
+// staleEntryCount returns at least how many entries of an index are for segments that have left the table.
+func staleEntryCount(t *table, index *Index) int {
+	count := sizeOf(t.indexes[index.ID]).rows
+	for _, seg := range t.segments {
+		if !seg.resident {
+			count -= seg.rows
+		}
+	}
+	return count
 }

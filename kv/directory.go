@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
 	"slices"
+	"sync"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -20,6 +22,8 @@ const (
 	watermarkFile = "COMMITS"
 	storeDir      = "store"
 	spillDir      = "spill"
+	// stagingDir is inside each of those two. It holds the files that Pebble has yet to ingest.
+	stagingDir = "staging"
 	// unfinished marks a file that is not yet in its place.
 	unfinished = ".new"
 
@@ -45,14 +49,58 @@ func claimDirectory(files vfs.FS, path string) (*directory, error) {
 	if _, err := d.initialised(); err != nil {
 		return nil, err
 	}
-	lock, err := files.Lock(d.join(lockFile))
-	if errors.Is(err, fs.ErrPermission) {
+	if err := d.claimInProcess(); err != nil {
 		return nil, err
-	} else if err != nil {
-		return nil, fmt.Errorf("it is in use by another server: %w", err)
+	}
+	lock, err := files.Lock(d.join(lockFile))
+	if err != nil {
+		d.releaseInProcess()
+		if errors.Is(err, fs.ErrPermission) {
+			return nil, err
+		}
+		return nil, fmt.Errorf("%w: %w", errInUse, err)
 	}
 	d.lock = lock
 	return d, nil
+}
+
+var errInUse = errors.New("it is in use by another server")
+
+// claimed has the directories that this process has open. The lock on a file does not exclude its own
+// process, and a directory can have many names.
+var claimed = struct {
+	sync.Mutex
+	identities map[*directory]os.FileInfo
+}{identities: map[*directory]os.FileInfo{}}
+
+func (d *directory) claimInProcess() error {
+	if vfs.Root(d.fs) != vfs.Default {
+		return nil
+	}
+	identity, err := os.Stat(d.path)
+	if err != nil {
+		return err
+	}
+	claimed.Lock()
+	defer claimed.Unlock()
+	for _, other := range claimed.identities {
+		if os.SameFile(identity, other) {
+			return errInUse
+		}
+	}
+	claimed.identities[d] = identity
+	return nil
+}
+
+func (d *directory) releaseInProcess() {
+	claimed.Lock()
+	defer claimed.Unlock()
+	delete(claimed.identities, d)
+}
+
+func (d *directory) release() error {
+	defer d.releaseInProcess()
+	return d.lock.Close()
 }
 
 // create makes a directory and its parents, durably.
@@ -145,10 +193,12 @@ func (d *directory) checkWatermark(options *pebble.Options) error {
 		return err
 	}
 	var found uint64
-	if value, closer, getErr := db.Get(clockKey); getErr == nil {
-		found, err = chunk.NewReader(value).Uvarint(), closer.Close()
-	} else if !errors.Is(getErr, pebble.ErrNotFound) {
-		err = getErr
+	value, closer, err := db.Get(clockKey)
+	if err == nil {
+		found = chunk.NewReader(value).Uvarint()
+		err = closer.Close()
+	} else if errors.Is(err, pebble.ErrNotFound) {
+		err = nil
 	}
 	if err == nil && found < expected {
 		err = damaged("it is damaged: it held %d commits, and only %d can be read", expected, found)
@@ -161,7 +211,8 @@ func (d *directory) readNumber(name, format string) (number uint64, err error) {
 	if err != nil {
 		return 0, err
 	}
-	if _, err = fmt.Fscanf(file, format, &number); err != nil {
+	_, err = fmt.Fscanf(file, format, &number)
+	if err != nil {
 		err = fmt.Errorf("its file %s is damaged, or is not Oriel's: %w", name, err)
 	}
 	return number, errors.Join(err, file.Close())

@@ -18,10 +18,6 @@ import (
 	"github.com/orieldb/oriel/sql/pgerr"
 )
 
-// diskReserve is the free space below which writes are refused. Pebble cannot recover from a full
-// disk, so it is left room for its log, a flush and a compaction.
-const diskReserve = 128 << 20
-
 // disk is a Pebble store whose large values arrive as whole files and leave by excision,
 // so that they are written once, and their space comes back at once.
 type disk struct {
@@ -29,6 +25,7 @@ type disk struct {
 	options *pebble.Options
 	dir     string
 	files   atomic.Uint64
+	ballast ballast
 }
 
 // pebbleLog sends Pebble's messages to the server's log.
@@ -55,6 +52,7 @@ func pebbleOptions(fs vfs.FS, log pebbleLog) *pebble.Options {
 		FormatMajorVersion: pebble.FormatWALSyncChunks,
 		CacheSize:          8 << 20,
 		MemTableSize:       4 << 20,
+		MaxOpenFiles:       openFilesFor(storeFileShare),
 		EventListener: &pebble.EventListener{
 			// With a listener, damage fails the read that meets it, and not the process.
 			DataCorruption: func(info pebble.DataCorruptionInfo) {
@@ -76,32 +74,26 @@ func pebbleOptions(fs vfs.FS, log pebbleLog) *pebble.Options {
 	return options
 }
 
-func (d *disk) stagingDir() string { return d.options.FS.PathJoin(d.dir, "staging") }
+func (d *disk) stagingDir() string { return d.options.FS.PathJoin(d.dir, stagingDir) }
 
 func openDisk(dir string, options *pebble.Options) (*disk, error) {
+	if err := makePrivate(options.FS, dir); err != nil {
+		return nil, err
+	}
 	db, err := pebble.Open(dir, options)
 	if err != nil {
 		return nil, err
 	}
 	options.EnsureDefaults()
 	d := &disk{DB: db, options: options, dir: dir}
-	if err = options.FS.RemoveAll(d.stagingDir()); err == nil {
+	err = options.FS.RemoveAll(d.stagingDir())
+	if err == nil {
 		err = options.FS.MkdirAll(d.stagingDir(), 0o700)
 	}
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
 	return d, nil
-}
-
-// checkSpace fails with 53100 unless reserve bytes are free. A file system that cannot tell passes.
-func (d *disk) checkSpace(reserve uint64) error {
-	if usage, err := d.options.FS.GetDiskUsage(d.dir); err == nil && usage.AvailBytes < reserve {
-		return pgerr.New(pgerr.DiskFull, "could not write: the disk is nearly full").
-			WithDetail("%d MB are free, and writes stop below %d MB.", usage.AvailBytes>>20, reserve>>20).
-			WithHint("Free some space, or drop or truncate a table.")
-	}
-	return nil
 }
 
 // diskError gives an error of Pebble or of the file system its SQLSTATE.
@@ -133,16 +125,15 @@ type stagedFile struct {
 	path string
 }
 
+// stage starts a file. The caller has checked that there is space for it.
 func (d *disk) stage() (*stagedFile, error) {
-	if err := d.checkSpace(diskReserve); err != nil {
-		return nil, err
-	}
 	path := d.options.FS.PathJoin(d.stagingDir(), strconv.FormatUint(d.files.Add(1), 10))
 	file, err := d.options.FS.Create(path, vfs.WriteCategoryUnspecified)
 	if err != nil {
 		return nil, diskError(err)
 	}
-	writer := sstable.NewWriter(objstorageprovider.NewFileWritable(file), d.options.MakeWriterOptions(0, d.TableFormat()))
+	output := objstorageprovider.NewFileWritable(file)
+	writer := sstable.NewWriter(output, d.options.MakeWriterOptions(0, d.TableFormat()))
 	return &stagedFile{Writer: writer, disk: d, path: path}, nil
 }
 

@@ -32,6 +32,7 @@ const (
 
 var (
 	patient     = lock.Wait{Context: context.Background()}
+	forUpdate   = LockRequest{Strength: ForUpdate, Newer: ForUpdate, WaitForFirst: true}
 	testColumns = []ColumnID{1, 2, 3, RowID}
 	byGroup     = []OrderKey{{Column: groupColumn}, {Column: 2, Descending: true}}
 )
@@ -47,7 +48,7 @@ func testSchema(order []OrderKey) Schema {
 // tiny makes a few rows fill a segment, so that small tests meet every kind of merge.
 func tiny(fs vfs.FS) Options {
 	return Options{
-		fs: fs, segment: size{32, SegmentBytes}, tail: size{12, SegmentBytes}, manualCompaction: true,
+		fs: fs, segment: size{32, maxSegmentBytes}, tail: size{12, maxSegmentBytes}, manualCompaction: true,
 		Log: slog.New(slog.DiscardHandler), halt: func(err error) { panic(err) },
 	}
 }

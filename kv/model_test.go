@@ -77,7 +77,7 @@ func (p *player) change(update bool) error {
 				moved, chosen = append(moved, row{r.key, r.name, p.Int64N(20)}), append(chosen, ids[i])
 			}
 		}
-		if locked, err := w.LockRows(chosen, true, false); err != nil || !slices.Equal(locked, chosen) {
+		if locked, err := w.LockRows(chosen, forUpdate); err != nil || !slices.Equal(locked, chosen) {
 			return errors.Join(errors.New("the rows were not locked"), err)
 		}
 		if p.rows = slices.DeleteFunc(slices.Clone(p.rows), func(r row) bool { return r.group == group }); !update {

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
+	"sort"
 	"sync"
 	"sync/atomic"
 
@@ -30,6 +31,9 @@ type segment struct {
 	first, last []byte
 	columns     []segmentColumn
 
+	// The segment is in the states from the commit addedBy up to but without removedBy. Both are zero
+	// until those commits are made, and are read only once the segment is retired.
+	addedBy, removedBy uint64
 	// compacting keeps commits from merging a piece that compaction is merging.
 	compacting atomic.Bool
 	// entries holds a resident segment's index entries, by IndexID, once they have been needed.
@@ -195,3 +199,21 @@ func sizeOf(segments []*segment) (total size) {
 }
 
 func (s size) reaches(limit size) bool { return s.rows >= limit.rows || s.weight >= limit.weight }
+
+// fit returns how many rows from lo on it takes to reach the limit, or all that there are.
+func (s size) fit(rows *vector.Batch, lo int) int {
+	most := min(s.rows, rows.Rows-lo)
+	if DecodedSize(rows, lo, lo+most) <= s.weight {
+		return most
+	}
+	return 1 + sort.Search(most-1, func(n int) bool { return DecodedSize(rows, lo, lo+1+n) >= s.weight })
+}
+
+// Fit returns how many rows from lo on can join a buffer of some rows and bytes before that makes
+// a full segment. It is at least one.
+func (s *Store) Fit(rows *vector.Batch, lo, bufferRows, bufferBytes int) int {
+	return size{max(SegmentRows-bufferRows, 1), s.SegmentBytes() - bufferBytes}.fit(rows, lo)
+}
+
+// SegmentBytes returns the decoded size of a full segment.
+func (s *Store) SegmentBytes() int { return s.options.segment.weight }

@@ -72,7 +72,7 @@ func (s *sequences) of(q *Sequence) *counter {
 
 // logPosition does not sync: any commit that uses the values comes later in the same log.
 func (s *Store) logPosition(id uint64, p Position) error {
-	if err := s.disk.checkSpace(diskReserve / 8); err != nil {
+	if err := s.disk.checkSpace(sequenceReserve); err != nil {
 		return err
 	}
 	value := append(binary.AppendVarint(nil, p.Last), boolByte(p.Called))
@@ -98,7 +98,8 @@ func (t *Txn) NextValues(q *Sequence, values []int64) error {
 	}
 	for i := 0; i < len(values) && ok; i++ {
 		moved.Position, ok = q.after(moved.Position)
-		values[i], moved.logged = moved.Last, moved.logged-1
+		values[i] = moved.Last
+		moved.logged--
 	}
 	if q.Temporary {
 		moved.logged = 0
@@ -110,9 +111,11 @@ func (t *Txn) NextValues(q *Sequence, values []int64) error {
 		if err := s.logPosition(q.Counter, ahead); err != nil {
 			return err
 		}
-		moved.logged, t.mustSync = logAhead, true
+		moved.logged = logAhead
+		t.mustSync = true
 	}
-	if *c = moved; !ok {
+	*c = moved
+	if !ok {
 		return ErrExhausted
 	}
 	return nil

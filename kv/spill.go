@@ -29,15 +29,20 @@ func (s *Store) newSpillRun() (*spillRun, error) {
 	defer p.mu.Unlock()
 	if p.disk == nil {
 		options := pebbleOptions(unsyncedFS{s.options.fs}, s.pebbleLog())
-		options.DisableWAL, options.DisableAutomaticCompactions, options.DisableTableStats = true, true, true
-		options.CacheSize, options.MemTableSize = 1<<20, 256<<10
+		options.DisableWAL = true
+		options.DisableAutomaticCompactions = true
+		options.DisableTableStats = true
+		options.CacheSize = 1 << 20
+		options.MemTableSize = 256 << 10
+		options.MaxOpenFiles = openFilesFor(spillFileShare)
 		options.ApplyCompressionSettings(func() pebble.DBCompressionSettings {
 			return pebble.UniformDBCompressionSettings(sstable.NoCompression)
 		})
-		var err error
-		if p.disk, err = openDisk(s.directory.join(spillDir), options); err != nil {
+		opened, err := openDisk(s.directory.join(spillDir), options)
+		if err != nil {
 			return nil, diskError(err)
 		}
+		p.disk = opened
 	}
 	p.lastRun++
 	return &spillRun{disk: p.disk, id: p.lastRun}, nil
@@ -109,13 +114,17 @@ func (r *spillRun) Append(b *vector.Batch) error {
 	defer spillEncoders.Put(e)
 	e.batch = binary.AppendUvarint(e.batch[:0], uint64(b.Rows))
 	for _, v := range b.Columns {
-		if e.column = e.column[:0]; v.Len() > 0 {
+		e.column = e.column[:0]
+		if v.Len() > 0 {
 			e.column = e.Append(e.column, v)
 		}
 		e.batch = chunk.AppendField(append(e.batch, byte(v.Kind)), e.column)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if r.file == nil && r.failure == nil {
+		r.failure = r.disk.checkSpace(diskReserve)
+	}
 	if r.file == nil && r.failure == nil {
 		r.file, r.failure = r.disk.stage()
 	}
@@ -124,7 +133,8 @@ func (r *spillRun) Append(b *vector.Batch) error {
 	}
 	r.batches++
 	r.size += int64(len(e.batch))
-	if r.fileSize += int64(len(e.batch)); r.fileSize >= spillFileSize {
+	r.fileSize += int64(len(e.batch))
+	if r.fileSize >= spillFileSize {
 		r.finishFile()
 	}
 	return r.failure
@@ -133,7 +143,8 @@ func (r *spillRun) Append(b *vector.Batch) error {
 func (r *spillRun) finishFile() {
 	if r.failure == nil && r.file != nil {
 		r.failure = r.file.ingest()
-		r.file, r.fileSize, r.readable = nil, 0, r.batches
+		r.file, r.fileSize = nil, 0
+		r.readable = r.batches
 	}
 }
 

@@ -32,10 +32,15 @@ type Options struct {
 	manualCompaction bool
 }
 
-// SegmentRows and SegmentBytes limit a segment. An insert is fastest in batches of that size.
+// SegmentRows limits a segment. An insert is fastest in batches of that size; see Store.Fit.
+const SegmentRows = 1 << positionBits
+
+// A segment is also limited to a share of the memory budget, within these bounds on its decoded size.
+// A merge holds a segment of up to maxMergeRuns runs, and a load three forms of one.
 const (
-	SegmentRows  = 1 << positionBits
-	SegmentBytes = 8 << 20
+	minSegmentBytes    = 1 << 20
+	maxSegmentBytes    = 8 << 20
+	segmentMemoryShare = 32
 )
 
 var (
@@ -47,7 +52,8 @@ func (o *Options) fillIn() {
 	o.Memory = cmp.Or(o.Memory, memory.NewBudget(1<<30))
 	o.Log = cmp.Or(o.Log, slog.Default())
 	o.fs = cmp.Or(o.fs, vfs.Default)
-	o.segment = cmp.Or(o.segment, size{SegmentRows, SegmentBytes})
+	segmentBytes := min(max(o.Memory.Limit()/segmentMemoryShare, minSegmentBytes), maxSegmentBytes)
+	o.segment = cmp.Or(o.segment, size{fullSegmentRows, int(segmentBytes)})
 	o.tail = cmp.Or(o.tail, size{fullTailRows, 256 << 10})
 	if o.halt == nil {
 		o.halt = func(err error) {
@@ -66,6 +72,7 @@ type Store struct {
 	summaries  summaries
 	locks      lock.Manager
 	sequences  sequences
+	exports    exports
 	spills     spills
 	background background
 
@@ -86,7 +93,7 @@ func Open(path string, options Options) (*Store, error) {
 			err = errors.Join(err, s.disk.Close())
 		}
 		if s.directory != nil {
-			err = errors.Join(err, s.directory.lock.Close())
+			err = errors.Join(err, s.directory.release())
 		}
 		return nil, fmt.Errorf("cannot open data directory %q: %w", path, err)
 	}
@@ -102,7 +109,8 @@ func (s *Store) pebbleLog() pebbleLog { return pebbleLog{s.options.Log, s.option
 
 func (s *Store) open(path string) (err error) {
 	fs := s.options.fs
-	if s.directory, err = claimDirectory(fs, path); err != nil {
+	s.directory, err = claimDirectory(fs, path)
+	if err != nil {
 		return err
 	}
 	if err := s.directory.initialise(pebbleOptions(fs, s.pebbleLog())); err != nil {
@@ -111,10 +119,13 @@ func (s *Store) open(path string) (err error) {
 	if err := s.directory.checkWatermark(pebbleOptions(fs, s.pebbleLog())); err != nil {
 		return err
 	}
-	if err := fs.RemoveAll(s.directory.join(spillDir)); err != nil {
-		return err
+	for _, leftover := range []string{spillDir, ballastFile} {
+		if err := fs.RemoveAll(s.directory.join(leftover)); err != nil {
+			return err
+		}
 	}
-	if s.disk, err = openDisk(s.directory.join(storeDir), pebbleOptions(fs, s.pebbleLog())); err != nil {
+	s.disk, err = openDisk(s.directory.join(storeDir), pebbleOptions(fs, s.pebbleLog()))
+	if err != nil {
 		return err
 	}
 	if err := s.load(); err != nil {
@@ -129,6 +140,6 @@ func (s *Store) Close() error {
 	s.background.stop()
 	s.background.running.Wait()
 	return errors.Join(
-		s.collectGarbage(), s.saveSequences(), s.disk.Flush(), s.raiseWatermark(),
-		s.closeSpills(), s.disk.Close(), s.directory.lock.Close())
+		s.disk.dropBallast(), s.collectGarbage(), s.saveSequences(), s.disk.Flush(), s.raiseWatermark(),
+		s.closeSpills(), s.disk.Close(), s.directory.release())
 }

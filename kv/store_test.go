@@ -41,7 +41,7 @@ func TestDeletedRowsGoOnceNoSnapshotSeesThem(t *testing.T) {
 	reader, txn := s.Begin().View(), s.Begin()
 	check(write(txn, testTable, func(w *Writer) error {
 		_, ids, err := scan(reader, Scan{Table: testTable})
-		w.Delete(must(w.LockRows(ids[:256], true, false)))
+		w.Delete(must(w.LockRows(ids[:256], forUpdate)))
 		return err
 	}))
 	check(txn.Commit())
@@ -94,7 +94,7 @@ func addTo(txn *Txn, key, amount int64) error {
 	return write(txn, testTable, func(w *Writer) error {
 		_, ids, err := scan(w.view, Scan{Table: testTable, Bounds: keyIs(key)})
 		if err == nil {
-			ids, err = w.LockRows(ids, true, false)
+			ids, err = w.LockRows(ids, forUpdate)
 		}
 		if err != nil {
 			return err

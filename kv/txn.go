@@ -14,11 +14,16 @@ type Txn struct {
 	// snapshot is taken by the first view of a transaction that is repeatable.
 	repeatable bool
 	snapshot   *pin
+	exported   []string
 	changes    changes
 	builder    builder
 	// holders are the transaction's places in the tables that it writes or locks.
 	holders map[TableID]*holder
-	undo    []lockUndo
+	// lockUndo records the row locks. Its first lockUndoSaved entries are from before the last savepoint.
+	lockUndo      []lockUndo
+	lockUndoSaved int
+	// undoActions are those given to OnUndo.
+	undoActions []func()
 	// mustSync says that a sequence's advance is in the log, and not yet synced.
 	mustSync bool
 	// meta remembers the last metadata that a view was given.
@@ -40,6 +45,13 @@ type tableChange struct {
 	// Then it replaces that table, or drops it if it is nil.
 	table *table
 	whole bool
+	// drift is nil if there is none, as when whole is not set.
+	drift *drift
+}
+
+// removes reports whether the transaction has deleted or replaced a row that it could see.
+func (c tableChange) removes(id int64) bool {
+	return c.table != nil && c.table.deleted.Has(id) && (c.drift == nil || !c.drift.deleted.Has(id))
 }
 
 // over returns the table that the change makes of the committed one.
@@ -55,9 +67,18 @@ func (c tableChange) over(committed *table) *table {
 }
 
 // Begin starts a transaction at READ COMMITTED.
-func (s *Store) Begin() *Txn {
-	return &Txn{store: s, owner: s.locks.NewOwner(), builder: builder{store: s}}
+func (s *Store) Begin() *Txn { return s.BeginIn(s.locks.NewSession(0)) }
+
+// BeginIn is Begin for a session that may hold other locks as well.
+func (s *Store) BeginIn(session *lock.Session) *Txn {
+	return &Txn{store: s, owner: session.NewOwner(), builder: builder{store: s}}
 }
+
+// Locks returns the manager of the store's locks.
+func (s *Store) Locks() *lock.Manager { return &s.locks }
+
+// Session returns the session that the transaction began in.
+func (t *Txn) Session() *lock.Session { return t.owner.Session() }
 
 // SetRepeatableRead makes all views, from the next on, see the same commits.
 func (t *Txn) SetRepeatableRead(on bool) { t.repeatable = on }
@@ -84,31 +105,52 @@ func (t *Txn) setChange(id TableID, change tableChange) {
 
 // Savepoint is a point that a transaction can return to, any number of times.
 type Savepoint struct {
-	changes           changes
-	objects, rowLocks int
+	changes changes
+	// The rest are the lengths of the transaction's lists.
+	objectLocks, rowLocks, undoActions int
 }
 
 // Savepoint returns the present point. It costs nothing, and needs no release.
-func (t *Txn) Savepoint() Savepoint { return Savepoint{t.changes, t.owner.Held(), len(t.undo)} }
+func (t *Txn) Savepoint() Savepoint {
+	t.lockUndoSaved = len(t.lockUndo)
+	return Savepoint{
+		changes: t.changes, objectLocks: t.owner.Held(), rowLocks: len(t.lockUndo), undoActions: len(t.undoActions),
+	}
+}
+
+// OnUndo has an action called if the transaction returns to an earlier savepoint. It is for state
+// that the caller keeps beside the transaction's.
+func (t *Txn) OnUndo(action func()) { t.undoActions = append(t.undoActions, action) }
 
 // Undo takes back the writes since a savepoint, and keeps the locks.
 func (t *Txn) Undo(to Savepoint) {
+	t.undoWrites(to)
+	t.owner.ReleaseTo(t.owner.Held()) // Others may be waiting for keys that have now gone.
+}
+
+func (t *Txn) undoWrites(to Savepoint) {
 	t.changes = to.changes
 	for id, h := range t.holders {
 		h.shared.mu.Lock()
 		h.added = t.changes.tables.Get(id).table
+		h.updates = t.changes.updates
 		h.shared.mu.Unlock()
 	}
+	for _, action := range slices.Backward(t.undoActions[to.undoActions:]) {
+		action()
+	}
+	t.undoActions = t.undoActions[:to.undoActions]
 }
 
 // RollbackTo takes back the writes and the locks since a savepoint.
 func (t *Txn) RollbackTo(to Savepoint) {
-	t.Undo(to)
-	for _, undo := range slices.Backward(t.undo[to.rowLocks:]) {
-		undo.apply()
+	t.undoWrites(to)
+	for i := to.rowLocks; i < len(t.lockUndo); i++ {
+		t.lockUndo[i].apply()
 	}
-	t.undo = t.undo[:to.rowLocks]
-	t.owner.ReleaseTo(to.objects)
+	t.lockUndo = t.lockUndo[:to.rowLocks]
+	t.lockUndoSaved = to.rowLocks
+	t.owner.ReleaseTo(to.objectLocks)
 }
 
 // Rollback ends the transaction without its writes. After Commit it does nothing.
@@ -125,6 +167,7 @@ func (t *Txn) end() {
 	if t.snapshot != nil {
 		t.store.versions.unpin(t.snapshot)
 	}
+	t.withdrawExports()
 	t.owner.ReleaseTo(0)
 	*t = Txn{store: t.store, owner: t.owner, builder: builder{store: t.store}}
 }
@@ -135,8 +178,13 @@ func (t *Txn) Commit() error {
 		t.Rollback()
 		return nil
 	}
+	if len(t.builder.written) > 0 {
+		// Other writers look at these segments until the transaction has ended, by when a compaction
+		// could have replaced them.
+		p := t.store.pinEverything()
+		defer t.store.versions.unpin(p)
+	}
 	added, err := t.store.commit(t.apply)
-	// Other writers look at this transaction's segments until it has ended.
 	t.builder.written = difference(t.builder.written, added)
 	t.Rollback()
 	return err

@@ -24,38 +24,63 @@ type state struct {
 
 // versions knows which states are in use, and so which segments can leave the disk.
 type versions struct {
+	// mu is taken last: no other mutex is taken while it is held.
 	mu   sync.Mutex
 	pins map[*pin]struct{}
-	// epoch counts retirements. A segment retired in an epoch may be read by pins of up to that epoch.
+	// epoch counts retirements, and so tells the pins from before one from those after it.
 	epoch   uint64
-	retired []retirement
+	retired []retiredSegment
 	// onDisk holds the ids of all segments that have chunks in Pebble, or are about to.
 	onDisk      map[uint64]struct{}
 	lastSegment uint64
 }
 
-// pin keeps readable a state, all later ones, and all that transactions write meanwhile.
+// pin keeps the segments of a state readable. One that is also for uncommitted writes keeps all
+// others that existed when it was made: those up to lastSegment that were not retired before epoch.
 type pin struct {
-	state *state
+	state              *state
+	lastSegment, epoch uint64
+	// txn is set for the pin of a view.
+	txn *Txn
+}
+
+type retiredSegment struct {
+	*segment
 	epoch uint64
 }
 
-type retirement struct {
-	epoch    uint64
-	segments []*segment
+func (p *pin) keeps(seg retiredSegment) bool {
+	inState := seg.addedBy <= p.state.commit && p.state.commit < seg.removedBy
+	return inState || seg.id <= p.lastSegment && p.epoch <= seg.epoch
 }
 
-// pin pins the same state as like, or the visible one if like is nil.
-func (s *Store) pin(like *pin) *pin {
+// pin completes a pin, and puts it in force. Its state is the visible one, unless it has another
+// that is pinned already.
+func (s *Store) pin(p *pin, uncommitted bool) *pin {
 	v := &s.versions
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	p := &pin{s.visible.Load(), v.epoch}
-	if like != nil {
-		*p = *like
+	if p.state == nil {
+		p.state = s.visible.Load()
+	}
+	if uncommitted {
+		p.lastSegment, p.epoch = v.lastSegment, v.epoch
 	}
 	v.pins[p] = struct{}{}
 	return p
+}
+
+// pinVisible pins the visible state.
+func (s *Store) pinVisible() *pin { return s.pin(new(pin), false) }
+
+// pinEverything pins the visible state, and all that any transaction has written so far.
+func (s *Store) pinEverything() *pin { return s.pin(new(pin), true) }
+
+// unpinViews releases all views of a transaction.
+func (v *versions) unpinViews(txn *Txn) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	maps.DeleteFunc(v.pins, func(p *pin, _ struct{}) bool { return p.txn == txn })
 }
 
 func (v *versions) unpin(p *pin) {
@@ -112,7 +137,9 @@ func (v *versions) retire(segments []*segment) {
 	}
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.retired = append(v.retired, retirement{v.epoch, segments})
+	for _, seg := range segments {
+		v.retired = append(v.retired, retiredSegment{seg, v.epoch})
+	}
 	v.epoch++
 }
 
@@ -120,13 +147,14 @@ func (v *versions) retire(segments []*segment) {
 func (v *versions) takeGarbage() (garbage []*segment, gaps [][2]uint64) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	oldest := v.epoch
-	for p := range v.pins {
-		oldest = min(oldest, p.epoch)
-	}
-	for ; len(v.retired) > 0 && v.retired[0].epoch < oldest; v.retired = v.retired[1:] {
-		garbage, v.retired[0].segments = append(garbage, v.retired[0].segments...), nil
-	}
+	pins := slices.Collect(maps.Keys(v.pins))
+	v.retired = slices.DeleteFunc(v.retired, func(seg retiredSegment) bool {
+		if slices.ContainsFunc(pins, func(p *pin) bool { return p.keeps(seg) }) {
+			return false
+		}
+		garbage = append(garbage, seg.segment)
+		return true
+	})
 	if len(garbage) == 0 {
 		return nil, nil
 	}

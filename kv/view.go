@@ -14,6 +14,8 @@ type View struct {
 	pin     *pin
 	changes changes
 	meta    *Metadata
+	// repeatable says that the state is the transaction's snapshot.
+	repeatable bool
 
 	mu     sync.Mutex
 	tables map[TableID]*table
@@ -25,21 +27,26 @@ func (t *Txn) View() *View {
 		return t.Latest()
 	}
 	if t.snapshot == nil {
-		t.snapshot = t.store.pin(nil)
+		t.snapshot = t.store.pinVisible()
 	}
-	return t.viewOf(t.store.pin(t.snapshot))
+	return t.viewOf(t.snapshot.state)
 }
 
 // Latest returns a view of all commits so far, whatever the isolation level.
-func (t *Txn) Latest() *View { return t.viewOf(t.store.pin(nil)) }
+func (t *Txn) Latest() *View { return t.viewOf(nil) }
 
-func (t *Txn) viewOf(p *pin) *View {
+// viewOf returns a view of the transaction's snapshot, or of the visible state if that is nil.
+func (t *Txn) viewOf(snapshot *state) *View {
+	p := t.store.pin(&pin{state: snapshot, txn: t}, !t.changes.tables.Empty())
 	t.meta.update(p.state.meta, t.changes.meta)
-	return &View{store: t.store, pin: p, changes: t.changes, meta: t.meta.result}
+	return &View{store: t.store, pin: p, changes: t.changes, meta: t.meta.result, repeatable: snapshot != nil}
 }
 
 // Release ends the view, whose scans must not be read afterwards. It can be called twice.
 func (v *View) Release() { v.store.versions.unpin(v.pin) }
+
+// Outdated reports whether anything was committed after the view's state.
+func (v *View) Outdated() bool { return v.store.visible.Load() != v.pin.state }
 
 // Metadata returns the metadata as the view sees it.
 func (v *View) Metadata() *Metadata { return v.meta }
@@ -50,9 +57,13 @@ func (v *View) table(id TableID) (*table, error) {
 	if t := v.tables[id]; t != nil {
 		return t, nil
 	}
-	t := v.changes.tables.Get(id).over(v.pin.state.tables.Get(id))
+	change := v.changes.tables.Get(id)
+	t := change.over(v.pin.state.tables.Get(id))
 	if t == nil {
 		return nil, pgerr.Internal("table %d has no storage", id)
+	}
+	if v.repeatable {
+		t = change.drift.undo(t)
 	}
 	if v.tables == nil {
 		v.tables = map[TableID]*table{}
@@ -79,7 +90,8 @@ func (v *View) Stats(id TableID) Stats {
 	}
 	stats := Stats{Rows: t.liveRows(), DeletedRows: t.deleted.Len(), IndexBytes: map[IndexID]int64{}}
 	for _, seg := range t.segments {
-		if stats.Bytes += int64(seg.bytes); seg.resident {
+		stats.Bytes += int64(seg.bytes)
+		if seg.resident {
 			stats.TailRows += seg.rows
 		} else {
 			stats.Segments++
@@ -111,7 +123,10 @@ func (v *View) Ascending(id TableID, column ColumnID) bool {
 	var previous *vector.Vector
 	for _, seg := range t.segments {
 		c := seg.column(column)
-		if c == nil || !c.sorted || c.extremes == nil || previous != nil && vector.Compare(previous, 1, c.extremes, 0) > 0 {
+		if c == nil || !c.sorted || c.extremes == nil {
+			return false
+		}
+		if previous != nil && vector.Compare(previous, 1, c.extremes, 0) > 0 {
 			return false
 		}
 		previous = c.extremes

@@ -161,6 +161,9 @@ func (s *Session) dropTemporary() error {
 	return txn.Commit()
 }
 
+// DatabaseOID returns the session's database.
+func (s *Session) DatabaseOID() types.OID { return s.database }
+
 // Store returns the store that the session works on.
 func (s *Session) Store() *kv.Store { return s.cluster.Store }
 

@@ -182,7 +182,7 @@ func analyzeAll(s *Command, wanted func(*catalog.Relation) bool) error {
 func vacuumAll(s *Command, wanted func(*catalog.Relation) bool) error {
 	for _, r := range s.Catalog.Relations() {
 		if r.Stored() && wanted(r) {
-			if err := s.session().Store().Vacuum(s.Context.Context, r.Storage()); err != nil {
+			if err := s.Txn.Vacuum(s.Context.Context, r.Storage()); err != nil {
 				return err
 			}
 		}

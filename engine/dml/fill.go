@@ -4,7 +4,6 @@ import (
 	"github.com/orieldb/oriel/engine/catalog"
 	"github.com/orieldb/oriel/exec/eval"
 	"github.com/orieldb/oriel/internal/flow"
-	"github.com/orieldb/oriel/kv"
 	"github.com/orieldb/oriel/sql/vector"
 )
 
@@ -24,7 +23,9 @@ func (s *Access) Fill(ctx *eval.Context, r *catalog.Relation, rows *flow.Source)
 	emptied := s.Txn.Latest()
 	defer emptied.Release()
 	t := &target{Access: s, ctx: ctx, relation: r, rules: compileRules(ctx, r, rules)}
-	if t.writer, err = s.Txn.Writer(s.Wait(ctx), emptied, r.Storage()); err != nil {
+	defer func() { ctx.Memory.Release(t.reserved) }()
+	t.writer, err = s.Txn.Writer(s.Wait(ctx), emptied, r.Storage())
+	if err != nil {
 		return 0, err
 	}
 	err = rows.Each(func(b *vector.Batch) error {
@@ -32,12 +33,8 @@ func (s *Access) Fill(ctx *eval.Context, r *catalog.Relation, rows *flow.Source)
 		if err == nil {
 			b, err = t.rules.addHidden(b)
 		}
-		for lo := 0; err == nil && lo < b.Rows; {
-			hi := min(b.Rows, lo+t.room())
-			if t.add(b.Slice(lo, hi), nil); t.room() == 0 || t.weight >= kv.SegmentBytes {
-				err = t.store()
-			}
-			lo = hi
+		if err == nil {
+			err = t.addInSegments(b, nil, t.store)
 		}
 		if err != nil {
 			return err

@@ -15,18 +15,19 @@ import (
 // foreignKey is a foreign key, with the keys that one write has added to its child table or taken from
 // its parent.
 //
-// A child's writer shares a lock on each key before it looks for it, and a parent's writer takes the
-// lock exclusively before it looks for children. Both look at the latest commits, so whichever comes
-// second sees what the first did.
+// A child's writer locks each parent row FOR KEY SHARE. Whoever deletes that row or changes its key
+// holds it FOR UPDATE, and then looks for children in the latest commits. So whichever comes second
+// waits for the first, and sees what it did.
 type foreignKey struct {
 	*catalog.Constraint
 	child, parent *catalog.Relation
 	childSchema   string
 	types         []*types.Type
 
-	// unchecked are new keys of the child; orphans those of them that the parent did not have yet.
-	unchecked                 vector.Batch
-	orphans, deleted, changed keyList
+	// unchecked are new keys of the child, as they came. They end in added, unless a bulk write finds
+	// and locks their parents before that.
+	unchecked               vector.Batch
+	added, deleted, changed keyList
 }
 
 // keyList is distinct keys. For keys that were changed, the new values follow the old.
@@ -55,7 +56,11 @@ func (s *Access) foreignKeysOf(child *catalog.Relation) (keys []*foreignKey) {
 
 func (s *Access) foreignKeysTo(parent *catalog.Relation) (keys []*foreignKey) {
 	for _, child := range s.Catalog.Referrers(parent.OID) {
-		keys = append(keys, slices.DeleteFunc(s.foreignKeysOf(child), func(k *foreignKey) bool { return k.parent != parent })...)
+		for _, k := range s.foreignKeysOf(child) {
+			if k.parent == parent {
+				keys = append(keys, k)
+			}
+		}
 	}
 	slices.SortFunc(keys, func(a, b *foreignKey) int { return int(a.OID) - int(b.OID) })
 	return keys
@@ -80,7 +85,8 @@ func (l *keyList) add(ctx *eval.Context, keyTypes []*types.Type, rows *vector.Ba
 }
 
 // differing returns the rows of a whose key has no NULL, and is not the same in b, which may be nil.
-func (k *foreignKey) differing(a, b *vector.Batch) []int32 {
+// If anyway is not nil, it tells which rows count even if their key is the same.
+func (k *foreignKey) differing(a, b *vector.Batch, anyway func(row int32) bool) []int32 {
 	rows := allRows(a.Rows)
 	for _, column := range a.Columns {
 		if column.MayHaveNulls() {
@@ -94,12 +100,13 @@ func (k *foreignKey) differing(a, b *vector.Batch) []int32 {
 	return slices.DeleteFunc(rows, func(row int32) bool {
 		key, _ := ours.at(int(row))
 		other, _ := theirs.at(int(row))
-		return bytes.Equal(key, other)
+		return bytes.Equal(key, other) && (anyway == nil || !anyway(row))
 	})
 }
 
-// noteKeys notes the keys that come and go when rows replace old. Either may be nil.
-func (t *target) noteKeys(old, rows *vector.Batch) error {
+// noteKeys notes the keys that come and go when rows replace old, which have the given ids.
+// Either batch may be nil.
+func (t *target) noteKeys(old, rows *vector.Batch, ids []int64) error {
 	for _, k := range t.outgoing {
 		if rows == nil {
 			break
@@ -108,7 +115,10 @@ func (t *target) noteKeys(old, rows *vector.Batch) error {
 		if old != nil {
 			before = pick(k.child, old, k.Columns)
 		}
-		if err := k.noteChildKeys(pick(k.child, rows, k.Columns), before); err != nil {
+		// A check is for the rows that the transaction has when it is made. So a row that the transaction
+		// wrote is checked again when it is replaced, even by one with the same key.
+		own := func(row int32) bool { return t.Txn.Inserted(k.child.Storage(), ids[row]) }
+		if err := k.noteChildKeys(pick(k.child, rows, k.Columns), before, own); err != nil {
 			return err
 		}
 	}
@@ -121,7 +131,7 @@ func (t *target) noteKeys(old, rows *vector.Batch) error {
 		if rows != nil {
 			after, list = pick(k.parent, rows, k.References.Columns), &k.changed
 		}
-		gone := k.differing(before, after)
+		gone := k.differing(before, after, nil)
 		if after != nil {
 			before.Columns = append(before.Columns, after.Columns...)
 		}
@@ -132,7 +142,7 @@ func (t *target) noteKeys(old, rows *vector.Batch) error {
 	return nil
 }
 
-func (k *foreignKey) noteChildKeys(keys, before *vector.Batch) error {
+func (k *foreignKey) noteChildKeys(keys, before *vector.Batch, anyway func(row int32) bool) error {
 	if k.References.MatchFull {
 		reader := newKeyReader(k.types, keys.Columns)
 		for row := range keys.Rows {
@@ -141,30 +151,76 @@ func (k *foreignKey) noteChildKeys(keys, before *vector.Batch) error {
 			}
 		}
 	}
-	keys = only(keys, k.differing(keys, before))
+	keys = only(keys, k.differing(keys, before, anyway))
 	k.unchecked.Append(keys, 0, keys.Rows)
 	return nil
 }
 
-// checkNewKeys looks for the new keys of each foreign key, so that a bulk load keeps only the missing.
+// bulkKeys is how many new keys make it worth checking them before the end of the statement.
+const bulkKeys = 4096
+
+// checkNewKeys locks the parents of a bulk write's keys, so that it need not remember those. It waits
+// for nothing: a key whose parent is missing or busy is left for the end of the statement.
 func (t *target) checkNewKeys() error {
 	for _, k := range t.outgoing {
-		if k.unchecked.Rows == 0 {
+		if k.unchecked.Rows < bulkKeys {
 			continue
 		}
-		if err := t.lockKeys(t.ctx, k, &k.unchecked, false); err != nil {
+		if _, err := t.Txn.Lock(t.Wait(t.ctx), t.Catalog.Session.ObjectLock(k.parent.OID), lock.RowShare); err != nil {
 			return err
 		}
-		missing, err := t.missingKeys(k, &k.unchecked)
+		unsettled, err := t.lockFreeParents(k)
 		if err == nil {
-			err = k.orphans.add(t.ctx, k.types, &k.unchecked, missing)
+			err = k.keepUnchecked(t.ctx, unsettled)
 		}
 		if err != nil {
 			return err
 		}
-		k.unchecked.Reset()
 	}
 	return nil
+}
+
+// lockFreeParents returns the rows of k.unchecked whose parents it could not lock.
+func (t *target) lockFreeParents(k *foreignKey) ([]int32, error) {
+	view := t.Txn.View()
+	defer view.Release()
+	locker, err := t.locker(t.ctx, view, k.parent)
+	if err != nil {
+		return nil, err
+	}
+	found, err := k.findParents(view, &k.unchecked)
+	if err != nil {
+		return nil, err
+	}
+	settled := make([]bool, k.unchecked.Rows)
+	ids := idsOf(found.Rows)
+	for lo := 0; lo < len(ids); lo++ {
+		locked, err := locker.LockRows(ids[lo:min(lo+bulkKeys, len(ids))], keyShare)
+		if err != nil {
+			return nil, err
+		}
+		for i, id := range locked {
+			settled[found.Keys[lo+i]] = id == ids[lo+i]
+		}
+		lo += max(len(locked)-1, 0)
+	}
+	return slices.DeleteFunc(allRows(len(settled)), func(row int32) bool { return settled[row] }), nil
+}
+
+var keyShare = kv.LockRequest{Strength: kv.ForKeyShare, Newer: kv.ForKeyShare}
+
+// keepUnchecked leaves some of the unchecked keys for the end of the statement, and forgets the rest.
+func (k *foreignKey) keepUnchecked(ctx *eval.Context, rows []int32) error {
+	if k.unchecked.Rows == 0 {
+		return nil
+	}
+	defer k.unchecked.Reset()
+	return k.added.add(ctx, k.types, &k.unchecked, rows)
+}
+
+// findParents returns the ids of the parent's rows that have some keys.
+func (k *foreignKey) findParents(view *kv.View, keys *vector.Batch) (kv.Found, error) {
+	return view.Lookup(k.parent.Storage(), kv.IndexID(k.Index), k.inIndexOrder(keys), []kv.ColumnID{kv.RowID})
 }
 
 // inIndexOrder returns keys as the referenced index takes them.
@@ -175,19 +231,11 @@ func (k *foreignKey) inIndexOrder(keys *vector.Batch) (ordered []*vector.Vector)
 	return ordered
 }
 
-func (s *Access) lockKeys(ctx *eval.Context, k *foreignKey, keys *vector.Batch, exclusive bool) error {
-	writer, err := s.openWriter(s.Wait(ctx), s.View, k.parent, lock.RowShare)
-	if err != nil {
-		return err
-	}
-	return writer.LockKeys(kv.IndexID(k.Index), k.inIndexOrder(keys), exclusive)
-}
-
 // missingKeys returns the rows of keys that the parent does not have.
 func (s *Access) missingKeys(k *foreignKey, keys *vector.Batch) ([]int32, error) {
 	latest := s.Txn.Latest()
 	defer latest.Release()
-	found, err := latest.Lookup(k.parent.Storage(), kv.IndexID(k.Index), k.inIndexOrder(keys), nil)
+	found, err := k.findParents(latest, keys)
 	present := make([]bool, keys.Rows)
 	for _, row := range found.Keys {
 		present[row] = true
@@ -197,9 +245,9 @@ func (s *Access) missingKeys(k *foreignKey, keys *vector.Batch) ([]int32, error)
 
 // ValidateForeignKey checks all rows of a table against one of its foreign keys.
 // The caller's locks keep writers away from both tables.
-func (s *Access) ValidateForeignKey(ctx *eval.Context, child *catalog.Relation, constraint *catalog.Constraint) error {
-	k := s.foreignKey(child, constraint)
-	rows, err := s.View.Scan(kv.Scan{Table: child.Storage(), Columns: storedIDs(constraint.Columns)})
+func (s *Access) ValidateForeignKey(ctx *eval.Context, child *catalog.Relation, key *catalog.Constraint) error {
+	k := s.foreignKey(child, key)
+	rows, err := s.View.Scan(kv.Scan{Table: child.Storage(), Columns: storedIDs(key.Columns)})
 	if err != nil {
 		return err
 	}
@@ -216,7 +264,7 @@ func (s *Access) ValidateForeignKey(ctx *eval.Context, child *catalog.Relation, 
 		return err
 	}
 	err = rows.Each(func(keys *vector.Batch) error {
-		if err := k.noteChildKeys(keys, nil); err != nil {
+		if err := k.noteChildKeys(keys, nil, nil); err != nil {
 			return err
 		}
 		if k.unchecked.Rows >= kv.SegmentRows {

@@ -48,21 +48,25 @@ func settledOrWaiting(done chan string) {
 		return
 	}
 	for stacks := make([]byte, 1<<20); len(done) == 0; time.Sleep(time.Millisecond) {
-		if bytes.Contains(stacks[:runtime.Stack(stacks, true)], []byte("lock.(*Owner).sleep")) {
+		if bytes.Contains(stacks[:runtime.Stack(stacks, true)], []byte("lock.(*Session).sleep")) {
 			return
 		}
 	}
 }
 
+func startServer(t *testing.T) (url string) {
+	s, err := server.Start(server.Config{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = s.Close() })
+	return s.URL()
+}
+
 func TestIsolation(t *testing.T) {
 	url := *oracle
 	if url == "" {
-		s, err := server.Start(server.Config{})
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer func() { _ = s.Close() }()
-		url = s.URL()
+		url = startServer(t)
 	}
 	cases, err := os.ReadFile("testdata/isolation.txt")
 	if err != nil {

@@ -15,102 +15,67 @@ import (
 	"github.com/orieldb/oriel/sql/vector"
 )
 
-// rowLocker knows where the rows of a table are in an input, and brings them up to date after a wait.
-type rowLocker struct {
-	statement *Access
-	relation  *catalog.Relation
-	idAt      int
-	oldAt     []int
-	recheck   *eval.Program
+// LockTables locks the tables that a plan writes or locks rows of, before any of it runs. At READ
+// COMMITTED a statement must see what the last holder of such a lock committed, so it fails with
+// catalog.ErrStale if its view may be too old. The next attempt has the locks already.
+func (s *Access) LockTables(ctx *eval.Context, root plan.Node) error {
+	var err error
+	anyFresh := false
+	take := func(table *plan.Table, mode lock.Mode) {
+		if err == nil {
+			var fresh bool
+			fresh, err = s.Txn.Lock(s.Wait(ctx), s.Catalog.Session.ObjectLock(table.OID), mode)
+			anyFresh = anyFresh || fresh
+		}
+	}
+	plan.EachNode(root, func(node plan.Node) {
+		switch node := node.(type) {
+		case *plan.Modify:
+			take(node.Table, lock.RowExclusive)
+		case *plan.Lock:
+			take(node.Table, lock.RowShare)
+		}
+	})
+	if err == nil && anyFresh && !s.Txn.RepeatableRead() && s.View.Outdated() {
+		return catalog.ErrStale
+	}
+	return err
 }
 
-func newRowLocker(ctx *eval.Context, s *Access, r *catalog.Relation, input []*plan.Column, id *plan.Column, old []*plan.Column, recheck plan.Expr) *rowLocker {
-	if recheck == nil {
-		recheck = plan.Bool(true)
+// lockTable locks a table against DDL, and makes sure that it is still as the statement knows it.
+func (s *Access) lockTable(ctx *eval.Context, r *catalog.Relation, mode lock.Mode) error {
+	if _, err := s.Txn.Lock(s.Wait(ctx), s.Catalog.Session.ObjectLock(r.OID), mode); err != nil {
+		return err
 	}
-	return &rowLocker{s, r, slices.Index(input, id), positions(input, old), eval.CompileFilter(ctx, input, recheck)}
+	latest := s.Txn.Latest()
+	defer latest.Release()
+	if latest.Metadata() != s.View.Metadata() && s.Catalog.At(latest).ByOID(r.OID) != s.Catalog.ByOID(r.OID) {
+		return s.stale()
+	}
+	return nil
 }
 
-func (l *rowLocker) holds(row *vector.Batch) (bool, error) {
-	selected, err := l.recheck.Select(row)
-	return len(selected) > 0, err
-}
-
-// refresh returns in with the newer versions that LockRows found. A row that was deleted, or no longer
-// meets the condition, is dropped; in a MERGE its source row stays, as one that has no match.
-func (l *rowLocker) refresh(in *vector.Batch, locked []int64, merge bool) (*vector.Batch, error) {
-	ids := in.Columns[l.idAt].Ints
-	var newer []int64
-	for row, id := range locked {
-		if id >= 0 && id != ids[row] {
-			newer = append(newer, id)
-		}
+// locker returns a locker for a table that the transaction has locked.
+func (s *Access) locker(ctx *eval.Context, view *kv.View, r *catalog.Relation) (*kv.Locker, error) {
+	locker, err := s.Txn.Locker(s.Wait(ctx), view, r.Storage())
+	if errors.Is(err, kv.ErrAltered) {
+		return nil, s.stale()
 	}
-	var fetched *vector.Batch
-	if len(newer) > 0 {
-		latest := l.statement.Txn.Latest()
-		defer latest.Release()
-		var err error
-		if fetched, err = latest.Fetch(l.relation.Storage(), newer, append(l.relation.StoredColumns(), kv.RowID)); err != nil {
-			return nil, err
-		}
-	}
-	out, next := in.Slice(0, 0).Clone(), 0
-	for row, id := range locked {
-		before := in.Slice(row, row+1)
-		if id == ids[row] || id == kv.Written || id == kv.Skipped {
-			out.Append(before, 0, 1)
-			continue
-		}
-		var after *vector.Batch
-		if id != kv.Deleted {
-			after, next = l.withTarget(before, fetched.Slice(next, next+1)), next+1
-		}
-		after, err := l.decide(before, after, merge)
-		if err != nil {
-			return nil, err
-		}
-		if after != nil {
-			out.Append(after, 0, 1)
-		}
-	}
-	return out, nil
-}
-
-// decide returns what becomes of one row whose target has changed, or was deleted if after is nil.
-func (l *rowLocker) decide(before, after *vector.Batch, merge bool) (*vector.Batch, error) {
-	if merge {
-		// A target row that no source row matched has no condition to meet.
-		if matched, err := l.holds(before); err != nil || !matched {
-			return after, err
-		}
-	}
-	if after != nil {
-		if holds, err := l.holds(after); err != nil || holds {
-			return after, err
-		}
-	}
-	if merge {
-		return l.withTarget(before, nil), nil
-	}
-	return nil, nil
-}
-
-// withTarget returns one row of the input with other values and id for its target, or with NULLs.
-func (l *rowLocker) withTarget(row, target *vector.Batch) *vector.Batch {
-	changed := &vector.Batch{Columns: slices.Clone(row.Columns), Rows: 1}
-	for i, at := range append(slices.Clone(l.oldAt), l.idAt) {
-		if at >= 0 && target != nil {
-			changed.Columns[at] = target.Columns[i]
-		} else if at >= 0 {
-			changed.Columns[at] = vector.OfNulls(row.Columns[at].Kind, 1)
-		}
-	}
-	return changed
+	return locker, err
 }
 
 // errEnough stops an input of which no more rows are wanted.
 var errEnough = errors.New("enough rows")
+
+// selectLocker runs one plan.Lock.
+type selectLocker struct {
+	node   *plan.Lock
+	locker *kv.Locker
+	rows   *targetRows
+	result *spool
+	// wanted is how many rows the result may have.
+	wanted int64
+}
 
 // Lock locks the rows of in, as SELECT … FOR UPDATE does, and closes in. All are locked before any is
 // returned, as the transaction may do other things while a cursor reads them.
@@ -120,57 +85,85 @@ func (s *Access) Lock(ctx *eval.Context, node *plan.Lock, in *flow.Source) (*flo
 	if err != nil {
 		return nil, err
 	}
-	writer, err := s.openWriter(s.Wait(ctx), s.View, r, lock.RowShare)
+	if err := s.lockTable(ctx, r, lock.RowShare); err != nil {
+		return nil, err
+	}
+	l := &selectLocker{node: node, result: &spool{query: ctx.Query}, wanted: math.MaxInt64}
+	l.locker, err = s.locker(ctx, s.View, r)
 	if err != nil {
 		return nil, err
 	}
-	writer.Wait.Never = node.Wait == plan.NoWait
-	wanted := int64(math.MaxInt64)
+	l.locker.Wait.Never = node.Wait != plan.Wait
 	if node.Count != nil {
 		count, err := eval.Scalar(ctx, node.Count)
 		if err != nil {
 			return nil, err
 		}
 		if !count.IsNull(0) {
-			wanted = count.Ints[0]
+			l.wanted = count.Ints[0]
 		}
 	}
-	rows := newRowLocker(ctx, s, r, node.Input.Output(), node.RowID, node.Old, node.Recheck)
-	result := &spool{query: ctx.Query}
+	l.rows = newTargetRows(ctx, s, r, node.Input.Output(), node.RowID, node.Old, node.Recheck)
 	err = in.Each(func(b *vector.Batch) error {
-		for lo := 0; lo < b.Rows && int64(result.rows) < wanted; {
-			hi := lo + int(min(int64(b.Rows-lo), wanted-int64(result.rows)))
-			locked, err := rows.lock(writer, node, b.Slice(lo, hi))
-			if err == nil && locked.Rows > 0 {
-				err = result.add(locked)
-			}
-			if err != nil {
-				return err
-			}
-			lo = hi
-		}
-		if int64(result.rows) >= wanted {
-			return errEnough
+		if err := l.consume(b); err != nil {
+			return err
 		}
 		return ctx.Err()
 	})
-	if errors.Is(err, lock.ErrBusy) {
-		err = pgerr.New(pgerr.LockNotAvailable, "could not obtain lock on row in relation \"%s\"", r.Name)
-	}
 	if err != nil && !errors.Is(err, errEnough) {
-		result.release()
+		l.result.release()
 		return nil, err
 	}
-	return result.source(), nil
+	return l.result.source(), nil
 }
 
-func (l *rowLocker) lock(writer *kv.Writer, node *plan.Lock, in *vector.Batch) (*vector.Batch, error) {
-	ids := in.Columns[l.idAt].Ints
-	locked, err := writer.LockRows(ids, node.Exclusive, node.Wait == plan.SkipLocked)
-	if err != nil || slices.Equal(locked, ids) {
-		return in, err
+var rowLocks = [...]kv.RowLock{
+	plan.ForKeyShare: kv.ForKeyShare, plan.ForShare: kv.ForShare,
+	plan.ForNoKeyUpdate: kv.ForNoKeyUpdate, plan.ForUpdate: kv.ForUpdate,
+}
+
+func (l *selectLocker) consume(in *vector.Batch) error {
+	strength := rowLocks[l.node.Strength]
+	request := kv.LockRequest{Strength: strength, Newer: strength, WaitForFirst: true}
+	ids := l.rows.ids(in)
+	for lo := 0; ; {
+		left := l.wanted - int64(l.result.rows)
+		if left <= 0 {
+			return errEnough
+		}
+		if lo == in.Rows {
+			return nil
+		}
+		hi := lo + int(min(int64(in.Rows-lo), left))
+		locked, err := l.locker.LockRows(ids[lo:hi], request)
+		switch {
+		case errors.Is(err, lock.ErrBusy) && l.node.Wait == plan.SkipLocked:
+			lo++
+			continue
+		case errors.Is(err, lock.ErrBusy):
+			return pgerr.New(pgerr.LockNotAvailable, "could not obtain lock on row in relation \"%s\"", l.node.Table.Name)
+		case err != nil:
+			return err
+		}
+		if err := l.yield(in.Slice(lo, lo+len(locked)), locked); err != nil {
+			return err
+		}
+		lo += len(locked)
 	}
-	passed := func(id int64) bool { return id == kv.Skipped || id == kv.Written }
-	in = only(in, slices.DeleteFunc(allRows(in.Rows), func(row int32) bool { return passed(locked[row]) }))
-	return l.refresh(in, slices.DeleteFunc(locked, passed), false)
+}
+
+// yield adds to the result those of some rows that were locked and still meet the condition.
+func (l *selectLocker) yield(in *vector.Batch, locked []int64) error {
+	if slices.Equal(locked, l.rows.ids(in)) {
+		return l.result.add(in)
+	}
+	newer, err := l.rows.fetchNewer(in, locked)
+	if err != nil {
+		return err
+	}
+	current, err := l.rows.refresh(in, locked, newer)
+	if err != nil || current.Rows == 0 {
+		return err
+	}
+	return l.result.add(current)
 }

@@ -1,13 +1,13 @@
 package dml
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/orieldb/oriel/exec/eval"
 	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/kv"
 	"github.com/orieldb/oriel/planner/plan"
-	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/vector"
 )
 
@@ -15,26 +15,45 @@ import (
 type modifier struct {
 	*target
 	node    *plan.Modify
-	actions []action
-	rows    *rowLocker
-	upsert  *upserter
+	actions []*action
+	// rows is nil for an INSERT, and upsert unless that has ON CONFLICT.
+	rows   *targetRows
+	upsert *upserter
+	keepAt []int
+	result *spool
+
+	// updateStrength is the lock for a row whose new values are not known yet.
+	updateStrength kv.RowLock
+	// byID says that the rows of the input may be written in any order.
+	byID bool
+	// inSnapshot, if not nil, has the rows that may be written: any other fails with 40001.
+	inSnapshot map[int64]bool
+
 	// touched has a bit for each target row that the statement has dealt with.
-	touched map[int64]uint64
-	keepAt  []int
-	result  *spool
+	touched    map[int64]uint64
+	singleRows int
 }
 
 type action struct {
 	kind         plan.ActionKind
 	when, values *eval.Program
+	// setKeys are the ordinals of the columns of unique keys that an update may change.
+	setKeys []int
 }
 
 const noAction = -1
 
-func compileAction(ctx *eval.Context, input []*plan.Column, a plan.Action) action {
-	compiled := action{kind: a.Kind, values: eval.Compile(ctx, input, a.Values...)}
+// compileAction takes the columns of the input that hold the target row.
+func (m *modifier) compileAction(input, old []*plan.Column, a plan.Action) *action {
+	compiled := &action{kind: a.Kind, values: eval.Compile(m.ctx, input, a.Values...)}
 	if a.When != nil {
-		compiled.when = eval.CompileFilter(ctx, input, a.When)
+		compiled.when = eval.CompileFilter(m.ctx, input, a.When)
+	}
+	for ordinal, value := range a.Values {
+		if a.Kind == plan.Update && value != old[ordinal] && m.rules.isKey(ordinal) {
+			compiled.setKeys = append(compiled.setKeys, ordinal)
+			m.updateStrength = kv.ForUpdate
+		}
 	}
 	return compiled
 }
@@ -57,40 +76,78 @@ func columnsAt(b *vector.Batch, at []int) *vector.Batch {
 
 // Modify does all writes of an INSERT, UPDATE, DELETE or MERGE, and closes in.
 func (s *Access) Modify(ctx *eval.Context, node *plan.Modify, in *flow.Source) (*flow.Source, error) {
-	return s.modify(ctx, s.View, node, node.Input.Output(), in)
-}
-
-func (s *Access) modify(ctx *eval.Context, view *kv.View, node *plan.Modify, input []*plan.Column, in *flow.Source) (*flow.Source, error) {
 	defer in.Close()
-	t, err := s.newTarget(ctx, view, node.Table, node.Rules)
+	m, err := s.newModifier(ctx, node, node.Input.Output())
 	if err != nil {
 		return nil, err
 	}
-	m := &modifier{target: t, node: node, keepAt: positions(input, node.Keep), result: &spool{query: ctx.Query}}
-	for _, a := range node.Actions {
-		m.actions = append(m.actions, compileAction(ctx, input, a))
-	}
-	if node.RowID != nil {
-		m.touched = map[int64]uint64{}
-		m.rows = newRowLocker(ctx, s, t.relation, input, node.RowID, node.Old, node.Recheck)
-	}
-	if node.Conflict != nil {
-		m.upsert = newUpserter(m)
-	}
-	err = in.Each(func(b *vector.Batch) error {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		return m.consume(b)
-	})
-	if err == nil {
-		err = t.close()
-	}
-	if err != nil {
+	m.byID = node.RowID != nil && readsOneTable(node.Input)
+	if err := m.run(in); err != nil {
 		m.result.release()
 		return nil, err
 	}
 	return m.result.source(), nil
+}
+
+func readsOneTable(node plan.Node) bool {
+	switch node := node.(type) {
+	case *plan.Filter:
+		return readsOneTable(node.Input)
+	case *plan.Project:
+		return readsOneTable(node.Input)
+	case *plan.Scan:
+		return true
+	}
+	return false
+}
+
+func (s *Access) newModifier(ctx *eval.Context, node *plan.Modify, input []*plan.Column) (*modifier, error) {
+	t, err := s.newTarget(ctx, node.Table, node.Rules)
+	if err != nil {
+		return nil, err
+	}
+	m := &modifier{
+		target: t, node: node, keepAt: positions(input, node.Keep), result: &spool{query: ctx.Query},
+		updateStrength: kv.ForNoKeyUpdate,
+	}
+	for _, a := range node.Actions {
+		m.actions = append(m.actions, m.compileAction(input, node.Old, a))
+	}
+	if node.RowID != nil {
+		m.touched = map[int64]uint64{}
+		m.rows = newTargetRows(ctx, s, t.relation, input, node.RowID, node.Old, node.Recheck)
+		m.rows.merge = node.Merge
+	}
+	if node.Conflict != nil {
+		m.upsert = newUpserter(m)
+	}
+	return m, nil
+}
+
+func (m *modifier) run(in *flow.Source) error {
+	err := in.Each(func(b *vector.Batch) error {
+		if err := m.ctx.Err(); err != nil {
+			return err
+		}
+		return m.dispatch(m.inLockOrder(b))
+	})
+	if err != nil {
+		return err
+	}
+	return m.close()
+}
+
+// inLockOrder sorts rows by id where their order is free. That is the order in which they were written,
+// which is the same for all transactions, whereas each sees its own rows stored last.
+func (m *modifier) inLockOrder(in *vector.Batch) *vector.Batch {
+	if !m.byID || m.relation.ClusteredIndex() != nil || slices.IsSorted(m.rows.ids(in)) {
+		return in
+	}
+	ids, rows := m.rows.ids(in), allRows(in.Rows)
+	slices.SortFunc(rows, func(a, b int32) int { return cmp.Compare(ids[a], ids[b]) })
+	sorted := new(vector.Batch)
+	sorted.Gather(in, rows)
+	return sorted
 }
 
 // choose returns, for each row, the first action whose condition holds.
@@ -100,7 +157,8 @@ func (m *modifier) choose(in *vector.Batch) ([]int, error) {
 		selected := allRows(len(open))
 		if when := m.actions[i].when; when != nil {
 			var err error
-			if selected, err = when.Select(only(in, open)); err != nil {
+			selected, err = when.Select(only(in, open))
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -117,96 +175,31 @@ func (m *modifier) choose(in *vector.Batch) ([]int, error) {
 	return chosen, nil
 }
 
-func (m *modifier) consume(in *vector.Batch) error {
-	if m.rows == nil && len(m.actions) == 1 && m.actions[0].when == nil && m.actions[0].kind == plan.Insert {
-		return m.apply(0, in)
+// dispatch gives each row to its action.
+func (m *modifier) dispatch(in *vector.Batch) error {
+	if len(m.actions) == 1 && m.actions[0].when == nil && m.actions[0].kind != plan.DoNothing {
+		return m.apply(m.actions[0], in)
 	}
 	chosen, err := m.choose(in)
-	if err == nil && m.rows != nil {
-		in, chosen, err = m.lockTargets(in, chosen)
-	}
 	if err != nil {
 		return err
 	}
 	wanted := slices.DeleteFunc(allRows(in.Rows), func(row int32) bool { return chosen[row] == noAction })
 	in = only(in, wanted)
-	// Rows are written in the order of the input, so each stretch with one action goes by itself.
+	// Rows are written in the order of the input, so each run with one action goes by itself.
 	for lo, hi := 0, 0; lo < len(wanted) && err == nil; lo = hi {
 		for hi < len(wanted) && chosen[wanted[hi]] == chosen[wanted[lo]] {
 			hi++
 		}
-		err = m.apply(chosen[wanted[lo]], in.Slice(lo, hi))
+		err = m.apply(m.actions[chosen[wanted[lo]]], in.Slice(lo, hi))
 	}
 	return err
 }
 
-// lockTargets locks the rows that are to be updated or deleted. If some have changed since they were
-// read, it returns the input with their new values, and chooses their actions again.
-func (m *modifier) lockTargets(in *vector.Batch, chosen []int) (*vector.Batch, []int, error) {
-	for {
-		ids := slices.Clone(in.Columns[m.rows.idAt].Ints)
-		for row, i := range chosen {
-			if i == noAction || m.actions[i].kind == plan.Insert {
-				ids[row] = kv.Skipped
-			}
-		}
-		locked, err := m.writer.LockRows(ids, true, false)
-		if err != nil {
-			return nil, nil, err
-		}
-		changed := false
-		for row, id := range locked {
-			changed = changed || id != ids[row] && id != kv.Written
-		}
-		if !changed {
-			return in, chosen, m.dropRepeats(locked, chosen)
-		}
-		if in, err = m.rows.refresh(in, locked, m.node.Merge); err != nil {
-			return nil, nil, err
-		}
-		if chosen, err = m.choose(in); err != nil || in.Rows == 0 {
-			return in, chosen, err
-		}
-	}
-}
-
-func (m *modifier) dropRepeats(locked []int64, chosen []int) error {
-	for row, id := range locked {
-		if id == kv.Skipped {
-			continue
-		}
-		if bit := uint64(1) << (id & 63); id != kv.Written && m.touched[id>>6]&bit == 0 {
-			m.touched[id>>6] |= bit
-			continue
-		}
-		if m.node.Merge {
-			return pgerr.New(pgerr.CardinalityViolation, "MERGE command cannot affect row a second time").
-				WithHint("Ensure that not more than one source row matches any one target row.")
-		}
-		chosen[row] = noAction
-	}
-	return nil
-}
-
 // apply does one action with all rows of in.
-func (m *modifier) apply(i int, in *vector.Batch) error {
-	if room := m.room(); in.Rows > room {
-		if err := m.apply(i, in.Slice(0, room)); err != nil {
-			return err
-		}
-		return m.apply(i, in.Slice(room, in.Rows))
-	}
-	a := m.actions[i]
-	var old *vector.Batch
-	var ids []int64
+func (m *modifier) apply(a *action, in *vector.Batch) error {
 	if a.kind != plan.Insert {
-		old, ids = columnsAt(in, m.rows.oldAt), in.Columns[m.rows.idAt].Ints
-	}
-	if a.kind == plan.Delete {
-		if err := m.remove(old, ids); err != nil {
-			return err
-		}
-		return m.report(in, old, a.kind)
+		return m.change(a, in)
 	}
 	values, err := evaluate(a.values, in)
 	if err != nil {
@@ -215,7 +208,10 @@ func (m *modifier) apply(i int, in *vector.Batch) error {
 	if m.upsert != nil {
 		return m.upsert.consume(in, values)
 	}
-	rows, err := m.write(values, old, ids)
+	rows, err := m.insert(values)
+	if err == nil && m.node.Merge && m.takeSingleRow() {
+		err = m.flush() // It may wait for a key, which must come before the lock on the next row.
+	}
 	if err != nil {
 		return err
 	}

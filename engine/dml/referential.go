@@ -1,15 +1,14 @@
 package dml
 
 import (
+	"bytes"
+	"cmp"
 	"slices"
 
 	"github.com/orieldb/oriel/engine/catalog"
 	"github.com/orieldb/oriel/exec/eval"
-	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/kv"
 	"github.com/orieldb/oriel/kv/lock"
-	"github.com/orieldb/oriel/planner/plan"
-	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 )
 
@@ -17,140 +16,249 @@ import (
 type keyWork struct {
 	*foreignKey
 	keys   *keyList
+	cause  keyCause
 	action catalog.Action
-	// passed says that SET CONSTRAINTS has checked the keys. They are checked again at the commit,
-	// as a savepoint may have taken back what made them pass.
-	passed bool
+	// deferred says that other statements have run since the keys were written.
+	deferred bool
 }
+
+type keyCause uint8
+
+const (
+	parentDeleted keyCause = iota
+	parentChanged
+	childWritten
+)
 
 func (k *foreignKey) work() []*keyWork {
 	work := []*keyWork{
-		{k, &k.deleted, k.References.OnDelete, false}, {k, &k.changed, k.References.OnUpdate, false}, {k, &k.orphans, catalog.NoAction, false},
+		{foreignKey: k, keys: &k.deleted, cause: parentDeleted, action: k.References.OnDelete},
+		{foreignKey: k, keys: &k.changed, cause: parentChanged, action: k.References.OnUpdate},
+		{foreignKey: k, keys: &k.added, cause: childWritten, action: catalog.NoAction},
 	}
 	return slices.DeleteFunc(work, func(w *keyWork) bool { return w.keys.rows.Rows == 0 })
 }
 
-// Deferred is the checks that one transaction has put off until it commits. The zero value is ready.
-// A check looks at the tables as they are by then, so one that a savepoint took back does no harm.
-type Deferred struct {
-	work []*keyWork
-	// settings says what SET CONSTRAINTS asked for, by constraint; 0 stands for ALL.
-	settings map[types.OID]bool
-}
-
-func (d *Deferred) defers(w *keyWork) bool {
-	if d == nil || !w.References.Deferrable || w.action != catalog.NoAction {
-		return false
+// enforce checks a foreign key, or does its action. It locks the other table, and then works on the
+// tables as they are by then, definitions included.
+func (s *Access) enforce(ctx *eval.Context, work *keyWork) error {
+	follows := work.action != catalog.NoAction && work.action != catalog.Restrict
+	other, mode := work.child, lock.RowShare
+	if work.cause == childWritten {
+		other = work.parent
+	} else if follows {
+		mode = lock.RowExclusive
 	}
-	for _, oid := range []types.OID{w.OID, 0} {
-		if deferred, set := d.settings[oid]; set {
-			return deferred
-		}
+	if _, err := s.Txn.Lock(s.Wait(ctx), s.Catalog.Session.ObjectLock(other.OID), mode); err != nil {
+		return err
 	}
-	return w.References.Deferred
-}
-
-// Involves reports whether a table has checks that are put off.
-func (d *Deferred) Involves(table types.OID) bool {
-	return d != nil && slices.ContainsFunc(d.work, func(w *keyWork) bool {
-		return !w.passed && (w.child.OID == table || w.parent.OID == table)
-	})
-}
-
-// SetConstraints defers some constraints, or all if there are none, or else checks them now.
-func (s *Access) SetConstraints(ctx *eval.Context, constraints []types.OID, deferred bool) error {
-	d := s.Deferred
-	if d == nil {
+	view, objects := s.View, s.Catalog
+	latest := s.Txn.Latest()
+	defer func() {
+		latest.Release()
+		s.View, s.Catalog = view, objects
+	}()
+	s.View, s.Catalog = latest, objects.At(latest)
+	w := s.current(work)
+	switch {
+	case w == nil:
 		return nil
-	}
-	if len(constraints) == 0 || d.settings == nil {
-		d.settings = map[types.OID]bool{}
-	}
-	if len(constraints) == 0 {
-		d.settings[0] = deferred
-	}
-	for _, oid := range constraints {
-		d.settings[oid] = deferred
-	}
-	for _, w := range d.work {
-		if d.defers(w) || !s.stillApplies(w) {
-			continue
-		}
-		if err := s.settle(ctx, w); err != nil {
-			return err
-		}
-		w.passed = true
-	}
-	return nil
-}
-
-// stillApplies reports whether a check's constraint is there, and its keys have the types that they had.
-func (s *Access) stillApplies(w *keyWork) bool {
-	child := s.Catalog.ByOID(w.child.OID)
-	if child == nil {
-		return false
-	}
-	return slices.ContainsFunc(s.foreignKeysOf(child), func(k *foreignKey) bool { return k.OID == w.OID && slices.Equal(k.types, w.types) })
-}
-
-// Pending reports whether any check is put off.
-func (d *Deferred) Pending() bool { return d != nil && len(d.work) > 0 }
-
-// Finish enforces foreign keys, and does their actions. It comes after all writes of a statement.
-func (s *Access) Finish(ctx *eval.Context) error {
-	for len(s.pending) > 0 {
-		w := s.pending[0]
-		s.pending = s.pending[1:]
-		if w.keys != &w.orphans {
-			if err := s.lockKeys(ctx, w.foreignKey, &w.keys.rows, true); err != nil {
-				return err
-			}
-		}
-		if s.Deferred.defers(w) {
-			s.Deferred.work = append(s.Deferred.work, w)
-		} else if err := s.settle(ctx, w); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *Access) settle(ctx *eval.Context, w *keyWork) error {
-	if w.action != catalog.NoAction && w.action != catalog.Restrict {
+	case w.cause == childWritten:
+		return s.checkParents(ctx, w)
+	case follows:
+		// After SET DEFAULT comes a check, as a default may be the very key that has gone.
 		if err := s.followParent(ctx, w); err != nil || w.action != catalog.SetDefault {
 			return err
 		}
-		// A default may be the very key that has gone.
 	}
-	suspects := allRows(w.keys.rows.Rows)
-	if w.action != catalog.Restrict {
-		var err error
-		if suspects, err = s.missingKeys(w.foreignKey, &w.keys.rows); err != nil || len(suspects) == 0 {
-			return err
-		}
+	return s.checkNoChildren(ctx, w)
+}
+
+// current returns some work with its foreign key as the catalog has it now. It returns nil if that has
+// been dropped, or its columns have been given other types.
+func (s *Access) current(work *keyWork) *keyWork {
+	child := s.Catalog.ByOID(work.child.OID)
+	if child == nil {
+		return nil
 	}
-	if _, err := s.openWriter(s.Wait(ctx), s.View, w.child, lock.RowShare); err != nil {
-		return err
-	}
-	latest := s.Txn.Latest()
-	defer latest.Release()
-	_, keys, err := w.children(ctx, latest)
-	if err != nil {
-		return err
-	}
-	slices.Sort(keys)
-	for _, row := range suspects {
-		if _, referenced := slices.BinarySearch(keys, row); referenced && w.keys == &w.orphans {
-			return w.notPresent(ctx.Env, &w.keys.rows, int(row))
-		} else if referenced {
-			return w.stillReferenced(ctx.Env, &w.keys.rows, int(row), w.action == catalog.Restrict)
+	for _, k := range s.foreignKeysOf(child) {
+		if k.OID == work.OID && slices.Equal(k.types, work.types) {
+			w := *work
+			w.foreignKey = k
+			return &w
 		}
 	}
 	return nil
 }
 
-// children returns the ids of the child's rows that have one of the keys, and for each which key.
-func (w *keyWork) children(ctx *eval.Context, view *kv.View) (ids []int64, keys []int32, err error) {
+// checkParents locks the parent of each key, in order, and fails at the first that has none.
+func (s *Access) checkParents(ctx *eval.Context, w *keyWork) error {
+	rest := allRows(w.keys.rows.Rows)
+	// A key matters only while one of the transaction's rows has it. Finding that out costs a look at
+	// the children, so it is put off until a key causes trouble.
+	narrowed := false
+	for len(rest) > 0 {
+		done, missing, err := s.lockParents(ctx, w, only(&w.keys.rows, rest), narrowed || !w.deferred)
+		if err != nil {
+			return err
+		}
+		rest = rest[done:]
+		switch {
+		case done > 0:
+		case !narrowed:
+			rest, err = s.keysInUse(ctx, w, rest)
+			if err != nil {
+				return err
+			}
+			narrowed = true
+		case missing:
+			return w.notPresent(ctx.Env, &w.keys.rows, int(rest[0]))
+		}
+	}
+	return nil
+}
+
+// lockParents locks the parents of some keys, from the first on, and returns how many. If that is none,
+// it reports whether the first has no parent; otherwise it would have had to wait.
+func (s *Access) lockParents(
+	ctx *eval.Context, w *keyWork, keys *vector.Batch, wait bool,
+) (done int, missing bool, err error) {
+	view := s.Txn.View()
+	defer view.Release()
+	locker, err := s.locker(ctx, view, w.parent)
+	if err != nil {
+		return 0, false, err
+	}
+	found, err := w.findParents(view, keys)
+	if err != nil {
+		return 0, false, err
+	}
+	ids := slices.Repeat([]int64{noRow}, keys.Rows)
+	for i, row := range found.Keys {
+		ids[row] = idsOf(found.Rows)[i]
+	}
+	if end := slices.Index(ids, noRow); end == 0 {
+		return 0, true, nil
+	} else if end > 0 {
+		ids = ids[:end]
+	}
+	locked, err := locker.LockRows(ids, keyShare)
+	for done < len(locked) && locked[done] == ids[done] {
+		done++
+	}
+	if err != nil || done > 0 || !wait {
+		return done, false, err
+	}
+	// One key at a time, so that those after a wait are looked up with what the other has committed.
+	has, err := s.lockIfHasKey(locker, w.parent, ids[0], w.References.Columns, w, keys.Slice(0, 1))
+	if has {
+		return 1, false, err
+	}
+	return 0, true, err
+}
+
+// lockIfHasKey locks a row FOR KEY SHARE, and reports whether it still has a key after any wait.
+func (s *Access) lockIfHasKey(
+	locker *kv.Locker, r *catalog.Relation, id int64, columns []int, w *keyWork, key *vector.Batch,
+) (bool, error) {
+	request := keyShare
+	request.WaitForFirst = true
+	locked, err := locker.LockRows([]int64{id}, request)
+	if err != nil || locked[0] < 0 {
+		return false, err
+	}
+	if locked[0] == id {
+		return true, nil
+	}
+	latest := s.Txn.Latest()
+	defer latest.Release()
+	newer, err := latest.Fetch(r.Storage(), locked, storedIDs(columns))
+	if err != nil {
+		return false, err
+	}
+	wanted, _ := newKeyReader(w.types, key.Columns).at(0)
+	has, _ := newKeyReader(w.types, newer.Columns).at(0)
+	return bytes.Equal(wanted, has), nil
+}
+
+// keysInUse returns those of some keys that a row which the transaction wrote still has.
+func (s *Access) keysInUse(ctx *eval.Context, w *keyWork, keys []int32) ([]int32, error) {
+	found, err := w.children(ctx, s.View)
+	used := make([]bool, w.keys.rows.Rows)
+	for _, c := range found {
+		used[c.key] = used[c.key] || s.Txn.Inserted(w.child.Storage(), c.id)
+	}
+	return slices.DeleteFunc(keys, func(key int32) bool { return !used[key] }), err
+}
+
+// checkNoChildren fails if a key that has gone is still referred to. It waits for the transactions
+// that are deleting such children.
+func (s *Access) checkNoChildren(ctx *eval.Context, w *keyWork) error {
+	gone := allRows(w.keys.rows.Rows)
+	if w.action != catalog.Restrict {
+		// Another row may have taken the key since.
+		var err error
+		gone, err = s.missingKeys(w.foreignKey, &w.keys.rows)
+		if err != nil || len(gone) == 0 {
+			return err
+		}
+	}
+	latest := s.Txn.Latest()
+	defer latest.Release()
+	found, err := w.children(ctx, latest)
+	if err != nil || len(found) == 0 {
+		return err
+	}
+	locker, err := s.locker(ctx, latest, w.child)
+	if err != nil {
+		return err
+	}
+	for _, c := range found {
+		if _, isGone := slices.BinarySearch(gone, c.key); !isGone {
+			continue
+		}
+		key := w.keys.rows.Slice(int(c.key), int(c.key)+1)
+		refers, err := s.lockIfHasKey(locker, w.child, c.id, w.Columns, w, key)
+		if err != nil {
+			return err
+		}
+		if refers {
+			return w.stillReferenced(ctx.Env, key, 0, w.action == catalog.Restrict)
+		}
+	}
+	return nil
+}
+
+// childRow is a row of the child, and which of the keys it has.
+type childRow struct {
+	key int32
+	id  int64
+}
+
+// children returns the child's rows that have one of the keys, in order of key and then of id.
+func (w *keyWork) children(ctx *eval.Context, view *kv.View) ([]childRow, error) {
+	source, err := view.Scan(w.childScan())
+	if err != nil {
+		return nil, err
+	}
+	defer source.Close()
+	var found []childRow
+	err = source.Each(func(b *vector.Batch) error {
+		reader := newKeyReader(w.types, b.Columns)
+		for row, id := range idsOf(b) {
+			key, _ := reader.at(row)
+			if at, wanted := w.keys.index[string(key)]; wanted {
+				found = append(found, childRow{int32(at), id})
+			}
+		}
+		return ctx.Err()
+	})
+	slices.SortFunc(found, func(a, b childRow) int { return cmp.Or(cmp.Compare(a.key, b.key), cmp.Compare(a.id, b.id)) })
+	return found, err
+}
+
+// childScan reads the child's key and row id, for at least the rows that have one of the keys.
+func (w *keyWork) childScan() kv.Scan {
 	scan := kv.Scan{Table: w.child.Storage(), Columns: append(storedIDs(w.Columns), kv.RowID)}
 	for i, t := range w.types {
 		if t.SortKey != nil {
@@ -163,112 +271,5 @@ func (w *keyWork) children(ctx *eval.Context, view *kv.View) (ids []int64, keys 
 			kv.Bound{Column: scan.Columns[i], Is: kv.Greater | kv.Equal, Value: values.Slice(least, least+1)},
 			kv.Bound{Column: scan.Columns[i], Is: kv.Less | kv.Equal, Value: values.Slice(greatest, greatest+1)})
 	}
-	source, err := view.Scan(scan)
-	if err != nil {
-		return nil, nil, err
-	}
-	defer source.Close()
-	err = source.Each(func(b *vector.Batch) error {
-		reader := newKeyReader(w.types, b.Columns)
-		for row, id := range idsOf(b) {
-			key, _ := reader.at(row)
-			if at, found := w.keys.index[string(key)]; found {
-				ids, keys = append(ids, id), append(keys, int32(at))
-			}
-		}
-		return ctx.Err()
-	})
-	return ids, keys, err
-}
-
-// followParent deletes or updates the children of keys that have gone, as a statement of its own.
-func (s *Access) followParent(ctx *eval.Context, w *keyWork) error {
-	for {
-		if done, err := s.tryFollowing(ctx, w); done || err != nil {
-			return err
-		}
-	}
-}
-
-// tryFollowing gives up if another transaction changed a child while it was being locked.
-func (s *Access) tryFollowing(ctx *eval.Context, w *keyWork) (done bool, err error) {
-	latest := s.Txn.Latest()
-	defer latest.Release()
-	writer, err := s.openWriter(s.Wait(ctx), latest, w.child, lock.RowExclusive)
-	if err != nil {
-		return false, err
-	}
-	ids, keys, err := w.children(ctx, latest)
-	if err != nil || len(ids) == 0 {
-		return true, err
-	}
-	if locked, err := writer.LockRows(ids, true, false); err != nil || !slices.Equal(locked, ids) {
-		return false, err
-	}
-	node, input, err := s.planAction(w)
-	if err != nil {
-		return false, err
-	}
-	children := flow.Generate(func(emit flow.Emit) error {
-		for lo := 0; lo < len(ids); lo += kv.SegmentRows {
-			hi := min(lo+kv.SegmentRows, len(ids))
-			rows, err := latest.Fetch(w.child.Storage(), ids[lo:hi], append(w.child.StoredColumns(), kv.RowID))
-			if err != nil {
-				return err
-			}
-			var parents vector.Batch
-			parents.Gather(&w.keys.rows, keys[lo:hi])
-			rows.Columns = append(rows.Columns, parents.Columns[len(w.types):]...)
-			if err := flow.Split(rows, emit); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	result, err := s.modify(ctx, latest, node, input, children)
-	if err == nil {
-		result.Close()
-	}
-	return true, err
-}
-
-// planAction returns the write that an action amounts to. Its input is a child's row, its id, and
-// the parent's new key if that was changed.
-func (s *Access) planAction(w *keyWork) (node *plan.Modify, input []*plan.Column, err error) {
-	node = &plan.Modify{Table: s.Catalog.Describe(w.child), RowID: &plan.Column{Of: types.Int8, Mod: types.NoMod}}
-	if node.Rules, err = s.Planner.Rules(node.Table); err != nil {
-		return nil, nil, err
-	}
-	node.Old = node.Rules.Row
-	input = append(slices.Clone(node.Old), node.RowID)
-	deleted := w.keys == &w.deleted
-	if deleted && w.action == catalog.Cascade {
-		node.Actions = []plan.Action{{Kind: plan.Delete}}
-		return node, input, nil
-	}
-	values := make([]plan.Expr, len(node.Old))
-	for i, column := range node.Old {
-		values[i] = column
-	}
-	for i, id := range w.Columns {
-		ordinal, newKey := w.child.Ordinal(id), &plan.Column{Of: w.types[i], Mod: types.NoMod}
-		if !deleted {
-			input = append(input, newKey)
-		} else if sets := w.References.DeleteSets; len(sets) > 0 && !slices.Contains(sets, id) {
-			continue
-		}
-		switch column := node.Table.Columns[ordinal]; w.action {
-		case catalog.Cascade:
-			values[ordinal], err = s.Planner.Assign(newKey, column.Type, column.Mod)
-		case catalog.SetDefault:
-			values[ordinal], err = s.Planner.Default(node.Table, ordinal)
-		default:
-			values[ordinal] = plan.Null(column.Type)
-		}
-		if err != nil {
-			return nil, nil, err
-		}
-	}
-	node.Actions = []plan.Action{{Kind: plan.Update, Values: values}}
-	return node, input, nil
+	return scan
 }

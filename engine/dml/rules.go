@@ -52,9 +52,11 @@ func compileRules(ctx *eval.Context, r *catalog.Relation, rules *plan.RowRules) 
 		for _, key := range index.Keys {
 			at := r.Ordinal(key.Column)
 			if index.Hidden != 0 {
-				at, nextHidden = nextHidden, nextHidden+1
+				at = nextHidden
+				nextHidden++
 			}
-			unique.at, unique.types = append(unique.at, at), append(unique.types, types.ByOID(key.TypeOID))
+			unique.at = append(unique.at, at)
+			unique.types = append(unique.types, types.ByOID(key.TypeOID))
 		}
 		if index.Hidden != 0 {
 			unique.keys = eval.Compile(ctx, rules.Row, rule.Keys...)
@@ -72,6 +74,16 @@ func (r *rowRules) generate(values *vector.Batch) (*vector.Batch, error) {
 		return values, nil
 	}
 	return evaluate(r.generated, values)
+}
+
+// hasHidden reports whether some unique key is computed from the row.
+func (r *rowRules) hasHidden() bool {
+	return slices.ContainsFunc(r.uniques, func(u uniqueRule) bool { return u.keys != nil })
+}
+
+// isKey reports whether a column is in a unique index that a foreign key could refer to.
+func (r *rowRules) isKey(ordinal int) bool {
+	return slices.ContainsFunc(r.uniques, func(u uniqueRule) bool { return slices.Contains(u.at, ordinal) })
 }
 
 // addHidden returns rows with the keys that are stored only for an index.
@@ -137,7 +149,8 @@ func (t *target) firstViolation(rows *vector.Batch) (good int, violation, err er
 			continue
 		}
 		if row := slices.Index(rows.Columns[i].Nulls, true); row >= 0 && row < good {
-			good, fault = row, pgerr.New(pgerr.NotNullViolation,
+			good = row
+			fault = pgerr.New(pgerr.NotNullViolation,
 				"null value in column \"%s\" of relation \"%s\" violates not-null constraint", column.Name, t.table.Name)
 			fault.Column = column.Name
 		}
@@ -149,7 +162,9 @@ func (t *target) firstViolation(rows *vector.Batch) (good int, violation, err er
 		}
 		if row := FirstFalse(results[0]); row >= 0 {
 			name := t.table.Checks[i].Name
-			good, fault = row, pgerr.New(pgerr.CheckViolation, "new row for relation \"%s\" violates check constraint \"%s\"", t.table.Name, name)
+			good = row
+			fault = pgerr.New(pgerr.CheckViolation,
+				"new row for relation \"%s\" violates check constraint \"%s\"", t.table.Name, name)
 			fault.Constraint = name
 		}
 	}

@@ -3,7 +3,6 @@
 package dml
 
 import (
-	"errors"
 	"time"
 
 	"github.com/orieldb/oriel/engine/catalog"
@@ -33,6 +32,8 @@ type Access struct {
 
 	// pending is the work on foreign keys that waits for Finish.
 	pending []*keyWork
+	// firstWritten has the id of the first row that the statement wrote to each table.
+	firstWritten map[kv.TableID]int64
 }
 
 // Wait returns how the statement waits for locks.
@@ -54,23 +55,6 @@ func (s *Access) relation(oid types.OID) (*catalog.Relation, error) {
 		return nil, pgerr.New(pgerr.UndefinedTable, "could not open relation with OID %d", oid)
 	}
 	return r, s.Catalog.CheckAccess(r)
-}
-
-// openWriter locks a table against DDL, and makes sure that it is still as the statement knows it.
-func (s *Access) openWriter(wait lock.Wait, view *kv.View, r *catalog.Relation, mode lock.Mode) (*kv.Writer, error) {
-	if _, err := s.Txn.Lock(wait, s.Catalog.Session.ObjectLock(r.OID), mode); err != nil {
-		return nil, err
-	}
-	latest := s.Txn.Latest()
-	defer latest.Release()
-	if latest.Metadata() != s.View.Metadata() && s.Catalog.At(latest).ByOID(r.OID) != s.Catalog.ByOID(r.OID) {
-		return nil, s.stale()
-	}
-	writer, err := s.Txn.Writer(wait, view, r.Storage())
-	if errors.Is(err, kv.ErrAltered) {
-		return nil, s.stale()
-	}
-	return writer, err
 }
 
 func storedIDs(columns []int) []kv.ColumnID {
@@ -126,7 +110,8 @@ func newKeyReader(keyTypes []*types.Type, columns []*vector.Vector) *keyReader {
 func (k *keyReader) at(row int) (key []byte, nulls int) {
 	k.key = k.key[:0]
 	for _, column := range k.columns {
-		if k.key = column.AppendKey(k.key, row, vector.Direction{}); column.IsNull(row) {
+		k.key = column.AppendKey(k.key, row, vector.Direction{})
+		if column.IsNull(row) {
 			nulls++
 		}
 	}

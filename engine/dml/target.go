@@ -19,23 +19,30 @@ type target struct {
 	ctx      *eval.Context
 	relation *catalog.Relation
 	table    *plan.Table
-	view     *kv.View
 	writer   *kv.Writer
 	rules    *rowRules
 	// outgoing are the table's foreign keys, and incoming those that refer to it.
 	outgoing, incoming []*foreignKey
 
 	// buffer holds stored rows: the table's columns, then the hidden ones.
-	buffer   vector.Batch
-	weight   int
+	buffer      vector.Batch
+	bufferBytes int
+	// reserved is what the buffer has of the statement's memory.
+	reserved int
+	// replaces is nil, or has for each buffered row the id of the row that it replaces, or noRow.
 	replaces []int64
 	deletes  []int64
-	// flushed counts the rows that have left the buffer, and written has the ids that they got.
+	// flushed counts the rows that have left the buffer.
 	flushed int
-	written []idRange
+	// firstID is the id of the first of them.
+	firstID int64
 }
 
-type idRange struct{ first, end int64 }
+const noRow int64 = -1
+
+// minBufferBytes is what a write may buffer whether or not the budget has it, so that a statement that
+// is short of memory does not make a file of each batch.
+const minBufferBytes = 256 << 10
 
 // RowError is the violation of a constraint, with the place of the row among all that were written.
 type RowError struct {
@@ -46,13 +53,19 @@ type RowError struct {
 func (e *RowError) Error() string { return e.Err.Error() }
 func (e *RowError) Unwrap() error { return e.Err }
 
-func (s *Access) newTarget(ctx *eval.Context, view *kv.View, table *plan.Table, rules *plan.RowRules) (*target, error) {
+func (s *Access) newTarget(ctx *eval.Context, table *plan.Table, rules *plan.RowRules) (*target, error) {
 	r, err := s.relation(table.OID)
 	if err != nil {
 		return nil, err
 	}
-	t := &target{Access: s, ctx: ctx, relation: r, table: table, view: view, rules: compileRules(ctx, r, rules)}
-	if t.writer, err = s.openWriter(s.Wait(ctx), view, r, lock.RowExclusive); err != nil {
+	if err := s.lockTable(ctx, r, lock.RowExclusive); err != nil {
+		return nil, err
+	}
+	t := &target{Access: s, ctx: ctx, relation: r, table: table, rules: compileRules(ctx, r, rules)}
+	t.writer, err = s.Txn.Writer(s.Wait(ctx), s.View, r.Storage())
+	if errors.Is(err, kv.ErrAltered) {
+		return nil, s.stale()
+	} else if err != nil {
 		return nil, err
 	}
 	t.outgoing, t.incoming = s.foreignKeysOf(r), s.foreignKeysTo(r)
@@ -71,55 +84,97 @@ func (t *target) prepare(values *vector.Batch) (*vector.Batch, error) {
 		return nil, err
 	}
 	if violation != nil {
-		rows, violation = rows.Slice(0, good), &RowError{t.flushed + t.buffer.Rows + good, violation}
+		rows = rows.Slice(0, good)
+		violation = &RowError{t.flushed + t.buffer.Rows + good, violation}
 	}
-	if rows, err = t.rules.addHidden(rows); err != nil {
+	rows, err = t.rules.addHidden(rows)
+	if err != nil {
 		return nil, err
 	}
 	return rows, violation
 }
 
-// write inserts rows or, if old is not nil, puts them in the place of the locked rows with those
-// values and ids. It returns the rows as they are stored.
-func (t *target) write(values, old *vector.Batch, ids []int64) (*vector.Batch, error) {
+// insert checks and adds new rows, and returns them as they are stored.
+func (t *target) insert(values *vector.Batch) (*vector.Batch, error) {
 	rows, violation := t.prepare(values)
 	if rows == nil {
 		return nil, violation
 	}
-	if violation != nil {
-		// An earlier row may have a duplicate key, and the first fault is the one to report.
-		t.add(rows, ids)
-		if err := t.flushRows(); err != nil {
-			return nil, err
-		}
-		return nil, violation
-	}
-	t.add(rows, ids)
-	if err := t.noteKeys(old, rows); err != nil {
+	if err := t.write(rows, nil, nil); err != nil {
 		return nil, err
 	}
-	if t.buffer.Rows >= kv.SegmentRows || t.weight >= kv.SegmentBytes {
-		return rows, t.flush()
+	return rows, t.afterEarlierRows(violation)
+}
+
+// afterEarlierRows returns a violation, which may be nil, unless a buffered row has a duplicate key:
+// the first fault is the one to report.
+func (t *target) afterEarlierRows(violation error) error {
+	if violation == nil {
+		return nil
 	}
-	return rows, nil
+	if err := t.flushRows(); err != nil {
+		return err
+	}
+	return violation
+}
+
+// write adds prepared rows or, if old is not nil, puts them in the place of the locked rows with those
+// values and ids.
+func (t *target) write(rows, old *vector.Batch, ids []int64) error {
+	if err := t.noteKeys(old, rows, ids); err != nil {
+		return err
+	}
+	return t.addInSegments(rows, ids, t.flush)
+}
+
+// addInSegments buffers rows, and calls flush whenever the buffer is a full segment, or as large as
+// the budget allows.
+func (t *target) addInSegments(rows *vector.Batch, ids []int64, flush func() error) error {
+	store := t.Catalog.Session.Store()
+	for lo := 0; lo < rows.Rows; {
+		hi := lo + store.Fit(rows, lo, t.buffer.Rows, t.bufferBytes)
+		var replaced []int64
+		if ids != nil {
+			replaced = ids[lo:hi]
+		}
+		t.add(rows.Slice(lo, hi), replaced)
+		if t.buffer.Rows >= kv.SegmentRows || t.bufferBytes >= store.SegmentBytes() || !t.reserve() {
+			if err := flush(); err != nil {
+				return err
+			}
+		}
+		lo = hi
+	}
+	return nil
+}
+
+// reserve counts the buffer in the statement's memory, and reports whether it may grow further.
+func (t *target) reserve() bool {
+	missing := kv.WriteCopies*t.bufferBytes - t.reserved
+	if t.bufferBytes < minBufferBytes || missing <= 0 {
+		return true
+	}
+	if !t.ctx.Memory.TryReserve(missing) {
+		return false
+	}
+	t.reserved += missing
+	return true
 }
 
 func (t *target) add(rows *vector.Batch, ids []int64) {
 	if ids != nil || len(t.replaces) > 0 {
-		t.replaces = append(t.replaces, slices.Repeat([]int64{-1}, t.buffer.Rows+rows.Rows-len(t.replaces))...)
+		missing := t.buffer.Rows + rows.Rows - len(t.replaces)
+		t.replaces = append(t.replaces, slices.Repeat([]int64{noRow}, missing)...)
 		copy(t.replaces[t.buffer.Rows:], ids)
 	}
 	t.buffer.Append(rows, 0, rows.Rows)
-	t.weight += kv.DecodedSize(rows, 0, rows.Rows)
+	t.bufferBytes += kv.DecodedSize(rows, 0, rows.Rows)
 }
-
-// room returns how many more rows make a full segment.
-func (t *target) room() int { return kv.SegmentRows - t.buffer.Rows }
 
 // remove deletes the locked rows with these values and ids.
 func (t *target) remove(old *vector.Batch, ids []int64) error {
 	t.deletes = append(t.deletes, ids...)
-	if err := t.noteKeys(old, nil); err != nil || len(t.deletes) < kv.SegmentRows {
+	if err := t.noteKeys(old, nil, ids); err != nil || len(t.deletes) < kv.SegmentRows {
 		return err
 	}
 	return t.flush()
@@ -143,14 +198,23 @@ func (t *target) flushRows() error {
 // store empties the buffer, unless it fails.
 func (t *target) store() error {
 	t.writer.Delete(t.deletes)
-	if t.deletes = t.deletes[:0]; t.buffer.Rows == 0 {
+	t.deletes = t.deletes[:0]
+	if t.buffer.Rows == 0 {
 		return nil
 	}
 	first, err := t.writer.Insert(&t.buffer, t.replaces)
 	if err != nil {
 		return err
 	}
-	t.written = append(t.written, idRange{first, first + int64(t.buffer.Rows)})
+	if _, known := t.firstWritten[t.relation.Storage()]; !known {
+		if t.firstWritten == nil {
+			t.firstWritten = map[kv.TableID]int64{}
+		}
+		t.firstWritten[t.relation.Storage()] = first
+	}
+	if t.flushed == 0 {
+		t.firstID = first
+	}
 	t.flushed += t.buffer.Rows
 	t.discard()
 	return nil
@@ -158,20 +222,13 @@ func (t *target) store() error {
 
 func (t *target) discard() {
 	t.buffer.Reset()
-	t.weight, t.replaces = 0, nil
+	t.bufferBytes, t.replaces = 0, nil
 }
 
-// wrote reports whether this statement wrote the row with an id.
+// wrote reports whether some part of this statement wrote the row with an id.
 func (t *target) wrote(id int64) bool {
-	_, found := slices.BinarySearchFunc(t.written, id, func(r idRange, id int64) int {
-		if id < r.first {
-			return 1
-		} else if id >= r.end {
-			return -1
-		}
-		return 0
-	})
-	return found
+	first, known := t.firstWritten[t.relation.Storage()]
+	return known && id >= first && t.Txn.Inserted(t.relation.Storage(), id)
 }
 
 // close writes what is left. Foreign keys are settled by Finish.
@@ -179,7 +236,11 @@ func (t *target) close() error {
 	if err := t.flush(); err != nil {
 		return err
 	}
+	t.ctx.Memory.Release(t.reserved)
 	for _, key := range slices.Concat(t.incoming, t.outgoing) {
+		if err := key.keepUnchecked(t.ctx, allRows(key.unchecked.Rows)); err != nil {
+			return err
+		}
 		t.pending = append(t.pending, key.work()...)
 	}
 	return nil
@@ -198,7 +259,8 @@ func (s *Access) NewInserter(ctx *eval.Context, table *plan.Table, ordinals []in
 	if err != nil {
 		return nil, err
 	}
-	input, values := make([]*plan.Column, len(ordinals)), make([]plan.Expr, len(table.Columns))
+	input := make([]*plan.Column, len(ordinals))
+	values := make([]plan.Expr, len(table.Columns))
 	for i, ordinal := range ordinals {
 		input[i], values[ordinal] = rules.Row[ordinal], rules.Row[ordinal]
 	}
@@ -206,12 +268,13 @@ func (s *Access) NewInserter(ctx *eval.Context, table *plan.Table, ordinals []in
 		if column.Generated != nil {
 			values[ordinal] = plan.Null(column.Type)
 		} else if values[ordinal] == nil {
-			if values[ordinal], err = s.Planner.Default(table, ordinal); err != nil {
+			values[ordinal], err = s.Planner.Default(table, ordinal)
+			if err != nil {
 				return nil, err
 			}
 		}
 	}
-	t, err := s.newTarget(ctx, s.View, table, rules)
+	t, err := s.newTarget(ctx, table, rules)
 	if err != nil {
 		return nil, err
 	}
@@ -220,18 +283,14 @@ func (s *Access) NewInserter(ctx *eval.Context, table *plan.Table, ordinals []in
 
 // Insert adds rows. A violation is a *RowError, which may be about the rows of an earlier call.
 func (i *Inserter) Insert(rows *vector.Batch) error {
-	for lo := 0; lo < rows.Rows; {
-		hi := min(rows.Rows, lo+i.target.room())
-		values, err := evaluate(i.values, rows.Slice(lo, hi))
-		if err == nil {
-			_, err = i.target.write(values, nil, nil)
-		}
-		if err != nil {
-			return err
-		}
-		lo = hi
+	if rows.Rows == 0 {
+		return nil
 	}
-	return nil
+	values, err := evaluate(i.values, rows)
+	if err == nil {
+		_, err = i.target.insert(values)
+	}
+	return err
 }
 
 // Close writes the last rows, and can fail as Insert does. The statement's Finish comes after it.

@@ -33,6 +33,7 @@ func Functions() *function.Registry {
 		r.addDefinitionFunctions()
 		r.addPrivilegeFunctions()
 		r.addSizeFunctions()
+		r.addLockFunctions()
 		r.addInputFunctions()
 		dml.RegisterFunctions(r.Registry, func(kernel dml.Kernel) function.Kernel {
 			return systemKernel(func(s *Snapshot, c *function.Call) error { return kernel(s.session.Tables(), c) })

@@ -53,8 +53,6 @@ func (r registry) addSessionFunctions() {
 
 	r.volatile("pg_cancel_backend", types.Bool, func(s *Snapshot, a arguments) (any, error) { return s.session.Signal(uint32(a.int(0)), false), nil }, types.Int4)
 	r.volatile("pg_terminate_backend", types.Bool, func(s *Snapshot, a arguments) (any, error) { return s.session.Signal(uint32(a.int(0)), true), nil }, types.Int4)
-	// No function takes an advisory lock, so there is never one to give up. Pools call this one.
-	r.volatile("pg_advisory_unlock_all", types.Void, constant(""))
 }
 
 func currentSetting(s *Snapshot, a arguments) (any, error) {

@@ -92,16 +92,21 @@ func (s *Snapshot) backend(a Activity) row {
 
 func (s *Snapshot) fillActivity(w *rowWriter) {
 	moment := func(t time.Time) any { return when(!t.IsZero(), t) }
+	lockWaits := s.lockWaits()
 	for _, a := range s.session.Activities() {
 		client := row{}
 		if tcp, ok := a.Address.(*net.TCPAddr); ok {
 			client = row{"client_addr": tcp.IP.String(), "client_port": tcp.Port}
 		}
-		idle := a.State != "active"
-		w.add(s.backend(a), client, row{
+		wait := row{}
+		if a.State != "active" {
+			wait = row{"wait_event_type": "Client", "wait_event": "ClientRead"}
+		} else if kind, waits := lockWaits[a.ID]; waits {
+			wait = row{"wait_event_type": "Lock", "wait_event": kind}
+		}
+		w.add(s.backend(a), client, wait, row{
 			"usesysid": roleOID, "usename": a.User, "application_name": a.Application, "backend_start": a.Connected,
 			"xact_start": moment(a.TransactionStart), "query_start": moment(a.QueryStart), "state_change": moment(a.StateChange),
-			"wait_event_type": when(idle, "Client"), "wait_event": when(idle, "ClientRead"),
 			"state": when(a.State != "", a.State), "query": a.Query, "backend_type": "client backend",
 		})
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/orieldb/oriel/kv"
 	"github.com/orieldb/oriel/planner"
 	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 )
@@ -32,6 +33,8 @@ type Session interface {
 	// Signal cancels a session's statement, or ends the session. It reports whether there is one.
 	Signal(id uint32, terminate bool) bool
 	Server() Server
+	// Warn sends the client a warning.
+	Warn(*pgerr.Error)
 }
 
 // Server describes the running server.
@@ -49,6 +52,8 @@ type Snapshot struct {
 	// contents keeps each relation that was read, as a correlated subquery reads it again and again.
 	mu       sync.Mutex
 	contents map[types.OID]*rowWriter
+	// locking admits one worker at a time to the transaction's locks.
+	locking sync.Mutex
 }
 
 // New returns the system catalog over a view, and the catalog in it.
@@ -103,7 +108,7 @@ func (s *Snapshot) filler(name string) func(*rowWriter) {
 
 		"pg_cursors": s.fillCursors, "pg_prepared_statements": s.fillPreparedStatements, "pg_roles": s.fillRoles,
 		"pg_settings": s.fillSettings, "pg_stat_activity": s.fillActivity, "pg_stat_progress_copy": s.fillCopyProgress,
-		"pg_timezone_names": s.fillTimeZones, "pg_user": s.fillUsers,
+		"pg_locks": s.fillLocks, "pg_timezone_names": s.fillTimeZones, "pg_user": s.fillUsers,
 
 		"column_column_usage": s.standardGeneratedColumns, "view_column_usage": s.standardViewColumns,
 		"check_constraints": s.standardChecks, "columns": s.standardColumns, "constraint_column_usage": s.standardConstraintColumns,

@@ -1,8 +1,8 @@
 // Package lock makes transactions wait for one another, and finds deadlocks.
 // It is a part of the server, not an API.
 //
-// It holds the locks on named objects. Locks on rows are too many for a table of this kind: their
-// holders keep them, and come here only to wait.
+// It holds the locks on named objects, which are granted in the order of their requests. Locks on
+// rows are too many for a table of this kind: their holders keep them, and come here only to wait.
 package lock
 
 import (
@@ -41,6 +41,15 @@ var conflicts = [...]uint8{
 	AccessExclusive:      0b11111111,
 }
 
+// String returns the mode's name in pg_locks.
+func (m Mode) String() string {
+	names := [...]string{
+		"AccessShare", "RowShare", "RowExclusive", "ShareUpdateExclusive",
+		"Share", "ShareRowExclusive", "Exclusive", "AccessExclusive",
+	}
+	return names[m-AccessShare] + "Lock"
+}
+
 func (m Mode) excludes(other Mode) bool { return conflicts[m]>>(other-1)&1 != 0 }
 
 // Object is something that can be locked: a numbered object, or a name inside one.
@@ -66,16 +75,16 @@ var (
 	errDeadlock = pgerr.New(pgerr.DeadlockDetected, "deadlock detected")
 )
 
-// courtesy is how long a request that no holder excludes stands behind earlier requests. It keeps a
-// stream of writers from starving DDL; being limited, it cannot be a part of a deadlock.
-const courtesy = time.Second
-
 // Manager holds all locks. The zero Manager is ready.
 type Manager struct {
+	// mu guards the manager, its queues, and the fields of its sessions and owners. No other mutex
+	// is taken while it is held.
 	mu      sync.Mutex
 	objects map[Object]*queue
+	waiting map[*Session]struct{}
 }
 
+// queue is the requests for one object. It exists only while it has some.
 type queue struct {
 	object        Object
 	held, waiting []*request
@@ -86,6 +95,8 @@ type request struct {
 	owner *Owner
 	queue *queue
 	mode  Mode
+	// bypass lets the request pass those that wait ahead of it, to undo a cycle of waits.
+	bypass bool
 }
 
 // signal wakes all who wait on it, and can then be used again.
@@ -105,24 +116,60 @@ func (s *signal) fire() {
 	}
 }
 
-// Owner is one transaction's part in a Manager.
-type Owner struct {
-	manager  *Manager
-	held     []*request
-	released signal
-	// An owner that waits has one of these set.
+// Session is a thread of work, which waits for one thing at a time. Its owners never block one another.
+type Session struct {
+	manager *Manager
+	id      uint32
+	// A session that waits has one of these set.
 	wants  *request
 	behind *Turn
+
+	// keeper has the locks that Hold took, and holds counts them. Only the session itself uses these.
+	keeper *Owner
+	holds  map[heldLock]int
+}
+
+// NewSession returns a session that List and Blockers know by an ID, unless that is 0.
+func (m *Manager) NewSession(id uint32) *Session { return &Session{manager: m, id: id} }
+
+// Owner is locks that are given up together, such as those of a transaction.
+type Owner struct {
+	session  *Session
+	held     []*request
+	released signal
 }
 
 // NewOwner returns an owner that holds nothing.
-func (m *Manager) NewOwner() *Owner { return &Owner{manager: m} }
+func (s *Session) NewOwner() *Owner { return &Owner{session: s} }
+
+// NewOwner returns the owner of an anonymous session of its own.
+func (m *Manager) NewOwner() *Owner { return m.NewSession(0).NewOwner() }
+
+// Session returns the session that o belongs to.
+func (o *Owner) Session() *Session { return o.session }
 
 // Acquire takes a lock. It reports whether o did not hold it already.
 func (o *Owner) Acquire(wait Wait, object Object, mode Mode) (fresh bool, err error) {
-	m := o.manager
+	m := o.session.manager
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	q := m.queueOf(object)
+	if slices.ContainsFunc(q.held, func(r *request) bool { return r.owner == o && r.mode == mode }) {
+		return false, nil
+	}
+	r := &request{owner: o, queue: q, mode: mode}
+	if len(r.blockers(q.held)) > 0 || len(r.blockers(q.waiting)) > 0 {
+		err = o.session.queueUp(wait, r)
+	}
+	if err == nil {
+		q.held = append(q.held, r)
+		o.held = append(o.held, r)
+	}
+	m.queueChanged(q)
+	return err == nil, err
+}
+
+func (m *Manager) queueOf(object Object) *queue {
 	q := m.objects[object]
 	if q == nil {
 		if m.objects == nil {
@@ -131,52 +178,47 @@ func (o *Owner) Acquire(wait Wait, object Object, mode Mode) (fresh bool, err er
 		q = &queue{object: object}
 		m.objects[object] = q
 	}
-	if slices.ContainsFunc(q.held, func(r *request) bool { return r.owner == o && r.mode == mode }) {
-		return false, nil
-	}
-	r := &request{owner: o, queue: q, mode: mode}
-	if len(r.blockers(q.held)) > 0 || len(r.blockers(q.waiting)) > 0 {
-		err = o.queueUp(wait, r)
-	}
-	if err == nil {
-		q.held, o.held = append(q.held, r), append(o.held, r)
-	}
-	m.tidy(q)
-	return err == nil, err
+	return q
 }
 
-func (r *request) blockers(others []*request) (owners []*Owner) {
+func (m *Manager) queueChanged(q *queue) {
+	q.changed.fire()
+	if len(q.held)+len(q.waiting) == 0 {
+		delete(m.objects, q.object)
+	}
+}
+
+// blockers returns the other sessions whose requests among others exclude r.
+func (r *request) blockers(others []*request) (sessions []*Session) {
 	for _, other := range others {
-		if other.owner != r.owner && r.mode.excludes(other.mode) {
-			owners = append(owners, other.owner)
+		if other.owner.session != r.owner.session && r.mode.excludes(other.mode) {
+			sessions = append(sessions, other.owner.session)
 		}
 	}
-	return owners
+	return sessions
 }
 
-func (o *Owner) queueUp(wait Wait, r *request) error {
+// queueUp waits until r can be granted.
+func (s *Session) queueUp(wait Wait, r *request) error {
 	q := r.queue
-	q.waiting, o.wants = append(q.waiting, r), r
-	defer func() {
-		q.waiting, o.wants = slices.DeleteFunc(q.waiting, func(other *request) bool { return other == r }), nil
-	}()
-	timeout, patience := wait.timer(), time.After(courtesy)
-	if slices.ContainsFunc(q.held, func(other *request) bool { return other.owner == o }) {
-		patience = nil // Those ahead may well be waiting for o.
+	// There is no point in standing behind a request that itself waits for this session.
+	place := slices.IndexFunc(q.waiting, func(other *request) bool { return slices.Contains(other.blockers(q.held), s) })
+	if place < 0 || wait.Never {
+		place = len(q.waiting)
 	}
-	for {
-		ahead := q.waiting[:slices.Index(q.waiting, r)]
-		if len(r.blockers(q.held)) == 0 && (patience == nil || len(r.blockers(ahead)) == 0) {
-			return nil
-		}
-		impatient, err := o.sleep(wait, q.changed.next(), timeout, patience)
-		if err != nil {
+	q.waiting = slices.Insert(q.waiting, place, r)
+	s.wants = r
+	defer func() {
+		q.waiting = slices.DeleteFunc(q.waiting, func(other *request) bool { return other == r })
+		s.wants = nil
+	}()
+	timeout := wait.timer()
+	for len(s.holdersAwaited())+len(s.waitersAhead()) > 0 {
+		if err := s.sleep(wait, q.changed.next(), timeout); err != nil {
 			return err
 		}
-		if impatient {
-			patience = nil
-		}
 	}
+	return nil
 }
 
 func (w Wait) timer() <-chan time.Time {
@@ -186,46 +228,29 @@ func (w Wait) timer() <-chan time.Time {
 	return time.After(w.Timeout)
 }
 
-// sleep gives up the manager's mutex while it waits. The owner that closes a cycle is its victim.
-func (o *Owner) sleep(wait Wait, wake <-chan struct{}, timeout, patience <-chan time.Time) (impatient bool, err error) {
+// sleep gives up the manager's mutex while it waits. The session that closes a cycle is its victim.
+func (s *Session) sleep(wait Wait, wake <-chan struct{}, timeout <-chan time.Time) error {
 	if wait.Never {
-		return false, ErrBusy
+		return ErrBusy
 	}
-	if o.reaches(o, map[*Owner]bool{}) {
-		return false, errDeadlock
+	if err := s.resolveCycles(); err != nil {
+		return err
 	}
-	o.manager.mu.Unlock()
-	defer o.manager.mu.Lock()
+	m := s.manager
+	if m.waiting == nil {
+		m.waiting = map[*Session]struct{}{}
+	}
+	m.waiting[s] = struct{}{}
+	defer delete(m.waiting, s)
+	m.mu.Unlock()
+	defer m.mu.Lock()
 	select {
 	case <-wake:
-		return false, nil
-	case <-patience:
-		return true, nil
+		return nil
 	case <-timeout:
-		return false, errTimeout
+		return errTimeout
 	case <-wait.Context.Done():
-		return false, context.Cause(wait.Context)
-	}
-}
-
-func (o *Owner) reaches(target *Owner, seen map[*Owner]bool) bool {
-	if seen[o] {
-		return false
-	}
-	seen[o] = true
-	var blockers []*Owner
-	if o.wants != nil {
-		blockers = o.wants.blockers(o.wants.queue.held)
-	} else if turn := o.behind; turn != nil && turn.released == turn.owner.released.waiters {
-		blockers = []*Owner{turn.owner}
-	}
-	return slices.ContainsFunc(blockers, func(b *Owner) bool { return b == target || b.reaches(target, seen) })
-}
-
-func (m *Manager) tidy(q *queue) {
-	q.changed.fire()
-	if len(q.held)+len(q.waiting) == 0 {
-		delete(m.objects, q.object)
+		return context.Cause(wait.Context)
 	}
 }
 
@@ -237,18 +262,19 @@ type Turn struct {
 
 // NextRelease must be called while o is known to hold what the caller needs, or the release is missed.
 func (o *Owner) NextRelease() *Turn {
-	o.manager.mu.Lock()
-	defer o.manager.mu.Unlock()
+	o.session.manager.mu.Lock()
+	defer o.session.manager.mu.Unlock()
 	return &Turn{owner: o, released: o.released.next()}
 }
 
 // Await waits for a turn.
 func (o *Owner) Await(wait Wait, turn *Turn) error {
-	o.manager.mu.Lock()
-	defer o.manager.mu.Unlock()
-	o.behind = turn
-	_, err := o.sleep(wait, turn.released, wait.timer(), nil)
-	o.behind = nil
+	s := o.session
+	s.manager.mu.Lock()
+	defer s.manager.mu.Unlock()
+	s.behind = turn
+	err := s.sleep(wait, turn.released, wait.timer())
+	s.behind = nil
 	return err
 }
 
@@ -257,12 +283,31 @@ func (o *Owner) Held() int { return len(o.held) }
 
 // ReleaseTo gives up the locks taken since a mark, and wakes whoever awaits o.
 func (o *Owner) ReleaseTo(mark int) {
-	o.manager.mu.Lock()
-	defer o.manager.mu.Unlock()
+	m := o.session.manager
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	for _, r := range o.held[mark:] {
-		r.queue.held = slices.DeleteFunc(r.queue.held, func(other *request) bool { return other == r })
-		o.manager.tidy(r.queue)
+		m.release(r)
 	}
 	o.held = o.held[:mark]
 	o.released.fire()
+}
+
+// release gives up one lock, if o holds it. It is for owners that take no marks.
+func (o *Owner) release(object Object, mode Mode) {
+	m := o.session.manager
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for i, r := range slices.Backward(o.held) {
+		if r.queue.object == object && r.mode == mode {
+			m.release(r)
+			o.held = slices.Delete(o.held, i, i+1)
+			return
+		}
+	}
+}
+
+func (m *Manager) release(r *request) {
+	r.queue.held = slices.DeleteFunc(r.queue.held, func(other *request) bool { return other == r })
+	m.queueChanged(r.queue)
 }

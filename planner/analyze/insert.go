@@ -169,7 +169,7 @@ func (w *write) arbiters(infer *pg.InferClause) (found []int) {
 		}
 		keys = append(keys, w.exprIn(s, purposes[IndexExpr].clause, key))
 	}
-	given := plan.Conjuncts(w.condition(s, purposes[IndexPredicate].clause, "WHERE", infer.GetWhereClause()))
+	given := w.condition(s, purposes[IndexPredicate].clause, "WHERE", infer.GetWhereClause())
 	asTarget := map[*plan.Column]plan.Expr{}
 	for i, column := range w.Rules.Row {
 		asTarget[column] = w.scan.Columns[i]
@@ -182,8 +182,8 @@ func (w *write) arbiters(infer *pg.InferClause) (found []int) {
 		for _, key := range w.Rules.Uniques[i].Keys {
 			own = append(own, plan.Substitute(key, asTarget))
 		}
-		predicate := plan.Conjuncts(plan.Substitute(w.Rules.Uniques[i].Predicate, asTarget))
-		if infer == nil || unique.Constraint && unique.Name == infer.Conname || within(own, keys) && within(keys, own) && within(predicate, given) {
+		predicate := plan.Substitute(w.Rules.Uniques[i].Predicate, asTarget)
+		if infer == nil || unique.Constraint && unique.Name == infer.Conname || within(own, keys) && within(keys, own) && implies(given, predicate) {
 			found = append(found, i)
 		}
 	}

@@ -3,7 +3,6 @@ package analyze
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -14,7 +13,8 @@ import (
 // locking analyses FOR UPDATE and its relatives.
 func (a *analyzer) locking(s *scope, node *pg.LockingClause) {
 	q := s.query
-	name := "FOR " + strings.NewReplacer("LCS_FOR", "", "NO", "NO ", "KEY", "KEY ").Replace(node.Strength.String())
+	strength := plan.ForKeyShare + plan.LockStrength(node.Strength-pg.LockClauseStrength_LCS_FORKEYSHARE)
+	name := strength.String()
 	for reason, applies := range map[string]bool{
 		"UNION/INTERSECT/EXCEPT": q.SetOp != nil, "VALUES": q.Values != nil, "DISTINCT clause": q.Distinct || q.DistinctOn != nil,
 		"GROUP BY clause": q.GroupBy != nil, "aggregate functions": q.Grouped && q.GroupBy == nil,
@@ -60,8 +60,8 @@ func (a *analyzer) locking(s *scope, node *pg.LockingClause) {
 		a.writes = true
 		q.Locks = append(q.Locks, &plan.Lock{
 			Table: ref.Table, RowID: rowID(ref), Old: ref.Columns, Recheck: recheck,
-			Exclusive: node.Strength >= pg.LockClauseStrength_LCS_FORNOKEYUPDATE,
-			Wait:      plan.Wait + plan.LockWait(node.WaitPolicy-pg.LockWaitPolicy_LockWaitBlock),
+			Strength: strength,
+			Wait:     plan.Wait + plan.LockWait(node.WaitPolicy-pg.LockWaitPolicy_LockWaitBlock),
 		})
 	}
 }

@@ -40,7 +40,7 @@ func (w *printer) query(q *plan.Query, names []string, visible bool) {
 		w.expr(withoutImplicitCasts(q.Limit))
 	}
 	for _, lock := range q.Locks {
-		w.clause(map[bool]string{true: " FOR UPDATE", false: " FOR SHARE"}[lock.Exclusive], 0)
+		w.clause(" "+lock.Strength.String(), 0)
 		w.text(" OF ", w.level.relationOf(lock.Old[0], lock.Table.Name), [...]string{"", " SKIP LOCKED", " NOWAIT"}[lock.Wait])
 	}
 }

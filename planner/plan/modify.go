@@ -158,17 +158,32 @@ const (
 	NoWait
 )
 
+// LockStrength is the strength of a lock on a row.
+type LockStrength uint8
+
+// The strengths, from the weakest.
+const (
+	ForKeyShare LockStrength = iota
+	ForShare
+	ForNoKeyUpdate
+	ForUpdate
+)
+
+func (s LockStrength) String() string {
+	return [...]string{"FOR KEY SHARE", "FOR SHARE", "FOR NO KEY UPDATE", "FOR UPDATE"}[s]
+}
+
 // Lock is SELECT … FOR UPDATE or FOR SHARE on one table. It locks the rows of Input as they are
 // asked for, and passes them on; one that changed during a wait gets its new values in Old, and
 // is dropped unless Recheck still holds.
 type Lock struct {
 	Unary
-	Table     *Table
-	RowID     *Column
-	Old       []*Column
-	Recheck   Expr
-	Exclusive bool
-	Wait      LockWait
+	Table    *Table
+	RowID    *Column
+	Old      []*Column
+	Recheck  Expr
+	Strength LockStrength
+	Wait     LockWait
 	// Count, if not nil, is a bigint that reads no column: no more rows than that are wanted,
 	// so no more may be locked.
 	Count Expr
