@@ -40,10 +40,14 @@ func Compile(w Window) (*Plan, error) {
 			return nil, err
 		}
 	}
-	if top := w.Top; top != nil && (uint(top.Call) >= uint(len(w.Calls)) || !p.calls[top.Call].window.kind.IsRanking()) {
+	if w.Top != nil && !p.isRanking(w.Top.Call) {
 		return nil, invalid("Top must name a ranking call")
 	}
 	return p, nil
+}
+
+func (p *Plan) isRanking(call int) bool {
+	return call >= 0 && call < len(p.calls) && p.calls[call].window.kind.IsRanking()
 }
 
 // Algorithm names the way in which a call is evaluated.
@@ -72,7 +76,9 @@ func (p *plannedCall) plan(w *Window, c *Call) error {
 	p.Frame = frame.Clause{End: frame.Bound{Kind: frame.CurrentRow}}
 	if f := c.Frame; f != nil {
 		bound := func(b Bound) frame.Bound { return frame.Bound{Kind: frame.Kind(b.Kind), Offset: b.Offset.op} }
-		p.Frame = frame.Clause{Mode: frame.Mode(f.Mode), Start: bound(f.Start), End: bound(f.End), Exclusion: frame.Exclusion(f.Exclusion)}
+		p.Frame = frame.Clause{
+			Mode: frame.Mode(f.Mode), Start: bound(f.Start), End: bound(f.End), Exclusion: frame.Exclusion(f.Exclusion),
+		}
 	}
 	if err := checkFrame(p.Frame, w.Order[:p.orderKeys]); err != nil {
 		return err
@@ -96,7 +102,8 @@ func (p *plannedCall) plan(w *Window, c *Call) error {
 }
 
 func checkFrame(f frame.Clause, order []Key) error {
-	if f.Start.Kind == frame.UnboundedFollowing || f.End.Kind == frame.UnboundedPreceding || f.End.Kind < f.Start.Kind ||
+	if f.Start.Kind == frame.UnboundedFollowing || f.End.Kind == frame.UnboundedPreceding ||
+		f.End.Kind < f.Start.Kind ||
 		f.End.Kind > frame.UnboundedFollowing || f.Mode > frame.Groups || f.Exclusion > frame.ExcludeTies {
 		return invalid("invalid frame clause")
 	}
@@ -112,7 +119,8 @@ func checkFrame(f frame.Clause, order []Key) error {
 		case len(order) != 1:
 			return invalid("RANGE with offset PRECEDING/FOLLOWING requires exactly one ORDER BY column")
 		case !measures(b.Offset.Type, order[0].op.Type):
-			return pgerr.Unsupported("RANGE with offset PRECEDING/FOLLOWING for column type %s and offset type %s", order[0].op.Type, b.Offset.Type)
+			return pgerr.Unsupported("RANGE with offset PRECEDING/FOLLOWING for column type %s and offset type %s",
+				order[0].op.Type, b.Offset.Type)
 		}
 	}
 	return f.Check()
@@ -138,7 +146,8 @@ func (p *plannedCall) planAggregate(w *Window, c *Call) error {
 		return pgerr.New(pgerr.DatatypeMismatch, "argument of FILTER must be type boolean, not type %s", p.Filter.Type)
 	}
 	for _, key := range c.OrderBy {
-		p.OrderBy, p.Site.Order = append(p.OrderBy, call.Key{Operand: key.op, Direction: key.Direction}), append(p.Site.Order, key.Direction)
+		p.OrderBy = append(p.OrderBy, call.Key{Operand: key.op, Direction: key.Direction})
+		p.Site.Order = append(p.Site.Order, key.Direction)
 	}
 	if p.WithinGroup {
 		direct := len(p.Args) - len(p.OrderBy)
@@ -177,7 +186,8 @@ func (p *plannedCall) resolve(name string) bool {
 		}
 		p.Aggregate.Aggregate, p.Site.Result = f.Aggregate, f.Result
 		if f.Result == types.AnyElement || f.Result == types.AnyArray {
-			if p.Site.Result = args[len(args)-1]; f.Result == types.AnyArray && p.Site.Result.Elem == nil {
+			p.Site.Result = args[len(args)-1]
+			if f.Result == types.AnyArray && p.Site.Result.Elem == nil {
 				p.Site.Result = p.Site.Result.Array
 			}
 		}

@@ -40,8 +40,8 @@ type Block struct {
 
 // Rows returns the range of the input that b covers.
 func (b Block) Rows() (lo, hi int) {
-	lo = b.index << block.Shift
-	return b.span.Start + lo, b.span.Start + min(lo+1<<block.Shift, b.span.Rows)
+	lo = b.index * b.span.BlockRows
+	return b.span.Start + lo, b.span.Start + min(lo+b.span.BlockRows, b.span.Rows)
 }
 
 // Prepare divides an input into blocks, in order. It reads each partition that has several blocks
@@ -65,7 +65,9 @@ func (w *Worker) Prepare(in Input, helpers ...*Worker) (blocks []Block, err erro
 	}
 	workers, summaries := append([]*Worker{w}, helpers...), w.cursor.Summaries()
 	share(workers, len(long), func(c *block.Cursor, i int) { c.Summarize(long[i].span, long[i].index) })
-	share(workers, len(longSpans)*summaries, func(c *block.Cursor, i int) { c.Link(longSpans[i/summaries], i%summaries) })
+	share(workers, len(longSpans)*summaries, func(c *block.Cursor, i int) {
+		c.Link(longSpans[i/summaries], i%summaries)
+	})
 	return blocks, nil
 }
 

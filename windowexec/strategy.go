@@ -14,11 +14,17 @@ type algorithm struct {
 	name string
 	// accepts and start are set for an algorithm that evaluates aggregates.
 	accepts func(a *call.Aggregate, s Strategy) bool
-	start   func(c *block.Cursor, a *call.Aggregate, scratch *fold.Scratch) call.Evaluator
+	start   starter
 }
+
+// starter makes the evaluator of a call for one worker.
+type starter func(c *block.Cursor, a *call.Aggregate, scratch *fold.Scratch) call.Evaluator
 
 // algorithms are in order of preference. The first that accepts a call evaluates it.
 var algorithms = []*algorithm{
+	{"collect", func(a *call.Aggregate, s Strategy) bool {
+		return !sorts(a) && s != Naive && a.Collects && a.Frame.Monotone()
+	}, alone(fold.Collect)},
 	{"naive", func(a *call.Aggregate, s Strategy) bool {
 		return !sorts(a) && (s == Naive || a.Collects)
 	}, fold.Recompute},
@@ -40,7 +46,8 @@ var algorithms = []*algorithm{
 		return s != Naive && a.Kind == function.Mode
 	}, alone(holistic.Mode)},
 	{"wavelet matrix", func(a *call.Aggregate, s Strategy) bool {
-		return s != Naive && a.Kind == function.Count && a.Frame.Exclusion == frame.ExcludeNothing && (s == SegmentTree || !a.Frame.Monotone())
+		return s != Naive && a.Kind == function.Count && a.Frame.Exclusion == frame.ExcludeNothing &&
+			(s == SegmentTree || !a.Frame.Monotone())
 	}, alone(holistic.CountDistinct)},
 	{"counted set", func(a *call.Aggregate, s Strategy) bool {
 		return s != Naive && a.Kind == function.Count
@@ -48,6 +55,9 @@ var algorithms = []*algorithm{
 	{"value tree", func(a *call.Aggregate, s Strategy) bool {
 		return s != Naive && !a.Collects && len(a.Direct) == 0
 	}, alone(holistic.ValueTree)},
+	{"sorted set", func(a *call.Aggregate, s Strategy) bool {
+		return s != Naive && a.ReturnsRows()
+	}, alone(holistic.CollectSorted)},
 	{"naive", func(*call.Aggregate, Strategy) bool { return true }, alone(holistic.Resort)},
 }
 
@@ -67,6 +77,6 @@ func isPercentile(a *call.Aggregate) bool {
 }
 
 // alone adapts an algorithm that shares no buffers with other calls.
-func alone(start func(*block.Cursor, *call.Aggregate) call.Evaluator) func(*block.Cursor, *call.Aggregate, *fold.Scratch) call.Evaluator {
+func alone(start func(*block.Cursor, *call.Aggregate) call.Evaluator) starter {
 	return func(c *block.Cursor, a *call.Aggregate, _ *fold.Scratch) call.Evaluator { return start(c, a) }
 }

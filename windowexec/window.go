@@ -6,11 +6,12 @@
 // let each goroutine's [Worker] take blocks of a prepared [Input].
 //
 // The batch may hold any number of partitions, of any size. A partition is read a block at a time,
-// so it need not fit in memory. Only DISTINCT and ordered aggregates hold a few frames' worth of rows.
+// so it need not fit in memory. Only DISTINCT, ordered and collecting aggregates hold a few frames'
+// worth of rows.
 //
 // Floats in running and whole-partition frames, and in frames of up to 32 rows, are added in row
 // order, as PostgreSQL adds them. In other frames they may associate differently, in a way that
-// depends only on their positions in the partition, and they are never subtracted.
+// depends only on their positions in the partition and on [Window.RowBytes], and they are never subtracted.
 package windowexec
 
 import (
@@ -31,6 +32,8 @@ type Window struct {
 	Strategy Strategy
 	// Top, if set, says that only some rows will be used, so that the others raise no errors.
 	Top *Top
+	// RowBytes is the average length of the text in a row, if known. Wide rows are read in lower blocks.
+	RowBytes int
 	// Env has the time zone in which RANGE counts days and months. Nil means UTC.
 	Env *types.Env
 	// Fault returns the error that a code stands for. See [Operand.Failing].

@@ -42,14 +42,15 @@ type framesKey struct {
 	orderKeys int
 }
 
-// evaluator computes one call: for the whole block, or, if its results are as large as its
-// frames, for a slice of the block at a time.
+// evaluator computes one call.
 type evaluator struct {
-	whole func() *vector.Vector
-	slice func(from, to int) *vector.Vector
-	// frames is set with slice.
-	frames       *frame.Frames
-	result, view *vector.Vector
+	// next returns the results for the rows of the current block from one on: for all of them or,
+	// if results can be as large as frames, for at least one.
+	next func(from int) *vector.Vector
+	// result is what next returned last, for the rows from start on.
+	result *vector.Vector
+	start  int
+	view   vector.Vector
 }
 
 // NewWorker returns a worker that stops when ctx ends. budget may be nil.
@@ -58,18 +59,17 @@ func (p *Plan) NewWorker(ctx context.Context, budget Budget) *Worker {
 		budget = unlimited{}
 	}
 	w := &Worker{
-		plan: p, cursor: block.NewCursor(ctx, budget, operands(p.window.Partition)),
+		plan: p, cursor: block.NewCursor(ctx, budget, operands(p.window.Partition), p.window.RowBytes),
 		peers: make([]*block.Peers, len(p.window.Order)+1), frames: map[framesKey]*frame.Frames{},
 		calls: make([]evaluator, len(p.calls)), results: make([]*vector.Vector, len(p.calls)),
 	}
 	w.cursor.Fault = p.window.Fault
 	for i := range p.calls {
 		if c := &p.calls[i]; c.algorithm.start == nil {
-			w.calls[i].whole = w.startFunction(c)
+			w.calls[i].next = w.startFunction(c)
 		} else {
-			w.calls[i] = w.startAggregate(c)
+			w.calls[i].next = w.startAggregate(c)
 		}
-		w.calls[i].view = new(vector.Vector)
 	}
 	if top := p.window.Top; top != nil {
 		w.cursor.Unwanted = func(i int) bool { return w.calls[top.Call].result.Ints[i] > top.K }
@@ -100,28 +100,25 @@ func (w *Worker) framesOf(c *plannedCall) *frame.Frames {
 	return w.frames[id]
 }
 
-func (w *Worker) startFunction(c *plannedCall) func() *vector.Vector {
+func (w *Worker) startFunction(c *plannedCall) func(int) *vector.Vector {
 	evaluate := c.window.start(w, c)
 	if f := c.Frame; f.Monotone() && (f.Mode != frame.Range || !f.Start.Offset.Present() && !f.End.Offset.Present()) {
-		return evaluate
+		return func(int) *vector.Vector { return evaluate() }
 	}
 	// Bounds that can fail do so even for a function that ignores its frame.
 	frames := w.framesOf(c)
-	return func() *vector.Vector {
+	return func(int) *vector.Vector {
 		frames.Pieces()
 		return evaluate()
 	}
 }
 
-func (w *Worker) startAggregate(c *plannedCall) evaluator {
+func (w *Worker) startAggregate(c *plannedCall) func(int) *vector.Vector {
 	a := &framed{cursor: w.cursor, call: &c.Aggregate, frames: w.framesOf(c), checkFaults: c.FaultCheck(w.cursor)}
 	a.evaluate = c.algorithm.start(w.cursor, &c.Aggregate, &w.scratch)
-	a.shares = w.plan.window.Strategy != Naive &&
+	a.shares = w.plan.window.Strategy != Naive && !c.ReturnsRows() &&
 		!slices.ContainsFunc(c.Direct, func(op block.Operand) bool { return op.Constant == nil })
-	if c.Collects && !c.WithinGroup {
-		return evaluator{slice: a.slice, frames: a.frames}
-	}
-	return evaluator{whole: func() *vector.Vector { return a.slice(0, w.cursor.Len()) }}
+	return a.next
 }
 
 // framed applies an aggregate's algorithm to the frames of the current block.
@@ -131,14 +128,12 @@ type framed struct {
 	frames      *frame.Frames
 	evaluate    call.Evaluator
 	checkFaults func(frame.Pieces)
-	// shares says that rows with equal frames can share their result.
+	// shares says that equal frames are evaluated once, and their result is then spread over the rows.
 	shares bool
-
-	which  []int32
 	spread vector.Vector
 }
 
-func (a *framed) slice(from, to int) *vector.Vector {
+func (a *framed) next(from int) *vector.Vector {
 	if from == 0 {
 		for _, op := range a.call.Direct {
 			a.cursor.Use(op, nil)
@@ -147,27 +142,17 @@ func (a *framed) slice(from, to int) *vector.Vector {
 			a.checkFaults(a.frames.Pieces())
 		}
 	}
-	var frames frame.Pieces
-	var which []int32
 	if a.shares {
-		frames, which = a.frames.Distinct()
-	}
-	if len(which) == 0 {
-		return a.evaluate(a.frames.Pieces().Slice(from, to), from)
-	}
-	which = which[from:to]
-	first, last := which[0], which[len(which)-1]
-	if from == 0 {
-		first = 0
-	} else {
-		a.which = a.which[:0]
-		for _, number := range which {
-			a.which = append(a.which, number-first)
+		if frames, which := a.frames.Distinct(); len(which) > 0 {
+			a.spread.Gather(a.evaluate(frames.Slice(0, int(which[len(which)-1])+1), 0), which)
+			return &a.spread
 		}
-		which = a.which
 	}
-	a.spread.Gather(a.evaluate(frames.Slice(int(first), int(last)+1), 0), which)
-	return &a.spread
+	to := a.cursor.Len()
+	if a.call.ReturnsRows() {
+		to = min(to, from+vector.BatchRows)
+	}
+	return a.evaluate(a.frames.Pieces().Slice(from, to), from)
 }
 
 // Evaluate computes one block. It passes emit the results of the calls for rows [lo, hi) of the
@@ -176,47 +161,36 @@ func (w *Worker) Evaluate(b Block, emit func(lo, hi int, results []*vector.Vecto
 	defer pgerr.Catch(&err)
 	c := w.cursor
 	c.Seek(b.span, b.index)
-	top := -1
-	if t := w.plan.window.Top; t != nil {
-		top = t.Call
-		w.calls[top].result = w.calls[top].whole()
-	}
 	for i := range w.calls {
-		if e := &w.calls[i]; e.whole != nil && i != top {
-			c.Poll()
-			e.result = e.whole()
-		}
+		w.calls[i].result = nil
 	}
-	for to := 0; to < c.Len() && err == nil; {
-		from := to
-		to = w.sliceEnd(from)
+	if top := w.plan.window.Top; top != nil { // The others ask it which rows are wanted.
+		w.calls[top.Call].advance(c, 0)
+	}
+	start := b.span.Start + int(c.Lo)
+	for from := 0; from < c.Len(); {
+		to := min(from+vector.BatchRows, c.Len())
 		for i := range w.calls {
-			if e := &w.calls[i]; e.whole != nil {
-				e.view.View(e.result, from, to)
-				w.results[i] = e.view
-			} else {
-				w.results[i] = e.slice(from, to)
-			}
+			to = min(to, w.calls[i].advance(c, from))
 		}
-		start := b.span.Start + int(c.Lo)
-		err = emit(start+from, start+to, w.results)
+		for i := range w.calls {
+			e := &w.calls[i]
+			e.view.View(e.result, from-e.start, to-e.start)
+			w.results[i] = &e.view
+		}
+		if err := emit(start+from, start+to, w.results); err != nil {
+			return err
+		}
+		from = to
 	}
-	return err
+	return nil
 }
 
-// sliceEnd returns where a batch should end, so that it holds a bounded number of collected rows.
-func (w *Worker) sliceEnd(from int) int {
-	const collectedRows = 1 << 18
-	end := min(from+vector.BatchRows, w.cursor.Len())
-	for _, e := range w.calls {
-		if e.frames == nil {
-			continue
-		}
-		frames, to := e.frames.Pieces(), from
-		for rows := 0; to < end && rows < collectedRows; to++ {
-			rows += frames.Size(to)
-		}
-		end = to
+// advance sees to it that e.result has a row of the block, and returns the first that it lacks.
+func (e *evaluator) advance(c *block.Cursor, row int) int {
+	if e.result == nil || row == e.start+e.result.Len() {
+		c.Poll()
+		e.result, e.start = e.next(row), row
 	}
-	return end
+	return e.start + e.result.Len()
 }

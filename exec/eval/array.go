@@ -64,10 +64,12 @@ func (s *Stack) Add(v *vector.Vector, row int) error {
 		s.dims = append(append(s.dims, types.Dim{Lower: 1}), s.next.Dims...)
 	}
 	if len(s.dims) > maxDims {
-		return pgerr.New(pgerr.ProgramLimitExceeded, "number of array dimensions (%d) exceeds the maximum allowed (%d)", len(s.dims), maxDims)
+		return pgerr.New(pgerr.ProgramLimitExceeded,
+			"number of array dimensions (%d) exceeds the maximum allowed (%d)", len(s.dims), maxDims)
 	}
 	if !slices.Equal(s.dims[1:], s.next.Dims) {
-		return pgerr.New(pgerr.ArraySubscriptError, "multidimensional arrays must have array expressions with matching dimensions")
+		return pgerr.New(pgerr.ArraySubscriptError,
+			"multidimensional arrays must have array expressions with matching dimensions")
 	}
 	s.dims[0].Length++
 	s.elems.Append(&s.next.Elems, 0, s.next.Elems.Len())
@@ -106,7 +108,8 @@ func subscript(elem *types.Type) operation {
 	var array types.Array
 	return perRow(elem.Kind, func(args []*vector.Vector, row int, out *vector.Vector) error {
 		if row == 0 || !args[0].Constant {
-			if array.Dims = array.Dims[:0]; !args[0].IsNull(row) {
+			array.Dims = array.Dims[:0]
+			if !args[0].IsNull(row) {
 				array.Unpack(elem, args[0].Bytes(row))
 			}
 		}
@@ -165,7 +168,8 @@ func assignElement(elem *types.Type) operation {
 		if anyIsNull(indexes, row) {
 			return pgerr.New(pgerr.NullValueNotAllowed, "array subscript in assignment must not be null")
 		}
-		if array.Unpack(elem, []byte{0}); !args[0].IsNull(row) {
+		array.Unpack(elem, []byte{0})
+		if !args[0].IsNull(row) {
 			array.Unpack(elem, args[0].Bytes(row))
 		}
 		dims, shift := slices.Clone(array.Dims), 0

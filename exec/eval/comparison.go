@@ -15,7 +15,8 @@ func (c *compiler) comparison(e *plan.Comparison) node {
 	if e.Kind == plan.AnyElement || e.Kind == plan.AllElements {
 		right = right.Elem
 	}
-	compare := invoke(newSite(c.ctx, []*types.Type{left, right}, types.Bool), e.Operator.Scalar, e.Operator.CalledOnNull)
+	site := newSite(c.ctx, []*types.Type{left, right}, types.Bool)
+	compare := invoke(site, e.Operator.Scalar, e.Operator.CalledOnNull)
 	switch e.Kind {
 	case plan.IsDistinct:
 		return c.eager(e, isDistinct(compare))

@@ -103,7 +103,10 @@ func extreme(t *types.Type, sign int) operation {
 		for row := range rows {
 			best := 0
 			for i := 1; i < len(keys); i++ {
-				if !keys[i].IsNull(row) && (keys[best].IsNull(row) || sign*vector.Compare(keys[i], row, keys[best], row) > 0) {
+				if keys[i].IsNull(row) {
+					continue
+				}
+				if keys[best].IsNull(row) || sign*vector.Compare(keys[i], row, keys[best], row) > 0 {
 					best = i
 				}
 			}

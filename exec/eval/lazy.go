@@ -149,21 +149,21 @@ func (c *compiler) connective(e *plan.Form, decisive bool) node {
 	}
 }
 
-// weaver puts together a vector from pieces that each cover some of its rows.
-type weaver struct {
+// assembler puts together a vector from pieces that each cover some of its rows.
+type assembler struct {
 	pieces, out vector.Vector
 	// place says where in pieces each row is.
 	place []int32
 }
 
-func (w *weaver) reset(kind vector.Kind, rows int) {
+func (w *assembler) reset(kind vector.Kind, rows int) {
 	w.pieces.Kind = kind
 	w.pieces.Reset()
 	w.place = slices.Grow(w.place[:0], rows)[:rows]
 }
 
 // add gives rows[i] the value of row i of piece, in place of any that it had.
-func (w *weaver) add(piece *vector.Vector, rows []int32) {
+func (w *assembler) add(piece *vector.Vector, rows []int32) {
 	at := int32(w.pieces.Len())
 	if piece.Constant {
 		w.pieces.AppendRow(piece, 0)
@@ -178,7 +178,7 @@ func (w *weaver) add(piece *vector.Vector, rows []int32) {
 	}
 }
 
-func (w *weaver) result() *vector.Vector {
+func (w *assembler) result() *vector.Vector {
 	w.out.Gather(&w.pieces, w.place)
 	return &w.out
 }
@@ -206,10 +206,10 @@ func (c *compiler) searchedCase(args []plan.Expr, kind vector.Kind) node {
 	for i, arg := range args {
 		arms[i] = c.branch(arg)
 	}
-	var woven weaver
+	var assembled assembler
 	var open, chosen []int32
 	return func(in *vector.Batch) (*vector.Vector, error) {
-		woven.reset(kind, in.Rows)
+		assembled.reset(kind, in.Rows)
 		open = allRows(open, in.Rows)
 		for i := 0; len(open) > 0; i += 2 {
 			arm := arms[i]
@@ -230,9 +230,9 @@ func (c *compiler) searchedCase(args []plan.Expr, kind vector.Kind) node {
 			if err != nil || len(chosen) == in.Rows {
 				return result, err
 			}
-			woven.add(result, chosen)
+			assembled.add(result, chosen)
 		}
-		return woven.result(), nil
+		return assembled.result(), nil
 	}
 }
 
@@ -241,10 +241,10 @@ func (c *compiler) coalesce(e *plan.Form) node {
 	for i, arg := range e.Args {
 		operands[i] = c.branch(arg)
 	}
-	var woven weaver
+	var assembled assembler
 	var open []int32
 	return func(in *vector.Batch) (*vector.Vector, error) {
-		woven.reset(e.Result.Kind, in.Rows)
+		assembled.reset(e.Result.Kind, in.Rows)
 		open = allRows(open, in.Rows)
 		for _, operand := range operands {
 			if len(open) == 0 {
@@ -254,7 +254,7 @@ func (c *compiler) coalesce(e *plan.Form) node {
 			if err != nil || len(open) == in.Rows && !result.MayHaveNulls() {
 				return result, err
 			}
-			woven.add(result, open)
+			assembled.add(result, open)
 			missing := open[:0]
 			for i, null := range result.Nulls {
 				if null {
@@ -263,6 +263,6 @@ func (c *compiler) coalesce(e *plan.Form) node {
 			}
 			open = missing
 		}
-		return woven.result(), nil
+		return assembled.result(), nil
 	}
 }

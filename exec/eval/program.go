@@ -229,7 +229,8 @@ func (c *compiler) compileAll(exprs []plan.Expr) []node {
 
 func evalAll(nodes []node, in *vector.Batch, results []*vector.Vector) (err error) {
 	for i, n := range nodes {
-		if results[i], err = n(in); err != nil {
+		results[i], err = n(in)
+		if err != nil {
 			return err
 		}
 	}

@@ -99,7 +99,8 @@ func (l *layout) describe(failed func(column int) bool) windowexec.Window {
 		}
 		c := l.carry(e, deferred)
 		o := windowexec.Column(c.column, e.Type())
-		if l.wanted[c.column] = true; c.faults != noFaults && failed(c.faults) {
+		l.wanted[c.column] = true
+		if c.faults != noFaults && failed(c.faults) {
 			o, l.wanted[c.faults] = o.Failing(c.faults), true
 		}
 		return o
@@ -131,7 +132,9 @@ func (l *layout) describe(failed func(column int) bool) windowexec.Window {
 	return w
 }
 
-func describeCall(c *plan.WindowCall, orderKeys int, operand func(e plan.Expr, deferred bool) windowexec.Operand) windowexec.Call {
+func describeCall(
+	c *plan.WindowCall, orderKeys int, operand func(e plan.Expr, deferred bool) windowexec.Operand,
+) windowexec.Call {
 	bound := func(b plan.Bound) windowexec.Bound {
 		return windowexec.Bound{Kind: windowexec.BoundKind(b.Kind), Offset: operand(b.Offset, false)}
 	}

@@ -17,6 +17,7 @@ type operator struct {
 	stats    *flow.Stats
 	memory   *memory.Budget
 	faults   faults
+	rowBytes int
 
 	plan   *windowexec.Plan
 	sorted *order.Sorted
@@ -130,7 +131,7 @@ func (e *evaluator) evaluate(in windowexec.Input, block windowexec.Block, emit f
 		}
 		copy(e.out.Columns[len(e.kept):], results)
 		e.out.Rows = hi - lo
-		return emit(&e.out)
+		return flow.Split(&e.out, emit)
 	})
 	partitions, fallbacks := e.worker.Counts()
 	e.stats.Partitions.Add(int64(partitions))

@@ -88,13 +88,17 @@ func (p *projection) apply(b *vector.Batch) (*vector.Batch, error) {
 func (l *layout) project(ctx *eval.Context, in *flow.Source, f *faults) *flow.Source {
 	out := in.Through(func() flow.Stage {
 		p := l.newProjection(ctx, f)
-		return func(b *vector.Batch, emit flow.Emit) error {
+		var stage flow.Stage = func(b *vector.Batch, emit flow.Emit) error {
 			projected, err := p.apply(b)
 			if err != nil {
 				return err
 			}
 			return emit(projected)
 		}
+		for _, program := range p.programs {
+			stage = program.Paced(stage)
+		}
+		return stage
 	})
 	out.Rows = in.Rows
 	for _, c := range l.carried {

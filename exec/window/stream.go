@@ -57,10 +57,13 @@ func (o *operator) openStream(in *flow.Source) (*flow.Source, error) {
 		return o.openSorting(&flow.Source{Parts: in.Parts, Rows: in.Rows, NewReader: s.replay, Release: in.Release})
 	}
 	s.cuts = append(s.cuts, cut{part: in.Parts})
-	return &flow.Source{Parts: len(s.cuts) - 1, Rows: in.Rows, Serial: in.Serial, NewReader: s.newReader, Release: func() {
+	release := func() {
 		in.Close()
 		o.close()
-	}}, nil
+	}
+	return &flow.Source{
+		Parts: len(s.cuts) - 1, Rows: in.Rows, Serial: in.Serial, NewReader: s.newReader, Release: release,
+	}, nil
 }
 
 // findCuts looks for a border near the start of each range but the first, in all of them at once.
@@ -78,7 +81,9 @@ func (s *stream) findCuts(ranges int) error {
 				rows.Append(b, 0, b.Rows)
 				return s.ctx.Err()
 			})
-			if peeked[n], borders[n] = append(peeked[n], rows), s.endOf(rows, 0, rows); err != nil || borders[n] < rows.Rows {
+			peeked[n] = append(peeked[n], rows)
+			borders[n] = s.endOf(rows, 0, rows)
+			if err != nil || borders[n] < rows.Rows {
 				return err
 			}
 		}
@@ -108,7 +113,8 @@ func (s *stream) replay() flow.Reader {
 
 func (s *stream) samePartition(a *vector.Batch, i int, b *vector.Batch, j int) bool {
 	for _, key := range s.keys {
-		x, y, t := a.Columns[key], b.Columns[key], s.input[key].Of
+		x, y := a.Columns[key], b.Columns[key]
+		t := s.input[key].Of
 		if t.SortKey != nil {
 			x, y = t.Comparable(x.Slice(i, i+1), new(vector.Vector)), t.Comparable(y.Slice(j, j+1), new(vector.Vector))
 			if (vector.Direction{}).Compare(x, 0, y, 0) != 0 {
@@ -139,7 +145,9 @@ type streamReader struct {
 }
 
 func (s *stream) newReader() flow.Reader {
-	r := &streamReader{stream: s, evaluator: s.newEvaluator(), read: s.replay(), projection: s.newProjection(s.ctx, new(faults))}
+	r := &streamReader{
+		stream: s, evaluator: s.newEvaluator(), read: s.replay(), projection: s.newProjection(s.ctx, new(faults)),
+	}
 	return r.readRange
 }
 
@@ -187,7 +195,8 @@ func (r *streamReader) take(b *vector.Batch, emit, divert flow.Emit) error {
 		r.open.Append(b, 0, head)
 	}
 	if head == b.Rows {
-		if r.diverted = r.open.Rows > streamedRows || int64(r.open.Footprint()) > r.memory.Limit()/32; r.diverted {
+		r.diverted = r.open.Rows > streamedRows || int64(r.open.Footprint()) > r.memory.Limit()/32
+		if r.diverted {
 			return r.finish(&r.open, emit, divert)
 		}
 		return r.ctx.Err()
@@ -197,7 +206,8 @@ func (r *streamReader) take(b *vector.Batch, emit, divert flow.Emit) error {
 	if err == nil {
 		err = r.finish(b.Slice(head, tail), emit, divert)
 	}
-	if r.open.Append(b, tail, b.Rows); err == nil && r.diverted {
+	r.open.Append(b, tail, b.Rows)
+	if err == nil && r.diverted {
 		err = r.finish(&r.open, emit, divert)
 	}
 	return err
@@ -214,7 +224,8 @@ func (r *streamReader) finish(b *vector.Batch, emit, divert flow.Emit) error {
 		if err != nil {
 			return err
 		}
-		if r.diverted = len(r.projection.faults.errors) > 0; !r.diverted {
+		r.diverted = len(r.projection.faults.errors) > 0
+		if !r.diverted {
 			return r.evaluator.evaluateAll(projected, emit)
 		}
 	}

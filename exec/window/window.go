@@ -21,7 +21,9 @@ import (
 var strategies = map[string]windowexec.Strategy{"segment_tree": windowexec.SegmentTree, "naive": windowexec.Naive}
 
 // Open runs a Window over in, which it takes over. strategy is oriel.window_strategy, and stats may be nil.
-func Open(ctx *eval.Context, node *plan.Window, in *flow.Source, strategy string, stats *flow.Stats) (*flow.Source, error) {
+func Open(
+	ctx *eval.Context, node *plan.Window, in *flow.Source, strategy string, stats *flow.Stats,
+) (*flow.Source, error) {
 	if stats == nil {
 		stats = new(flow.Stats)
 	}
@@ -40,15 +42,21 @@ func Open(ctx *eval.Context, node *plan.Window, in *flow.Source, strategy string
 func (o *operator) fork() *operator {
 	l := *o.layout
 	l.wanted = slices.Clone(l.wanted)
-	return &operator{layout: &l, ctx: o.ctx, strategy: o.strategy, top: o.top, stats: o.stats, memory: o.ctx.Memory.Child(), plan: o.plan}
+	return &operator{
+		layout: &l, ctx: o.ctx, strategy: o.strategy, top: o.top, stats: o.stats,
+		memory: o.ctx.Memory.Child(), plan: o.plan,
+	}
 }
 
 // openSorting takes over in.
 func (o *operator) openSorting(in *flow.Source) (_ *flow.Source, err error) {
-	if o.sorted, err = order.Arrange(o.ctx.Query, o.project(o.ctx, in, &o.faults), o.sortSpec(), o.stats); err != nil {
+	o.sorted, err = order.Arrange(o.ctx.Query, o.project(o.ctx, in, &o.faults), o.sortSpec(), o.stats)
+	if err != nil {
 		return nil, err
 	}
-	if ranked := o.useRanks(o.sorted); ranked || len(o.faults.errors) > 0 {
+	// The plan was compiled before anything was known of the rows.
+	o.rowBytes = o.sorted.RowBytes()
+	if ranked := o.useRanks(o.sorted); ranked || o.rowBytes > 0 || len(o.faults.errors) > 0 {
 		err = o.compile()
 	}
 	if err == nil {
@@ -73,7 +81,8 @@ func (o *operator) prepare(node *plan.Window, input []*plan.Column) error {
 		if err != nil {
 			return err
 		}
-		if o.top = (&windowexec.Top{Call: slices.Index(node.Calls, node.Top.Call)}); !k.IsNull(0) {
+		o.top = &windowexec.Top{Call: slices.Index(node.Calls, node.Top.Call)}
+		if !k.IsNull(0) {
 			o.top.K = k.Ints[0]
 		}
 	}
@@ -82,7 +91,9 @@ func (o *operator) prepare(node *plan.Window, input []*plan.Column) error {
 
 func (o *operator) compile() (err error) {
 	w := o.describe(func(column int) bool { return o.faults.columns[column] })
-	w.Strategy, w.Top, w.Env, w.Fault = o.strategy, o.top, o.ctx.Env, o.faults.errorOf
+	w.Strategy, w.Top = o.strategy, o.top
+	w.Env, w.Fault = o.ctx.Env, o.faults.errorOf
+	w.RowBytes = o.rowBytes
 	o.plan, err = windowexec.Compile(w)
 	return err
 }
@@ -108,7 +119,8 @@ func Strategy(node *plan.Window, call *plan.WindowCall, strategy string) string 
 	input := node.Input.Output()
 	// The choice depends on which operands are constant, but on no value other than a literal's.
 	l := newLayout(node, input, func(e plan.Expr) *vector.Vector {
-		offset := e == call.Frame.Start.Offset && !call.Frame.Start.PerRow || e == call.Frame.End.Offset && !call.Frame.End.PerRow
+		start, end := call.Frame.Start, call.Frame.End
+		offset := e == start.Offset && !start.PerRow || e == end.Offset && !end.PerRow
 		if literal, ok := e.(*plan.Const); ok && !offset {
 			return literal.Value
 		}

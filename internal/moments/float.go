@@ -96,7 +96,8 @@ func (m *Floats) Mean() float64 { return m.Sum / m.Count }
 // Float returns the spread of floats, unless it is NULL.
 func (s Spread) Float(m *Floats) (spread float64, ok bool) {
 	divisor := s.Divisor(int64(m.Count))
-	if spread = m.Squares / float64(divisor); s.Root {
+	spread = m.Squares / float64(divisor)
+	if s.Root {
 		spread = math.Sqrt(spread)
 	}
 	return spread, divisor > 0

@@ -12,13 +12,16 @@ type Pairs struct {
 func (m *Pairs) Add(y, x float64) error {
 	before := *m
 	count := before.X.Count + 1
-	m.X.Count, m.Y.Count, m.X.Sum, m.Y.Sum = count, count, m.X.Sum+x, m.Y.Sum+y
+	m.X.Count, m.Y.Count = count, count
+	m.X.Sum += x
+	m.Y.Sum += y
 	if count == 1 {
 		m.X.Squares, m.Y.Squares = x-x, y-y
 		m.Products = m.X.Squares + m.Y.Squares
 		return nil
 	}
-	dx, dy, scale := m.X.distance(x), m.Y.distance(y), 1/(count*before.X.Count)
+	dx, dy := m.X.distance(x), m.Y.distance(y)
+	scale := 1 / (count * before.X.Count)
 	m.X.Squares += float64(dx * dx * scale)
 	m.Y.Squares += float64(dy * dy * scale)
 	m.Products += float64(dx * dy * scale)
@@ -41,7 +44,8 @@ func (m *Pairs) Merge(other Pairs) error {
 	if a, b := m.X.Count, other.X.Count; a > 0 && b > 0 {
 		m.Products += a * b * (m.X.Mean() - other.X.Mean()) * (m.Y.Mean() - other.Y.Mean()) / (a + b)
 	}
-	if m.X.Merge(other.X) != nil || m.Y.Merge(other.Y) != nil || Overflowed(m.Products, before.Products, other.Products) {
+	if m.X.Merge(other.X) != nil || m.Y.Merge(other.Y) != nil ||
+		Overflowed(m.Products, before.Products, other.Products) {
 		return ErrOverflow
 	}
 	return nil

@@ -23,7 +23,7 @@ type field struct {
 
 // Plan sets p to pack keys with the given ranges into at most width bits.
 func (p *Packing) Plan(ranges []Range, width int) {
-	p.fields, p.Bits, p.Whole = p.fields[:0], 0, 0
+	*p = Packing{fields: p.fields[:0]}
 	for key, r := range ranges {
 		kept := min(r.Bits(), width-p.Bits)
 		if r.Bits()-kept > 63 { // Only a NULL bit would fit, and a shift cannot drop a whole word.

@@ -114,7 +114,9 @@ func StringWord(text []byte) int64 {
 
 // rank returns the dense rank of each of n strings.
 func (s *Sorter) rank(text func(id int) []byte, n int) []int64 {
-	ids, differs, ranks := make([]int32, n), make([]bool, n), make([]int64, n)
+	ids := make([]int32, n)
+	differs := make([]bool, n)
+	ranks := make([]int64, n)
 	for i := range ids {
 		ids[i] = int32(i)
 	}

@@ -75,7 +75,8 @@ func (s *wordSorter) sort(words, spare []uint64, low, high int) []uint64 {
 // repair sorts each run of words that agree from bit high up and are out of order.
 func (s *wordSorter) repair(words, spare []uint64, low int, high uint) {
 	for i := simd.Ascending(words, 0); i < len(words); i += simd.Ascending(words[i:], 0) {
-		lo, hi, top := i-1, i+1, words[i]>>high
+		lo, hi := i-1, i+1
+		top := words[i] >> high
 		for lo > 0 && words[lo-1]>>high == top {
 			lo--
 		}

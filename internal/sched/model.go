@@ -86,7 +86,7 @@ func (m *Model) bookSerial() {
 func earliest(times []time.Duration) int { return slices.Index(times, slices.Min(times)) }
 
 // runTask runs a task, no sooner than ready, as the worker that is free first. It returns its end.
-func (m *Model) runTask(workers []time.Duration, ready time.Duration, do func(worker int) error) (time.Duration, error) {
+func (m *Model) runTask(workers []time.Duration, ready time.Duration, do func(int) error) (time.Duration, error) {
 	worker := earliest(workers)
 	m.inTask = true
 	err := do(worker)

@@ -48,7 +48,9 @@ func (c *Column) Range() (low, high int64, hasNulls bool) {
 		var found [3][lanes]int64
 		rangeLanes(c, done, &found)
 		for lane := range lanes {
-			low, high, hasNulls = min(low, found[0][lane]), max(high, found[1][lane]), hasNulls || found[2][lane] != 0
+			low = min(low, found[0][lane])
+			high = max(high, found[1][lane])
+			hasNulls = hasNulls || found[2][lane] != 0
 		}
 	}
 	for row := done; row < len(c.Words); row++ {
@@ -168,7 +170,8 @@ func (c *Column) Pair(dst []int64, weight, null int64) {
 		pairLanes(c, done, &dst[0], weight, null)
 	}
 	for row := done; row < len(c.Words); row++ {
-		if dst[2*row], dst[2*row+1] = c.Words[row], weight; c.isNull(row) {
+		dst[2*row], dst[2*row+1] = c.Words[row], weight
+		if c.isNull(row) {
 			dst[2*row], dst[2*row+1] = null, 0
 		}
 	}

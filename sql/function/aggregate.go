@@ -20,6 +20,8 @@ type Aggregate struct {
 	OrderFree bool
 	// Collects says that a state grows with its rows (array_agg), so merging is not O(1).
 	Collects bool
+	// SkipsNulls promises, of one that Collects, that a row whose first argument is NULL changes nothing.
+	SkipsNulls bool
 
 	// WithinGroup marks an ordered-set aggregate. The first DirectArgs of its Args stand before
 	// WITHIN GROUP, and are the same on all rows of a group. Rows are added in sorted order.

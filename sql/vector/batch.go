@@ -56,9 +56,18 @@ func (b *Batch) Gather(src *Batch, rows []int32) {
 
 // View makes b a read-only view of rows [lo, hi) of src.
 func (b *Batch) View(src *Batch, lo, hi int) {
-	b.shapeLike(src)
-	for i, column := range b.Columns {
-		column.View(src.Columns[i], lo, hi)
+	for len(b.Columns) < len(src.Columns) {
+		b.Columns = append(b.Columns, nil)
+	}
+	for i, column := range src.Columns {
+		switch {
+		case column == nil: // The input of a sort leaves out columns that are all NULL.
+			b.Columns[i] = nil
+		case b.Columns[i] == nil:
+			b.Columns[i] = column.Slice(lo, hi)
+		default:
+			b.Columns[i].View(column, lo, hi)
+		}
 	}
 	b.Rows = hi - lo
 }

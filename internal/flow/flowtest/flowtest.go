@@ -73,7 +73,9 @@ func Source(b *vector.Batch, height int) *flow.Source {
 }
 
 func withDictionary(v *vector.Vector) *vector.Vector {
-	entries, codes, rows := vector.New(vector.Bytes), map[string]int32{}, make([]int32, v.Len())
+	entries := vector.New(vector.Bytes)
+	codes := map[string]int32{}
+	rows := make([]int32, v.Len())
 	for row := range rows {
 		if _, known := codes[v.Text(row)]; !known {
 			codes[v.Text(row)] = int32(entries.Len())

@@ -11,8 +11,10 @@ import (
 
 func registerCollections(r *function.Registry) {
 	define(r, "any_value", types.AnyElement, firstValueRules.newStates, types.AnyElement)
-	define(r, "string_agg", types.Text, stringRules.newStates, types.Text, types.Text).Collects = true
-	define(r, "string_agg", types.Bytea, stringRules.newStates, types.Bytea, types.Bytea).Collects = true
+	for _, t := range []*types.Type{types.Text, types.Bytea} {
+		aggregate := define(r, "string_agg", t, stringRules.newStates, t, t)
+		aggregate.Collects, aggregate.SkipsNulls = true, true
+	}
 	define(r, "array_agg", types.AnyArray, elementRules.newStates, types.AnyNonArray).Collects = true
 	define(r, "array_agg", types.AnyArray, newStacks, types.AnyArray).Collects = true
 }

@@ -28,7 +28,7 @@ func NewCache[T any](c *Cursor, fill func(value *T, block int) (bytes int)) *Cac
 
 // Get returns the entry of a block, valid until several other blocks were asked for.
 func (c *Cache[T]) Get(block int) *T {
-	epoch := c.cursor.epoch
+	epoch := c.cursor.epoch // An entry of another epoch belongs to another span, and is vacant.
 	if e := c.last; e != nil && e.block == block && e.epoch == epoch {
 		return &e.value
 	}
@@ -59,7 +59,7 @@ func (c *Cache[T]) vacate() *entry[T] {
 			oldest = e
 		}
 	}
-	if len(c.entries) < cachedBlocks || c.cursor.Scattered && c.cursor.Memory.TryReserve(c.entryBytes) {
+	if len(c.entries) < cachedBlocks || c.cursor.RandomAccess && c.cursor.Memory.TryReserve(c.entryBytes) {
 		c.entries = append(c.entries, new(entry[T]))
 		return c.entries[len(c.entries)-1]
 	}

@@ -11,9 +11,15 @@ import (
 	"github.com/orieldb/oriel/sql/vector"
 )
 
-// Shift is the logarithm of the rows in a block. It decides how floats associate, so it depends
-// neither on memory nor on the machine. Tests lower it, to reach long spans with few rows.
+// Shift is the logarithm of the rows in a block, unless they are wide. It decides how floats associate,
+// so it depends neither on memory nor on the machine. Tests lower it, to reach long spans with few rows.
 var Shift = bits.TrailingZeros(uint(tuning.Size("window.blockRows", 1<<14, 8)))
+
+const (
+	// blockBytes is the size to which a block of wide rows is cut, down to the leaf of a segment tree.
+	blockBytes = 4 << 20
+	minShift   = 3
+)
 
 // Operand is a column of the input, or a constant. The zero Operand is absent.
 type Operand struct {
@@ -38,12 +44,13 @@ type Part struct{ Lo, Hi, Start, End int32 }
 
 // Cursor is one worker's place in the input.
 type Cursor struct {
-	Context context.Context
-	Memory  Budget
+	Context  context.Context
+	Memory   Budget
+	RowBytes int
 	// Fault returns the error that a code stands for.
 	Fault func(code int64) error
-	// Scattered says that consecutive rows may read blocks far apart, so caches should keep all.
-	Scattered bool
+	// RandomAccess says that consecutive rows may read blocks far apart, so caches should keep all.
+	RandomAccess bool
 
 	// Block is the current block, and [Lo, Hi) its rows.
 	Block  int
@@ -70,9 +77,23 @@ type Cursor struct {
 	sequence  []int32
 }
 
-// NewCursor returns a cursor over rows that are partitioned by the keys.
-func NewCursor(ctx context.Context, budget Budget, partitionKeys []Operand) *Cursor {
-	return &Cursor{Context: ctx, Memory: budget, shift: uint(Shift), partitionKeys: partitionKeys}
+// NewCursor returns a cursor over rows that are partitioned by the keys, and have text of the given
+// average length.
+func NewCursor(ctx context.Context, budget Budget, partitionKeys []Operand, rowBytes int) *Cursor {
+	shift := Shift
+	for shift > minShift && rowBytes<<shift > blockBytes {
+		shift--
+	}
+	return &Cursor{Context: ctx, Memory: budget, RowBytes: rowBytes, shift: uint(shift), partitionKeys: partitionKeys}
+}
+
+// Hold pays for a buffer that has grown to a size, unless that is within a few blocks. *held is what
+// was paid for it before.
+func (c *Cursor) Hold(held *int, size int) {
+	if size > max(*held, 2*blockBytes) {
+		pgerr.Check(c.Memory.Reserve(size - *held))
+		*held = size
+	}
 }
 
 // Poll aborts if the context has ended.
@@ -164,7 +185,7 @@ func (c *Cursor) Values(op Operand, block int) *vector.Vector {
 			}
 			lo, hi := c.Bounds(block)
 			c.Read(op, lo, hi, *v)
-			return (*v).Len() * 16
+			return 16*(*v).Len() + c.RowBytes*(*v).Len()
 		})
 		if c.columns == nil {
 			c.columns = map[int]*Cache[*vector.Vector]{}

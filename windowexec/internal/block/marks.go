@@ -13,15 +13,16 @@ import (
 )
 
 // Marks is a set of rows of the span, numbered in order: the first rows of peer groups, say,
-// or the rows that are not NULL. It turns positions into numbers and back in constant time.
+// or the rows that are not NULL. It turns positions into numbers and back in constant time: the
+// rank and select of a bit vector.
 type Marks struct {
 	cursor *Cursor
 	blocks *Cache[Marked]
 	// before has the number of marks before each block, and then their total.
-	before  *Summary[int32]
-	flags   []bool
-	visitor Visitor
-	homes   []int32
+	before      *Summary[int32]
+	flags       []bool
+	visitor     Visitor
+	blockStarts []int32
 }
 
 // Marked is the marks in one block.
@@ -46,7 +47,8 @@ func NewMarks(c *Cursor, mark func(flags []bool, block int)) *Marks {
 		marked.index(flagsOf(block), lo)
 		return 8 * len(marked.Before)
 	})
-	m.before = NewSummary(c, func(block int) int32 { return int32(countSet(flagsOf(block))) }, func(counts []int32) []int32 {
+	countIn := func(block int) int32 { return int32(countSet(flagsOf(block))) }
+	m.before = NewSummary(c, countIn, func(counts []int32) []int32 {
 		before := make([]int32, len(counts)+1)
 		for block, count := range counts {
 			before[block+1] = before[block] + count
@@ -149,19 +151,19 @@ func (m *Marks) Locate(numbers []int32) {
 		return
 	}
 	before, block := m.before.Get(), 0
-	m.homes = alloc.Resize(m.homes, len(numbers))
+	m.blockStarts = alloc.Resize(m.blockStarts, len(numbers))
 	for i, number := range numbers {
-		m.homes[i] = -1
+		m.blockStarts[i] = -1
 		if number >= before[len(before)-1] {
 			numbers[i] = c.End()
 		} else if number >= 0 {
 			if number < before[block] || number >= before[block+1] {
 				block = sort.Search(len(before), func(b int) bool { return before[b] > number }) - 1
 			}
-			m.homes[i] = int32(block << c.shift)
+			m.blockStarts[i] = int32(block << c.shift)
 		}
 	}
-	for block, indexes := range m.visitor.Visit(c, m.homes) {
+	for block, indexes := range m.visitor.Visit(c, m.blockStarts) {
 		marked, first := m.In(block)
 		for _, i := range indexes {
 			numbers[i] = marked.Positions[numbers[i]-first]

@@ -62,7 +62,8 @@ func (p *Peers) Groups() *Groups {
 	if marked.Before[1] == 1 {
 		outer[0] = first // No row of the block is in the group before.
 	}
-	if g.Of, g.First = marked.Before[1:], first-1; c.Long() { // The block may leave the cache.
+	g.Of, g.First = marked.Before[1:], first-1
+	if c.Long() { // The block may leave the cache.
 		p.of = append(p.of[:0], g.Of...)
 		g.Of = p.of
 	}

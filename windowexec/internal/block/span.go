@@ -26,8 +26,13 @@ type Input interface {
 type Span struct {
 	Input       Input
 	Start, Rows int
-	summaries   []any
+	// BlockRows is the height of its blocks.
+	BlockRows int
+	summaries []any
 }
+
+// errTooLong keeps positions within 32 bits, with room to step a block past the end.
+var errTooLong = pgerr.New(pgerr.ProgramLimitExceeded, "a window partition cannot have more than 2 billion rows")
 
 // Divide cuts the input into spans.
 func (c *Cursor) Divide(in Input) []*Span {
@@ -36,9 +41,10 @@ func (c *Cursor) Divide(in Input) []*Span {
 		c.Poll()
 		end := c.spanEnd(in, start)
 		if end-start > math.MaxInt32-2*c.Size() {
-			pgerr.Abort(pgerr.New(pgerr.ProgramLimitExceeded, "a window partition cannot have more than 2 billion rows"))
+			pgerr.Abort(errTooLong)
 		}
-		spans, start = append(spans, &Span{Input: in, Start: start, Rows: end - start}), end
+		spans = append(spans, &Span{Input: in, Start: start, Rows: end - start, BlockRows: c.Size()})
+		start = end
 	}
 	return spans
 }
@@ -77,7 +83,8 @@ func (c *Cursor) sameKeys(in Input, i, j int) bool {
 		}
 		pgerr.Check(in.Read(key.Column, i, i+1, a))
 		pgerr.Check(in.Read(key.Column, j, j+1, b))
-		if (vector.Direction{}).Compare(key.Type.Comparable(a, &c.probes[2]), 0, key.Type.Comparable(b, &c.probes[3]), 0) != 0 {
+		x, y := key.Type.Comparable(a, &c.probes[2]), key.Type.Comparable(b, &c.probes[3])
+		if (vector.Direction{}).Compare(x, 0, y, 0) != 0 {
 			return false
 		}
 	}

@@ -31,7 +31,8 @@ func (v *Visitor) Visit(c *Cursor, positions []int32) iter.Seq2[int, []int32] {
 		v.group(c, positions)
 		lo := int32(0)
 		for block, hi := range v.counts[:last+1] {
-			if c.Poll(); lo < hi && !yield(block, v.grouped[lo:hi]) {
+			c.Poll()
+			if lo < hi && !yield(block, v.grouped[lo:hi]) {
 				return
 			}
 			lo = hi

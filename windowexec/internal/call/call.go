@@ -35,7 +35,24 @@ type Key struct {
 
 // Evaluator returns the aggregate of each frame, valid until its next call. If the direct
 // arguments vary, the frames are those of the rows of the current block from first on.
+// For a call that ReturnsRows, it may stop after the first frames, once it has a batch's worth of bytes.
 type Evaluator = func(frames frame.Pieces, first int) *vector.Vector
+
+// ReturnsRows reports whether a result can be as large as its frame.
+func (a *Aggregate) ReturnsRows() bool { return a.Collects && !a.WithinGroup }
+
+// Affordable returns as many of the first frames as can be recomputed at once.
+func (a *Aggregate) Affordable(c *block.Cursor, frames frame.Pieces) frame.Pieces {
+	if !a.ReturnsRows() {
+		return frames
+	}
+	const collectedBytes, perValue = 4 << 20, 16
+	n := 0
+	for rows := 0; n < frames.Len() && rows*(c.RowBytes+perValue) < collectedBytes; n++ {
+		rows += frames.Size(n)
+	}
+	return frames.Slice(0, n)
+}
 
 // States returns an empty column of the aggregate's states.
 func (a *Aggregate) States() function.States { return a.NewStates(a.Site) }
@@ -97,7 +114,8 @@ func (a *Aggregate) FaultCheck(c *block.Cursor) func(frame.Pieces) {
 	errorAt := func(position int32) error {
 		var code vector.Vector
 		for _, op := range operands {
-			if c.Read(*op.Faults, position, position+1, &code); !code.IsNull(0) {
+			c.Read(*op.Faults, position, position+1, &code)
+			if !code.IsNull(0) {
 				break
 			}
 		}

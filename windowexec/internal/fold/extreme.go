@@ -42,7 +42,8 @@ func extremes(isMax bool) *family[int64] {
 	}
 	finish := func(states []int64, scale int32, out *vector.Vector) {
 		words, best := out.Ints, simd.Column{Words: states}
-		if out.Scale = scale; out.Kind == vector.Float {
+		out.Scale = scale
+		if out.Kind == vector.Float {
 			words = radix.FloatWords(out.Floats)
 		}
 		flipAll(words, best, flip)

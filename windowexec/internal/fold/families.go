@@ -20,6 +20,8 @@ type family[S any] struct {
 	// values are fit.
 	lift   func(dst []S, args []*vector.Vector, rejected []bool) bool
 	finish func(states []S, scale int32, out *vector.Vector)
+	// takesStrings says that lift can read values that are laid out as Bytes.
+	takesStrings bool
 
 	cursor   *block.Cursor
 	call     *call.Aggregate
@@ -37,8 +39,11 @@ func typedAlgebra(c *block.Cursor, a *call.Aggregate) algebra {
 	}
 	arg := a.Args[0].Type
 	exact := arg.Category == types.CategoryNumeric && arg.Kind != vector.Float
+	picksValue := a.Kind == function.Min || a.Kind == function.Max
 	switch {
-	case (a.Kind == function.Min || a.Kind == function.Max) && (arg.Kind == vector.Int || arg.Kind == vector.Float || exact):
+	case picksValue && arg.Kind == vector.Bytes && arg.SortKey == nil:
+		return textExtremes(a.Kind == function.Max).of(c, a)
+	case picksValue && (arg.Kind == vector.Int || arg.Kind == vector.Float || exact):
 		return extremes(a.Kind == function.Max).of(c, a)
 	case (a.Kind == function.Sum || a.Kind == function.Avg) && exact:
 		return exactSums(c, a.Kind == function.Avg).of(c, a)
@@ -55,7 +60,8 @@ func typedAlgebra(c *block.Cursor, a *call.Aggregate) algebra {
 }
 
 func (f *family[S]) of(c *block.Cursor, a *call.Aggregate) algebra {
-	f.cursor, f.call, f.args = c, a, make([]*vector.Vector, len(a.Args))
+	f.cursor, f.call = c, a
+	f.args = make([]*vector.Vector, len(a.Args))
 	return f
 }
 
@@ -78,7 +84,7 @@ func (f *family[S]) load(old rows, at int) (rows, int32, bool) {
 		rejected = f.rejected
 	}
 	*lifted = alloc.Resize(*lifted, v.Len())
-	return lifted, v.Scale, v.Layout() != vector.Bytes && f.lift(*lifted, f.args, rejected)
+	return lifted, v.Scale, (f.takesStrings || v.Layout() != vector.Bytes) && f.lift(*lifted, f.args, rejected)
 }
 
 func (f *family[S]) results(s states, n int, scale int32, out *vector.Vector) {

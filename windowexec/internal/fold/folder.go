@@ -63,7 +63,7 @@ func newFolder(c *block.Cursor, a *call.Aggregate, scratch *Scratch) *folder {
 		l.rows, _, _ = f.algebra.load(l.rows, at)
 		l.start, _ = c.Bounds(at)
 		l.treeBuilt = false
-		return 48 * c.Size()
+		return 48 * c.Size() // The largest typed state has six words.
 	})
 	return f
 }
@@ -81,7 +81,8 @@ func (f *folder) use(a algebra) {
 	if f.scratch.byAlgebra == nil {
 		f.scratch.byAlgebra = map[any]*work{}
 	}
-	if f.work = f.scratch.byAlgebra[a.identity()]; f.work == nil {
+	f.work = f.scratch.byAlgebra[a.identity()]
+	if f.work == nil {
 		f.work = &work{frames: a.newStates(), spare: a.newStates()}
 		f.scratch.byAlgebra[a.identity()] = f.work
 	}
@@ -103,7 +104,9 @@ func (f *folder) loadAlone(a algebra, at int) (ok bool) {
 func (f *folder) begin(n int) {
 	switch {
 	case !f.cursor.Long():
-		_ = f.loadAlone(f.typed, 0) || f.loadAlone(f.general, 0)
+		if !f.loadAlone(f.typed, 0) {
+			f.loadAlone(f.general, 0)
+		}
 	case f.totals != nil && f.totals.Get()[0].typed:
 		f.use(f.typed)
 		f.scale = f.totals.Get()[0].scale
@@ -126,8 +129,8 @@ func (f *folder) block(at int) *loaded {
 	return f.blocks.Get(at)
 }
 
-// home returns the block of a position. The end of the span lies in an empty block of its own.
-func (f *folder) home(position int32) int {
+// blockOf returns the block of a position. The end of the span lies in an empty block of its own.
+func (f *folder) blockOf(position int32) int {
 	if position == f.cursor.End() {
 		return f.cursor.Blocks()
 	}
@@ -151,6 +154,7 @@ func (f *folder) foldAlone(at int) states {
 	s.clear(0, 1)
 	lo, hi := f.cursor.Bounds(at)
 	s.add([]int32{0}, f.short.source, []int32{lo}, []int32{hi})
+	s.outliveRows()
 	return s
 }
 
@@ -185,7 +189,7 @@ func (f *folder) carries(a algebra, totals []total) states {
 	for at, t := range totals {
 		next := []int32{int32(at + 1)}
 		before.merge(next, before, []int32{int32(at)})
-		if !f.orderShows() {
+		if !f.orderMatters() {
 			before.merge(next, t.state, []int32{0})
 			continue
 		}
@@ -197,9 +201,9 @@ func (f *folder) carries(a algebra, totals []total) states {
 	return before
 }
 
-// orderShows reports whether merging can give another result than adding row by row.
+// orderMatters reports whether merging can give another result than adding row by row.
 // That takes rounding, which only aggregates with a float result do.
-func (f *folder) orderShows() bool {
+func (f *folder) orderMatters() bool {
 	picksValue := f.call.Kind == function.Min || f.call.Kind == function.Max
 	return f.out.Kind == vector.Float && !f.call.OrderFree && !picksValue
 }

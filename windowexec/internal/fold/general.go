@@ -15,6 +15,8 @@ type general struct {
 	call     *call.Aggregate
 	rejected []bool
 	kept     []int32
+	// held is what was paid for the largest column of states.
+	held int
 }
 
 // generalRows is the arguments of the rows that pass the filter.
@@ -26,7 +28,8 @@ type generalRows struct {
 
 func (g *general) load(_ rows, at int) (rows, int32, bool) {
 	r := &generalRows{args: make([]*vector.Vector, len(g.call.Args))}
-	if g.rejected = g.call.Rejected(g.rejected, g.cursor, at, false); len(g.rejected) > 0 {
+	g.rejected = g.call.Rejected(g.rejected, g.cursor, at, false)
+	if len(g.rejected) > 0 {
 		r.before, g.kept = make([]int32, len(g.rejected)+1), alloc.Resize(g.kept, len(g.rejected))
 		for row, rejected := range g.rejected {
 			g.kept[r.before[row]], r.before[row+1] = int32(row), r.before[row]+int32(block.Bit(!rejected))
@@ -44,7 +47,7 @@ func (g *general) load(_ rows, at int) (rows, int32, bool) {
 }
 
 func (g *general) newStates() states {
-	return &generalStates{States: g.call.States(), orderFree: g.call.OrderFree}
+	return &generalStates{States: g.call.States(), algebra: g, orderFree: g.call.OrderFree}
 }
 
 func (g *general) results(s states, n int, _ int32, out *vector.Vector) {
@@ -57,7 +60,10 @@ func (g *general) results(s states, n int, _ int32, out *vector.Vector) {
 
 type generalStates struct {
 	function.States
+	algebra   *general
 	orderFree bool
+	// steps counts the states that were added to others.
+	steps int
 	// spare is the first of two slots beyond those in use.
 	spare int
 }
@@ -73,12 +79,15 @@ func (s *generalStates) clear(lo, hi int) {
 	}
 }
 
+func (s *generalStates) outliveRows() {}
+
 func (s *generalStates) addRows(slot int, src source, lo, hi int32) {
 	if lo == hi {
 		return
 	}
 	r := src.rows.(*generalRows)
-	if lo, hi = lo-src.start, hi-src.start; len(r.before) > 0 {
+	lo, hi = lo-src.start, hi-src.start
+	if len(r.before) > 0 {
 		lo, hi = r.before[lo], r.before[hi]
 	}
 	if lo < hi {
@@ -87,8 +96,15 @@ func (s *generalStates) addRows(slot int, src source, lo, hi int32) {
 }
 
 func (s *generalStates) addState(slot int, other state) {
-	if other.in != nil {
-		pgerr.Check(s.Merge(slot, other.in.(*generalStates).States, int(other.slot)))
+	if other.in == nil {
+		return
+	}
+	pgerr.Check(s.Merge(slot, other.in.(*generalStates).States, int(other.slot)))
+	// A state can be large, as that of the maximum of arrays is, and each frame has a copy.
+	s.steps++
+	if c := s.algebra.cursor; s.steps%16 == 0 {
+		c.Hold(&s.algebra.held, 2*s.Footprint())
+		c.Poll()
 	}
 }
 
@@ -109,7 +125,8 @@ func (s *generalStates) forward(first int, src source, seed state, anchor int32,
 	s.addState(s.spare, seed)
 	for i, end := range hi {
 		s.addRows(s.spare, src, anchor, end)
-		if anchor = end; !onto {
+		anchor = end
+		if !onto {
 			s.Clear(first + i)
 		}
 		s.addState(first+i, state{s, int32(s.spare)})

@@ -14,6 +14,7 @@ import (
 func Recompute(c *block.Cursor, a *call.Aggregate, scratch *Scratch) call.Evaluator {
 	f := newFolder(c, a, scratch)
 	return func(frames frame.Pieces, _ int) *vector.Vector {
+		frames = a.Affordable(c, frames)
 		n := frames.Len()
 		f.begin(n)
 		f.recompute(frames, c.Sequence(n))
@@ -36,7 +37,8 @@ type pending struct {
 
 func (f *folder) tinyFrames(frames frame.Pieces) []int32 {
 	tiny, count := alloc.Resize(f.pending.tiny, frames.Len()), 0
-	lo, hi, rest := frames[0].Lo[:len(tiny)], frames[0].Hi[:len(tiny)], frames[1:]
+	lo, hi := frames[0].Lo[:len(tiny)], frames[0].Hi[:len(tiny)]
+	rest := frames[1:]
 	for i := range tiny {
 		tiny[count] = int32(i)
 		count += block.Bit(int(hi[i]-lo[i])+rest.Size(i) <= call.TinyFrame)
@@ -97,8 +99,10 @@ func (p *pending) dropEmpty() {
 	count := 0
 	for i, slot := range p.slots {
 		lo, hi := p.lo[i], p.hi[i]
-		p.slots[count], p.lo[count], p.hi[count] = slot, lo, hi
+		p.slots[count] = slot
+		p.lo[count], p.hi[count] = lo, hi
 		count += block.Bit(lo < hi)
 	}
-	p.slots, p.lo, p.hi = p.slots[:count], p.lo[:count], p.hi[:count]
+	p.slots = p.slots[:count]
+	p.lo, p.hi = p.lo[:count], p.hi[:count]
 }

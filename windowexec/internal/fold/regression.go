@@ -14,22 +14,32 @@ type pairs struct{ count, x, y, xx, yy, xy float64 }
 // add is moments.Pairs.Add for ordinary values or none.
 func (s *pairs) add(row *pairs) {
 	before := s.count
-	s.count, s.x, s.y = before+row.count, s.x+row.x, s.y+row.y
+	s.count += row.count
+	s.x += row.x
+	s.y += row.y
 	if before*row.count == 0 {
 		return
 	}
-	dx, dy, scale := float64(row.x*s.count)-s.x, float64(row.y*s.count)-s.y, 1/(s.count*before)
-	s.xx, s.yy, s.xy = s.xx+float64(dx*dx*scale), s.yy+float64(dy*dy*scale), s.xy+float64(dx*dy*scale)
+	dx, dy := float64(row.x*s.count)-s.x, float64(row.y*s.count)-s.y
+	scale := 1 / (s.count * before)
+	s.xx += float64(dx * dx * scale)
+	s.yy += float64(dy * dy * scale)
+	s.xy += float64(dx * dy * scale)
 }
 
 // join sets s to moments.Pairs.Merge of ordinary values.
 func (s *pairs) join(a, b *pairs) {
-	count, xx, yy, xy := a.count+b.count, a.xx+b.xx, a.yy+b.yy, a.xy+b.xy
+	count := a.count + b.count
+	xx := a.xx + b.xx
+	yy := a.yy + b.yy
+	xy := a.xy + b.xy
 	if weight := a.count * b.count; weight != 0 {
 		dx, dy := a.x/a.count-b.x/b.count, a.y/a.count-b.y/b.count
-		xx, yy, xy = xx+weight*dx*dx/count, yy+weight*dy*dy/count, xy+weight*dx*dy/count
+		xx += weight * dx * dx / count
+		yy += weight * dy * dy / count
+		xy += weight * dx * dy / count
 	}
-	s.count, s.x, s.y, s.xx, s.yy, s.xy = count, a.x+b.x, a.y+b.y, xx, yy, xy
+	*s = pairs{count: count, x: a.x + b.x, y: a.y + b.y, xx: xx, yy: yy, xy: xy}
 }
 
 // These states are too large for registers, so their loops work in place.
@@ -66,16 +76,20 @@ var pairsKernels = &kernels[pairs]{
 // regressions is corr, the covariances and regr_* of floats of an ordinary size.
 func regressions(statistic moments.Regression) *family[pairs] {
 	var m moments.Pairs
-	return &family[pairs]{kernels: pairsKernels, lift: liftPairs, finish: func(states []pairs, _ int32, out *vector.Vector) {
+	finish := func(states []pairs, _ int32, out *vector.Vector) {
 		for i := range states {
 			s := &states[i]
-			m.X, m.Y, m.Products = spread{Count: s.count, Sum: s.x, Squares: s.xx}, spread{Count: s.count, Sum: s.y, Squares: s.yy}, s.xy
+			m.X = spread{Count: s.count, Sum: s.x, Squares: s.xx}
+			m.Y = spread{Count: s.count, Sum: s.y, Squares: s.yy}
+			m.Products = s.xy
 			result, defined := statistic(&m)
-			if out.Floats[i] = result; !defined || s.count == 0 {
+			out.Floats[i] = result
+			if !defined || s.count == 0 {
 				out.SetNull(i)
 			}
 		}
-	}}
+	}
+	return &family[pairs]{kernels: pairsKernels, lift: liftPairs, finish: finish}
 }
 
 func liftPairs(dst []pairs, args []*vector.Vector, rejected []bool) bool {

@@ -21,7 +21,7 @@ func Slide(c *block.Cursor, a *call.Aggregate, scratch *Scratch) call.Evaluator 
 		n := frames.Len()
 		f.begin(n)
 		var tiny []int32
-		if f.orderShows() && (!f.runs() || len(frames) > 1) {
+		if f.orderMatters() && (!f.runs() || len(frames) > 1) {
 			tiny = f.tinyFrames(frames)
 		}
 		if len(tiny) < n {
@@ -45,9 +45,9 @@ func (f *folder) slide(dst states, piece frame.Piece, running bool) {
 	span := &f.totals.Get()[0]
 	for to := 0; to < len(piece.Lo); {
 		from := to
-		left, right := f.home(piece.Lo[from]), f.home(piece.Hi[from])
+		left, right := f.blockOf(piece.Lo[from]), f.blockOf(piece.Hi[from])
 		to = from + sort.Search(len(piece.Lo)-from, func(i int) bool {
-			return f.home(piece.Lo[from+i]) != left || f.home(piece.Hi[from+i]) != right
+			return f.blockOf(piece.Lo[from+i]) != left || f.blockOf(piece.Hi[from+i]) != right
 		})
 		lo, hi := piece.Lo[from:to], piece.Hi[from:to]
 		tail := source{start: hi[0]}

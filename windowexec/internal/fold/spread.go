@@ -12,8 +12,8 @@ import (
 
 type spread = moments.Floats
 
-// addToSpread is moments.Floats.Add for an ordinary value or none. It multiplies by the row's
-// count in place of a branch on NULL.
+// addToSpread is moments.Floats.Add, the update of Youngs and Cramer, for an ordinary value or none.
+// It multiplies by the row's count in place of a branch on NULL.
 func addToSpread(s, row spread) spread {
 	count, sum := s.Count+row.Count, s.Sum+row.Sum
 	distance := (float64(row.Sum*count) - sum) * row.Count
@@ -45,18 +45,20 @@ var spreadKernels = &kernels[spread]{
 // spreads is the variances and standard deviations of floats of an ordinary size.
 func spreads(kind moments.Spread) *family[spread] {
 	lost := float64(block.Bit(kind.Sample))
-	return &family[spread]{kernels: spreadKernels, lift: liftSpreads, finish: func(states []spread, _ int32, out *vector.Vector) {
+	finish := func(states []spread, _ int32, out *vector.Vector) {
 		results := out.Floats[:len(states)]
 		for i, s := range states {
 			result := s.Squares / (s.Count - lost)
 			if kind.Root {
 				result = math.Sqrt(result)
 			}
-			if results[i] = result; s.Count <= lost {
+			results[i] = result
+			if s.Count <= lost {
 				out.SetNull(i)
 			}
 		}
-	}}
+	}
+	return &family[spread]{kernels: spreadKernels, lift: liftSpreads, finish: finish}
 }
 
 func liftSpreads(dst []spread, args []*vector.Vector, rejected []bool) bool {
@@ -66,7 +68,8 @@ func liftSpreads(dst []spread, args []*vector.Vector, rejected []bool) bool {
 	}
 	for row, isRejected := range rejected {
 		keep := uint64(block.Bit(isRejected)) - 1
-		dst[row].Count, dst[row].Sum = math.Float64frombits(oneBits&keep), math.Float64frombits(math.Float64bits(dst[row].Sum)&keep)
+		dst[row].Count = math.Float64frombits(oneBits & keep)
+		dst[row].Sum = math.Float64frombits(math.Float64bits(dst[row].Sum) & keep)
 	}
 	return areOrdinary(&simd.Column{Words: radix.FloatWords(v.Floats), Nulls: rejected, Float: true})
 }

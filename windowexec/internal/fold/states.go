@@ -38,6 +38,8 @@ type states interface {
 	// resize makes room for n states, whose contents are arbitrary.
 	resize(n int)
 	clear(lo, hi int)
+	// outliveRows lets the states be kept without keeping the blocks that they were made from.
+	outliveRows()
 	// add adds rows [lo[i], hi[i]), one by one, to the state slots[i].
 	add(slots []int32, src source, lo, hi []int32)
 	// merge adds the state from[fromSlots[i]] to the state slots[i], for each i in turn.

@@ -74,17 +74,19 @@ func truths(some bool) *family[intSum] {
 		emptyRejected(dst, rejected)
 		return true
 	}
-	return &family[intSum]{kernels: intSumKernels, lift: lift, finish: func(states []intSum, _ int32, out *vector.Vector) {
+	finish := func(states []intSum, _ int32, out *vector.Vector) {
 		results := out.Bools[:len(states)]
 		for i, s := range states {
-			if results[i] = s.sum == s.count; some {
+			results[i] = s.sum == s.count
+			if some {
 				results[i] = s.sum > 0
 			}
 			if s.count == 0 {
 				out.SetNull(i)
 			}
 		}
-	}}
+	}
+	return &family[intSum]{kernels: intSumKernels, lift: lift, finish: finish}
 }
 
 type floatSum struct{ sum, count float64 }
@@ -102,19 +104,22 @@ var floatSumKernels = &kernels[floatSum]{
 
 // floatSums is sum and avg of floats of an ordinary size.
 func floatSums(mean bool) *family[floatSum] {
-	return &family[floatSum]{kernels: floatSumKernels, lift: liftFloats, finish: func(states []floatSum, _ int32, out *vector.Vector) {
+	finish := func(states []floatSum, _ int32, out *vector.Vector) {
 		results := out.Floats[:len(states)]
 		for i, s := range states {
 			if mean {
 				s.sum = (s.sum + 0) / s.count // An avg starts from +0.
 			}
-			if results[i] = s.sum; s.count == 0 {
+			results[i] = s.sum
+			if s.count == 0 {
 				out.SetNull(i)
 			}
 		}
-	}}
+	}
+	return &family[floatSum]{kernels: floatSumKernels, lift: liftFloats, finish: finish}
 }
 
+// oneBits is the bits of the float 1.
 const oneBits = 1023 << 52
 
 func liftFloats(dst []floatSum, args []*vector.Vector, rejected []bool) bool {

@@ -20,7 +20,9 @@ func Tree(c *block.Cursor, a *call.Aggregate, scratch *Scratch) call.Evaluator {
 		tiny := f.tinyFrames(frames)
 		f.frames.clear(0, n)
 		for _, piece := range frames {
-			p.slots, p.lo, p.hi = append(p.slots[:0], c.Sequence(n)...), append(p.lo[:0], piece.Lo...), append(p.hi[:0], piece.Hi...)
+			p.slots = append(p.slots[:0], c.Sequence(n)...)
+			p.lo = append(p.lo[:0], piece.Lo...)
+			p.hi = append(p.hi[:0], piece.Hi...)
 			for _, i := range tiny {
 				p.hi[i] = p.lo[i]
 			}
@@ -50,6 +52,7 @@ type tree struct {
 	leafShift int
 }
 
+// node returns the slot of a range: twice its midpoint, in leaves. No two ranges share a midpoint.
 func (t *tree) node(start, size int32) int32 { return (2*start + size) >> t.leafShift }
 
 // reset makes room for an empty tree over n items.
@@ -78,6 +81,7 @@ func (t *tree) growFromLeaves(origin, end int32) {
 // cover appends, from left to right, the nodes that make up [lo, hi), which are borders of leaves.
 func (t *tree) cover(nodes []int32, origin, lo, hi int32) []int32 {
 	for lo < hi {
+		// The largest node that starts here: its size divides the distance from the origin, and it ends by hi.
 		size := int32(1) << min(bits.TrailingZeros32(uint32(lo-origin)), bits.Len32(uint32(hi-lo))-1)
 		nodes, lo = append(nodes, t.node(lo, size)), lo+size
 	}
@@ -110,8 +114,8 @@ func (f *folder) addWholeBlocks() {
 	p, t := &f.pending, &f.totals.Get()[0].tree
 	p.dropEmpty()
 	for i, slot := range p.slots {
-		right := f.home(p.hi[i])
-		f.queueNodes(t, slot, 0, int32(f.home(p.lo[i])), int32(right))
+		right := f.blockOf(p.hi[i])
+		f.queueNodes(t, slot, 0, int32(f.blockOf(p.lo[i])), int32(right))
 		start, _ := f.cursor.Bounds(right)
 		p.lo[i] = min(start, p.hi[i])
 	}
@@ -153,9 +157,13 @@ func (f *folder) build(in *loaded) {
 		if part.End-part.Start <= call.TinyFrame && !f.cursor.Long() {
 			continue
 		}
-		leaves, lo, hi = leaves[:0], lo[:0], hi[:0]
+		leaves = leaves[:0]
+		lo = lo[:0]
+		hi = hi[:0]
 		for start := part.Start; start+leaf <= part.End; start += leaf {
-			leaves, lo, hi = append(leaves, t.node(start, leaf)), append(lo, in.start+start), append(hi, in.start+start+leaf)
+			leaves = append(leaves, t.node(start, leaf))
+			lo = append(lo, in.start+start)
+			hi = append(hi, in.start+start+leaf)
 		}
 		t.nodes.add(leaves, in.source, lo, hi)
 		t.growFromLeaves(part.Start, part.End)

@@ -16,6 +16,8 @@ type kernels[S any] struct {
 	// zip adds src[i] to dst[i], and merge adds src[from[i]] to dst[slots[i]].
 	zip   func(dst, src []S)
 	merge func(dst, src []S, slots, from []int32)
+	// detach, if set, returns a copy of a state that does not refer to its rows.
+	detach func(S) S
 }
 
 func foldWith[S any](s S, rows []S, add func(S, S) S) S {
@@ -51,7 +53,7 @@ func mergeWith[S any](dst, src []S, slots, from []int32, merge func(S, S) S) {
 	}
 }
 
-// typedStates is a column of states without pointers. Its rows are a *[]S: the state of each alone.
+// typedStates is a column of states of a fixed size. Its rows are a *[]S: the state of each alone.
 type typedStates[S any] struct {
 	*kernels[S]
 	slots []S
@@ -65,6 +67,12 @@ func (s *typedStates[S]) clear(lo, hi int) {
 	empty := s.empty
 	for i := range s.slots[lo:hi] {
 		s.slots[lo+i] = empty
+	}
+}
+
+func (s *typedStates[S]) outliveRows() {
+	for i := 0; s.detach != nil && i < len(s.slots); i++ {
+		s.slots[i] = s.detach(s.slots[i])
 	}
 }
 

@@ -19,12 +19,17 @@ func (f *Frames) Distinct() (frames Pieces, which []int32) {
 		if 2*len(c.Parts) <= c.Len() {
 			f.ofPartitions()
 		}
-	case f.peers != nil && f.Mode != Rows && f.Monotone() && (f.Exclusion == ExcludeNothing || f.Exclusion == ExcludeGroup):
+	case f.isSameForPeers():
 		if marked, _ := f.peers.In(c.Block); 4*len(marked.Positions) <= 3*c.Len() {
 			f.ofGroups(f.peers.Groups())
 		}
 	}
 	return f.distinct, f.which
+}
+
+func (f *Frames) isSameForPeers() bool {
+	return f.peers != nil && f.Mode != Rows && f.Monotone() &&
+		(f.Exclusion == ExcludeNothing || f.Exclusion == ExcludeGroup)
 }
 
 // resize makes room for n distinct frames of so many pieces.

@@ -83,6 +83,16 @@ func (p Pieces) Size(i int) int {
 	return size
 }
 
+// Equal reports whether frames i and j have the same ranges.
+func (p Pieces) Equal(i, j int) bool {
+	for _, piece := range p {
+		if piece.Lo[i] != piece.Lo[j] || piece.Hi[i] != piece.Hi[j] {
+			return false
+		}
+	}
+	return true
+}
+
 // Slice returns frames [from, to).
 func (p Pieces) Slice(from, to int) Pieces {
 	part := make(Pieces, len(p))
@@ -126,7 +136,7 @@ func New(c *block.Cursor, clause Clause, peers func() *block.Peers, key Key) *Fr
 		f.peers = peers()
 	}
 	f.start, f.end = f.locator(clause.Start, false, key), f.locator(clause.End, true, key)
-	c.Scattered = c.Scattered || !clause.Monotone()
+	c.RandomAccess = c.RandomAccess || !clause.Monotone()
 	return f
 }
 
@@ -177,7 +187,8 @@ func (f *Frames) exclude() {
 		return f.cuts[n]
 	}
 	before, after := &edge{cursor: c, peers: f.peers}, &edge{cursor: c, peers: f.peers, isEnd: true}
-	switch f.pieces = f.pieces[:0]; f.Exclusion {
+	f.pieces = f.pieces[:0]
+	switch f.Exclusion {
 	case ExcludeNothing:
 		f.pieces = append(f.pieces, Piece{f.lo, f.hi})
 	case ExcludeCurrentRow:

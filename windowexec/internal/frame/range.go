@@ -19,13 +19,13 @@ type rangeEdge struct {
 	// flip turns an integer key into one that ascends.
 	flip    int64
 	targets vector.Vector
-	// wavers says that targets can move backwards, as the ends of months do. PostgreSQL's cursors
+	// retreats says that targets can move backwards, as the ends of months do. PostgreSQL's cursors
 	// do not follow them, so each target is raised to the furthest before it.
-	wavers bool
+	retreats bool
 
 	fences  *block.Summary[fence]
 	visitor block.Visitor
-	homes   []int32
+	blocks  []int32
 
 	floatKeys, floatTargets []int64
 }
@@ -45,9 +45,15 @@ func newRangeEdge(e *edge, key Key) *rangeEdge {
 		key.Zone = datetime.UTC
 	}
 	r := &rangeEdge{edge: e, flip: -int64(block.Bit(key.Descending))}
-	r.shift = shift{key: key, down: e.Kind == Preceding != key.Descending, upper: e.isEnd != key.Descending, constant: !e.perRow()}
+	r.shift = shift{
+		key:      key,
+		down:     (e.Kind == Preceding) != key.Descending,
+		upper:    e.isEnd != key.Descending,
+		constant: !e.perRow(),
+	}
 	offset := e.Offset.Constant
-	r.wavers = r.constant && key.Type.Kind == vector.Int && offset.Kind == vector.Interval && !r.fixedLength(offset.Intervals[0])
+	r.retreats = r.constant && key.Type.Kind == vector.Int &&
+		offset.Kind == vector.Interval && !r.fixedLength(offset.Intervals[0])
 	r.fences = block.NewSummary(e.cursor, r.describe, linkFences)
 	return r
 }
@@ -60,15 +66,16 @@ func (r *rangeEdge) describe(at int) fence {
 	if lo < hi {
 		f.last = keys.Slice(int(hi-1), int(hi)).Clone()
 	}
-	if r.wavers {
+	if r.retreats {
 		r.apply(keys, r.offsets(at, false), &r.targets)
-		f.furthest = r.steady(lo, hi, f.furthest)
+		f.furthest = r.makeMonotone(lo, hi, f.furthest)
 	}
 	return f
 }
 
 func linkFences(fences []fence) []fence {
-	lo, hi, furthest := int32(math.MaxInt32), int32(0), int64(math.MinInt64)
+	lo, hi := int32(math.MaxInt32), int32(0)
+	furthest := int64(math.MinInt64)
 	for i, f := range fences {
 		if f.lo < f.hi {
 			lo, hi = min(lo, f.lo), f.hi
@@ -81,8 +88,8 @@ func linkFences(fences []fence) []fence {
 	return fences
 }
 
-// steady raises the targets of rows [lo, hi) to the furthest so far, and returns that.
-func (r *rangeEdge) steady(lo, hi int32, furthest int64) int64 {
+// makeMonotone raises the targets of rows [lo, hi) to the furthest so far, and returns that.
+func (r *rangeEdge) makeMonotone(lo, hi int32, furthest int64) int64 {
 	for row := lo; row < hi; row++ {
 		if !r.targets.IsNull(int(row)) {
 			furthest = max(furthest, r.targets.Ints[row]^r.flip)
@@ -113,15 +120,17 @@ func (r *rangeEdge) locate(positions []int32) {
 	}
 	for _, part := range c.Parts {
 		first, last := part.Lo-c.Lo, part.Hi-c.Lo
-		lo, hi, furthest := part.Start, part.End, int64(math.MinInt64)
+		lo, hi := part.Start, part.End
+		furthest := int64(math.MinInt64)
 		if c.Long() {
 			f := r.fences.Get()[c.Block]
-			lo, hi, furthest = f.lo, f.hi, f.furthest
+			lo, hi = f.lo, f.hi
+			furthest = f.furthest
 		} else if keys.MayHaveNulls() {
 			lo, hi = r.notNull(keys, lo, hi)
 		}
-		if r.wavers {
-			r.steady(first, last, furthest)
+		if r.retreats {
+			r.makeMonotone(first, last, furthest)
 		}
 		from, to := r.notNull(&r.targets, first, last)
 		if c.Long() {
@@ -206,7 +215,8 @@ func (r *rangeEdge) merge(positions []int32, targets, keys []int64, start int32)
 	finish := func(key, row, end int) {
 		for row < end && key < len(keys) {
 			step := passes(key, row)
-			positions[row], key, row = start+int32(key), key+step, row+1-step
+			positions[row] = start + int32(key)
+			key, row = key+step, row+1-step
 		}
 		fill(positions[row:end], start+int32(key))
 	}
@@ -215,12 +225,15 @@ func (r *rangeEdge) merge(positions []int32, targets, keys []int64, start int32)
 		return
 	}
 	half := len(targets) / 2
-	key, row, laterRow := 0, 0, half
+	key, row := 0, 0
+	laterRow := half
 	laterKey := sort.Search(len(keys), func(key int) bool { return passes(key, half) == 0 })
 	for row < half && laterRow < len(targets) && max(key, laterKey) < len(keys) {
 		step, laterStep := passes(key, row), passes(laterKey, laterRow)
-		positions[row], key, row = start+int32(key), key+step, row+1-step
-		positions[laterRow], laterKey, laterRow = start+int32(laterKey), laterKey+laterStep, laterRow+1-laterStep
+		positions[row] = start + int32(key)
+		key, row = key+step, row+1-step
+		positions[laterRow] = start + int32(laterKey)
+		laterKey, laterRow = laterKey+laterStep, laterRow+1-laterStep
 	}
 	finish(key, row, half)
 	finish(laterKey, laterRow, len(targets))
@@ -233,7 +246,7 @@ func (r *rangeEdge) searchBlocks(positions []int32, from, to, lo, hi int32) {
 	}
 	c, fences := r.cursor, r.fences.Get()
 	first, last := c.BlockOf(lo), c.BlockOf(hi-1)
-	home := func(row int32) int {
+	blockOf := func(row int32) int {
 		return first + sort.Search(last-first, func(i int) bool { return !r.passes(row, fences[first+i].last, 0) })
 	}
 	keysIn := func(at int) (keys *vector.Vector, keyLo, keyHi, start int32) {
@@ -241,11 +254,11 @@ func (r *rangeEdge) searchBlocks(positions []int32, from, to, lo, hi int32) {
 		return c.Values(r.key.Operand, at), max(lo, start) - start, min(hi, end) - start, start
 	}
 	if !r.constant {
-		r.homes = alloc.Resize(r.homes, int(to-from))
-		for i := range r.homes {
-			r.homes[i], _ = c.Bounds(home(from + int32(i)))
+		r.blocks = alloc.Resize(r.blocks, int(to-from))
+		for i := range r.blocks {
+			r.blocks[i], _ = c.Bounds(blockOf(from + int32(i)))
 		}
-		for at, indexes := range r.visitor.Visit(c, r.homes) {
+		for at, indexes := range r.visitor.Visit(c, r.blocks) {
 			keys, keyLo, keyHi, start := keysIn(at)
 			for _, i := range indexes {
 				positions[from+i] = start + r.bisect(from+i, keys, keyLo, keyHi)
@@ -254,8 +267,8 @@ func (r *rangeEdge) searchBlocks(positions []int32, from, to, lo, hi int32) {
 		return
 	}
 	for from < to {
-		at := home(from)
-		next := from + int32(sort.Search(int(to-from), func(i int) bool { return home(from+int32(i)) > at }))
+		at := blockOf(from)
+		next := from + int32(sort.Search(int(to-from), func(i int) bool { return blockOf(from+int32(i)) > at }))
 		keys, keyLo, keyHi, start := keysIn(at)
 		if keys.Kind == vector.Float {
 			r.floatKeys = floatKeys(r.floatKeys, keys)

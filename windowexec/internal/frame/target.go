@@ -11,7 +11,8 @@ import (
 	"github.com/orieldb/oriel/windowexec/internal/block"
 )
 
-var errRangeOffset = pgerr.New(pgerr.InvalidPrecedingOrFollowingSize, "invalid preceding or following size in window function")
+var errRangeOffset = pgerr.New(pgerr.InvalidPrecedingOrFollowingSize,
+	"invalid preceding or following size in window function")
 
 // shift computes the targets of a RANGE bound: each row's key, moved by the offset. A target is
 // NULL if the key is, or if it overflows and so lies beyond every key.
@@ -84,7 +85,8 @@ func (s *shift) integers(keys, out *vector.Vector, offsetOf func(row int) int64)
 			offset = offsetOf(row)
 		}
 		target := key + sign*offset
-		if out.Ints[row] = target; offset > 0 && target < key != s.down {
+		out.Ints[row] = target
+		if overflowed := offset > 0 && (target < key) != s.down; overflowed {
 			out.SetNull(row)
 		}
 	}
@@ -149,7 +151,8 @@ func (s *shift) intervals(keys, offsets, out *vector.Vector) {
 		switch offset := offsets.Intervals[row]; {
 		case keys.IsNull(row):
 		case !offset.IsFinite() && !key.IsFinite() && key.Sign() > 0 == s.down:
-			if out.Intervals[row] = offset; !s.upper {
+			out.Intervals[row] = offset
+			if !s.upper {
 				out.Intervals[row], err = offset.Negate()
 			}
 		case s.down:

@@ -20,11 +20,14 @@ func (b *bitset) reset(n int) {
 		}
 		level = alloc.Resize(level, words)
 		clear(level)
-		if b.levels = append(b.levels, level); words == 1 {
+		b.levels = append(b.levels, level)
+		if words == 1 {
 			return
 		}
 	}
 }
+
+func (b *bitset) has(rank int32) bool { return b.levels[0][rank>>6]>>(rank&63)&1 != 0 }
 
 func (b *bitset) set(rank int32) {
 	for _, level := range b.levels {
@@ -38,7 +41,9 @@ func (b *bitset) unset(rank int32) {
 	for _, level := range b.levels {
 		word := level[rank>>6] &^ (bit << (rank & 63))
 		level[rank>>6] = word
-		if bit, rank = 0, rank>>6; word == 0 {
+		rank >>= 6
+		bit = 0 // The level above changes only if this word is now empty.
+		if word == 0 {
 			bit = 1
 		}
 	}

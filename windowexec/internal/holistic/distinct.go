@@ -10,13 +10,14 @@ import (
 
 // SlidingCountDistinct evaluates count(DISTINCT) with a count for each value.
 func SlidingCountDistinct(c *block.Cursor, a *call.Aggregate) call.Evaluator {
-	s := &countedSet{stretch: newStretch(c, a, true)}
+	s := &countedSet{rankedRange: newRankedRange(c, a, true)}
+	// Clearing eight counters for each row is still quicker than a sort.
 	s.needsRanks = func() bool { return !s.codeByValue(8) }
-	return slide(s.stretch, s)
+	return slide(s.rankedRange, s)
 }
 
 type countedSet struct {
-	*stretch
+	*rankedRange
 	counts   []int32
 	distinct int
 }
@@ -54,14 +55,15 @@ func (s *countedSet) result(out *vector.Vector) { out.AppendInt(int64(s.distinct
 // CountDistinct evaluates count(DISTINCT) over any frames of one piece, in O(log n) a row.
 // It counts the rows whose value was last seen before the frame.
 func CountDistinct(c *block.Cursor, a *call.Aggregate) call.Evaluator {
-	s, out := newStretch(c, a, true), vector.New(vector.Int)
+	s, out := newRankedRange(c, a, true), vector.New(vector.Int)
 	var matrix wavelet
 	return func(frames frame.Pieces, _ int) *vector.Vector {
 		if s.cover(frames) {
 			s.number(true)
 			seenUntil, previous := make([]int32, s.codes()), make([]int32, len(s.codeOf))
 			for row, code := range s.codeOf {
-				if previous[row] = -1; code >= 0 {
+				previous[row] = -1
+				if code >= 0 {
 					previous[row], seenUntil[code] = seenUntil[code], int32(row+1)
 				}
 			}

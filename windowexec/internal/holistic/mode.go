@@ -9,18 +9,18 @@ import (
 
 // Mode evaluates mode, with a tournament among the values: O(log n) for a row that enters or leaves.
 func Mode(c *block.Cursor, a *call.Aggregate) call.Evaluator {
-	m := &tournament{tally: tally{stretch: newStretch(c, a, true)}}
+	m := &tournament{valueCounts: valueCounts{rankedRange: newRankedRange(c, a, true)}}
 	m.changed = m.replay
 	m.needsRanks = func() bool {
 		values := m.args[0]
 		printAlike := values.Layout() == vector.Int || values.Kind == vector.Bytes && a.Args[0].Type.SortKey == nil
 		return !printAlike || a.Distinct || !m.codeByValue(1)
 	}
-	return slide(m.stretch, m)
+	return slide(m.rankedRange, m)
 }
 
 type tournament struct {
-	tally
+	valueCounts
 	// winners holds a count above an inverted code, so that of equal counts the first value wins.
 	winners []uint64
 }

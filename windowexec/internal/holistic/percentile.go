@@ -13,19 +13,19 @@ import (
 	"github.com/orieldb/oriel/windowexec/internal/frame"
 )
 
-// picker turns a fraction into a value, given a way to find the k-th rank of a frame.
-type picker struct {
-	*stretch
+// interpolator turns a fraction into a value, given a way to find the k-th rank of a frame.
+type interpolator struct {
+	*rankedRange
 	continuous bool
 }
 
-func newPicker(c *block.Cursor, a *call.Aggregate) picker {
-	return picker{newStretch(c, a, true), a.Kind == function.PercentileCont}
+func newInterpolator(c *block.Cursor, a *call.Aggregate) interpolator {
+	return interpolator{newRankedRange(c, a, true), a.Kind == function.PercentileCont}
 }
 
 // place returns the index of the value at a fraction of size values, and how far the result lies
 // from it towards the next.
-func (p picker) place(fraction float64, size int32) (index int32, part float64) {
+func (p interpolator) place(fraction float64, size int32) (index int32, part float64) {
 	if !p.continuous {
 		return max(int32(math.Ceil(fraction*float64(size))), 1) - 1, 0
 	}
@@ -34,8 +34,9 @@ func (p picker) place(fraction float64, size int32) (index int32, part float64) 
 }
 
 // appendBetween appends the value that lies part of the way from one rank to another.
-func (p picker) appendBetween(out *vector.Vector, lowRank, highRank int32, part float64) {
-	values, low, high := p.args[0], p.rowAt[lowRank], p.rowAt[highRank]
+func (p interpolator) appendBetween(out *vector.Vector, lowRank, highRank int32, part float64) {
+	values := p.args[0]
+	low, high := p.rowAt[lowRank], p.rowAt[highRank]
 	switch {
 	case part == 0:
 		out.AppendRow(values, int(low))
@@ -61,24 +62,26 @@ func HasOneFraction(a *call.Aggregate) bool {
 // SlidingPercentile evaluates one percentile over frames that only advance. It keeps a finger on
 // the wanted rank, which each row that enters or leaves moves by one member at most.
 func SlidingPercentile(c *block.Cursor, a *call.Aggregate) call.Evaluator {
-	p := &fingeredSet{picker: newPicker(c, a), fraction: a.Direct[0].Constant.Floats[0]}
-	return slide(p.stretch, p)
+	p := &rankSet{interpolator: newInterpolator(c, a), fraction: a.Direct[0].Constant.Floats[0]}
+	return slide(p.rankedRange, p)
 }
 
-type fingeredSet struct {
-	picker
+type rankSet struct {
+	interpolator
 	fraction float64
 	ranks    bitset
 	// below counts the members before finger.
 	size, finger, below int32
 }
 
-func (s *fingeredSet) reset() {
+func (s *rankSet) reset() {
 	s.ranks.reset(len(s.rowAt))
-	s.size, s.finger, s.below = 0, 0, 0
+	s.size = 0
+	s.finger = 0
+	s.below = 0
 }
 
-func (s *fingeredSet) add(lo, hi int32) {
+func (s *rankSet) add(lo, hi int32) {
 	for _, rank := range s.rankOf[lo:hi] {
 		if rank >= 0 {
 			s.ranks.set(rank)
@@ -87,7 +90,7 @@ func (s *fingeredSet) add(lo, hi int32) {
 	}
 }
 
-func (s *fingeredSet) remove(lo, hi int32) {
+func (s *rankSet) remove(lo, hi int32) {
 	for _, rank := range s.rankOf[lo:hi] {
 		if rank >= 0 {
 			s.ranks.unset(rank)
@@ -96,7 +99,7 @@ func (s *fingeredSet) remove(lo, hi int32) {
 	}
 }
 
-func (s *fingeredSet) result(out *vector.Vector) {
+func (s *rankSet) result(out *vector.Vector) {
 	if s.size == 0 {
 		out.AppendNull()
 		return
@@ -117,12 +120,15 @@ func (s *fingeredSet) result(out *vector.Vector) {
 
 // Percentile evaluates any percentiles over any frames, in O(log n) for each.
 func Percentile(c *block.Cursor, a *call.Aggregate) call.Evaluator {
-	p := &percentiles{picker: newPicker(c, a), out: vector.New(a.Site.Result.Kind), elements: vector.New(a.Args[0].Type.Kind)}
+	p := &percentiles{
+		interpolator: newInterpolator(c, a),
+		out:          vector.New(a.Site.Result.Kind), elements: vector.New(a.Args[0].Type.Kind),
+	}
 	return p.evaluate
 }
 
 type percentiles struct {
-	picker
+	interpolator
 	matrix        wavelet
 	fractions     types.Array
 	out, elements *vector.Vector

@@ -11,9 +11,11 @@ import (
 )
 
 // Resort sorts each frame afresh and hands it to the aggregate's own states, in O(w log w) a row.
-// It serves aggregates whose result is as large as the frame, and is the others' reference.
+// It serves what no other algorithm accepts, and is their reference.
 func Resort(c *block.Cursor, a *call.Aggregate) call.Evaluator {
-	s, states, out := newStretch(c, a, false), a.States(), vector.New(a.Site.Result.Kind)
+	s := newRankedRange(c, a, false)
+	states := a.States()
+	out := vector.New(a.Site.Result.Kind)
 	states.Grow(1)
 	args := make([]*vector.Vector, len(a.Direct)+len(a.Args))
 	for i := range args {
@@ -21,6 +23,7 @@ func Resort(c *block.Cursor, a *call.Aggregate) call.Evaluator {
 	}
 	var rows []int32
 	return func(frames frame.Pieces, first int) *vector.Vector {
+		frames = a.Affordable(c, frames)
 		if s.cover(frames) {
 			s.number(a.Distinct)
 		}
@@ -45,7 +48,7 @@ func Resort(c *block.Cursor, a *call.Aggregate) call.Evaluator {
 }
 
 // sortedRows returns, in the memory of dst, the first row with each code in frame i.
-func (s *stretch) sortedRows(dst []int32, frames frame.Pieces, i int) []int32 {
+func (s *rankedRange) sortedRows(dst []int32, frames frame.Pieces, i int) []int32 {
 	dst = dst[:0]
 	for _, piece := range frames {
 		dst = append(dst, s.rankOf[piece.Lo[i]-s.lo:piece.Hi[i]-s.lo]...)

@@ -11,11 +11,11 @@ import (
 	"github.com/orieldb/oriel/windowexec/internal/call"
 )
 
-// tally counts the rows in the frame for each value, which is a leaf of a complete binary tree.
-type tally struct {
-	*stretch
+// valueCounts counts the rows in the frame for each value, which is a leaf of a complete binary tree.
+type valueCounts struct {
+	*rankedRange
 	counts []int32
-	// ranks holds those of the frame's rows. Where the stretch has none, rowOf has some row for each code.
+	// ranks holds those of the frame's rows. Where the ranked range has none, rowOf has some row for each code.
 	ranks bitset
 	rowOf []int32
 	// leaves is a power of two. The root is node 1, and the leaf of a code is node leaves+code.
@@ -24,7 +24,7 @@ type tally struct {
 	changed func(code int32)
 }
 
-func (t *tally) resetCounts(merge bool) {
+func (t *valueCounts) resetCounts(merge bool) {
 	t.number(merge)
 	if t.span == 0 {
 		t.ranks.reset(len(t.rowAt))
@@ -35,7 +35,7 @@ func (t *tally) resetCounts(merge bool) {
 	clear(t.counts)
 }
 
-func (t *tally) add(lo, hi int32) {
+func (t *valueCounts) add(lo, hi int32) {
 	for row := lo; row < hi; row++ {
 		if code := t.codeOf[row]; code >= 0 {
 			t.counts[code]++
@@ -49,7 +49,7 @@ func (t *tally) add(lo, hi int32) {
 	}
 }
 
-func (t *tally) remove(lo, hi int32) {
+func (t *valueCounts) remove(lo, hi int32) {
 	for row := lo; row < hi; row++ {
 		if code := t.codeOf[row]; code >= 0 {
 			t.counts[code]--
@@ -63,7 +63,7 @@ func (t *tally) remove(lo, hi int32) {
 
 // firstRow returns the first row of the frame with a value, as equal values can print differently,
 // or else a row that prints the same.
-func (t *tally) firstRow(code int32) int {
+func (t *valueCounts) firstRow(code int32) int {
 	if t.span > 0 {
 		return int(t.rowOf[code])
 	}
@@ -73,13 +73,13 @@ func (t *tally) firstRow(code int32) int {
 // ValueTree evaluates any mergeable aggregate with DISTINCT or its own ORDER BY, with a tree of
 // states over the values in order: O(log n) for a row that enters or leaves.
 func ValueTree(c *block.Cursor, a *call.Aggregate) call.Evaluator {
-	t := &valueTree{tally: tally{stretch: newStretch(c, a, false)}}
+	t := &valueTree{valueCounts: valueCounts{rankedRange: newRankedRange(c, a, false)}}
 	t.changed = t.invalidate
-	return slide(t.stretch, t)
+	return slide(t.rankedRange, t)
 }
 
 type valueTree struct {
-	tally
+	valueCounts
 	states function.States
 	stale  []bool
 }

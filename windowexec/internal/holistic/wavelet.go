@@ -6,8 +6,10 @@ import (
 	"github.com/orieldb/oriel/windowexec/internal/frame"
 )
 
-// wavelet is a wavelet matrix over one number for each row that the aggregate sees. It answers
-// questions about the order of the numbers in any ranges, in one step for each of their bits.
+// wavelet is a wavelet matrix (Claude, Navarro and Ordóñez, "The wavelet matrix", 2015) over one
+// number for each row that the aggregate sees.
+//
+// It answers questions about the order of the numbers in any ranges, in one step for each of their bits.
 // A level holds one bit of every number, highest first, and orders the next level by it, stably.
 type wavelet struct {
 	levels []waveletLevel
@@ -43,7 +45,9 @@ func (w *wavelet) build(byRow []int32, limit int) {
 	w.levels = make([]waveletLevel, bits.Len(uint(limit)))
 	ones := make([]int32, len(numbers))
 	for depth := range w.levels {
-		words, shift, zeros := make([]rankedWord, len(numbers)/64+1), len(w.levels)-1-depth, 0
+		words := make([]rankedWord, len(numbers)/64+1)
+		shift := len(w.levels) - 1 - depth
+		zeros := 0
 		for i, number := range numbers {
 			bit := int(number >> shift & 1)
 			words[i>>6].bits |= uint64(bit) << (i & 63)
@@ -65,7 +69,7 @@ type ranges struct {
 	size  int32
 }
 
-// of returns the numbers in frame i, for a stretch that starts at the given position.
+// of returns the numbers in frame i, for a ranked range that starts at the given position.
 func (w *wavelet) of(frames frame.Pieces, i int, start int32) (r ranges) {
 	for _, piece := range frames {
 		if lo, hi := w.before[piece.Lo[i]-start], w.before[piece.Hi[i]-start]; lo < hi {
@@ -85,6 +89,7 @@ func (w *wavelet) kth(r ranges, k int32) (number int32) {
 			ones[e], ones[e+1] = level.ones(r.ends[e]), level.ones(r.ends[e+1])
 			zeros += r.ends[e+1] - r.ends[e] - ones[e+1] + ones[e]
 		}
+		// takeZeros has all bits set if the number is among those with a 0 here, and else none.
 		takeZeros := (k - zeros) >> 31
 		for e := range r.count {
 			r.ends[e] = (r.ends[e]-ones[e])&takeZeros | (level.zeros+ones[e])&^takeZeros

@@ -26,7 +26,7 @@ func Lead(c *block.Cursor, args []block.Operand, backwards, ignoreNulls bool) Ev
 	if ignoreNulls {
 		l.notNull = block.NotNull(c, l.value)
 	}
-	c.Scattered = c.Scattered || l.offset.Constant == nil
+	c.RandomAccess = c.RandomAccess || l.offset.Constant == nil
 	return l.evaluate
 }
 

@@ -13,7 +13,9 @@ type Evaluator = func() *vector.Vector
 
 // byPart returns an evaluator that lets compute fill the rows of each partition. They are rows
 // [lo, hi) of the block.
-func byPart(c *block.Cursor, kind vector.Kind, compute func(out *vector.Vector, part block.Part, lo, hi int32)) Evaluator {
+func byPart(
+	c *block.Cursor, kind vector.Kind, compute func(out *vector.Vector, part block.Part, lo, hi int32),
+) Evaluator {
 	out := vector.New(kind)
 	return func() *vector.Vector {
 		out.Resize(c.Len())
@@ -107,6 +109,7 @@ func Ntile(c *block.Cursor, count block.Operand) Evaluator {
 			c.Fail(int(lo), errNtile)
 			return
 		}
+		// The first buckets, as many as the remainder, are larger by one row.
 		rows := int64(part.End - part.Start)
 		size, larger := rows/value.Ints[0], rows%value.Ints[0]
 		for lo < hi {
@@ -134,7 +137,8 @@ func firstNotNull(c *block.Cursor, op block.Operand) func(block.Part) (int32, *v
 			return part.End, nil
 		}
 		if op.Faults != nil {
-			if c.Read(*op.Faults, at[0], at[0]+1, &value); !value.IsNull(0) {
+			c.Read(*op.Faults, at[0], at[0]+1, &value)
+			if !value.IsNull(0) {
 				pgerr.Abort(c.Fault(value.Ints[0]))
 			}
 		}

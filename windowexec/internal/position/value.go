@@ -43,7 +43,7 @@ var errNth = pgerr.New(pgerr.InvalidArgumentForNthValueFunction, "argument of nt
 
 // NthValue evaluates nth_value.
 func NthValue(c *block.Cursor, frames *frame.Frames, value, nth block.Operand, ignoreNulls bool) Evaluator {
-	c.Scattered = c.Scattered || nth.Constant == nil
+	c.RandomAccess = c.RandomAccess || nth.Constant == nil
 	return inFrame(c, frames, value, ignoreNulls, func(chosen []int32, pieces frame.Pieces) {
 		c.Use(nth, nil)
 		counts := c.Values(nth, c.Block)
@@ -69,7 +69,10 @@ func NthValue(c *block.Cursor, frames *frame.Frames, value, nth block.Operand, i
 
 // inFrame returns the value of the row that choose picks from each frame. To ignore NULLs,
 // it shows choose the frames as they would be if the rows that are NULL did not exist.
-func inFrame(c *block.Cursor, frames *frame.Frames, value block.Operand, ignoreNulls bool, choose func(chosen []int32, pieces frame.Pieces)) Evaluator {
+func inFrame(
+	c *block.Cursor, frames *frame.Frames, value block.Operand, ignoreNulls bool,
+	choose func(chosen []int32, pieces frame.Pieces),
+) Evaluator {
 	var notNull *block.Marks
 	if ignoreNulls {
 		notNull = block.NotNull(c, value)
@@ -83,7 +86,8 @@ func inFrame(c *block.Cursor, frames *frame.Frames, value block.Operand, ignoreN
 		pieces := frames.Pieces()
 		if ignoreNulls {
 			for n, piece := range pieces {
-				numbered[n] = frame.Piece{Lo: notNull.Count(numbered[n].Lo, piece.Lo), Hi: notNull.Count(numbered[n].Hi, piece.Hi)}
+				numbered[n].Lo = notNull.Count(numbered[n].Lo, piece.Lo)
+				numbered[n].Hi = notNull.Count(numbered[n].Hi, piece.Hi)
 			}
 			pieces = numbered[:len(pieces)]
 		}

@@ -1,8 +1,8 @@
 // Package holistic evaluates the aggregates that need the values of a frame in sorted order:
 // DISTINCT, those with their own ORDER BY, percentiles and mode.
 //
-// All first sort a stretch of rows that covers the frames at hand, and from then on see only the
-// ranks of the values. A stretch is a few times the width of a frame, and must fit in memory.
+// All first sort a range of rows that covers the frames at hand, and from then on see only the
+// ranks of the values. That range is a few times the width of a frame, and must fit in memory.
 package holistic
 
 import (
@@ -12,15 +12,14 @@ import (
 	"github.com/orieldb/oriel/internal/alloc"
 	"github.com/orieldb/oriel/internal/radix"
 	"github.com/orieldb/oriel/internal/simd"
-	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/vector"
 	"github.com/orieldb/oriel/windowexec/internal/block"
 	"github.com/orieldb/oriel/windowexec/internal/call"
 	"github.com/orieldb/oriel/windowexec/internal/frame"
 )
 
-// stretch is rows [lo, hi) of the span, ranked. Rows count from lo.
-type stretch struct {
+// rankedRange is rows [lo, hi) of the span, ranked. Rows count from lo.
+type rankedRange struct {
 	cursor    *block.Cursor
 	call      *call.Aggregate
 	skipNulls bool
@@ -41,13 +40,13 @@ type stretch struct {
 	sorter            radix.Sorter
 	keys              []radix.Key
 	partitions        []int64
-	rejected, fresh   []bool
+	rejected, differs []bool
 	sorted            simd.Column
 	orderBy, sortKeys []vector.Vector
 }
 
-func newStretch(c *block.Cursor, a *call.Aggregate, skipNulls bool) *stretch {
-	s := &stretch{cursor: c, call: a, skipNulls: skipNulls}
+func newRankedRange(c *block.Cursor, a *call.Aggregate, skipNulls bool) *rankedRange {
+	s := &rankedRange{cursor: c, call: a, skipNulls: skipNulls}
 	for range a.Args {
 		s.args = append(s.args, new(vector.Vector))
 	}
@@ -55,8 +54,8 @@ func newStretch(c *block.Cursor, a *call.Aggregate, skipNulls bool) *stretch {
 	return s
 }
 
-// cover makes the stretch hold all the frames, and reports whether it had to move.
-func (s *stretch) cover(frames frame.Pieces) bool {
+// cover makes the ranked range hold all the frames, and reports whether it had to move.
+func (s *rankedRange) cover(frames frame.Pieces) bool {
 	c := s.cursor
 	lo, hi := int32(0), c.End()
 	if c.Long() {
@@ -65,18 +64,21 @@ func (s *stretch) cover(frames frame.Pieces) bool {
 	if s.epoch == c.Epoch() && s.lo <= lo && hi <= s.hi {
 		return false
 	}
-	// Reaching ahead by the width of a frame makes wide frames move the stretch seldom.
+	// Reaching ahead by the width of a frame makes wide frames move the ranked range seldom.
 	reach := max(int(hi-lo)-c.Size(), 0)
-	if s.call.Collects && !s.call.WithinGroup { // These come a slice of a block at a time.
+	if s.call.ReturnsRows() { // These come a slice of a block at a time.
 		reach = max(int(hi-lo), c.Size())
 	}
 	if !s.call.Frame.Monotone() {
 		lo = int32(max(int(lo)-reach, 0))
 	}
-	s.lo, s.hi, s.epoch = min(lo, c.End()-1), int32(min(int(hi)+reach+1, int(c.End()))), c.Epoch()
-	if bytes := int(s.hi-s.lo) * (56 + 16*len(s.sortKeys)); c.Long() && s.hi-s.lo > 4*int32(c.Size()) && bytes > s.held {
-		pgerr.Check(c.Memory.Reserve(bytes - s.held))
-		s.held = bytes
+	s.lo = min(lo, c.End()-1)
+	s.hi = int32(min(int(hi)+reach+1, int(c.End())))
+	s.epoch = c.Epoch()
+	// For each row: its rank, its code and their inverses, and the words and order of the sort.
+	const rankBytes, keyBytes = 56, 16
+	if c.Long() && s.hi-s.lo > 4*int32(c.Size()) {
+		c.Hold(&s.held, int(s.hi-s.lo)*(rankBytes+keyBytes*len(s.sortKeys)+c.RowBytes))
 	}
 	s.rank()
 	return true
@@ -90,8 +92,9 @@ func extent(frames frame.Pieces) (lo, hi int32) {
 	return lo, hi
 }
 
-func (s *stretch) rank() {
-	c, a, n := s.cursor, s.call, int(s.hi-s.lo)
+func (s *rankedRange) rank() {
+	c, a := s.cursor, s.call
+	n := int(s.hi - s.lo)
 	for i, op := range a.Args {
 		c.Read(op, s.lo, s.hi, s.args[i])
 	}
@@ -122,12 +125,13 @@ func (s *stretch) rank() {
 		c.Read(a.Filter, s.lo, s.hi, &condition)
 		s.rejected = call.Reject(s.rejected, &condition)
 	}
-	if s.span = 0; s.needsRanks == nil || s.needsRanks() {
+	s.span = 0
+	if s.needsRanks == nil || s.needsRanks() {
 		s.sort(n)
 	}
 }
 
-func (s *stretch) sort(n int) {
+func (s *rankedRange) sort(n int) {
 	s.rowAt, s.rankOf = alloc.Resize(s.rowAt, n), alloc.Resize(s.rankOf, n)
 	rank := int32(0)
 	for _, row := range s.sorter.Sort(s.keys, n) {
@@ -139,7 +143,7 @@ func (s *stretch) sort(n int) {
 }
 
 // codeByValue spares the sort if the last key is integers that span at most so many values for each row.
-func (s *stretch) codeByValue(perRow int) bool {
+func (s *rankedRange) codeByValue(perRow int) bool {
 	key := s.keys[len(s.keys)-1]
 	low, high, _ := (&simd.Column{Words: key.Words, Nulls: s.rejected}).Range()
 	if key.Float || low > high || uint64(high-low) >= min(uint64(perRow*len(key.Words)), math.MaxInt32) {
@@ -160,31 +164,35 @@ func (s *stretch) codeByValue(perRow int) bool {
 }
 
 // number gives each value a code, unless it has one. With merge, equal values share theirs.
-func (s *stretch) number(merge bool) {
+func (s *rankedRange) number(merge bool) {
 	if s.span > 0 {
 		return
 	}
-	s.firstRank, s.codeOf = alloc.Resize(s.firstRank, len(s.rowAt)+1), append(alloc.Resize(s.codeOf, len(s.rankOf))[:0], s.rankOf...)
-	s.fresh = alloc.Resize(s.fresh, len(s.rowAt))
+	s.firstRank = alloc.Resize(s.firstRank, len(s.rowAt)+1)
+	s.codeOf = append(alloc.Resize(s.codeOf, len(s.rankOf))[:0], s.rankOf...)
+	s.differs = alloc.Resize(s.differs, len(s.rowAt))
 	if !merge {
-		block.Unrejected(s.fresh, nil)
-	} else if clear(s.fresh); len(s.fresh) > 0 {
-		s.fresh[0] = true
+		block.Unrejected(s.differs, nil) // Each row differs from the one before.
+	} else if len(s.differs) > 0 {
+		clear(s.differs)
+		s.differs[0] = true
 		for _, key := range s.keys {
-			s.sorted = simd.Column{Words: radix.Gather(s.sorted.Words, key.Words, s.rowAt), Nulls: s.sorted.Nulls[:0], Float: key.Float}
+			s.sorted.Words = radix.Gather(s.sorted.Words, key.Words, s.rowAt)
+			s.sorted.Nulls, s.sorted.Float = s.sorted.Nulls[:0], key.Float
 			if len(key.Nulls) > 0 {
 				s.sorted.Nulls = radix.Gather(s.sorted.Nulls, key.Nulls, s.rowAt)
 			}
-			s.sorted.MarkChanges(s.fresh)
+			s.sorted.MarkChanges(s.differs)
 		}
 	}
-	firstRank, codeOf, fresh, codes := s.firstRank, s.codeOf, s.fresh[:len(s.rowAt)], 0
+	firstRank, codeOf := s.firstRank, s.codeOf
+	differs, codes := s.differs[:len(s.rowAt)], 0
 	for rank, row := range s.rowAt {
 		firstRank[codes] = int32(rank)
-		codes += block.Bit(fresh[rank])
+		codes += block.Bit(differs[rank])
 		codeOf[row] = int32(codes - 1)
 	}
 	s.firstRank = append(firstRank[:codes], int32(len(s.rowAt)))
 }
 
-func (s *stretch) codes() int { return cmp.Or(s.span, len(s.firstRank)-1) }
+func (s *rankedRange) codes() int { return cmp.Or(s.span, len(s.firstRank)-1) }
