@@ -107,7 +107,7 @@ func (p *portal) bind(arguments Arguments, results Formats) error {
 		var err error
 		switch value := arguments.Values[i]; {
 		case value == nil:
-			p.args[i].AppendNull()
+			err = t.AppendNull(&p.run.env, p.args[i])
 		case arguments.Formats.Binary(i):
 			err = t.Codec.Decode(&p.run.env, value, types.NoMod, p.args[i])
 		default:

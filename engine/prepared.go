@@ -184,13 +184,18 @@ func (r *run) describe(statement *prepared) (Shape, error) {
 	shape := Shape{ReturnsRows: true, Columns: make([]Column, len(r.plan.Columns))}
 	for i, c := range r.plan.Columns {
 		shape.Columns[i] = Column{c.Name, c.Of, c.Mod, c.Table, int16(c.Attribute)}
+		if c.Of.Base != nil { // Clients are told of a domain's base type.
+			shape.Columns[i].Type, shape.Columns[i].Mod = c.Of.Underlying(), c.Of.BaseMod
+		}
 	}
 	return shape, nil
 }
 
 func sameTypes(a, b Shape) bool {
 	return a.ReturnsRows == b.ReturnsRows &&
-		slices.EqualFunc(a.Columns, b.Columns, func(a, b Column) bool { return a.Name == b.Name && a.Type == b.Type && a.Mod == b.Mod })
+		slices.EqualFunc(a.Columns, b.Columns, func(a, b Column) bool {
+			return a.Name == b.Name && a.Type.OID == b.Type.OID && a.Mod == b.Mod
+		})
 }
 
 // prepareSQL runs PREPARE.

@@ -100,8 +100,16 @@ func (s *Session) Parse(name, text string, declared []types.OID) error {
 			statement = newPrepared(list[0], list[0].Node)
 		}
 		statement.source = text
+		if err := s.admit(statement); err != nil {
+			return err
+		}
+		r := s.newRun(statement, nil)
+		defer r.close()
 		for _, oid := range declared {
 			t := types.ByOID(oid)
+			if t == nil && oid != 0 {
+				t = r.snapshot().Catalog.TypeByOID(oid)
+			}
 			if t == nil && oid != 0 {
 				return pgerr.Unsupported("a parameter of the type with OID %d", oid)
 			}
@@ -110,11 +118,6 @@ func (s *Session) Parse(name, text string, declared []types.OID) error {
 			}
 			statement.params = append(statement.params, t)
 		}
-		if err := s.admit(statement); err != nil {
-			return err
-		}
-		r := s.newRun(statement, nil)
-		defer r.close()
 		return r.locate(r.prepare(name, statement))
 	})
 }

@@ -55,6 +55,7 @@ func (s *Session) newRun(statement *prepared, params []*vector.Vector) *run {
 	e, values := s.engine, s.settings.Current
 	r := &run{session: s, txn: s.ensureTransaction(), start: s.received, statement: statement, params: params, settings: values, env: values.Env, spill: e.store.NewSpill()}
 	r.env.Objects = objectNames{r}
+	r.env.Domains = &domainChecker{run: r}
 	r.env.Time.Now, r.env.Time.StatementStart = datetime.FromTime(r.txn.start), datetime.FromTime(s.received)
 	r.query = flow.Query{Env: &r.env, Workers: e.config.Threads, Memory: e.memory.Child(), NewRun: r.spill.NewRun}
 	if values.Workers > 0 {

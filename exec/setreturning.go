@@ -54,14 +54,14 @@ func (s *setCall) run(row int, emit flow.Emit) error {
 		switch {
 		case b.Rows == 0:
 			return nil
-		case s.function.Result != types.Record:
+		case s.function.Result != types.Record && !s.function.YieldsFields:
 			return s.emitValues(b, emit)
 		case s.Expand:
 			return s.emitFitted(b, emit)
 		}
 		s.shaped.Reset()
 		for ; s.shaped.Rows < b.Rows; s.shaped.Rows++ {
-			eval.AppendRecord(s.shaped.Columns[0], s.site.Columns, b.Columns, s.shaped.Rows)
+			eval.AppendRow(s.shaped.Columns[0], s.site.Result, s.site.Columns, b.Columns, s.shaped.Rows)
 		}
 		return emit(s.shaped)
 	})
@@ -78,8 +78,8 @@ func (s *setCall) emitValues(b *vector.Batch, emit flow.Emit) error {
 			padWithNulls(s.shaped, row+1)
 			continue
 		}
-		s.record.Unpack(b.Columns[0].Bytes(row))
-		if !slices.EqualFunc(s.record.Fields, s.Columns, func(f types.Field, c *plan.Column) bool { return f.Type == c.Of }) {
+		s.record.Unpack(s.Expr.Type(), b.Columns[0].Bytes(row))
+		if !slices.EqualFunc(s.record.Fields, s.Columns, func(f types.Field, c *plan.Column) bool { return f.Type.OID == c.Of.OID }) {
 			return pgerr.New(pgerr.DatatypeMismatch, "function return row and query-specified return row do not match")
 		}
 		for i, column := range s.shaped.Columns {

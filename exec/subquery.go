@@ -131,7 +131,7 @@ func (x *scope) reduce(e *plan.Subquery, run func(flow.Emit) error, out *vector.
 		for _, column := range e.Plan.Output() {
 			fields = append(fields, types.Field{Name: column.Name, Type: column.Of, Mod: column.Mod})
 		}
-		eval.AppendRecord(out, fields, only.Columns, 0)
+		eval.AppendRow(out, types.Record, fields, only.Columns, 0)
 	}
 	return err
 }

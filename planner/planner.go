@@ -10,6 +10,7 @@ import (
 	"github.com/orieldb/oriel/planner/lower"
 	"github.com/orieldb/oriel/planner/optimize"
 	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/collation"
 	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/parser"
 	"github.com/orieldb/oriel/sql/types"
@@ -97,7 +98,7 @@ func (p *Planner) finish(analysed *analyze.Result) (*plan.Plan, error) {
 
 // ResolveType returns the type and modifier that a name spells.
 func (p *Planner) ResolveType(name *pg.TypeName) (*types.Type, types.Mod, error) {
-	return analyze.ResolveType(name)
+	return p.analyzer().ResolveType(name)
 }
 
 // DefineView checks the query of CREATE [MATERIALIZED] VIEW, and returns it for storing, with its columns.
@@ -133,4 +134,17 @@ func (p *Planner) Default(table *plan.Table, ordinal int) (plan.Expr, error) {
 // Assign converts e as storing it in a column of this type would.
 func (p *Planner) Assign(e plan.Expr, to *types.Type, mod types.Mod) (plan.Expr, error) {
 	return p.analyzer().Assign(e, to, mod)
+}
+
+// DomainRules are the constraints of a domain, bound to one column.
+type DomainRules = analyze.DomainRules
+
+// DomainRules returns what a value must satisfy to be of a domain.
+func (p *Planner) DomainRules(t *types.Type) (*DomainRules, error) {
+	return p.analyzer().DomainRules(t)
+}
+
+// ResolveCollation returns the collation of a name. It is nil for "default".
+func ResolveCollation(name []*pg.Node) (*collation.Collation, error) {
+	return analyze.ResolveCollation(name)
 }

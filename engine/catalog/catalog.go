@@ -124,7 +124,12 @@ func (c *Catalog) Relations() []*Relation { return All[*Relation](c) }
 func (c *Catalog) RelationsIn(database types.OID) []*Relation { return AllIn[*Relation](c, database) }
 
 // ByOID returns a relation, or the table of an index, or nil.
-func (c *Catalog) ByOID(oid types.OID) *Relation { return Get[*Relation](c, oid) }
+func (c *Catalog) ByOID(oid types.OID) *Relation {
+	if oid != OwnerOfType(oid) {
+		return nil
+	}
+	return Get[*Relation](c, oid)
+}
 
 // InSchema returns the relation with a name, or the table of the index with it, or nil.
 func (c *Catalog) InSchema(schema types.OID, name string) *Relation {

@@ -1,11 +1,13 @@
 package catalog
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/orieldb/oriel/kv"
 	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/collation"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 )
@@ -40,7 +42,7 @@ func (i *Index) StoredKey() []kv.ColumnID {
 func (r *Relation) StorageSchema() kv.Schema {
 	schema := kv.Schema{Temporary: r.Temporary}
 	for _, c := range r.Columns {
-		schema.Columns = append(schema.Columns, kv.Column{ID: kv.ColumnID(c.ID), Type: c.TypeOID, Missing: c.Missing})
+		schema.Columns = append(schema.Columns, kv.Column{ID: kv.ColumnID(c.ID), Type: cmp.Or(c.StoredAs, c.TypeOID), Missing: c.Missing})
 	}
 	for _, index := range r.Indexes {
 		stored := index.StoredKey()
@@ -49,7 +51,7 @@ func (r *Relation) StorageSchema() kv.Schema {
 		}
 		for n, key := range index.Keys {
 			if index.Hidden != 0 {
-				schema.Columns = append(schema.Columns, kv.Column{ID: stored[n], Type: key.TypeOID})
+				schema.Columns = append(schema.Columns, kv.Column{ID: stored[n], Type: cmp.Or(key.StoredAs, key.TypeOID)})
 			}
 			if index.Clustered {
 				schema.Order = append(schema.Order, kv.OrderKey{Column: kv.ColumnID(key.Column), Descending: key.Descending, NullsFirst: key.NullsFirst})
@@ -70,7 +72,8 @@ func (c *Catalog) Describe(r *Relation) *plan.Table {
 	}
 	for _, column := range r.Columns {
 		t.Columns = append(t.Columns, plan.TableColumn{
-			ID: column.ID, Name: column.Name, Type: column.Type(), Mod: column.Mod, NotNull: r.NotNull(column.ID) != nil,
+			ID: column.ID, Name: column.Name, Type: c.ColumnType(&column), Mod: column.Mod,
+			NotNull: r.NotNull(column.ID) != nil, Collation: collation.Named(column.Collation),
 			Default: column.Default, Generated: column.Generated, Identity: column.Identity, Sequence: column.Sequence,
 		})
 	}
@@ -108,7 +111,7 @@ func (c *Catalog) Describe(r *Relation) *plan.Table {
 func (c *Catalog) arrivalOrder(r *Relation) (order []plan.OrderColumn) {
 	for _, times := range []bool{true, false} {
 		for _, column := range r.Columns {
-			if times == (column.Type().Category == types.CategoryDateTime) && c.view.Ascending(r.Storage(), kv.ColumnID(column.ID)) {
+			if times == (c.ColumnType(&column).Category == types.CategoryDateTime) && c.view.Ascending(r.Storage(), kv.ColumnID(column.ID)) {
 				order = append(order, plan.OrderColumn{ID: column.ID})
 			}
 		}

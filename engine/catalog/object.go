@@ -53,6 +53,8 @@ const (
 	RelationNames
 	// ConstraintNames lead to tables. Several tables of a schema may hold the same one.
 	ConstraintNames
+	// TypeNames has the names of users' types. Those of row types are among the RelationNames.
+	TypeNames
 )
 
 // Name is a name in a schema, or in none if Schema is 0.
@@ -69,6 +71,7 @@ type record struct {
 	Database *Database `json:"database,omitempty"`
 	Schema   *Schema   `json:"schema,omitempty"`
 	Relation *Relation `json:"relation,omitempty"`
+	Type     *Type     `json:"type,omitempty"`
 	// LastOID is the last OID that had been given out, so that a restart goes on above all in use.
 	LastOID types.OID `json:"lastOID"`
 }
@@ -80,6 +83,8 @@ func (r *record) object() Object {
 		return r.Database
 	case r.Schema != nil:
 		return r.Schema
+	case r.Type != nil:
+		return r.Type
 	case r.Relation != nil:
 		return r.Relation
 	}
@@ -169,11 +174,14 @@ func (r *Relation) Uses() []types.OID {
 
 func (r *Relation) storeIn(entry *record) { entry.Relation = r }
 
-// Parts returns the OIDs of the relation's indexes, which lead to it as its own does.
+// Parts returns the OIDs of the relation's indexes and types, which lead to it as its own does.
 func (r *Relation) Parts() []types.OID {
 	parts := make([]types.OID, len(r.Indexes))
 	for i, index := range r.Indexes {
 		parts[i] = index.OID
+	}
+	if r.HasRowType() {
+		parts = append(parts, companions(r.OID)...)
 	}
 	return parts
 }
@@ -185,6 +193,12 @@ func AppendUses(used []types.OID, pieces ...*plan.StoredSQL) []types.OID {
 			continue
 		}
 		for _, bound := range sql.Relations {
+			used = append(used, bound.OID)
+		}
+		for _, bound := range sql.Types {
+			used = append(used, bound.OID)
+		}
+		for _, bound := range sql.Functions {
 			used = append(used, bound.OID)
 		}
 	}

@@ -25,6 +25,10 @@ const (
 
 // Database is a database.
 type Database struct {
+	// Collation and Ctype name the collations that give text its default order and its letters. Empty is C.
+	Collation string `json:"collation,omitempty"`
+	Ctype     string `json:"ctype,omitempty"`
+
 	OID     types.OID `json:"oid"`
 	Name    string    `json:"name"`
 	Comment string    `json:"comment,omitempty"`
@@ -87,7 +91,9 @@ type Column struct {
 	Name    string    `json:"name"`
 	TypeOID types.OID `json:"type"`
 	Mod     types.Mod `json:"mod"`
-	// Collation is the name given with COLLATE, if any. All that are accepted order by bytes.
+	// StoredAs is the built-in type under which the store keeps the values of a user's type.
+	StoredAs types.OID `json:"storedAs,omitempty"`
+	// Collation is the name of the column's collation, if that is not its type's.
 	Collation string `json:"collation,omitempty"`
 	// At most one of Default, Generated and Identity is set. DefaultOID is the row of either of the
 	// first two in pg_attrdef.
@@ -105,9 +111,6 @@ type Column struct {
 	Missing []byte `json:"missing,omitempty"`
 	Comment string `json:"comment,omitempty"`
 }
-
-// Type returns the column's type.
-func (c *Column) Type() *types.Type { return types.ByOID(c.TypeOID) }
 
 // ConstraintKind is pg_constraint.contype.
 type ConstraintKind string
@@ -188,10 +191,14 @@ type IndexKey struct {
 	Column int             `json:"column,omitempty"`
 	Expr   *plan.StoredSQL `json:"expr,omitempty"`
 	// Name is the key's name in pg_attribute.
-	Name       string    `json:"name"`
-	TypeOID    types.OID `json:"type"`
-	Descending bool      `json:"descending,omitempty"`
-	NullsFirst bool      `json:"nullsFirst,omitempty"`
+	Name    string    `json:"name"`
+	TypeOID types.OID `json:"type"`
+	// StoredAs is as for a Column.
+	StoredAs types.OID `json:"storedAs,omitempty"`
+	// Collation is the name given with COLLATE, if any. It does not change the stored order.
+	Collation  string `json:"collation,omitempty"`
+	Descending bool   `json:"descending,omitempty"`
+	NullsFirst bool   `json:"nullsFirst,omitempty"`
 	// Class is the operator class, if one was named.
 	Class string `json:"class,omitempty"`
 }
@@ -297,6 +304,8 @@ func KindName(kind plan.RelationKind) string {
 		return "view"
 	case plan.MaterializedView:
 		return "materialized view"
+	case plan.CompositeType:
+		return "composite type"
 	case plan.Sequence:
 		return "sequence"
 	case plan.Index:

@@ -102,8 +102,11 @@ func nameKey(name Name, holder types.OID) string {
 
 func useKey(used, user types.OID) uint64 { return uint64(used)<<32 | uint64(user) }
 
-// droppable leaves out the built-in types, which nearly every table uses.
-func droppable(oid types.OID) bool { return oid >= FirstUserOID || oid == PublicSchema }
+// droppable leaves out the built-in types, which nearly every table uses. Those of citext lie just below
+// the users' OIDs.
+func droppable(oid types.OID) bool {
+	return oid >= types.Citext.OID || oid == PublicSchema
+}
 
 func (x index) with(o Object) index {
 	for _, oid := range OIDsOf(o) {

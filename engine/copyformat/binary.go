@@ -113,8 +113,7 @@ func (b *block) decodeField(data []byte, i int) (rest []byte, err error) {
 	}
 	switch length, column := readInt32(data), &b.table.Columns[i]; {
 	case length == -1:
-		b.batch.Columns[i].AppendNull()
-		return data[4:], nil
+		return data[4:], column.Type.AppendNull(b.env, b.batch.Columns[i])
 	case length < 0:
 		return nil, malformed("invalid field size")
 	case length > len(data)-4:

@@ -110,7 +110,8 @@ func (b *block) decode() error {
 		b.text = b.decoded
 		return err
 	}
-	if b.first {
+	// In text format the mark is data, as COPY TO writes a value that starts with it as it is.
+	if b.first && b.Format == CSV {
 		data = bytes.TrimPrefix(data, []byte(byteOrderMark))
 	}
 	if b.text = data; charset.Validate(data) == nil {
@@ -230,9 +231,21 @@ func (b *block) convert(record []byte) *failure {
 		if b.MarksDefaults {
 			b.batch.Columns[len(columns)+i].AppendBool(wantsDefault)
 		}
-		if wantsDefault || b.spellsNull(fields[i], value) && !b.neverNull[i] || b.quotedNull[i] && fields[i].quoted && string(value) == b.null {
-			b.batch.Columns[i].AppendNull()
-		} else if err := column.Type.Codec.Parse(b.env, value, column.Mod, b.batch.Columns[i]); err != nil {
+		var err error
+		switch out := b.batch.Columns[i]; {
+		case wantsDefault:
+			out.AppendNull()
+		case b.spellsNull(fields[i], value) && !b.neverNull[i],
+			b.quotedNull[i] && fields[i].quoted && string(value) == b.null:
+			if err := column.Type.AppendNull(b.env, out); err != nil {
+				f := b.fail(err)
+				f.column = column
+				return f
+			}
+		default:
+			err = column.Type.Codec.Parse(b.env, value, column.Mod, out)
+		}
+		if err != nil {
 			f := b.fail(err).show(value)
 			f.column = column
 			return f

@@ -40,13 +40,13 @@ func checkColumnName(r *catalog.Relation, name string) error {
 }
 
 func checkColumnType(name string, t *types.Type) error {
-	if t.Category == types.CategoryPseudo || t == types.Unknown || t.Elem == types.Record {
+	if t.Category == types.CategoryPseudo || t == types.Unknown || t.Elem != nil && t.Elem.Category == types.CategoryPseudo {
 		return pgerr.New(pgerr.InvalidTableDefinition, "column \"%s\" has pseudo-type %s", name, t)
 	}
 	return nil
 }
 
-func appendColumn(r *catalog.Relation, column catalog.Column) error {
+func appendColumn(s *Command, r *catalog.Relation, column catalog.Column) error {
 	if r.ColumnNamed(column.Name) != nil {
 		return pgerr.New(pgerr.DuplicateColumn, "column \"%s\" specified more than once", column.Name)
 	}
@@ -56,7 +56,7 @@ func appendColumn(r *catalog.Relation, column catalog.Column) error {
 	if err := checkColumnName(r, column.Name); err != nil {
 		return err
 	}
-	if err := checkColumnType(column.Name, column.Type()); err != nil {
+	if err := checkColumnType(column.Name, s.Catalog.ColumnType(&column)); err != nil {
 		return err
 	}
 	r.LastColumn++
@@ -75,14 +75,28 @@ func setType(s *Command, column *catalog.Column, def *pg.ColumnDef, t *types.Typ
 			return err
 		}
 	}
-	if column.TypeOID, column.Collation = t.OID, ""; def.CollClause == nil {
-		return nil
-	}
-	if t.Category != types.CategoryString && (t.Elem == nil || t.Elem.Category != types.CategoryString) {
-		return pgerr.New(pgerr.DatatypeMismatch, "collations are not supported by type %s", t).At(def.CollClause.Location)
-	}
-	column.Collation, err = collationOf(def.CollClause.Collname)
+	column.SetType(t)
+	column.Collation, err = collationFor(t, def.CollClause)
 	return err
+}
+
+// collationFor returns the name to keep for a COLLATE clause, which may be absent, on a value of type t.
+func collationFor(t *types.Type, clause *pg.CollateClause) (string, error) {
+	if clause == nil {
+		return "", nil
+	}
+	named, err := planner.ResolveCollation(clause.Collname)
+	switch {
+	case err != nil:
+		return "", pgerr.From(err).At(clause.Location)
+	case !t.Collatable():
+		return "", pgerr.New(pgerr.DatatypeMismatch, "collations are not supported by type %s", t).At(clause.Location)
+	case named == nil && t.Collation != nil:
+		return "", pgerr.Unsupported(`COLLATE "default" on type %s, which has a collation of its own`, t)
+	case named == t.Collation:
+		return "", nil
+	}
+	return named.Name, nil
 }
 
 // declareColumn adds a column with its name and type, and sorts out its clauses.
@@ -98,10 +112,10 @@ func declareColumn(s *Command, r *catalog.Relation, def *pg.ColumnDef) (*columnS
 	if err := setType(s, &column, def, serial); err != nil {
 		return nil, err
 	}
-	if err := setColumnStorage(&column, column.Type(), def); err != nil {
+	if err := setColumnStorage(&column, s.Catalog.ColumnType(&column), def); err != nil {
 		return nil, err
 	}
-	if err := appendColumn(r, column); err != nil {
+	if err := appendColumn(s, r, column); err != nil {
 		return nil, err
 	}
 	spec := &columnSpec{id: r.LastColumn, serial: serial != nil}

@@ -168,7 +168,9 @@ func addKey(s *Command, r *catalog.Relation, spec constraintSpec) (err error) {
 		case slices.Index(spec.columns, name) < i:
 			return pgerr.New(pgerr.DuplicateColumn, "column \"%s\" appears twice in %s constraint", name, word).At(spec.Location)
 		default:
-			index.Keys = append(index.Keys, catalog.IndexKey{Column: column.ID, Name: name, TypeOID: column.TypeOID})
+			index.Keys = append(index.Keys, catalog.IndexKey{
+				Column: column.ID, Name: name, TypeOID: column.TypeOID, StoredAs: column.StoredAs,
+			})
 		}
 	}
 	if index.Options, err = indexOptions(index.Method, spec.Options, spec.Indexspace); err != nil {
@@ -277,7 +279,7 @@ func addForeignKey(s *Command, r *catalog.Relation, spec constraintSpec) error {
 	if err := chooseReferencedIndex(parent.Relation, &key); err != nil {
 		return err
 	}
-	if err := checkForeignKey(r, parent.Relation, &key); err != nil {
+	if err := checkForeignKey(s, r, parent.Relation, &key); err != nil {
 		return err
 	}
 	if parent.OID != r.OID {
@@ -331,7 +333,7 @@ func chooseReferencedIndex(parent *catalog.Relation, key *catalog.Constraint) er
 // keyFamilies are the types whose equal values are stored alike.
 var keyFamilies = [][]*types.Type{{types.Int2, types.Int4, types.Int8}, {types.Float4, types.Float8}, {types.Text, types.Varchar, types.Name}}
 
-func checkForeignKey(child, parent *catalog.Relation, key *catalog.Constraint) error {
+func checkForeignKey(s *Command, child, parent *catalog.Relation, key *catalog.Constraint) error {
 	to := key.References
 	if len(key.Columns) != len(to.Columns) {
 		return pgerr.New(pgerr.InvalidForeignKey, "number of referencing and referenced columns for foreign key disagree")
@@ -349,11 +351,12 @@ func checkForeignKey(child, parent *catalog.Relation, key *catalog.Constraint) e
 		if ours.Generated != nil && (to.OnDelete == catalog.SetNull || to.OnDelete == catalog.SetDefault) {
 			return pgerr.New(pgerr.SyntaxError, "invalid ON DELETE action for foreign key constraint containing generated column")
 		}
-		a, b := ours.Type(), theirs.Type()
+		a, b := s.Catalog.ColumnType(ours).Underlying(), s.Catalog.ColumnType(theirs).Underlying()
 		alike := slices.ContainsFunc(keyFamilies, func(family []*types.Type) bool { return slices.Contains(family, a) && slices.Contains(family, b) })
 		switch {
 		case a == b || alike:
-		case a.Category == b.Category && a.Category != types.CategoryUser && a.Elem == nil && !slices.Contains(keyFamilies[0], b):
+		case a.Category == b.Category && a.Category != types.CategoryUser && a.Elem == nil && !a.IsEnum() &&
+			!slices.Contains(keyFamilies[0], b):
 			return pgerr.Unsupported("a foreign key from type %s to type %s", a, b).WithHint("Give both columns the same type.")
 		default:
 			return pgerr.New(pgerr.DatatypeMismatch, "foreign key constraint \"%s\" cannot be implemented", key.Name).

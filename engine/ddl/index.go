@@ -83,11 +83,6 @@ func indexKey(s *Command, r *catalog.Relation, element *pg.IndexElem) (key catal
 	if len(element.Opclass) > 0 {
 		key.Class = lastName(element.Opclass)
 	}
-	if len(element.Collation) > 0 {
-		if _, err := collationOf(element.Collation); err != nil {
-			return key, err
-		}
-	}
 	key.Name = cmp.Or(element.Name, expressionName(element.Expr), "expr")
 	if element.Expr != nil && len(element.Expr.GetColumnRef().GetFields()) != 1 {
 		if key.Expr, err = defineExpr(s, r, element.Expr, planner.IndexExpr, nil); err != nil {
@@ -98,25 +93,34 @@ func indexKey(s *Command, r *catalog.Relation, element *pg.IndexElem) (key catal
 	} else {
 		return key, pgerr.New(pgerr.UndefinedColumn, "column \"%s\" does not exist", key.Name)
 	}
-	return key, setKeyType(s, r, &key)
+	if err := setKeyType(s, r, &key); err != nil || element.Collation == nil {
+		return key, err
+	}
+	key.Collation, err = collationFor(s.Catalog.TypeByOID(key.TypeOID), &pg.CollateClause{Collname: element.Collation, Location: -1})
+	return key, err
 }
 
 func setKeyType(s *Command, r *catalog.Relation, key *catalog.IndexKey) error {
 	if key.Expr == nil {
-		key.TypeOID = r.Column(key.Column).TypeOID
+		key.SetType(s.Catalog.ColumnType(r.Column(key.Column)))
 		return nil
 	}
 	table := s.Catalog.Describe(r)
 	e, err := s.Planner.BindStored(key.Expr, table, plan.RowOf(table))
 	if err == nil {
-		key.TypeOID = e.Type().OID
+		key.SetType(e.Type())
 	}
 	return err
 }
 
-func checkKeyTypes(index *catalog.Index) error {
+func checkKeyTypes(s *Command, index *catalog.Index) error {
 	for _, key := range index.Keys {
-		if t := types.ByOID(key.TypeOID); t.Unordered {
+		t := s.Catalog.TypeByOID(key.TypeOID)
+		if !t.CanIndex() {
+			return pgerr.Unsupported("an index on type %s", t)
+		}
+		// An index for text search is only remembered, as all are that are no B-trees.
+		if t.Unordered && (t.Underlying() != types.TSVector || index.Method == "btree") {
 			return pgerr.New(pgerr.UndefinedObject, "data type %s has no default operator class for access method \"%s\"", t, index.Method).
 				WithHint("You must specify an operator class for the index or define a default operator class for the data type.")
 		}
@@ -131,7 +135,7 @@ func addIndex(s *Command, r *catalog.Relation, index catalog.Index, kind catalog
 	if len(index.Keys)+len(index.Include) > mostKeys {
 		return pgerr.New(pgerr.TooManyColumns, "cannot use more than %d columns in an index", mostKeys)
 	}
-	if err := checkKeyTypes(&index); err != nil {
+	if err := checkKeyTypes(s, &index); err != nil {
 		return err
 	}
 	var names []string

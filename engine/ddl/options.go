@@ -68,15 +68,3 @@ func setTableOptions(s *Command, r *catalog.Relation, into *pg.IntoClause) (err 
 	r.Options, err = setParameters(nil, tableParameters, into.Options, false)
 	return err
 }
-
-// collationOf accepts the collations that order by bytes, as all text does.
-func collationOf(parts []*pg.Node) (string, error) {
-	switch name := lastName(parts); name {
-	case "default":
-		return "", nil
-	case "C", "POSIX", "ucs_basic":
-		return name, nil
-	default:
-		return "", pgerr.Unsupported("collation \"%s\"", name).WithHint("Text is ordered by bytes, as with COLLATE \"C\".")
-	}
-}

@@ -183,9 +183,9 @@ func setStatistics(s *Command, _ *catalog.Relation, column *catalog.Column, cmd 
 
 func alterStorage(s *Command, _ *catalog.Relation, column *catalog.Column, cmd *pg.AlterTableCmd) error {
 	if cmd.Subtype == pg.AlterTableType_AT_SetCompression {
-		return setCompression(column, column.Type(), parser.ValueText(cmd.Def))
+		return setCompression(column, s.Catalog.ColumnType(column), parser.ValueText(cmd.Def))
 	}
-	return setStorage(column, column.Type(), parser.ValueText(cmd.Def))
+	return setStorage(column, s.Catalog.ColumnType(column), parser.ValueText(cmd.Def))
 }
 
 var storageLetters = map[string]string{"default": "", "plain": "p", "external": "e", "extended": "x", "main": "m"}

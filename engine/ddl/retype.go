@@ -33,7 +33,7 @@ func changeType(s *Command, r *catalog.Relation, column *catalog.Column, cmd *pg
 	if err := setType(s, column, def, nil); err != nil {
 		return err
 	}
-	if err := checkColumnType(column.Name, column.Type()); err != nil {
+	if err := checkColumnType(column.Name, s.Catalog.ColumnType(column)); err != nil {
 		return err
 	}
 	value, err := convert(s, table, s.retyping.row, column, def.RawDefault)
@@ -76,7 +76,7 @@ func finishRetyping(s *Command, r *catalog.Relation) error {
 				return err
 			}
 		}
-		if err := checkKeyTypes(&r.Indexes[i]); err != nil {
+		if err := checkKeyTypes(s, &r.Indexes[i]); err != nil {
 			return err
 		}
 	}
@@ -107,7 +107,7 @@ func restate(s *Command, change *retyping, r *catalog.Relation, stored **plan.St
 
 // convert returns a column's value in its new type, over a row of the table as it was.
 func convert(s *Command, table *plan.Table, row []*plan.Column, column *catalog.Column, using *pg.Node) (value plan.Expr, err error) {
-	t := column.Type()
+	t := s.Catalog.ColumnType(column)
 	if value = row[table.Ordinal(column.ID)]; using != nil {
 		if value, err = s.Planner.BindExpr(using, table, row, planner.TransformExpr); err != nil {
 			return nil, err
@@ -132,10 +132,10 @@ func checkDefaultFits(s *Command, table *plan.Table, column *catalog.Column) err
 	}
 	value, err := s.Planner.Default(table, table.Ordinal(column.ID))
 	if err == nil {
-		_, err = s.Planner.Assign(value, column.Type(), column.Mod)
+		_, err = s.Planner.Assign(value, s.Catalog.ColumnType(column), column.Mod)
 	}
 	if pgerr.Is(err, pgerr.DatatypeMismatch) {
-		return pgerr.New(pgerr.DatatypeMismatch, "default for column \"%s\" cannot be cast automatically to type %s", column.Name, column.Type())
+		return pgerr.New(pgerr.DatatypeMismatch, "default for column \"%s\" cannot be cast automatically to type %s", column.Name, s.Catalog.ColumnType(column))
 	}
 	return err
 }
@@ -177,7 +177,7 @@ func rewriteValues(s *Command, old, r *catalog.Relation, row []*plan.Column, val
 				return err
 			}
 		}
-		if err := checkForeignKey(key.table, s.Catalog.ByOID(key.References.Table), &key.Constraint); err != nil {
+		if err := checkForeignKey(s, key.table, s.Catalog.ByOID(key.References.Table), &key.Constraint); err != nil {
 			return err
 		}
 	}

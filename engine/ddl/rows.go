@@ -117,7 +117,7 @@ func rewrite(s *Command, old, r *catalog.Relation, row []*plan.Column, values ma
 	exprs := make([]plan.Expr, len(r.Columns))
 	for i, column := range r.Columns {
 		if exprs[i] = values[column.ID]; column.Generated != nil {
-			exprs[i] = plan.Null(column.Type())
+			exprs[i] = plan.Null(s.Catalog.TypeByOID(column.TypeOID))
 		} else if exprs[i] == nil {
 			exprs[i] = row[old.Ordinal(column.ID)]
 		}

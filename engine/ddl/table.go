@@ -124,7 +124,10 @@ func declareLike(s *Command, r *catalog.Relation, clause *pg.TableLikeClause) (*
 	}
 	like := &likeSpec{source.Relation, clause.Options, map[int]int{0: 0}}
 	for _, column := range source.Columns {
-		copied := catalog.Column{Name: column.Name, TypeOID: column.TypeOID, Mod: column.Mod, Collation: column.Collation}
+		copied := catalog.Column{
+			Name: column.Name, TypeOID: column.TypeOID, StoredAs: column.StoredAs, Mod: column.Mod,
+			Collation: column.Collation,
+		}
 		if like.options&likeStorage != 0 {
 			copied.Storage = column.Storage
 		}
@@ -132,7 +135,7 @@ func declareLike(s *Command, r *catalog.Relation, clause *pg.TableLikeClause) (*
 			copied.Compression = column.Compression
 		}
 		copied.Comment = like.comment(column.Comment)
-		if err := appendColumn(r, copied); err != nil {
+		if err := appendColumn(s, r, copied); err != nil {
 			return nil, err
 		}
 		like.ids[column.ID] = r.LastColumn

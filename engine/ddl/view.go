@@ -15,13 +15,21 @@ import (
 )
 
 // appendResult gives r the columns of a query, the first of them under other names.
-func appendResult(r *catalog.Relation, columns []*plan.Column, names []*pg.Node) error {
+func appendResult(s *Command, r *catalog.Relation, columns []*plan.Column, names []*pg.Node) error {
 	for i, column := range columns {
-		declared := catalog.Column{Name: column.Name, TypeOID: column.Of.OID, Mod: column.Mod}
+		declared := catalog.Column{Name: column.Name, Mod: column.Mod}
+		declared.SetType(column.Of)
 		if i < len(names) {
 			declared.Name = parser.Names(names)[i]
 		}
-		if err := appendColumn(r, declared); err != nil {
+		switch derived := column.Collation; {
+		case derived.Strength == plan.Conflicting:
+			return pgerr.New(pgerr.IndeterminateCollation, `no collation was derived for column "%s" with collatable type %s`,
+				declared.Name, column.Of).WithHint("Use the COLLATE clause to set the collation explicitly.")
+		case derived.Collation != nil && derived.Collation != column.Of.Collation:
+			declared.Collation = derived.Collation.Name
+		}
+		if err := appendColumn(s, r, declared); err != nil {
 			return err
 		}
 	}
@@ -65,10 +73,10 @@ func createView(s *Command, stmt *pg.ViewStmt) error {
 	}
 	r, err := replacedView(s, name, stmt.Replace)
 	if r != nil && err == nil {
-		err = replaceColumns(r, columns, stmt.Aliases)
+		err = replaceColumns(s, r, columns, stmt.Aliases)
 	} else if err == nil {
 		if r, err = s.newRelation(name, plan.View, false); err == nil {
-			r.RuleOID, err = s.session().NewOID(), appendResult(r, columns, stmt.Aliases)
+			r.RuleOID, err = s.session().NewOID(), appendResult(s, r, columns, stmt.Aliases)
 		}
 	}
 	if err != nil {
@@ -101,9 +109,9 @@ func replacedView(s *Command, name *pg.RangeVar, replace bool) (*catalog.Relatio
 }
 
 // replaceColumns lets a new query only add columns to a view.
-func replaceColumns(r *catalog.Relation, columns []*plan.Column, names []*pg.Node) error {
+func replaceColumns(s *Command, r *catalog.Relation, columns []*plan.Column, names []*pg.Node) error {
 	replacement := &catalog.Relation{Kind: plan.View}
-	if err := appendResult(replacement, columns, names); err != nil {
+	if err := appendResult(s, replacement, columns, names); err != nil {
 		return err
 	}
 	if len(columns) < len(r.Columns) {
@@ -116,7 +124,8 @@ func replaceColumns(r *catalog.Relation, columns []*plan.Column, names []*pg.Nod
 				WithHint("Use ALTER VIEW ... RENAME COLUMN ... to change name of view column instead.")
 		case column.TypeOID != old.TypeOID || column.Mod != old.Mod:
 			return pgerr.New(pgerr.InvalidTableDefinition, "cannot change data type of view column \"%s\" from %s to %s",
-				old.Name, old.Type().NameWith(old.Mod), column.Type().NameWith(column.Mod))
+				old.Name, s.Catalog.TypeByOID(old.TypeOID).NameWith(old.Mod),
+				s.Catalog.TypeByOID(column.TypeOID).NameWith(column.Mod))
 		}
 	}
 	r.Columns, r.LastColumn = append(r.Columns, replacement.Columns[len(r.Columns):]...), replacement.LastColumn
@@ -161,7 +170,7 @@ func createTableAs(s *Command, stmt *pg.CreateTableAsStmt) error {
 	if len(into.ColNames) > len(query.Columns) {
 		return pgerr.New(pgerr.SyntaxError, "too many column names were specified")
 	}
-	if err := appendResult(r, query.Columns, into.ColNames); err != nil {
+	if err := appendResult(s, r, query.Columns, into.ColNames); err != nil {
 		return err
 	}
 	count, err := fillFrom(s, r, query, into.SkipData)

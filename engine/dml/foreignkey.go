@@ -40,7 +40,7 @@ func (s *Access) foreignKey(child *catalog.Relation, constraint *catalog.Constra
 	k := &foreignKey{Constraint: constraint, child: child, parent: s.Catalog.ByOID(constraint.References.Table)}
 	k.childSchema = s.Catalog.Schema(child.Schema).Name
 	for _, id := range constraint.References.Columns {
-		k.types = append(k.types, k.parent.Column(id).Type())
+		k.types = append(k.types, s.Catalog.ColumnType(k.parent.Column(id)))
 	}
 	return k
 }

@@ -50,7 +50,7 @@ func (s *Access) IndexKeyText(env *types.Env, r *catalog.Relation, index *catalo
 	var names []string
 	var keyTypes []*types.Type
 	for _, key := range index.Keys {
-		if keyTypes = append(keyTypes, types.ByOID(key.TypeOID)); key.Expr != nil {
+		if keyTypes = append(keyTypes, s.Catalog.TypeByOID(key.TypeOID)); key.Expr != nil {
 			names = append(names, s.expressionText(r, key.Expr))
 		} else {
 			names = append(names, parser.QuoteIdent(r.Column(key.Column).Name))

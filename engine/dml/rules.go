@@ -56,7 +56,7 @@ func compileRules(ctx *eval.Context, r *catalog.Relation, rules *plan.RowRules) 
 				nextHidden++
 			}
 			unique.at = append(unique.at, at)
-			unique.types = append(unique.types, types.ByOID(key.TypeOID))
+			unique.types = append(unique.types, rule.Keys[len(unique.types)].Type())
 		}
 		if index.Hidden != 0 {
 			unique.keys = eval.Compile(ctx, rules.Row, rule.Keys...)

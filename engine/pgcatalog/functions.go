@@ -40,7 +40,7 @@ func Functions() *function.Registry {
 		})
 		functions.byName = r.Registry
 		for _, name := range r.Names() {
-			functions.list = append(functions.list, r.Overloads(name)...)
+			functions.list = append(functions.list, r.Public(name)...)
 		}
 	})
 	return functions.byName

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/orieldb/oriel/engine/catalog"
+	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/types"
@@ -133,20 +134,26 @@ func toObject(_ *Snapshot, a arguments) (any, error) {
 	return oid.Ints[0], nil
 }
 
-func formatType(_ *Snapshot, a arguments) (any, error) {
+func formatType(s *Snapshot, a arguments) (any, error) {
 	if a.null(0) {
 		return nil, nil
 	}
-	t := types.ByOID(a.oid(0))
+	t := s.catalog.TypeByOID(a.oid(0))
 	switch {
 	case t == nil:
 		return either(a.oid(0) == 0, "-", "???"), nil
 	case a.null(1):
-		return t.SQLName, nil
-	case a.int(1) < 0 && (t == types.Bpchar || t.Elem == types.Bpchar): // "character" alone would mean character(1).
-		return types.Bpchar.Name + clause(t.Elem != nil, "[]"), nil
+		return s.typeName(t), nil
 	}
-	return t.NameWith(types.Mod(max(a.int(1), -1))), nil
+	return plan.TypeName(s.catalog, t, types.Mod(max(a.int(1), -1))), nil
+}
+
+// typeName names a type whose modifier is not known.
+func (s *Snapshot) typeName(t *types.Type) string {
+	if t == types.ByName(t.Name) {
+		return t.SQLName
+	}
+	return plan.TypeName(s.catalog, t, types.NoMod)
 }
 
 func oidVectorTypes(s *Snapshot, a arguments) (any, error) {

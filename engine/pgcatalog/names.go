@@ -48,8 +48,8 @@ func (s *Snapshot) ObjectName(class *types.Type, oid types.OID) (string, bool) {
 			return s.relationName(r, r.Name), true
 		}
 	case types.Regtype:
-		if t := types.ByOID(oid); t != nil {
-			return t.SQLName, true
+		if t := s.catalog.TypeByOID(oid); t != nil {
+			return s.typeName(t), true
 		}
 	case types.Regnamespace:
 		if schema := s.catalog.Schema(oid); schema != nil {

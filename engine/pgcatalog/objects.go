@@ -147,11 +147,11 @@ func attribute(relation types.OID, number int, name string, t *types.Type, mod t
 	}
 }
 
-func columnCollation(c *catalog.Column) types.OID {
+func (s *Snapshot) columnCollation(c *catalog.Column) types.OID {
 	if oid, ok := collationNamed(c.Collation); ok {
 		return oid
 	}
-	return collationOf(c.Type())
+	return collationOf(s.catalog.ColumnType(c))
 }
 
 func (s *Snapshot) fillAttributes(w *rowWriter) {
@@ -165,7 +165,7 @@ func (s *Snapshot) fillAttributes(w *rowWriter) {
 				})
 				continue
 			}
-			values := attribute(r.OID, id, c.Name, c.Type(), c.Mod)
+			values := attribute(r.OID, id, c.Name, s.catalog.ColumnType(c), c.Mod)
 			if c.Storage != "" {
 				values["attstorage"] = c.Storage
 			}
@@ -175,13 +175,13 @@ func (s *Snapshot) fillAttributes(w *rowWriter) {
 			w.add(values, row{
 				"attcompression": c.Compression,
 				"attnotnull":     notNull(r, c), "atthasdef": c.Default != nil || c.Generated != nil, "attidentity": letter(c.Identity),
-				"attgenerated": when(c.Generated != nil, "s"), "attcollation": columnCollation(c),
+				"attgenerated": when(c.Generated != nil, "s"), "attcollation": s.columnCollation(c),
 			})
 		}
 	}
 	for r, index := range s.indexes() {
 		for i, key := range allKeys(r, index) {
-			t, mod := types.ByOID(key.TypeOID), types.NoMod
+			t, mod := s.catalog.TypeByOID(key.TypeOID), types.NoMod
 			if c := r.Column(key.Column); c != nil {
 				mod = c.Mod
 			}
@@ -219,13 +219,13 @@ func (s *Snapshot) fillIndexes(w *rowWriter) {
 		var classes, keyCollations []types.OID
 		var expressions []*plan.StoredSQL
 		for _, key := range index.Keys {
-			t := types.ByOID(key.TypeOID)
+			t := s.catalog.TypeByOID(key.TypeOID)
 			columns, classes = append(columns, key.Column), append(classes, opclassOf(t))
 			options = append(options, either(key.Descending, descending, 0)|either(key.NullsFirst, nullsFirst, 0))
 			if key.Expr != nil {
 				expressions, keyCollations = append(expressions, key.Expr), append(keyCollations, collationOf(t))
 			} else {
-				keyCollations = append(keyCollations, columnCollation(r.Column(key.Column)))
+				keyCollations = append(keyCollations, s.columnCollation(r.Column(key.Column)))
 			}
 		}
 		constraint := r.ConstraintOf(index.OID)

@@ -146,7 +146,7 @@ func (s *Snapshot) standardColumns(w *rowWriter) {
 		if r.Kind != plan.OrdinaryTable && r.Kind != plan.View || s.hidden(r) {
 			continue
 		}
-		t, more := c.Type(), row{"identity_cycle": "NO"}
+		t, more := s.catalog.ColumnType(c), row{"identity_cycle": "NO"}
 		if expressionOf(c) != nil {
 			more[either(c.Default != nil, "column_default", "generation_expression")] = w.text(s.printer(r, false).columnExpression(c.ID))
 		}

@@ -26,7 +26,7 @@ func (s *Snapshot) listStatistics(w *rowWriter) {
 			return
 		}
 		for i, column := range r.Columns {
-			w.add(s.columnStatistics(r, column.Name, list[i], rows), s.distribution(column.Type(), list[i]))
+			w.add(s.columnStatistics(r, column.Name, list[i], rows), s.distribution(s.catalog.TypeByOID(column.TypeOID), list[i]))
 		}
 	}
 }

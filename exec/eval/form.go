@@ -19,8 +19,8 @@ func (c *compiler) form(e *plan.Form) node {
 		return c.eager(e, not())
 	case plan.IsNull, plan.IsNotNull, plan.IsUnknown, plan.IsNotUnknown:
 		wantNull := e.Kind == plan.IsNull || e.Kind == plan.IsUnknown
-		if e.Args[0].Type() == types.Record {
-			return c.eager(e, fieldsAreNull(wantNull))
+		if t := e.Args[0].Type().Underlying(); t.IsRow() {
+			return c.eager(e, fieldsAreNull(t, wantNull))
 		}
 		return c.eager(e, isNull(wantNull))
 	case plan.IsTrue, plan.IsNotTrue:
@@ -66,14 +66,14 @@ func isNull(want bool) operation {
 }
 
 // fieldsAreNull is IS [NOT] NULL for records, which must hold for every field.
-func fieldsAreNull(want bool) operation {
+func fieldsAreNull(t *types.Type, want bool) operation {
 	var record types.Row
 	return perRow(vector.Bool, func(args []*vector.Vector, row int, out *vector.Vector) error {
 		if args[0].IsNull(row) {
 			out.AppendBool(want)
 			return nil
 		}
-		record.Unpack(args[0].Bytes(row))
+		record.Unpack(t, args[0].Bytes(row))
 		out.AppendBool(!slices.ContainsFunc(record.Values, func(v vector.Vector) bool { return v.IsNull(0) != want }))
 		return nil
 	})
@@ -116,18 +116,18 @@ func extreme(t *types.Type, sign int) operation {
 	}
 }
 
-func makeRow(fields []types.Field) operation {
+func makeRow(e *plan.Row) operation {
 	return perRow(vector.Bytes, func(args []*vector.Vector, row int, out *vector.Vector) error {
-		AppendRecord(out, fields, args, row)
+		AppendRow(out, e.Result, e.Fields, args, row)
 		return nil
 	})
 }
 
-// AppendRecord appends to out one row of values as a record.
-func AppendRecord(out *vector.Vector, fields []types.Field, values []*vector.Vector, row int) {
+// AppendRow appends to out one row of values as a value of t, which is record or a composite type.
+func AppendRow(out *vector.Vector, t *types.Type, fields []types.Field, values []*vector.Vector, row int) {
 	data := out.BeginBytes()
 	for i, field := range fields {
-		data = types.PackField(data, field, values[i], row)
+		data = t.PackField(data, field, values[i], row)
 	}
 	out.EndBytes(data)
 }
@@ -139,8 +139,8 @@ func readField(e *plan.Field) operation {
 			out.AppendNull()
 			return nil
 		}
-		record.Unpack(args[0].Bytes(row))
-		if e.Index >= len(record.Fields) || record.Fields[e.Index].Type != e.Result {
+		record.Unpack(e.Args[0].Type(), args[0].Bytes(row))
+		if e.Index >= len(record.Fields) || record.Fields[e.Index].Type.OID != e.Result.OID {
 			return pgerr.New(pgerr.DatatypeMismatch, "attribute %d of type record has wrong type", e.Index+1)
 		}
 		out.AppendRow(&record.Values[e.Index], 0)

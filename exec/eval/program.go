@@ -259,7 +259,7 @@ func (c *compiler) compile(e plan.Expr) node {
 	case *plan.Comparison:
 		return c.comparison(e)
 	case *plan.Row:
-		return c.eager(e, makeRow(e.Fields))
+		return c.eager(e, makeRow(e))
 	case *plan.Field:
 		return c.eager(e, readField(e))
 	case *plan.Subquery:

@@ -1,11 +1,13 @@
 package analyze
 
 import (
+	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/types"
 )
@@ -19,6 +21,10 @@ func (a *analyzer) aggregateOrWindow(s *scope, site *callSite, call *plan.Call) 
 		if site.AggDistinct {
 			requireOrder(arg.Type(), "equality", site.Location)
 		}
+		// These arguments are sorted, and the result shows in what order.
+		if site.AggWithinGroup || site.AggDistinct && call.Function.Aggregate.Kind != function.Count {
+			invocation.Args[i] = a.ordered(invocation.Args[i], site.Location)
+		}
 	}
 	for i, node := range site.AggOrder {
 		by := node.GetSortBy()
@@ -29,13 +35,16 @@ func (a *analyzer) aggregateOrWindow(s *scope, site *callSite, call *plan.Call) 
 			key = a.known(a.expr(s, by.Node))
 		}
 		if site.AggDistinct {
-			arg := slices.IndexFunc(call.Args, func(arg plan.Expr) bool { return sameButForRelabel(arg, key) })
+			arg := indexOf(site.written, key)
+			if arg < 0 && (a.frozen != nil || slices.Contains(plan.TypesOf(site.written), types.Unknown) && !plan.Contains(key, isColumn)) {
+				arg = indexOf(call.Args, key)
+			}
 			if arg < 0 {
 				panic(failure(start(by.Node), pgerr.InvalidColumnReference, "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list"))
 			}
 			key = call.Args[arg]
 		}
-		invocation.OrderBy = append(invocation.OrderBy, sortKey(key, by))
+		invocation.OrderBy = append(invocation.OrderBy, a.sortKey(a.ordered(key, start(by.Node)), by))
 	}
 	invocation.Filter = a.condition(s, filterClause, "FILTER", site.AggFilter)
 	if site.Over != nil {
@@ -45,9 +54,17 @@ func (a *analyzer) aggregateOrWindow(s *scope, site *callSite, call *plan.Call) 
 	if u, found := a.findUse(site.mark, s, windowResult); found {
 		panic(failure(u.location, pgerr.GroupingError, "aggregate function calls cannot contain window function calls"))
 	}
-	owner := a.claimUses(s, site.mark, "aggregate functions", site.Location)
+	owner := a.ownerOf(s, site.aggregated)
+	for _, u := range a.uses[site.mark:site.aggregated] {
+		if inner := a.definitions[u.column].scope; inner != nil && inner.depth > owner.depth && inner.depth <= s.depth {
+			panic(failure(u.location, pgerr.GroupingError,
+				"outer-level aggregate cannot contain a lower-level variable in its direct arguments"))
+		}
+	}
+	a.claimUses(owner, site.mark, "aggregate functions", site.Location)
 	q := owner.query
-	if i := slices.IndexFunc(q.Aggregates, invocation.Same); i >= 0 {
+	// Calls that are written alike share one result, unless each must draw its own values.
+	if i := slices.IndexFunc(q.Aggregates, invocation.Same); i >= 0 && a.volatiles == site.volatiles {
 		return a.use(q.Aggregates[i].Output, site.Location)
 	}
 	q.Aggregates = append(q.Aggregates, &invocation)
@@ -55,23 +72,24 @@ func (a *analyzer) aggregateOrWindow(s *scope, site *callSite, call *plan.Call) 
 	return a.use(invocation.Output, site.Location)
 }
 
-func sameButForRelabel(arg, key plan.Expr) bool {
-	cast, ok := arg.(*plan.Cast)
-	return plan.Equal(arg, key) || ok && !cast.Explicit && plan.Equal(cast.Args[0], key)
+func isColumn(e plan.Expr) bool {
+	_, ok := e.(*plan.Column)
+	return ok
 }
 
-// claimUses finds the query that an aggregate belongs to: the innermost whose columns it reads.
-// Those reads happen in that query's grouping, so they leave the log.
-func (a *analyzer) claimUses(s *scope, mark int, what string, at int32) *scope {
+// ownerOf finds the query that an aggregate belongs to: the innermost whose columns it has read since mark.
+func (a *analyzer) ownerOf(s *scope, mark int) *scope {
 	var owner *scope
 	for _, u := range a.uses[mark:] {
 		if d := a.definitions[u.column]; d.scope != nil && d.scope.depth <= s.depth && (owner == nil || d.scope.depth > owner.depth) {
 			owner = d.scope
 		}
 	}
-	if owner == nil {
-		owner = s
-	}
+	return cmp.Or(owner, s)
+}
+
+// claimUses takes an aggregate's reads of its own query out of the log, as they happen in its grouping.
+func (a *analyzer) claimUses(owner *scope, mark int, what string, at int32) {
 	if u, found := a.findUse(mark, owner, aggregateResult); found {
 		panic(failure(u.location, pgerr.GroupingError, "aggregate function calls cannot be nested"))
 	}
@@ -80,7 +98,6 @@ func (a *analyzer) claimUses(s *scope, mark int, what string, at int32) *scope {
 	}
 	rest := slices.DeleteFunc(a.uses[mark:], func(u use) bool { return a.definitions[u.column].scope == owner })
 	a.uses = a.uses[:mark+len(rest)]
-	return owner
 }
 
 func (c *callSite) checkDecorations(call *plan.Call) {
@@ -143,7 +160,8 @@ func (a *analyzer) grouping(s *scope, call *pg.GroupingFunc) plan.Expr {
 	}
 	mark := len(a.uses)
 	args := a.exprs(s, call.Args)
-	owner := a.claimUses(s, mark, "grouping operations", call.Location)
+	owner := a.ownerOf(s, mark)
+	a.claimUses(owner, mark, "grouping operations", call.Location)
 	if i := slices.IndexFunc(owner.groupings, func(g pendingGrouping) bool { return plan.EqualLists(g.args, args) }); i >= 0 {
 		return a.use(owner.query.Groupings[i].Output, call.Location)
 	}

@@ -6,6 +6,8 @@
 package analyze
 
 import (
+	"cmp"
+
 	pg "github.com/pganalyze/pg_query_go/v6"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
@@ -48,6 +50,9 @@ func (env *Environment) Statement(stmt *parser.Statement, node *pg.Node, params 
 		if t == nil {
 			t = types.Unknown
 		}
+		if !t.IsBuiltin() { // The type may have changed since the statement was prepared.
+			t = cmp.Or(a.Catalog.TypeByOID(t.OID), t)
+		}
 		a.paramTypes = append(a.paramTypes, t)
 	}
 	query := a.statement(node, nil)
@@ -74,6 +79,8 @@ type analyzer struct {
 	idleCommand string
 	// volatiles counts the calls of volatile functions so far.
 	volatiles int
+	// collates is set once a COLLATE clause has been met. Until then no two can clash.
+	collates bool
 	// expanding lists the views being expanded, outermost first.
 	expanding []types.OID
 }

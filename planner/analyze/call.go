@@ -29,10 +29,19 @@ type callSite struct {
 	name string
 	// mark and sets are the lengths of the use log and of the scope's sets before the call.
 	mark, sets int
+	// aggregated is the length of the use log after the direct arguments of an ordered-set aggregate.
+	aggregated int
+	// volatiles is the count of volatile calls before this one.
+	volatiles int
+	// written are the arguments before they were converted.
+	written []plan.Expr
 }
 
 func (a *analyzer) newSite(s *scope, node *pg.FuncCall) *callSite {
-	return &callSite{FuncCall: node, name: strings.Join(parser.Names(node.Funcname), "."), mark: len(a.uses), sets: len(s.sets)}
+	return &callSite{
+		FuncCall: node, name: strings.Join(parser.Names(node.Funcname), "."),
+		mark: len(a.uses), aggregated: len(a.uses), sets: len(s.sets), volatiles: a.volatiles,
+	}
 }
 
 func (c *callSite) fail(code pgerr.Code, format string, args ...any) bailout {
@@ -41,34 +50,19 @@ func (c *callSite) fail(code pgerr.Code, format string, args ...any) bailout {
 
 func (a *analyzer) call(s *scope, node *pg.FuncCall) plan.Expr {
 	node = desugarMedian(node)
-	path := parser.Names(node.Funcname)
 	site := a.newSite(s, node)
-	args, names := a.arguments(s, node)
-	name, builtin := builtinName(path)
-	if !builtin && path[len(path)-2] != "information_schema" {
-		a.checkSchema(path[len(path)-2], node.Location)
-		name = site.name
+	args, names := a.arguments(s, site)
+	site.written = slices.Clone(args)
+	chosen, instead := a.resolveCall(site, args, names)
+	if instead != nil {
+		site.requirePlain()
+		return instead
 	}
-	actual := plan.TypesOf(args)
-	list := a.candidates(name, len(args), names, node.FuncVariadic)
-	chosen := exactly(list, actual)
-	if chosen == nil {
-		if cast := a.functionStyleCast(site, name, args); cast != nil {
-			return cast
-		}
-		chosen = a.best(list, actual)
-	}
-	if len(a.Functions.Overloads(name)) == 0 && types.ByName(name) == nil && slices.Contains(strings.Fields(postgresFunctions), name) {
-		panic(unsupported(node.Location, "function %s", name))
-	}
-	if len(chosen) != 1 {
-		panic(noSuchFunction(site.name, actual, names, len(chosen) > 1, node.Location))
-	}
-	f := chosen[0].function
+	f := chosen.function
 	if f.Aggregate != nil && f.Aggregate.Hypothetical && node.AggWithinGroup {
 		a.matchHypothetical(site, args)
 	}
-	call := a.apply(chosen[0], args, node.Location)
+	call := a.apply(chosen, args, node.Location)
 	if call.Spread = node.FuncVariadic && f.Variadic; call.Spread && call.Args[len(call.Args)-1].Type().Elem == nil {
 		panic(site.fail(pgerr.DatatypeMismatch, "VARIADIC argument must be an array"))
 	}
@@ -84,6 +78,46 @@ func (a *analyzer) call(s *scope, node *pg.FuncCall) plan.Expr {
 		s.sets = append(s.sets, node.Location)
 	}
 	return call
+}
+
+// resolveCall chooses a function. If the call is really a cast or a field, it returns that instead.
+func (a *analyzer) resolveCall(site *callSite, args []plan.Expr, names []string) (chosen candidate, instead plan.Expr) {
+	at, actual := site.Location, plan.TypesOf(args)
+	schema, name := a.splitName(parser.Names(site.Funcname), at)
+	key := callKey(schema, name, actual, names)
+	overloads, namesake := a.overloads(schema, name, key), a.findType(schema, name)
+	if constructors := typeFunctions(namesake); constructors != nil {
+		a.bindType(schema, name, namesake)
+		overloads = slices.Concat(overloads, constructors)
+	}
+	list := a.candidates(overloads, len(args), names, site.FuncVariadic)
+	matches := exactly(list, actual)
+	if matches == nil {
+		if cast := a.functionStyleCast(namesake, args); cast != nil && names == nil {
+			a.bindType(schema, name, namesake)
+			return chosen, cast
+		}
+		matches = a.best(list, actual)
+	}
+	if len(matches) == 1 {
+		if matches[0].function.OID != 0 {
+			a.bindFunction(key, matches[0].function)
+		}
+		return matches[0], nil
+	}
+	if len(matches) == 0 && len(args) == 1 && schema == "" {
+		if field := a.findField(args[0], name); field != nil {
+			return chosen, field
+		}
+	}
+	if schema != "" {
+		a.checkSchema(schema, at)
+	}
+	_, builtin := builtinName(parser.Names(site.Funcname))
+	if builtin && len(overloads) == 0 && namesake == nil && slices.Contains(strings.Fields(postgresFunctions), name) {
+		panic(unsupported(at, "function %s", name))
+	}
+	panic(noSuchFunction(site.name, actual, names, len(matches) > 1, at))
 }
 
 func (a *analyzer) checkSchema(name string, at int32) {
@@ -107,7 +141,7 @@ func desugarMedian(call *pg.FuncCall) *pg.FuncCall {
 }
 
 // arguments returns the arguments, those of WITHIN GROUP too, and the names of the last ones.
-func (a *analyzer) arguments(s *scope, call *pg.FuncCall) (args []plan.Expr, names []string) {
+func (a *analyzer) arguments(s *scope, call *callSite) (args []plan.Expr, names []string) {
 	for _, node := range call.Args {
 		switch named := node.GetNamedArgExpr(); {
 		case named != nil && slices.Contains(names, named.Name):
@@ -120,6 +154,7 @@ func (a *analyzer) arguments(s *scope, call *pg.FuncCall) (args []plan.Expr, nam
 		args = append(args, a.expr(s, node))
 	}
 	if call.AggWithinGroup {
+		call.aggregated = len(a.uses)
 		for _, key := range call.AggOrder {
 			args = append(args, a.expr(s, key.GetSortBy().Node))
 		}
@@ -131,17 +166,15 @@ func (a *analyzer) arguments(s *scope, call *pg.FuncCall) (args []plan.Expr, nam
 }
 
 // functionStyleCast reads date(x) and the like as casts. PostgreSQL has a function for most casts,
-// named after the type; here the casts stand for those.
-func (a *analyzer) functionStyleCast(site *callSite, name string, args []plan.Expr) plan.Expr {
-	t := types.ByName(name)
-	if t == nil || len(args) != 1 || t.Category == types.CategoryPseudo {
+// named after the type; here the casts stand for those. It has none from or to a row.
+func (a *analyzer) functionStyleCast(t *types.Type, args []plan.Expr) plan.Expr {
+	if t == nil || len(args) != 1 || t.Category == types.CategoryPseudo || t.IsRow() {
 		return nil
 	}
-	cast := a.coerce(args[0], t, types.NoMod, function.Explicit)
-	if cast != nil {
-		site.requirePlain()
+	if args[0].Type().IsRow() && a.frozen == nil {
+		return nil
 	}
-	return cast
+	return a.coerce(args[0], t, types.NoMod, function.Explicit)
 }
 
 func noSuchFunction(name string, actual []*types.Type, names []string, ambiguous bool, at int32) bailout {
@@ -186,7 +219,7 @@ func (c *callSite) requirePlain() {
 // builtin calls a function that some syntax stands for.
 func (a *analyzer) builtin(name string, at int32, args ...plan.Expr) *plan.Call {
 	actual := plan.TypesOf(args)
-	list := a.best(a.candidates(name, len(args), nil, false), actual)
+	list := a.best(a.candidates(a.Functions.Overloads(name), len(args), nil, false), actual)
 	if len(list) != 1 {
 		panic(noSuchFunction(name, actual, nil, len(list) > 1, at))
 	}

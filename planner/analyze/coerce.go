@@ -12,50 +12,71 @@ import (
 	"github.com/orieldb/oriel/sql/vector"
 )
 
-// castMethod finds how one type converts to another in a context, as find_coercion_pathway does.
-func (a *analyzer) castMethod(from, to *types.Type, context function.CastContext) (plan.CastMethod, bool) {
-	if from == to {
-		return plan.CastRelabel, true
+// castMethod finds how one type converts to another in a context. Domains convert as their bases do.
+// entry is set for plan.CastKernel.
+func (a *analyzer) castMethod(from, to *types.Type, context function.CastContext) (
+	method plan.CastMethod, entry *function.Cast, ok bool,
+) {
+	from, to = from.Underlying(), to.Underlying()
+	if from.OID == to.OID {
+		return plan.CastRelabel, nil, true
 	}
 	if entry := a.Functions.Cast(from, to); entry != nil {
 		if entry.Kernel == nil {
-			return plan.CastRelabel, entry.Context <= context
+			return plan.CastRelabel, nil, entry.Context <= context
 		}
-		return plan.CastKernel, entry.Context <= context
+		return plan.CastKernel, entry, entry.Context <= context
 	}
-	if from.Elem != nil && to.Elem != nil {
-		if _, ok := a.castMethod(from.Elem, to.Elem, context); ok {
-			return plan.CastElements, true
+	switch {
+	case from.IsRow() && to == types.Record:
+		return plan.CastKernel, function.ToRecord, true
+	case from == types.Record && to.IsRow():
+		return plan.CastKernel, function.ToComposite, true
+	case from.IsRange() && to == from.Ranges.Multirange:
+		return plan.CastRelabel, nil, context == function.Explicit
+	case from.Elem != nil && to.Elem != nil:
+		if _, _, ok := a.castMethod(from.Elem, to.Elem, context); ok {
+			return plan.CastElements, nil, true
 		}
 	}
-	return plan.CastText, context >= function.Assignment && to.Category == types.CategoryString ||
+	return plan.CastText, nil, context >= function.Assignment && to.Category == types.CategoryString ||
 		context == function.Explicit && from.Category == types.CategoryString
 }
 
 func (a *analyzer) coercesImplicitly(from, to *types.Type) bool {
-	_, ok := a.castMethod(from, to, function.Implicit)
+	_, _, ok := a.castMethod(from, to, function.Implicit)
 	return ok || from == types.Unknown
 }
 
 // coerce converts e to a type and modifier, or returns nil if the context allows no such cast.
 func (a *analyzer) coerce(e plan.Expr, to *types.Type, mod types.Mod, context function.CastContext) plan.Expr {
+	if to.Base != nil && e.Type() != to {
+		return a.coerceToDomain(e, to, context)
+	}
 	if e.Type() == types.Unknown && to != types.Unknown {
 		e = a.resolveUnknown(e, to, mod)
 	}
 	if e.Type() == to && (mod == plan.ModOf(e) || mod == types.NoMod && context != function.Explicit) {
 		return e
 	}
-	method, ok := a.castMethod(e.Type(), to, context)
+	if row, ok := e.(*plan.Row); ok && to.IsRow() && row.Result != to {
+		return a.coerceRow(row, to, context, nowhere)
+	}
+	method, entry, ok := a.castMethod(e.Type(), to, context)
 	if !ok {
 		return nil
+	}
+	if method != plan.CastRelabel || mod != types.NoMod {
+		e = withoutDomain(e)
 	}
 	if to == types.Bit && method == plan.CastKernel && mod != types.NoMod { // An integer gives its last bits, so it needs their number.
 		e, method = a.builtin("bit", nowhere, e, plan.Int(types.Int4, int64(mod))), plan.CastRelabel
 	}
 	cast := &plan.Cast{Operation: plan.Op(to, e), Method: method, Mod: mod, Explicit: context == function.Explicit}
+	cast.Hidden = (to == types.Record || to.Elem == types.Record) && !cast.Explicit
 	switch method {
 	case plan.CastKernel:
-		cast.Entry = a.Functions.Cast(e.Type(), to)
+		cast.Entry = entry
 	case plan.CastElements:
 		cast.ElementIn = &plan.Column{Of: e.Type().Elem, Mod: types.NoMod}
 		cast.Element = a.coerce(cast.ElementIn, to.Elem, mod, context)
@@ -63,9 +84,46 @@ func (a *analyzer) coerce(e plan.Expr, to *types.Type, mod types.Mod, context fu
 	return cast
 }
 
+// coerceToDomain converts e to the type below a domain, and then checks it.
+func (a *analyzer) coerceToDomain(e plan.Expr, domain *types.Type, context function.CastContext) plan.Expr {
+	value := a.coerce(e, domain.Underlying(), domain.BaseMod, context)
+	if value == nil {
+		return nil
+	}
+	if cast, ok := value.(*plan.Cast); ok && value != e && !cast.Collate {
+		cast.Hidden = true
+	}
+	return &plan.Cast{
+		Operation: plan.Op(domain, value), Method: plan.CastKernel, Entry: function.ToDomain,
+		Mod: types.NoMod, Explicit: context == function.Explicit,
+	}
+}
+
+// withoutDomain returns e as a value of its underlying type.
+func withoutDomain(e plan.Expr) plan.Expr {
+	if e.Type().Base == nil {
+		return e
+	}
+	return plan.Relabel(e, e.Type().Underlying())
+}
+
+func underlying(list []*types.Type) []*types.Type {
+	bases := make([]*types.Type, len(list))
+	for i, t := range list {
+		bases[i] = t.Underlying()
+	}
+	return bases
+}
+
 // resolveUnknown gives a literal or a parameter its type.
 func (a *analyzer) resolveUnknown(e plan.Expr, to *types.Type, mod types.Mod) plan.Expr {
 	switch e := e.(type) {
+	case *plan.Cast: // COLLATE
+		value := a.coerce(e.Args[0], to, types.NoMod, function.Implicit)
+		if !to.Collatable() {
+			return value
+		}
+		return withCollation(value, e.Collation)
 	case *plan.Param:
 		if known := a.paramTypes[e.Index]; known != types.Unknown && known != to {
 			panic(failure(nowhere, pgerr.AmbiguousParameter, "inconsistent types deduced for parameter $%d", e.Index+1).
@@ -144,7 +202,11 @@ func (a *analyzer) assign(e plan.Expr, column *plan.TableColumn, what string, at
 // If they are of different categories it returns the two that clash.
 func (a *analyzer) commonType(list []*types.Type) (common, clash *types.Type) {
 	common = types.Unknown
-	for _, t := range list {
+	// A domain stays only if all have it.
+	if len(list) > 0 && list[0].Base != nil && len(slices.Compact(slices.Clone(list))) == 1 {
+		return list[0], nil
+	}
+	for _, t := range underlying(list) {
 		switch {
 		case t == types.Unknown || t == common:
 		case common == types.Unknown:
@@ -179,13 +241,14 @@ func (a *analyzer) reachableCommonType(list []*types.Type) *types.Type {
 func (a *analyzer) unify(list []plan.Expr, construct string, nodes []*pg.Node) *types.Type {
 	common, clash := a.commonType(plan.TypesOf(list))
 	if clash != nil {
-		panic(failure(startOf(nodes, slices.Index(plan.TypesOf(list), clash)), pgerr.DatatypeMismatch, "%s types %s and %s cannot be matched", construct, common, clash))
+		panic(failure(startOf(nodes, slices.Index(underlying(plan.TypesOf(list)), clash)), pgerr.DatatypeMismatch, "%s types %s and %s cannot be matched", construct, common, clash))
 	}
 	for i, e := range list {
 		if list[i] = a.coerce(e, common, types.NoMod, function.Implicit); list[i] == nil {
 			panic(failure(startOf(nodes, i), pgerr.CannotCoerce, "%s could not convert type %s to %s", construct, e.Type(), common))
 		}
 	}
+	a.checkCollations(list)
 	return common
 }
 
@@ -198,9 +261,14 @@ func arrayOf(elem *types.Type, at int32) *types.Type {
 
 // requireOrder refuses a type that cannot be sorted or grouped.
 func requireOrder(t *types.Type, operator string, at int32) {
-	if t.Unordered {
-		panic(failure(at, pgerr.UndefinedFunction, "could not identify an %s operator for type %s", operator, t))
+	if !t.Unordered && (!t.OnlyEquality || operator == "equality") {
+		return
 	}
+	refusal := failure(at, pgerr.UndefinedFunction, "could not identify an %s operator for type %s", operator, t)
+	if operator == "ordering" {
+		refusal = refusal.hint("Use an explicit ordering operator or modify the query.")
+	}
+	panic(refusal)
 }
 
 // Assign converts e as storing it in a column of this type would.

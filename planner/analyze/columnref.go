@@ -32,6 +32,9 @@ func (a *analyzer) columnRef(s *scope, ref *pg.ColumnRef) plan.Expr {
 		if e := a.systemColumn(r, name, at); e != nil {
 			return e
 		}
+		if e := a.computedField(a.wholeRow(r, at), name, at); e != nil {
+			return e
+		}
 		panic(s.suggestColumn(failure(at, pgerr.UndefinedColumn, "column %s.%s does not exist", r.name, name), r.name, name))
 	}
 	for level := s; level != nil; level = level.parent {
@@ -111,22 +114,6 @@ func (a *analyzer) outputAlias(s *scope, name string, at int32) plan.Expr {
 	return e
 }
 
-func (a *analyzer) wholeRow(r *relation, at int32) plan.Expr {
-	if f, ok := r.item.(*plan.FunctionRef); ok && len(r.columns) == 1 && !f.Scan.Calls[0].Expand {
-		return a.use(r.columns[0], at)
-	}
-	row := &plan.Row{Operation: plan.Op(types.Record), Whole: r.name}
-	for i, column := range r.columns {
-		row.Args = append(row.Args, a.read(column, at))
-		field := types.Field{Name: r.names[i], Type: column.Of, Mod: column.Mod}
-		if a.frozen != nil && !r.isJoin() {
-			field.Name = column.Name
-		}
-		row.Fields = append(row.Fields, renamedField(r.names[i], field))
-	}
-	return r.ifExists(a.ifPresent(r, row, at))
-}
-
 func (r *relation) ifExists(e plan.Expr) plan.Expr {
 	if r.exists == nil {
 		return e
@@ -161,7 +148,7 @@ func (a *analyzer) expandStar(s *scope, node *pg.Node) (list []namedExpr, ok boo
 	if indirection := node.GetAIndirection(); endsInStar(indirection.GetIndirection()) {
 		at := start(node)
 		record := a.indirection(s, indirection.Arg, indirection.Indirection[:len(indirection.Indirection)-1])
-		for i, field := range knownFields(record, at) {
+		for i, field := range a.knownFields(record, at) {
 			list = append(list, namedExpr{field.NameInText(), fieldOf(record, i, field)})
 		}
 		return list, true
@@ -178,7 +165,9 @@ func (a *analyzer) expandStar(s *scope, node *pg.Node) (list []namedExpr, ok boo
 	}
 	for _, r := range relations {
 		for i, column := range r.columns[:len(r.columns)-r.unstarred] {
-			list = append(list, namedExpr{r.names[i], r.ifExists(a.read(column, ref.Location))})
+			if r.names[i] != "" {
+				list = append(list, namedExpr{r.names[i], r.ifExists(a.read(column, ref.Location))})
+			}
 		}
 	}
 	return list, true

@@ -11,7 +11,6 @@ import (
 
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/function"
-	"github.com/orieldb/oriel/sql/parser"
 	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
@@ -133,19 +132,21 @@ func (a *analyzer) constant(c *pg.A_Const) plan.Expr {
 }
 
 func (a *analyzer) typeCast(s *scope, cast *pg.TypeCast) plan.Expr {
-	if relation := a.rowTypeName(cast.TypeName); relation != nil {
-		return a.castToRowType(a.expr(s, cast.Arg), relation, cast)
-	}
-	t, mod := resolveType(cast.TypeName)
-	if array := cast.Arg.GetAArrayExpr(); array != nil && t.Elem != nil {
+	t, mod := a.resolveType(cast.TypeName)
+	if array := cast.Arg.GetAArrayExpr(); array != nil && t.IsArray() {
 		return a.array(s, array, t, mod)
+	} else if array != nil && t.Underlying().IsArray() {
+		return a.explicit(a.array(s, array, t.Underlying(), t.BaseMod), t, mod, cast.Location)
 	}
 	return a.explicit(a.expr(s, cast.Arg), t, mod, cast.Location)
 }
 
 func (a *analyzer) explicit(e plan.Expr, to *types.Type, mod types.Mod, at int32) plan.Expr {
+	if row, ok := e.(*plan.Row); ok && row.Result == types.Record && to.Category == types.CategoryComposite {
+		e = a.coerceRow(row, to.Underlying(), function.Explicit, at)
+	}
 	coerced := a.coerce(e, to, mod, function.Explicit)
-	if coerced == nil || isPolymorphic(to) || to == types.Any {
+	if coerced == nil || to.IsPolymorphic() || to == types.Any {
 		panic(failure(at, pgerr.CannotCoerce, "cannot cast type %s to %s", e.Type(), to))
 	}
 	return coerced
@@ -212,7 +213,18 @@ func (a *analyzer) choice(s *scope, kind plan.FormKind, nodes []*pg.Node, at int
 	if kind != plan.Coalesce && common.Unordered {
 		panic(failure(at, pgerr.UndefinedFunction, "could not identify a comparison function for type %s", common))
 	}
-	return plan.NewForm(kind, common, args...)
+	if kind == plan.Coalesce || !common.Collatable() {
+		return plan.NewForm(kind, common, args...)
+	}
+	// The operands are compared as values of the result's type.
+	ordered := common.Collated(a.operandCollation(args, "string comparison"))
+	if ordered == common {
+		return plan.NewForm(kind, common, args...)
+	}
+	for i, arg := range args {
+		args[i] = plan.Relabel(arg, ordered)
+	}
+	return plan.Relabel(plan.NewForm(kind, ordered, args...), common)
 }
 
 // array is ARRAY[…]; under a cast, to is the type that it is going to.
@@ -224,7 +236,7 @@ func (a *analyzer) array(s *scope, e *pg.A_ArrayExpr, to *types.Type, mod types.
 		} else {
 			elements[i] = a.expr(s, node)
 		}
-		nested = nested || elements[i].Type().Elem != nil
+		nested = nested || elements[i].Type().IsArray()
 	}
 	switch {
 	case to != nil:
@@ -260,30 +272,14 @@ func (a *analyzer) expanded(s *scope, nodes []*pg.Node) (list []plan.Expr) {
 	return list
 }
 
-func (a *analyzer) row(s *scope, e *pg.RowExpr) plan.Expr { return rowOf(a.expanded(s, e.Args)) }
+func (a *analyzer) row(s *scope, e *pg.RowExpr) plan.Expr { return a.rowOf(a.expanded(s, e.Args)) }
 
-func rowOf(args []plan.Expr) *plan.Row {
+func (a *analyzer) rowOf(args []plan.Expr) *plan.Row {
 	row := &plan.Row{Operation: plan.Op(types.Record, args...)}
 	for i, arg := range args {
-		row.Fields = append(row.Fields, types.Field{Name: "f" + strconv.Itoa(i+1), Type: arg.Type(), Mod: plan.ModOf(arg)})
+		row.Fields = append(row.Fields, a.fieldFor("f"+strconv.Itoa(i+1), arg))
 	}
 	return row
-}
-
-// collate accepts the collations that order by bytes, as all text does here.
-func (a *analyzer) collate(s *scope, c *pg.CollateClause) plan.Expr {
-	e := a.expr(s, c.Arg)
-	t := e.Type()
-	if t.Elem != nil {
-		t = t.Elem
-	}
-	if t.Category != types.CategoryString && t != types.Unknown {
-		panic(failure(c.Location, pgerr.DatatypeMismatch, "collations are not supported by type %s", e.Type()))
-	}
-	if name, ok := builtinName(parser.Names(c.Collname)); !ok || !slices.Contains([]string{"C", "POSIX", "default", "ucs_basic"}, name) {
-		panic(unsupported(c.Location, `collation "%s"`, name).hint(`Text is ordered by its bytes, as in the collation "C".`))
-	}
-	return e
 }
 
 // valueFunctions says how to compute CURRENT_DATE and its relatives.

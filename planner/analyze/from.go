@@ -90,24 +90,39 @@ func (a *analyzer) named(s *scope, name *pg.RangeVar) *relation {
 // stored is a table or a view.
 func (a *analyzer) stored(s *scope, name *pg.RangeVar, found foundRelation) *relation {
 	table := found.table
+	row, ordinals := plan.RowOf(table), make([]int, len(table.Columns))
+	for i := range ordinals {
+		ordinals[i] = i
+	}
 	var item plan.FromItem
 	switch table.Kind {
+	case plan.CompositeType:
+		panic(failure(name.Location, pgerr.WrongObjectType, `cannot open relation "%s"`, table.Name).
+			detail("This operation is not supported for composite types."))
 	case plan.Index:
 		panic(failure(name.Location, pgerr.WrongObjectType, `cannot open relation "%s"`, table.Name).
 			detail("This operation is not supported for indexes."))
 	case plan.View:
-		item = &plan.QueryRef{Query: a.view(table, s.depth+1), View: table, Ordinals: found.ordinals}
+		item = &plan.QueryRef{Query: a.view(table, s.depth+1), View: table, Ordinals: ordinals}
 	default:
-		item = &plan.TableRef{Table: table, Ordinals: found.ordinals}
+		item = &plan.TableRef{Table: table, Ordinals: ordinals}
 	}
-	row, columns := plan.RowOf(table), make([]*plan.Column, len(found.ordinals))
+	columns, known := make([]*plan.Column, len(found.ordinals)), 0
 	for i, ordinal := range found.ordinals {
-		columns[i] = row[ordinal]
+		// A column that was dropped is never read, but keeps the place of its alias.
+		columns[i] = &plan.Column{Of: types.Unknown, Mod: types.NoMod}
+		if ordinal >= 0 {
+			columns[i], known = row[ordinal], ordinal+1
+		}
 		if found.bound != nil {
 			a.definitions[columns[i]] = definition{scope: s, bound: &found.bound[i]}
 		}
 	}
 	r := a.name(s, item, name.Relname, found.names, columns, name.Alias)
+	item.Naming().Columns, r.added = row, row[known:]
+	for _, column := range r.added {
+		a.definitions[column] = definition{scope: s}
+	}
 	if name.Alias == nil {
 		r.schema = cmp.Or(name.Schemaname, table.Schema)
 	}
@@ -130,7 +145,7 @@ func (a *analyzer) derivedTable(s *scope, node *pg.RangeSubselect) *relation {
 func (a *analyzer) tableFunction(s *scope, node *pg.RangeFunction) *relation {
 	defer s.enter(fromFunction)()
 	ref := &plan.FunctionRef{Lateral: node.Lateral}
-	first := ""
+	implied := ""
 	for _, entry := range node.Functions {
 		pair := entry.GetList().Items
 		definitions := pair[1].GetList().GetItems()
@@ -145,18 +160,33 @@ func (a *analyzer) tableFunction(s *scope, node *pg.RangeFunction) *relation {
 				panic(failure(s.sets[sets], pgerr.FeatureNotSupported, "set-returning functions must appear at top level of FROM"))
 			}
 			name := columnName(call, e)
-			first = cmp.Or(first, name)
+			implied = cmp.Or(implied, name)
 			if len(node.Functions) == 1 && len(calls) == 1 {
 				name = cmp.Or(node.Alias.GetAliasname(), name)
 			}
-			ref.Scan.Calls = append(ref.Scan.Calls, tableCall(e, name, definitions, start(call)))
+			ref.Scan.Calls = append(ref.Scan.Calls, a.tableCall(e, name, definitions, start(call)))
 		}
 	}
 	if node.Ordinality {
 		ref.Scan.Ordinality = &plan.Column{Name: "ordinality", Of: types.Int8, Mod: types.NoMod}
 	}
 	columns := ref.Scan.Output()
-	return a.name(s, ref, first, namesOf(columns), columns, node.Alias)
+	names := namesOf(columns)
+	// A column has its field's present name, and the text may know it by an older one or not at all.
+	first := 0
+	for _, call := range ref.Scan.Calls {
+		if call.Expand && !call.Defined {
+			fields, known := a.allFields(call.Expr.Type(), plan.FieldsOf(call.Expr))
+			for i, field := range fields {
+				names[first+i] = field.NameInText()
+				if i >= known {
+					names[first+i] = ""
+				}
+			}
+		}
+		first += len(call.Columns)
+	}
+	return a.name(s, ref, implied, names, columns, node.Alias)
 }
 
 // splitUnnest turns unnest(a, b) into unnest(a), unnest(b).
@@ -171,36 +201,53 @@ func splitUnnest(node *pg.Node) (calls []*pg.Node) {
 	return calls
 }
 
-func tableCall(e plan.Expr, name string, definitions []*pg.Node, at int32) plan.TableCall {
+func (a *analyzer) tableCall(e plan.Expr, name string, definitions []*pg.Node, at int32) plan.TableCall {
+	if e.Type().Underlying().IsRow() {
+		e = withoutDomain(e)
+	}
 	call, _ := e.(*plan.Call)
-	fields := plan.FieldsOf(e)
+	fields, t := plan.FieldsOf(e), e.Type()
 	switch {
-	case definitions != nil && (e.Type() != types.Record || call == nil):
+	case definitions != nil && !t.IsRow():
 		panic(failure(at, pgerr.SyntaxError, `a column definition list is only allowed for functions returning "record"`))
-	case definitions != nil && call.Function.Columns != nil:
+	case definitions != nil && t != types.Record:
+		panic(failure(startOf(definitions, 0), pgerr.SyntaxError,
+			"a column definition list is redundant for a function returning a named composite type"))
+	case definitions != nil && call != nil && call.Function.Columns != nil:
 		panic(failure(at, pgerr.SyntaxError, "a column definition list is redundant for a function with OUT parameters"))
-	case definitions != nil && fields != nil && call.Function.Args[0] == types.Record:
-		panic(failure(startOf(definitions, 0), pgerr.SyntaxError, "a column definition list is redundant for a function returning a named composite type"))
-	case e.Type() != types.Record:
+	case !t.IsRow():
 		if call != nil && len(call.Function.Columns) == 1 {
 			name = call.Function.Columns[0].Name
 		}
 		return plan.TableCall{Expr: e, Columns: []*plan.Column{plan.NewColumn(name, e)}}
-	case definitions == nil && fields == nil:
+	case definitions != nil:
+		fields = a.definedFields(e, definitions)
+	case t == types.Record && fields == nil:
 		panic(failure(at, pgerr.SyntaxError, `a column definition list is required for functions returning "record"`))
 	}
-	result := plan.TableCall{Expr: e, Expand: true}
-	if definitions == nil {
-		for _, field := range fields {
-			result.Columns = append(result.Columns, &plan.Column{Name: field.NameInText(), Of: field.Type, Mod: field.Mod})
+	result := plan.TableCall{Expr: e, Expand: true, Defined: definitions != nil}
+	for _, field := range fields {
+		column := &plan.Column{Name: field.Name, Of: field.Type, Mod: field.Mod}
+		if !field.Collation.IsDefault() {
+			column.Collation = plan.Derivation{Collation: field.Collation, Strength: plan.Implicit}
 		}
-		return result
-	}
-	call.Fields = nil
-	for _, node := range definitions {
-		t, mod := resolveType(node.GetColumnDef().TypeName)
-		call.Fields = append(call.Fields, types.Field{Name: node.GetColumnDef().Colname, Type: t, Mod: mod})
-		result.Columns = append(result.Columns, &plan.Column{Name: node.GetColumnDef().Colname, Of: t, Mod: mod})
+		result.Columns = append(result.Columns, column)
 	}
 	return result
+}
+
+// definedFields reads a column definition list, which gives a call its shape if it has none.
+func (a *analyzer) definedFields(e plan.Expr, definitions []*pg.Node) (fields []types.Field) {
+	for _, node := range definitions {
+		t, mod := a.resolveType(node.GetColumnDef().TypeName)
+		fields = append(fields, types.Field{Name: node.GetColumnDef().Colname, Type: t, Mod: mod})
+	}
+	own := plan.FieldsOf(e)
+	if own != nil && !slices.EqualFunc(own, fields, func(x, y types.Field) bool { return x.Type == y.Type }) {
+		panic(failure(nowhere, pgerr.DatatypeMismatch, "function return row and query-specified return row do not match"))
+	}
+	if call, ok := e.(*plan.Call); ok && own == nil {
+		call.Fields = fields
+	}
+	return fields
 }

@@ -25,45 +25,15 @@ func (a *analyzer) indirection(s *scope, base *pg.Node, steps []*pg.Node) plan.E
 		case steps[0].GetAStar() != nil:
 			panic(failure(at, pgerr.FeatureNotSupported, `row expansion via "*" is not supported here`))
 		default:
-			e, steps = selectField(e, steps[0].GetString_().Sval, at), steps[1:]
+			e, steps = a.selectField(e, steps[0].GetString_().Sval, at), steps[1:]
 		}
 	}
 	return e
 }
 
-func knownFields(record plan.Expr, at int32) []types.Field {
-	if record.Type() != types.Record {
-		panic(failure(at, pgerr.WrongObjectType, "type %s is not composite", record.Type()))
-	}
-	fields := plan.FieldsOf(record)
-	if fields == nil {
-		panic(failure(at, pgerr.WrongObjectType, "record type has not been registered"))
-	}
-	return fields
-}
-
-func selectField(record plan.Expr, name string, at int32) plan.Expr {
-	if record.Type() != types.Record {
-		panic(failure(at, pgerr.WrongObjectType, "column notation .%s applied to type %s, which is not a composite type", name, record.Type()))
-	}
-	for i, field := range plan.FieldsOf(record) {
-		if field.NameInText() == name {
-			return fieldOf(record, i, field)
-		}
-	}
-	panic(failure(at, pgerr.UndefinedColumn, `could not identify column "%s" in record data type`, name))
-}
-
-func fieldOf(record plan.Expr, i int, field types.Field) plan.Expr {
-	if row, ok := record.(*plan.Row); ok && row.Whole != "" {
-		return row.Args[i]
-	}
-	checkRepeatable(nowhere, record)
-	return &plan.Field{Operation: plan.Op(field.Type, record), Index: i, Name: field.Name}
-}
-
 func (a *analyzer) subscript(s *scope, e plan.Expr, steps []*pg.Node, at int32) plan.Expr {
 	isSlice := slices.ContainsFunc(steps, func(step *pg.Node) bool { return step.GetAIndices().IsSlice })
+	e = withoutDomain(e)
 	switch t := e.Type(); {
 	case t == types.JSONB:
 		path, _ := a.jsonSubscripts(s, steps, at)
@@ -76,7 +46,18 @@ func (a *analyzer) subscript(s *scope, e plan.Expr, steps []*pg.Node, at int32) 
 	case t.Elem == nil:
 		panic(failure(at, pgerr.DatatypeMismatch, "cannot subscript type %s because it does not support subscripting", t))
 	}
-	args := []plan.Expr{e}
+	args := append([]plan.Expr{e}, a.arraySubscripts(s, steps, isSlice)...)
+	if isSlice {
+		return plan.NewForm(plan.Slice, e.Type().Elem.Array, args...)
+	}
+	return plan.NewForm(plan.Subscript, e.Type().Elem, args...)
+}
+
+// arraySubscripts returns an index for each step or, for a slice, two bounds. One that is left out is an extreme integer.
+func (a *analyzer) arraySubscripts(s *scope, steps []*pg.Node, isSlice bool) (args []plan.Expr) {
+	if len(steps) > types.MaxDims {
+		check(nowhere, types.ErrTooManyDims(len(steps)))
+	}
 	for _, step := range steps {
 		indices := step.GetAIndices()
 		switch {
@@ -93,10 +74,7 @@ func (a *analyzer) subscript(s *scope, e plan.Expr, steps []*pg.Node, at int32) 
 			args = append(args, a.index(s, indices.Uidx))
 		}
 	}
-	if isSlice {
-		return plan.NewForm(plan.Slice, e.Type().Elem.Array, args...)
-	}
-	return plan.NewForm(plan.Subscript, e.Type().Elem, args...)
+	return args
 }
 
 func (a *analyzer) index(s *scope, node *pg.Node) plan.Expr {

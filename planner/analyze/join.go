@@ -59,7 +59,10 @@ func (a *analyzer) join(s *scope, node *pg.JoinExpr) (*relation, []*relation) {
 	a.declare(s, whole)
 	if alias := node.JoinUsingAlias; alias != nil {
 		merged := len(ref.Using)
-		sides = joinNamespaces(sides, []*relation{{name: alias.Aliasname, names: whole.names[:merged], columns: whole.columns[:merged], item: ref, qualifiedOnly: true}})
+		sides = joinNamespaces(sides, []*relation{{
+			name: alias.Aliasname, names: whole.names[:merged], columns: whole.columns[:merged], item: ref,
+			qualifiedOnly: true, usingAlias: true,
+		}})
 	}
 	if node.Alias == nil {
 		return whole, append(sides, whole)

@@ -34,11 +34,11 @@ func (a *analyzer) jsonValue(s *scope, value *pg.JsonValueExpr) plan.Expr {
 }
 
 // jsonOutput returns the type of a RETURNING clause, which may be absent.
-func jsonOutput(output *pg.JsonOutput, otherwise *types.Type) (*types.Type, types.Mod) {
+func (a *analyzer) jsonOutput(output *pg.JsonOutput, otherwise *types.Type) (*types.Type, types.Mod) {
 	if output == nil {
 		return otherwise, types.NoMod
 	}
-	t, mod := resolveType(output.TypeName)
+	t, mod := a.resolveType(output.TypeName)
 	switch at := output.TypeName.Location; {
 	case t.Category == types.CategoryPseudo || t == types.Unknown:
 		panic(failure(nowhere, pgerr.FeatureNotSupported, "returning pseudo-types is not supported in SQL/JSON functions"))
@@ -55,7 +55,7 @@ func (a *analyzer) jsonConstructor(output *pg.JsonOutput, values []plan.Expr, at
 	if slices.Contains(plan.TypesOf(values), types.JSONB) {
 		family = types.JSONB
 	}
-	t, mod := jsonOutput(output, family)
+	t, mod := a.jsonOutput(output, family)
 	if family = types.JSON; t == types.JSONB {
 		family = t
 	}
@@ -152,7 +152,7 @@ func (a *analyzer) jsonParse(s *scope, c *pg.JsonParseExpr) plan.Expr {
 
 func (a *analyzer) jsonSerialize(s *scope, c *pg.JsonSerializeExpr) plan.Expr {
 	document := a.explicit(a.jsonValue(s, c.Expr), types.JSON, types.NoMod, start(c.Expr.RawExpr))
-	t, mod := jsonOutput(c.Output, types.Text)
+	t, mod := a.jsonOutput(c.Output, types.Text)
 	if t.Category != types.CategoryString {
 		panic(failure(nowhere, pgerr.DatatypeMismatch, "cannot use type %s in RETURNING clause of JSON_SERIALIZE()", t).
 			hint("Try returning a string type or bytea."))

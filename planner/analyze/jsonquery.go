@@ -27,7 +27,7 @@ var jsonQueries = map[pg.JsonExprOp]struct {
 // jsonQuery reads one of jsonQueries as a call of the function that sql/builtin/json has for it.
 func (a *analyzer) jsonQuery(s *scope, q *pg.JsonFuncExpr) plan.Expr {
 	kind, at := jsonQueries[q.Op], q.Location
-	t, mod := jsonOutput(q.Output, kind.result)
+	t, mod := a.jsonOutput(q.Output, kind.result)
 	if q.Op == pg.JsonExprOp_JSON_VALUE_OP && hasFormat(q.Output.GetReturning().GetFormat()) {
 		panic(failure(q.Output.Returning.Format.Location, pgerr.SyntaxError, "cannot specify FORMAT JSON in RETURNING clause of JSON_VALUE()"))
 	}

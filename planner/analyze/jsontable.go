@@ -20,6 +20,7 @@ import (
 // Its own names have a space in them, so as not to hide any of the user's.
 type jsonTable struct {
 	*pg.JsonTable
+	analyzer *analyzer
 	// names are those of the columns and paths so far.
 	names []string
 }
@@ -31,7 +32,7 @@ func (a *analyzer) jsonTable(s *scope, node *pg.JsonTable) *relation {
 		panic(failure(node.OnError.Location, pgerr.SyntaxError, "invalid ON ERROR behavior").
 			detail("Only EMPTY [ ARRAY ] or ERROR is allowed in the top-level ON ERROR clause."))
 	}
-	table := &jsonTable{JsonTable: node}
+	table := &jsonTable{JsonTable: node, analyzer: a}
 	query, alias := selectNode(table.rows(node.ContextItem, node.Pathspec, node.Columns)), node.Alias
 	if alias == nil {
 		alias = aliasNode("json_table")
@@ -132,7 +133,7 @@ func (t *jsonTable) value(item *pg.JsonValueExpr, column *pg.JsonTableColumn) *p
 	if query.Pathspec == nil {
 		query.Pathspec = pg.MakeAConstStrNode(string(jsondoc.AppendQuoted([]byte("$."), []byte(column.Name))), nowhere)
 	}
-	switch result, _ := resolveType(column.TypeName); {
+	switch result, _ := t.analyzer.resolveType(column.TypeName); {
 	case column.Coltype == pg.JsonTableColumnType_JTC_EXISTS:
 		query.Op = pg.JsonExprOp_JSON_EXISTS_OP
 	case column.Coltype == pg.JsonTableColumnType_JTC_FORMATTED, isJSONType(result), result.Category == types.CategoryArray,

@@ -12,10 +12,13 @@ import (
 	"github.com/orieldb/oriel/sql/types"
 )
 
-func operatorName(path []*pg.Node, at int32) string {
-	name, ok := builtinName(parser.Names(path))
-	if !ok {
-		panic(failure(at, pgerr.UndefinedFunction, "operator does not exist: %s", strings.Join(parser.Names(path), ".")))
+// operatorName returns an operator's symbol. All operators are built in, but those of an extension
+// may be named with its schema.
+func (a *analyzer) operatorName(path []*pg.Node, at int32) string {
+	names := parser.Names(path)
+	name, builtin := builtinName(names)
+	if !builtin && a.ofExtension(names[len(names)-2], a.Functions.Overloads(name)) == nil {
+		panic(failure(at, pgerr.UndefinedFunction, "operator does not exist: %s", strings.Join(names, ".")))
 	}
 	return name
 }
@@ -23,12 +26,13 @@ func operatorName(path []*pg.Node, at int32) string {
 func (a *analyzer) findOperator(name string, actual []*types.Type, at int32) candidate {
 	assumed := slices.Clone(actual)
 	if i := slices.Index(actual, types.Unknown); i >= 0 {
-		assumed[i] = actual[len(actual)-1-i]
+		assumed[0] = actual[len(actual)-1-i].Underlying()
+		assumed[len(assumed)-1] = assumed[0]
 	}
 	if f := a.Functions.Exact(name, assumed...); f != nil {
 		return candidate{function: f, declared: f.Args}
 	}
-	list := a.best(a.candidates(name, len(actual), nil, false), actual)
+	list := a.best(a.candidates(a.Functions.Overloads(name), len(actual), nil, false), actual)
 	if len(list) == 1 {
 		return list[0]
 	}
@@ -73,7 +77,7 @@ func (a *analyzer) operatorExpr(s *scope, e *pg.A_Expr) plan.Expr {
 	at := e.Location
 	switch e.Kind {
 	case pg.A_Expr_Kind_AEXPR_OP_ANY, pg.A_Expr_Kind_AEXPR_OP_ALL:
-		return a.quantified(operatorName(e.Name, at), e.Kind == pg.A_Expr_Kind_AEXPR_OP_ALL, a.expr(s, e.Lexpr), a.expr(s, e.Rexpr), at)
+		return a.quantified(a.operatorName(e.Name, at), e.Kind == pg.A_Expr_Kind_AEXPR_OP_ALL, a.expr(s, e.Lexpr), a.expr(s, e.Rexpr), at)
 	case pg.A_Expr_Kind_AEXPR_DISTINCT, pg.A_Expr_Kind_AEXPR_NOT_DISTINCT:
 		distinct := a.isDistinct(a.expr(s, e.Lexpr), a.expr(s, e.Rexpr), at)
 		if e.Kind == pg.A_Expr_Kind_AEXPR_NOT_DISTINCT {
@@ -85,11 +89,11 @@ func (a *analyzer) operatorExpr(s *scope, e *pg.A_Expr) plan.Expr {
 		nullIf.Result = nullIf.Args[0].Type()
 		return nullIf
 	case pg.A_Expr_Kind_AEXPR_IN:
-		return a.inList(operatorName(e.Name, at), a.expr(s, e.Lexpr), a.exprs(s, e.Rexpr.GetList().Items), at)
+		return a.inList(a.operatorName(e.Name, at), a.expr(s, e.Lexpr), a.exprs(s, e.Rexpr.GetList().Items), at)
 	case pg.A_Expr_Kind_AEXPR_BETWEEN, pg.A_Expr_Kind_AEXPR_NOT_BETWEEN, pg.A_Expr_Kind_AEXPR_BETWEEN_SYM, pg.A_Expr_Kind_AEXPR_NOT_BETWEEN_SYM:
 		return a.between(s, e)
 	}
-	name := operatorName(e.Name, at)
+	name := a.operatorName(e.Name, at)
 	if e.Lexpr == nil {
 		return a.operator(name, at, a.expr(s, e.Rexpr))
 	}
@@ -102,7 +106,7 @@ func (a *analyzer) operatorExpr(s *scope, e *pg.A_Expr) plan.Expr {
 
 // constructor returns e if it is a ROW(…), which compares field by field.
 func constructor(e plan.Expr) *plan.Row {
-	if row, ok := e.(*plan.Row); ok && row.Whole == "" {
+	if row, ok := e.(*plan.Row); ok && row.Whole == "" && row.Result == types.Record {
 		return row
 	}
 	return nil
@@ -166,7 +170,7 @@ func (a *analyzer) isDistinct(left, right plan.Expr, at int32) plan.Expr {
 	if isBareNull(left) {
 		left, right = right, left
 	}
-	if isBareNull(right) && left.Type() != types.Record {
+	if isBareNull(right) && !left.Type().Underlying().IsRow() {
 		return plan.NewForm(plan.IsNotNull, types.Bool, left)
 	}
 	l, r := constructor(left), constructor(right)
@@ -212,14 +216,14 @@ func (a *analyzer) between(s *scope, e *pg.A_Expr) plan.Expr {
 func (a *analyzer) inList(name string, value plan.Expr, items []plan.Expr, at int32) plan.Expr {
 	var fixed, varying, tests []plan.Expr
 	for _, item := range items {
-		if plan.Contains(item, func(e plan.Expr) bool { _, ok := e.(*plan.Column); return ok }) {
+		if plan.Contains(item, isColumn) {
 			varying = append(varying, item)
 		} else {
 			fixed = append(fixed, item)
 		}
 	}
 	common := a.reachableCommonType(append([]*types.Type{value.Type()}, plan.TypesOf(fixed)...))
-	if len(fixed) > 1 && common != nil && common != types.Record && common.Array != nil {
+	if len(fixed) > 1 && common != nil && !common.IsRow() && common.Array != nil {
 		for i, item := range fixed {
 			fixed[i] = a.implicit(item, common)
 		}
@@ -240,17 +244,23 @@ func (a *analyzer) inList(name string, value plan.Expr, items []plan.Expr, at in
 
 // quantified is value op ANY (array), or ALL.
 func (a *analyzer) quantified(name string, all bool, value, array plan.Expr, at int32) plan.Expr {
-	elem := types.Unknown
+	var element plan.Expr = plan.Null(types.Unknown)
 	if array.Type() != types.Unknown {
-		if elem = array.Type().Elem; elem == nil {
+		elem := array.Type().Underlying().Elem
+		if elem == nil {
 			panic(failure(at, pgerr.WrongObjectType, "op ANY/ALL (array) requires array on right side"))
 		}
+		element = &plan.Column{Of: elem, Mod: types.NoMod, Collation: plan.CollationOf(array)}
 	}
-	call := a.operator(name, at, value, plan.Null(elem))
+	call := a.operator(name, at, value, element)
 	if call.Result != types.Bool {
 		panic(failure(at, pgerr.WrongObjectType, "op ANY/ALL (array) requires operator to yield boolean"))
 	}
-	array = a.implicit(array, arrayOf(call.Args[1].Type(), at))
+	elem := call.Args[1].Type()
+	array = a.implicit(array, arrayOf(elem.Uncollated(), at))
+	if elem != elem.Uncollated() {
+		array = collated(array, elem.Collation)
+	}
 	e := &plan.Comparison{Operation: plan.Op(types.Bool, call.Args[0], array), Kind: plan.AnyElement, Operator: call.Function}
 	if all {
 		e.Kind = plan.AllElements

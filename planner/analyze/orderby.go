@@ -7,6 +7,7 @@ import (
 
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/types"
 )
 
 // outputNamed returns the index of the output column with this name, or -1.
@@ -61,23 +62,30 @@ func (a *analyzer) keyColumn(s *scope, node *pg.Node, c clause, construct string
 		}
 	}
 	a.typeTarget(&q.Targets[i], nil)
-	return q.Targets[i].Column
+	column := q.Targets[i].Column
+	if key := a.ordered(column, start(node)); key != column {
+		if q.Collated == nil {
+			q.Collated = map[*plan.Column]*types.Type{}
+		}
+		q.Collated[column] = key.Type()
+	}
+	return column
 }
 
 func (a *analyzer) orderBy(s *scope, nodes []*pg.Node, c clause) (keys []plan.SortKey) {
 	for _, node := range nodes {
 		by := node.GetSortBy()
-		keys = addKey(keys, sortKey(a.keyColumn(s, by.Node, c, "ORDER BY"), by))
+		keys = addKey(keys, a.sortKey(a.keyColumn(s, by.Node, c, "ORDER BY"), by))
 	}
 	return keys
 }
 
-func sortKey(e plan.Expr, by *pg.SortBy) plan.SortKey {
+func (a *analyzer) sortKey(e plan.Expr, by *pg.SortBy) plan.SortKey {
 	requireOrder(e.Type(), "ordering", start(by.Node))
 	key := plan.SortKey{Expr: e}
 	key.Descending = by.SortbyDir == pg.SortByDir_SORTBY_DESC
 	if by.SortbyDir == pg.SortByDir_SORTBY_USING {
-		name := operatorName(by.UseOp, by.Location)
+		name := a.operatorName(by.UseOp, by.Location)
 		if name != "<" && name != ">" {
 			panic(failure(by.Location, pgerr.WrongObjectType, "operator %s is not a valid ordering operator", name))
 		}

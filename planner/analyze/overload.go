@@ -5,7 +5,6 @@ import (
 
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/function"
-	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/types"
 )
 
@@ -18,6 +17,8 @@ type candidate struct {
 	// names arguments, the position of each in the function's list.
 	declared []*types.Type
 	slots    []int
+	// named is the number of arguments that have names.
+	named int
 }
 
 // fit returns how f takes n arguments, the last of which have the given names.
@@ -39,6 +40,9 @@ func fit(f *function.Function, n int, names []string, spread bool) (candidate, b
 }
 
 func spreadType(elem *types.Type) *types.Type {
+	if elem == types.AnyCompatible {
+		return types.AnyCompatibleArray
+	}
 	if elem.Array == nil {
 		return types.AnyArray
 	}
@@ -46,7 +50,7 @@ func spreadType(elem *types.Type) *types.Type {
 }
 
 func fitNamed(f *function.Function, n int, names []string) (candidate, bool) {
-	c := candidate{function: f}
+	c := candidate{function: f, named: len(names)}
 	if n > len(f.Args) || f.Variadic {
 		return c, false
 	}
@@ -68,40 +72,50 @@ func fitNamed(f *function.Function, n int, names []string) (candidate, bool) {
 	return c, true
 }
 
-func (a *analyzer) candidates(name string, n int, names []string, spread bool) (list []candidate) {
-	for _, f := range a.Functions.Overloads(name) {
+// candidates fits overloads to a call. They are in the order of the search path.
+func (a *analyzer) candidates(overloads []*function.Function, n int, names []string, spread bool) (list []candidate) {
+	mayHaveTwins := false
+	for _, f := range overloads {
 		c, ok := fit(f, n, names, spread)
 		if !ok {
 			continue
 		}
-		// Of two overloads that look the same to this call, the plain one wins over the variadic.
+		// Twins look the same to this call. Built-in functions that take just these arguments never are.
+		mayHaveTwins = mayHaveTwins || !f.IsBuiltin() || f.Variadic || n != len(f.Args)
 		twin := -1
-		if f.Variadic || n != len(f.Args) || len(list) > 0 && list[len(list)-1].function.Variadic {
+		if mayHaveTwins {
 			twin = slices.IndexFunc(list, func(other candidate) bool { return slices.Equal(other.declared, c.declared) })
 		}
-		switch {
-		case twin < 0:
+		if twin < 0 {
 			list = append(list, c)
-		case !f.Variadic && n == len(f.Args):
+			continue
+		}
+		// The earlier schema wins, and in one schema the plain function over the variadic.
+		switch earlier := list[twin].function; {
+		case earlier.Schema != f.Schema || f.Variadic && !earlier.Variadic:
+		case earlier.Variadic && !f.Variadic || f.IsBuiltin() && !f.Variadic && n == len(f.Args):
 			list[twin] = c
+		case !f.IsBuiltin():
+			list = append(list, c) // The call is ambiguous, unless a third function suits it better.
 		}
 	}
 	return list
 }
 
-func exactly(list []candidate, actual []*types.Type) []candidate {
-	for i, c := range list {
+func exactly(list []candidate, actual []*types.Type) (matches []candidate) {
+	for _, c := range list {
 		if slices.Equal(c.declared, actual) {
-			return list[i : i+1]
+			matches = append(matches, c)
 		}
 	}
-	return nil
+	return matches
 }
 
 // best narrows list to the candidates that suit the argument types best: one, unless the call is
 // wrong or ambiguous.
 func (a *analyzer) best(list []candidate, actual []*types.Type) []candidate {
 	list = slices.DeleteFunc(list, func(c candidate) bool { return !a.accepts(c.declared, actual) })
+	actual = underlying(actual)
 	list = keepHighest(list, actual, func(declared, actual *types.Type) bool { return declared == actual })
 	list = keepHighest(list, actual, func(declared, actual *types.Type) bool {
 		return declared == actual || declared.Preferred && declared.Category == actual.Category
@@ -165,62 +179,14 @@ func byCategoryOfUnknowns(list []candidate, actual []*types.Type) []candidate {
 	return kept
 }
 
-func isPolymorphic(t *types.Type) bool {
-	return t == types.AnyElement || t == types.AnyArray || t == types.AnyNonArray ||
-		t == types.AnyCompatible || t == types.AnyCompatibleArray
-}
-
 func (a *analyzer) accepts(declared, actual []*types.Type) bool {
 	for i, t := range declared {
-		if t != types.Any && !isPolymorphic(t) && !a.coercesImplicitly(actual[i], t) {
+		if t != types.Any && !t.IsPolymorphic() && !a.coercesImplicitly(actual[i], t) {
 			return false
 		}
 	}
 	_, ok := a.instantiate(declared, actual)
 	return ok
-}
-
-// instance is what the two families of polymorphic types stand for in one call; nil if unknown.
-type instance struct{ element, compatible *types.Type }
-
-func (a *analyzer) instantiate(declared, actual []*types.Type) (in instance, ok bool) {
-	var compatibles []*types.Type
-	for i, t := range actual {
-		if t != types.Unknown && (declared[i] == types.AnyArray || declared[i] == types.AnyCompatibleArray) {
-			if t = t.Elem; t == nil {
-				return in, false
-			}
-		}
-		switch {
-		case declared[i] == types.AnyCompatible || declared[i] == types.AnyCompatibleArray:
-			compatibles = append(compatibles, t)
-		case t == types.Unknown || !isPolymorphic(declared[i]):
-		case in.element != nil && in.element != t, declared[i] == types.AnyNonArray && t.Elem != nil:
-			return in, false
-		default:
-			in.element = t
-		}
-	}
-	if len(compatibles) > 0 {
-		in.compatible = a.reachableCommonType(compatibles)
-	}
-	return in, len(compatibles) == 0 || in.compatible != nil
-}
-
-func (in instance) concrete(t *types.Type, at int32) *types.Type {
-	switch {
-	case !isPolymorphic(t):
-		return t
-	case t == types.AnyCompatible:
-		return in.compatible
-	case t == types.AnyCompatibleArray:
-		return arrayOf(in.compatible, at)
-	case in.element == nil:
-		panic(failure(nowhere, pgerr.DatatypeMismatch, "could not determine polymorphic type because input has type unknown"))
-	case t == types.AnyArray:
-		return arrayOf(in.element, at)
-	}
-	return in.element
 }
 
 // apply converts the arguments for the chosen candidate, puts them in its order and adds defaults.
@@ -237,11 +203,11 @@ func (a *analyzer) apply(c candidate, args []plan.Expr, at int32) *plan.Call {
 			arg = a.implicit(arg, in.concrete(c.declared[i], at))
 		}
 		if c.slots != nil {
-			i, call.Written = c.slots[i], len(call.Args)
+			i = c.slots[i]
 		}
 		call.Args[i] = arg
 		// A function such as unnest or json_populate_record passes the shape of its argument's records on.
-		if call.Fields == nil && (isPolymorphic(f.Result) || f.Result == types.Record) {
+		if call.Fields == nil && f.Result.IsPolymorphic() {
 			call.Fields = plan.FieldsOf(arg)
 		}
 	}
@@ -251,5 +217,12 @@ func (a *analyzer) apply(c candidate, args []plan.Expr, at int32) *plan.Call {
 			call.Args[i] = plan.NewConst(f.Args[i], a.parseValue([]byte(text), f.Args[i], types.NoMod, at))
 		}
 	}
+	if c.slots != nil {
+		call.Written, call.Named = len(args)-c.named, c.slots[len(args)-c.named:]
+	}
+	if call.Result.IsRow() && call.Result != types.Record {
+		call.Fields = call.Result.Fields
+	}
+	a.collateArguments(f, call.Args)
 	return call
 }

@@ -76,10 +76,14 @@ type relation struct {
 	name, schema string
 	names        []string
 	columns      []*plan.Column
-	item         plan.FromItem
-	scope        *scope
+	// added are the columns that a table has gained since the stored SQL was written. Only its whole row has them.
+	added []*plan.Column
+	item  plan.FromItem
+	scope *scope
 	// qualifiedOnly hides the columns from bare names and from *, as a JOIN does for its sides.
 	qualifiedOnly bool
+	// usingAlias is set for the name that follows JOIN … USING (…) AS.
+	usingAlias bool
 	// anyName is set for the table of a stored expression, which may have been renamed since.
 	anyName bool
 	// nullable is set below the optional side of an outer join.

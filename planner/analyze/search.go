@@ -115,8 +115,8 @@ func (tr *tracker) keys(clause string, nodes []*pg.Node, at int32) (keys []plan.
 	return keys, names
 }
 
-func namedRow(values []plan.Expr, names []string) *plan.Row {
-	row := rowOf(values)
+func (tr *tracker) namedRow(values []plan.Expr, names []string) *plan.Row {
+	row := tr.rowOf(values)
 	for i, name := range names {
 		row.Fields[i].Name = name
 	}
@@ -144,20 +144,20 @@ func (tr *tracker) search(clause *pg.CTESearchClause, previous []*plan.Column) {
 	at := clause.Location
 	keys, names := tr.keys("search", clause.SearchColList, at)
 	if !clause.SearchBreadthFirst {
-		tr.add(what, clause.SearchSeqColumn, tr.path(previous, namedRow(keys, names), at), at)
+		tr.add(what, clause.SearchSeqColumn, tr.path(previous, tr.namedRow(keys, names), at), at)
 		return
 	}
 	var depth plan.Expr = plan.Int(types.Int8, 0)
 	if len(previous) > 0 {
-		depth = tr.operator("+", at, selectField(previous[0], depthName, at), plan.Int(types.Int8, 1))
+		depth = tr.operator("+", at, tr.selectField(previous[0], depthName, at), plan.Int(types.Int8, 1))
 	}
-	tr.add(what, clause.SearchSeqColumn, namedRow(slices.Insert(keys, 0, depth), slices.Insert(names, 0, depthName)), at)
+	tr.add(what, clause.SearchSeqColumn, tr.namedRow(slices.Insert(keys, 0, depth), slices.Insert(names, 0, depthName)), at)
 }
 
 // cycle adds the mark and the path. previous holds those two, or nothing for the seed.
 func (tr *tracker) cycle(s *scope, clause *pg.CTECycleClause, previous []*plan.Column) {
 	at := clause.Location
-	row := namedRow(tr.keys("cycle", clause.CycleColList, at))
+	row := tr.namedRow(tr.keys("cycle", clause.CycleColList, at))
 	marks := tr.exprs(s, []*pg.Node{clause.CycleMarkValue, clause.CycleMarkDefault})
 	markType := tr.unify(marks, "CYCLE", nil)
 	mark := marks[1]

@@ -91,7 +91,7 @@ func (a *analyzer) typeTarget(target *plan.Item, t *types.Type) {
 	default:
 		target.Expr = a.coerce(target.Expr, t, types.NoMod, function.Assignment)
 	}
-	target.Column.Of = target.Expr.Type()
+	target.Column.Of, target.Column.Collation = target.Expr.Type(), plan.CollationOf(target.Expr)
 }
 
 // resolved makes text of the outputs that have no type yet.

@@ -31,7 +31,14 @@ func (a *analyzer) setOperation(s *scope, stmt *pg.SelectStmt) {
 			requireOrder(common, "equality", nowhere)
 		}
 		set.LeftValues, set.RightValues = append(set.LeftValues, pair[0]), append(set.RightValues, pair[1])
-		set.Columns = append(set.Columns, &plan.Column{Name: left[i].Name, Of: common, Mod: plan.CommonMod(pair), Fields: left[i].Fields})
+		column := &plan.Column{
+			Name: left[i].Name, Of: common, Mod: plan.CommonMod(pair), Fields: left[i].Fields,
+			Collation: plan.CommonCollation(pair).AsColumn(),
+		}
+		if !set.All || set.Operator != plan.Union {
+			a.keyCollation(column.Collation, start(targetNode(stmt.Rarg, i)))
+		}
+		set.Columns = append(set.Columns, column)
 	}
 	q := s.query
 	q.SetOp = set

@@ -1,6 +1,7 @@
 package analyze
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -64,7 +65,8 @@ func boundColumns(table *plan.Table) []plan.BoundColumn {
 	return bound
 }
 
-// columnsOf lists a table's columns: for stored SQL, those of frozen that still exist, by their old names.
+// columnsOf lists a table's columns: for stored SQL, those of frozen, by their old names.
+// The ordinal of one that has been dropped is -1.
 func (a *analyzer) columnsOf(table *plan.Table, frozen []plan.BoundColumn) foundRelation {
 	found := foundRelation{table: table}
 	if a.frozen == nil {
@@ -75,23 +77,21 @@ func (a *analyzer) columnsOf(table *plan.Table, frozen []plan.BoundColumn) found
 	}
 	found.ordinals = []int{}
 	for _, column := range frozen {
-		if ordinal := table.Ordinal(column.ID); ordinal >= 0 {
-			found.names, found.ordinals = append(found.names, column.Name), append(found.ordinals, ordinal)
-		}
+		found.names = append(found.names, column.Name)
+		found.ordinals = append(found.ordinals, table.Ordinal(column.ID))
 	}
 	return found
 }
 
 // literal reads a string literal as a value of a type.
 func (a *analyzer) literal(text []byte, t *types.Type, mod types.Mod, at int32) *vector.Vector {
-	elem := t
-	if t.Elem != nil {
-		elem = t.Elem
-	}
-	if a.frozen == nil && a.recording == nil || elem.Category != types.CategoryDateTime && t != types.Regclass {
+	if a.frozen == nil && a.recording == nil || !t.Contains(meaningCanChange) {
 		return a.parseValue(text, t, mod, at)
 	}
 	key := t.Name + " " + string(text)
+	if !t.IsBuiltin() {
+		key = fmt.Sprintf("%d %s", t.OID, text)
+	}
 	if a.frozen != nil && a.frozen.Literals[key] != nil {
 		value := vector.New(t.Kind)
 		value.Unpack(a.frozen.Literals[key])
@@ -105,10 +105,18 @@ func (a *analyzer) literal(text []byte, t *types.Type, mod types.Mod, at int32) 
 		a.recording.Literals = map[string][]byte{}
 	}
 	a.recording.Literals[key] = value.Pack(nil, 0)
-	if t == types.Regclass {
+	switch t {
+	case types.Regclass:
 		a.recording.Relations = append(a.recording.Relations, plan.BoundRelation{OID: types.OID(value.Ints[0])})
+	case types.Regtype:
+		a.recording.Types = append(a.recording.Types, plan.BoundType{OID: types.OID(value.Ints[0])})
 	}
 	return value
+}
+
+// meaningCanChange reports whether what a literal of a type means depends on the session, or on names in the catalog.
+func meaningCanChange(t *types.Type) bool {
+	return t.Category == types.CategoryDateTime || t == types.Regclass || t == types.Regtype || !t.IsBuiltin()
 }
 
 // replay runs analyse on stored SQL. Its errors lose their position, which is not in the user's text.

@@ -108,7 +108,7 @@ func (a *analyzer) newSubLink(s *scope, link *pg.SubLink) plan.Expr {
 	}
 	e.Result = output[0].Of
 	if link.SubLinkType == pg.SubLinkType_ARRAY_SUBLINK {
-		if e.Kind = plan.ArraySubquery; e.Result.Elem == nil {
+		if e.Kind = plan.ArraySubquery; !e.Result.IsArray() {
 			e.Result = arrayOf(e.Result, link.Location)
 		}
 	}
@@ -121,21 +121,21 @@ func (a *analyzer) rowSubquery(s *scope, link *pg.SubLink) *plan.Row {
 	output := e.Query.Output()
 	if len(output) == 1 {
 		e.Result = output[0].Of
-		return rowOf([]plan.Expr{e})
+		return a.rowOf([]plan.Expr{e})
 	}
 	e.Result = types.Record
 	fields := make([]plan.Expr, len(output))
 	for i, column := range output {
 		fields[i] = &plan.Field{Operation: plan.Op(column.Of, e), Index: i, Name: column.Name}
 	}
-	return rowOf(fields)
+	return a.rowOf(fields)
 }
 
 func (a *analyzer) quantifiedSubquery(s *scope, link *pg.SubLink) plan.Expr {
 	at, e := link.Location, a.subquery(s, link, plan.AnySubquery)
 	e.Result, e.Operator, e.All = types.Bool, "=", link.SubLinkType == pg.SubLinkType_ALL_SUBLINK
 	if link.OperName != nil {
-		e.Operator = operatorName(link.OperName, at)
+		e.Operator = a.operatorName(link.OperName, at)
 	}
 	left := []plan.Expr{a.expr(s, link.Testexpr)}
 	if row := constructor(left[0]); row != nil {

@@ -74,10 +74,18 @@ func (a *analyzer) purposeExpr(node *pg.Node, table *plan.Table, row []*plan.Col
 	if p.condition != "" {
 		e = a.require(e, types.Bool, p.condition, start(node))
 	}
-	if p.mutable != "" && plan.Contains(e, func(e plan.Expr) bool { return plan.VolatilityOf(e) != function.Immutable }) {
+	if p.mutable != "" && plan.Contains(e, isMutable) {
 		panic(failure(nowhere, pgerr.InvalidObjectDefinition, "%s", p.mutable))
 	}
 	return e
+}
+
+// isMutable reports whether e itself can give another value later. The check of a domain can only fail.
+func isMutable(e plan.Expr) bool {
+	if cast, ok := e.(*plan.Cast); ok && cast.Entry == function.ToDomain {
+		return false
+	}
+	return plan.VolatilityOf(e) != function.Immutable
 }
 
 // BindExpr analyses an expression over row, which stands for the columns of table; both may be nil.
@@ -172,6 +180,8 @@ func (a *analyzer) columnDefault(table *plan.Table, ordinal int) plan.Expr {
 		return a.assign(next, column, "default expression", nowhere)
 	case column.Default != nil:
 		return a.storedValue(column.Default, table, nil, column)
+	case column.Type.Base != nil && table.Kind != plan.Domain:
+		return a.assign(a.columnDefault(a.Catalog.Domain(column.Type), 0), column, "default expression", nowhere)
 	default:
 		return plan.Null(column.Type)
 	}

@@ -7,42 +7,87 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/parser"
 	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/types"
 )
 
 // missingTypes are PostgreSQL's built-in types that Oriel lacks.
-var missingTypes = strings.Fields(`xml inet cidr macaddr macaddr8 point line lseg box path polygon circle
-	tsvector tsquery int4range int8range numrange tsrange tstzrange daterange int4multirange int8multirange
-	nummultirange tsmultirange tstzmultirange datemultirange pg_lsn pg_snapshot txid_snapshot refcursor xid8`)
+var missingTypes = strings.Fields(`point line lseg box path polygon circle tsquery regconfig regdictionary
+	pg_lsn pg_snapshot txid_snapshot refcursor xid8`)
 
 // ResolveType returns the type and modifier that a name spells.
-func ResolveType(name *pg.TypeName) (t *types.Type, mod types.Mod, err error) {
+func (env *Environment) ResolveType(name *pg.TypeName) (t *types.Type, mod types.Mod, err error) {
 	defer catch(&err)
-	t, mod = resolveType(name)
+	t, mod = env.newAnalyzer(nil).resolveType(name)
 	return t, mod, nil
 }
 
-func resolveType(name *pg.TypeName) (*types.Type, types.Mod) {
+func (a *analyzer) resolveType(name *pg.TypeName) (*types.Type, types.Mod) {
 	path, at := parser.Names(name.Names), name.Location
 	if name.Setof || name.PctType {
 		panic(unsupported(at, "SETOF or %%TYPE in a type name"))
 	}
-	var t *types.Type
-	if last, ok := builtinName(path); ok {
-		if t = types.ByName(last); t == nil && slices.Contains(missingTypes, last) {
+	schema, last := a.splitName(path, at)
+	t := a.findType(schema, last)
+	if t == nil {
+		if _, builtin := builtinName(path); builtin && slices.Contains(missingTypes, last) {
 			panic(unsupported(at, "type %s", last))
 		}
+		if schema != "" {
+			a.checkSchema(schema, at)
+		}
+		written := strings.Join(path, ".") + strings.Repeat("[]", min(len(name.ArrayBounds), 1))
+		panic(failure(at, pgerr.UndefinedObject, `type "%s" does not exist`, written))
 	}
-	if t == nil {
-		panic(failure(at, pgerr.UndefinedObject, `type "%s" does not exist`, strings.Join(path, ".")))
-	}
+	a.bindType(schema, last, t)
 	mod := resolveMod(t, name)
-	if len(name.ArrayBounds) > 0 && t.Elem == nil {
+	if len(name.ArrayBounds) > 0 && !t.IsArray() {
 		t = arrayOf(t, at)
 	}
 	return t, mod
+}
+
+// splitName takes apart the name of an object in a schema.
+func (a *analyzer) splitName(path []string, at int32) (schema, name string) {
+	switch len(path) {
+	case 1:
+		return "", path[0]
+	case 2:
+		return path[0], path[1]
+	case 3:
+		a.checkDatabase(path[0], path, at)
+		return path[1], path[2]
+	}
+	panic(tooManyDots(path, at))
+}
+
+// findType returns the type of a name, or nil. In stored SQL the name means what it did when that was written.
+func (a *analyzer) findType(schema, name string) *types.Type {
+	if a.frozen == nil {
+		return a.Catalog.Type(schema, name)
+	}
+	for _, bound := range a.frozen.Types {
+		if bound.Schema == schema && bound.Name == name {
+			return a.Catalog.TypeByOID(bound.OID)
+		}
+	}
+	// Format 1 bound a row type as its relation.
+	for _, bound := range a.frozen.Relations {
+		if bound.Schema == schema && bound.Name == name && types.ByName(name) == nil {
+			return a.Catalog.TypeByOID(bound.OID | plan.CompanionBit)
+		}
+	}
+	return types.ByName(name)
+}
+
+// bindType notes, for SQL that is being stored, what a name means.
+func (a *analyzer) bindType(schema, name string, t *types.Type) {
+	bound := plan.BoundType{Schema: schema, Name: name, OID: t.OID}
+	if a.recording != nil && t != types.ByName(name) && !slices.Contains(a.recording.Types, bound) {
+		a.recording.Types = append(a.recording.Types, bound)
+	}
 }
 
 // builtinName strips pg_catalog from a name; ok is false if it is in another schema.

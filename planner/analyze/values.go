@@ -35,6 +35,7 @@ func (a *analyzer) values(s *scope, lists []*pg.Node) {
 			values.Rows[row][i] = cell
 		}
 		column := &plan.Column{Name: "column" + strconv.Itoa(i+1), Of: cells[0].Type(), Mod: plan.CommonMod(cells), Fields: plan.FieldsOf(cells[0])}
+		column.Collation = plan.CommonCollation(cells).AsColumn()
 		values.Columns = append(values.Columns, column)
 	}
 	s.query.Values = values

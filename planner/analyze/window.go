@@ -38,10 +38,10 @@ func (a *analyzer) windowCall(s *scope, site *callSite, invocation plan.Invocati
 	if !s.clause.windows {
 		panic(site.fail(pgerr.WindowingError, "window functions are not allowed in %s", s.clause.name))
 	}
-	q := s.query
+	q, volatile := s.query, a.volatiles > site.volatiles
 	call := &plan.OverCall{Invocation: invocation, IgnoreNulls: treatment == parser.IgnoreNulls, Window: a.over(s, site.Over)}
 	for _, other := range q.WindowCalls {
-		if other.Window == call.Window && other.IgnoreNulls == call.IgnoreNulls && other.Same(&invocation) {
+		if !volatile && other.Window == call.Window && other.IgnoreNulls == call.IgnoreNulls && other.Same(&invocation) {
 			return a.use(other.Output, site.Location)
 		}
 	}
@@ -111,7 +111,8 @@ func (a *analyzer) windowDefinition(s *scope, def *pg.WindowDef) *plan.WindowCla
 	}
 	for _, node := range def.OrderClause {
 		by := node.GetSortBy()
-		w.Order = addKey(w.Order, sortKey(a.known(a.expr(s, by.Node)), by))
+		key := withoutDomain(a.known(a.expr(s, by.Node)))
+		w.Order = addKey(w.Order, a.sortKey(a.ordered(key, start(by.Node)), by))
 	}
 	for _, node := range def.PartitionClause {
 		key := plan.SortKey{Expr: a.known(a.expr(s, node))}
@@ -194,7 +195,7 @@ func (a *analyzer) bound(s *scope, kind plan.BoundKind, node *pg.Node, mode plan
 	}
 	at, offset := start(node), a.exprIn(s, clause{name: "window " + mode.String()}, node)
 	if mode == plan.Range {
-		offset = a.rangeOffset(order[0].Expr.Type(), offset, at)
+		offset = a.rangeOffset(order[0].Expr.Type().Uncollated(), offset, at)
 	} else {
 		offset = a.require(offset, types.Int8, mode.String(), at)
 	}
@@ -223,8 +224,8 @@ func (a *analyzer) rangeOffset(key *types.Type, offset plan.Expr, at int32) plan
 		}
 		panic(failure(at, pgerr.FeatureNotSupported, refusal, key))
 	}
-	if slices.Contains(accepted, offset.Type()) {
-		return offset
+	if slices.Contains(accepted, offset.Type().Underlying()) {
+		return withoutDomain(offset)
 	}
 	if !a.coercesImplicitly(offset.Type(), accepted[0]) {
 		panic(failure(at, pgerr.FeatureNotSupported, refusal+" and offset type %s", key, offset.Type()).

@@ -216,6 +216,7 @@ func copyColumns(columns []*plan.Column) []*plan.Column {
 	copies := make([]*plan.Column, len(columns))
 	for i, column := range columns {
 		copies[i] = plan.NewColumn(column.Name, column)
+		copies[i].Collation = column.Collation.AsColumn()
 	}
 	return copies
 }

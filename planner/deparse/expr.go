@@ -102,14 +102,15 @@ func typeName(t *types.Type, mod types.Mod) string {
 
 func (w *printer) cast(e *plan.Cast) {
 	arg := e.Args[0]
-	if e.RowType != nil && w.inline == nil {
-		if constant, ok := arg.(*plan.Const); ok {
-			w.constant(constant, false)
-		} else {
-			w.expr(arg)
-		}
-		w.text("::")
-		w.tableName(e.RowType)
+	if e.Collate {
+		w.wrapped(!w.pretty, func() {
+			w.operand(arg, e)
+			w.text(" COLLATE ", parser.QuoteIdent(e.Collation.String()))
+		})
+		return
+	}
+	if e.Hidden {
+		w.expr(arg)
 		return
 	}
 	if call, ok := arg.(*plan.Call); ok && call.Keyword != "" && !e.Explicit {

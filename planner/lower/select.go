@@ -124,7 +124,8 @@ func (s *selection) finish() {
 		}
 	}
 	// Sets advance in step, so they are expanded together.
-	if returnsSets(early) {
+	// With no ORDER BY to wait for, they come before DISTINCT ON.
+	if returnsSets(early) || returnsSets(late) && q.DistinctOn != nil && q.OrderBy == nil {
 		early, late = q.Targets, nil
 	}
 	s.root = s.define(s.root, early, s.bind)
@@ -132,7 +133,7 @@ func (s *selection) finish() {
 		s.root = s.distinct(s.root, q.Output())
 	}
 	for i := range order {
-		order[i].Expr = s.expr(order[i].Expr)
+		order[i].Expr = s.sortColumn(order[i].Expr.(*plan.Column))
 	}
 	if len(order) > 0 {
 		s.root = &plan.Sort{Unary: s.input(), Keys: order}
@@ -161,6 +162,18 @@ func (s *selection) finish() {
 		return
 	}
 	s.root = s.define(s.root, late, s.bind)
+}
+
+// sortColumn returns the column by which an output is sorted: itself, or a relabelled one that has its collation.
+func (s *selection) sortColumn(output *plan.Column) *plan.Column {
+	collated := s.q.Collated[output]
+	if collated == nil {
+		return s.resolve(output)
+	}
+	value := plan.Relabel(s.resolve(output), collated)
+	key := plan.NewColumn(output.Name, value)
+	s.root = extend(s.root, []plan.Item{{Column: key, Expr: value}})
+	return key
 }
 
 // lock adds the Locks. They may bring newer values, so it returns the computed keys to be computed again.

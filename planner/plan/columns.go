@@ -126,7 +126,9 @@ func CallsVolatile(n Node) bool {
 
 // dependsOnSettings reports whether the text form of a type varies with the session.
 func dependsOnSettings(t *types.Type) bool {
-	switch t {
+	switch t.Underlying() {
+	case types.Inet, types.Cidr, types.Macaddr, types.Macaddr8:
+		return false
 	case types.Bool, types.Int2, types.Int4, types.Int8, types.Float4, types.Float8, types.Numeric,
 		types.Oid, types.UUID, types.JSON, types.JSONB, types.Bytea, types.Char:
 		return false
@@ -136,11 +138,12 @@ func dependsOnSettings(t *types.Type) bool {
 
 // Hashable reports whether values of two types are equal exactly when their keys are.
 func Hashable(a, b *types.Type) bool {
+	a, b = a.Underlying(), b.Underlying()
 	if a == b {
 		return !a.Unordered
 	}
 	switch a.Category {
-	case types.CategoryNumeric:
+	case types.CategoryNumeric, types.CategoryNetwork:
 		return b.Category == a.Category && a.Kind == b.Kind
 	case types.CategoryString:
 		return b.Category == a.Category && a.SortKey == nil && b.SortKey == nil

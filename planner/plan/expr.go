@@ -4,6 +4,7 @@
 package plan
 
 import (
+	"github.com/orieldb/oriel/sql/collation"
 	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
@@ -26,6 +27,8 @@ type Column struct {
 	Relation string
 	// Fields describes a record, if its shape is known.
 	Fields []types.Field
+	// Collation is that of text. If it is the default, the type's own applies.
+	Collation Derivation
 	// Table and Attribute say which stored column this is, if it is one, for RowDescription.
 	Table     types.OID
 	Attribute int
@@ -33,7 +36,7 @@ type Column struct {
 
 // NewColumn returns a column that can hold the value of e.
 func NewColumn(name string, e Expr) *Column {
-	c := &Column{Name: name, Of: e.Type(), Mod: ModOf(e), Fields: FieldsOf(e)}
+	c := &Column{Name: name, Of: e.Type(), Mod: ModOf(e), Fields: FieldsOf(e), Collation: CollationOf(e)}
 	if source, ok := e.(*Column); ok {
 		c.Table, c.Attribute = source.Table, source.Attribute
 	}
@@ -105,7 +108,15 @@ type Call struct {
 	SQLSyntax bool
 	// Keyword is set for CURRENT_DATE and the like.
 	Keyword string
+	// Named lists the arguments that were written with their names, after the Written others.
+	Named []int
+	// Words, which has one entry more than Args, is set for a call of Spelling.
+	Words []string
 }
+
+// Spelling is the function of a Call that is only ever printed: its Args between its Words. It stands
+// for syntax that analysis otherwise rewrites into something else. A zero byte in a word starts a line.
+var Spelling = &function.Function{Name: "spelling", Private: true, CalledOnNull: true}
 
 // CastMethod is how a Cast gets from one type to another.
 type CastMethod uint8
@@ -128,9 +139,16 @@ type Cast struct {
 	ElementIn *Column
 	Mod       types.Mod
 	Explicit  bool
-	// RowType and Fields are set for a cast to the row type of a relation, which only says the shape of a record.
-	RowType *Table
-	Fields  []types.Field
+	// Hidden marks a step that the text does not show, such as that from a domain to its base.
+	Hidden bool
+	// Collate marks a COLLATE clause, which relabels a value with its own type.
+	Collate   bool
+	Collation *collation.Collation
+}
+
+// Relabel returns e as a value of another type that has the same vectors, in a step that is not printed.
+func Relabel(e Expr, to *types.Type) *Cast {
+	return &Cast{Operation: Op(to, e), Method: CastRelabel, Mod: types.NoMod, Hidden: true}
 }
 
 // FormKind names a construct of SQL that is not a function.
@@ -157,11 +175,14 @@ const (
 	Slice     // an array, then a lower and an upper bound for each dimension
 	// AssignElement is an array with one element replaced: the array, the value, the indexes.
 	AssignElement
+	// AssignSlice is an array with a slice replaced: the array, the values, and bounds as for Slice.
+	AssignSlice
 )
 
 func (k FormKind) String() string {
 	return [...]string{"AND", "OR", "NOT", "IS NULL", "IS NOT NULL", "IS TRUE", "IS NOT TRUE", "IS FALSE", "IS NOT FALSE",
-		"IS UNKNOWN", "IS NOT UNKNOWN", "COALESCE", "GREATEST", "LEAST", "ARRAY", "subscript", "slice", "assignment"}[k]
+		"IS UNKNOWN", "IS NOT UNKNOWN", "COALESCE", "GREATEST", "LEAST", "ARRAY", "subscript", "slice",
+		"assignment", "assignment"}[k]
 }
 
 // Form is a construct of SQL that is not a function: it is lazy, or generic over types.
@@ -200,7 +221,7 @@ type Comparison struct {
 	Operator *function.Function
 }
 
-// Row builds a record with one field for each of Args.
+// Row builds a record, or a composite value, with one field for each of Args.
 type Row struct {
 	Operation
 	Fields []types.Field
@@ -255,6 +276,9 @@ func ModOf(e Expr) types.Mod {
 	case *Const:
 		return e.Mod
 	case *Cast:
+		if e.Collate {
+			return ModOf(e.Args[0])
+		}
 		return e.Mod
 	case *Field:
 		if fields := FieldsOf(e.Args[0]); e.Index < len(fields) {
@@ -303,8 +327,15 @@ func (c *Case) Results() []Expr {
 	return results
 }
 
-// FieldsOf returns the shape of a record, or of an array's records, or nil if it is not known.
+// FieldsOf returns the shape of a row, or of an array's rows, or nil if it is not known.
 func FieldsOf(e Expr) []types.Field {
+	t := e.Type().Underlying()
+	if t.Elem != nil {
+		t = t.Elem.Underlying()
+	}
+	if t != types.Record {
+		return t.Fields
+	}
 	switch e := e.(type) {
 	case *Column:
 		return e.Fields
@@ -313,7 +344,7 @@ func FieldsOf(e Expr) []types.Field {
 	case *Call:
 		return e.Fields
 	case *Cast:
-		return e.Fields
+		return FieldsOf(e.Args[0])
 	case *Case:
 		return firstFields(e.Results())
 	case *Comparison:

@@ -1,5 +1,7 @@
 package plan
 
+import "github.com/orieldb/oriel/sql/types"
+
 // Query is a statement after analysis: every name resolved and every expression typed, but still
 // in the shape that the user wrote, so that it can be printed back.
 //
@@ -37,6 +39,8 @@ type Query struct {
 	Distinct   bool
 	DistinctOn []SortKey
 	OrderBy    []SortKey
+	// Collated has, for the keys of OrderBy and DistinctOn that a collation orders, the type that does so.
+	Collated map[*Column]*types.Type
 
 	Limit, Offset Expr
 	WithTies      bool

@@ -100,6 +100,8 @@ type TableCall struct {
 	Expr    Expr
 	Columns []*Column
 	Expand  bool
+	// Defined says that the text gave the columns their types.
+	Defined bool
 }
 
 // FunctionScan yields the results of functions side by side, padded with NULLs.

@@ -3,6 +3,8 @@ package plan
 import (
 	"slices"
 
+	"github.com/orieldb/oriel/sql/collation"
+	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 )
@@ -16,6 +18,24 @@ type Catalog interface {
 	RelationByOID(oid types.OID) (*Table, error)
 	// Database returns the name of the current database.
 	Database() string
+
+	// Type finds a type, built in or not, through the search path if schema is empty. It returns nil
+	// if there is none. TypeByOID is Type for the references in StoredSQL.
+	Type(schema, name string) *types.Type
+	TypeByOID(oid types.OID) *types.Type
+	// TypeSchema returns the schema that a type is in, and whether its name finds it without that.
+	TypeSchema(t *types.Type) (schema string, visible bool)
+	// Domain describes a domain as a table whose one column is VALUE.
+	Domain(t *types.Type) *Table
+	// Collation returns the database's default collation.
+	Collation() *collation.Collation
+
+	// Functions returns the users' functions of a name: those in a schema or, if that is empty, those
+	// on the search path, in its order. FunctionByOID returns one of them, or nil.
+	Functions(schema, name string) []*function.Function
+	FunctionByOID(oid types.OID) *function.Function
+	// PrecedesBuiltins reports whether the search path has a schema before pg_catalog.
+	PrecedesBuiltins(schema string) bool
 }
 
 // RelationKind is pg_class.relkind.
@@ -28,6 +48,10 @@ const (
 	MaterializedView RelationKind = 'm'
 	Sequence         RelationKind = 'S'
 	Index            RelationKind = 'i'
+	// CompositeType has columns, and no rows.
+	CompositeType RelationKind = 'c'
+	// Domain is no relation in pg_class: it is the kind of the result of Catalog.Domain.
+	Domain RelationKind = 'd'
 )
 
 // Table describes a relation to the planner.
@@ -50,6 +74,18 @@ type Table struct {
 	// Rows estimates the size.
 	Rows int64
 }
+
+// RowTypeOID returns the OID of the relation's row type.
+func (t *Table) RowTypeOID() types.OID { return t.OID | CompanionBit }
+
+// A type that comes with another object takes no OID of its own, but that object's with a bit set.
+// So relations from before there were row types have them too. Both bits lie above all OIDs that are given out.
+const (
+	// CompanionBit marks the row type of a relation, and the multirange type of a range type.
+	CompanionBit types.OID = 1 << 29
+	// ArrayBit marks the array type of any type that is not built in.
+	ArrayBit types.OID = 1 << 30
+)
 
 // Ordinal returns the index in Columns of the column with this ID, or -1.
 func (t *Table) Ordinal(id int) int {
@@ -78,6 +114,8 @@ type TableColumn struct {
 	Type    *types.Type
 	Mod     types.Mod
 	NotNull bool
+	// Collation is set if it is not that of the type.
+	Collation *collation.Collation
 	// Default and Generated may be nil.
 	Default, Generated *StoredSQL
 	Identity           Identity
@@ -121,6 +159,9 @@ type StoredSQL struct {
 	Text string `json:"text"`
 	// Relations are those that Text names, also as regclass literals: what it depends on.
 	Relations []BoundRelation `json:"relations,omitempty"`
+	// Types and Functions are those that Text names, other than those of pg_catalog.
+	Types     []BoundType     `json:"types,omitempty"`
+	Functions []BoundFunction `json:"functions,omitempty"`
 	// Own are the columns that an expression reads of the table that it belongs to.
 	Own []BoundColumn `json:"own,omitempty"`
 	// Literals holds the packed values of the literals whose meaning depended on the session,
@@ -139,6 +180,20 @@ type BoundRelation struct {
 	ByKey bool `json:"byKey,omitempty"`
 }
 
+// BoundType is what a type's name meant. Schema and Name are as written.
+type BoundType struct {
+	Schema string    `json:"schema,omitempty"`
+	Name   string    `json:"name"`
+	OID    types.OID `json:"oid"`
+}
+
+// BoundFunction is the function that a call meant.
+type BoundFunction struct {
+	// Call is the name as written, with the OIDs of the arguments' types and any names that they were given.
+	Call string    `json:"call"`
+	OID  types.OID `json:"oid"`
+}
+
 // BoundColumn is what a column's name meant.
 type BoundColumn struct {
 	ID   int    `json:"id"`
@@ -152,6 +207,9 @@ func RowOf(table *Table) []*Column {
 	row := make([]*Column, len(table.Columns))
 	for i, c := range table.Columns {
 		row[i] = &Column{Name: c.Name, Of: c.Type, Mod: c.Mod, Relation: table.Name, Table: table.OID, Attribute: c.ID}
+		if c.Collation != nil {
+			row[i].Collation = Derivation{c.Collation, Implicit, nil}
+		}
 	}
 	return row
 }

@@ -137,10 +137,12 @@ func sameOperation(a, b Expr) bool {
 		return ok && a.Index == b.Index
 	case *Call:
 		b, ok := b.(*Call)
-		return ok && a.Function == b.Function && a.Spread == b.Spread && slices.Equal(a.Fields, b.Fields)
+		return ok && a.Function.Is(b.Function) && a.Spread == b.Spread && slices.Equal(a.Fields, b.Fields) &&
+			slices.Equal(a.Words, b.Words)
 	case *Cast:
 		b, ok := b.(*Cast)
-		return ok && a.Mod == b.Mod && (a.Mod < 0 || a.Explicit == b.Explicit)
+		return ok && a.Mod == b.Mod && (a.Mod < 0 || a.Explicit == b.Explicit) &&
+			a.Collate == b.Collate && a.Collation == b.Collation
 	case *Form:
 		b, ok := b.(*Form)
 		return ok && a.Kind == b.Kind
@@ -167,6 +169,9 @@ func EqualLists(a, b []Expr) bool { return slices.EqualFunc(a, b, Equal) }
 func VolatilityOf(e Expr) function.Volatility {
 	switch e := e.(type) {
 	case *Call:
+		if e.Function.WritesText && !slices.ContainsFunc(TypesOf(e.Args), dependsOnSettings) {
+			return function.Immutable
+		}
 		return e.Function.Volatility
 	case *Comparison:
 		return e.Operator.Volatility

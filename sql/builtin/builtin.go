@@ -2,6 +2,8 @@
 package builtin
 
 import (
+	"github.com/orieldb/oriel/sql/builtin/network"
+	"github.com/orieldb/oriel/sql/builtin/ranges"
 	"sync"
 
 	"github.com/orieldb/oriel/sql/builtin/aggregate"
@@ -29,5 +31,8 @@ var Registry = sync.OnceValue(func() *function.Registry {
 	aggregate.Register(r)
 	registerWindowFunctions(r)
 	registerTypeOf(r)
+	registerEnums(r)
+	ranges.Register(r)
+	network.Register(r)
 	return r
 })

@@ -27,7 +27,7 @@ type Function struct {
 	OID types.OID
 	// Schema is CatalogSchema for a built-in function.
 	Schema, Name string
-	// Private functions carry out some syntax. SQL cannot name them, and no catalog lists them.
+	// Private functions carry out some syntax, or belong to an extension. No catalog lists them.
 	Private bool
 
 	// Args and Result may be polymorphic (types.AnyElement and the like).
@@ -40,6 +40,8 @@ type Function struct {
 	ArgNames, Defaults []string
 	// Columns describes the fields of a Result of types.Record, where they are fixed.
 	Columns []types.Field
+	// YieldsFields says that a set of composite values comes as a set of records does: a column for each field.
+	YieldsFields bool
 
 	Volatility Volatility
 	// CalledOnNull is set unless a NULL argument always gives NULL (or, for Set, no rows).
@@ -48,6 +50,12 @@ type Function struct {
 	Total bool
 	// Comparison is set for the operators of a type's order.
 	Comparison Comparison
+	// Collates says that the result depends on the collation of the arguments. They then come with
+	// types that have it: see types.Type.Collated.
+	Collates bool
+	// WritesText marks a stable function that is so only because it writes its arguments as text.
+	// It is immutable for the types whose text does not depend on the session.
+	WritesText bool
 	// CountsUp says that a set has one row for each integer from the first argument to the second.
 	CountsUp bool
 

@@ -66,5 +66,10 @@ func (r *Registry) Cast(from, to *types.Type) *Cast { return r.casts[[2]*types.T
 // Names returns the names of all functions and operators that are not private, sorted.
 func (r *Registry) Names() []string {
 	names := slices.Sorted(maps.Keys(r.functions))
-	return slices.DeleteFunc(names, func(name string) bool { return r.functions[name][0].Private })
+	return slices.DeleteFunc(names, func(name string) bool { return len(r.Public(name)) == 0 })
+}
+
+// Public returns the overloads of a name that are not private.
+func (r *Registry) Public(name string) []*Function {
+	return slices.DeleteFunc(slices.Clone(r.functions[name]), func(f *Function) bool { return f.Private })
 }

@@ -1,6 +1,9 @@
 package function
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // This file has the traits that a function can declare. The planner and the executor ask for these,
 // and never for a name: a user's function called max or rank declares none, and so gets no shortcut.
@@ -100,4 +103,10 @@ func (f *Function) BuiltinName() string {
 		return ""
 	}
 	return f.Name
+}
+
+// Is reports whether f and other are the same function. One that is not built in can have several instances.
+func (f *Function) Is(other *Function) bool {
+	return f == other || !f.IsBuiltin() && f.OID == other.OID && f.Schema == other.Schema && f.Name == other.Name &&
+		slices.Equal(f.Args, other.Args)
 }

@@ -16,6 +16,7 @@ const (
 	ProtocolViolation                               Code = "08P01"
 	FeatureNotSupported                             Code = "0A000"
 	CardinalityViolation                            Code = "21000"
+	InvalidXMLContent                               Code = "2200N"
 	DataException                                   Code = "22000"
 	ArraySubscriptError                             Code = "2202E"
 	CharacterNotInRepertoire                        Code = "22021"

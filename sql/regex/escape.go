@@ -28,7 +28,7 @@ func (p *parser) parseEscapedAtom() (*node, error) {
 		if p.looks > 0 || group >= len(p.groups) || p.groups[group] == nil {
 			return nil, errInvalid("invalid backreference number")
 		}
-		return &node{op: opReference, flags: hasBackReference, group: group, min: 1, max: 1, anyCase: p.options.IgnoreCase}, nil
+		return &node{op: opReference, flags: hasBackReference, group: group, min: 1, max: 1, anyCase: p.sameInAnyCase()}, nil
 	}
 	set, _, err := p.parseEscape()
 	return p.oneOf(set), err
@@ -61,7 +61,7 @@ func (p *parser) parseEscape() (set runeSet, single bool, err error) {
 	switch {
 	case !isLetter:
 	case strings.ContainsRune("dswDSW", r):
-		set = namedClasses[map[rune]string{'d': "digit", 's': "space", 'w': "word"}[r|0x20]]
+		set = p.options.class(map[rune]string{'d': "digit", 's': "space", 'w': "word"}[r|0x20])
 		if r < 'a' {
 			set = set.complement()
 		}
@@ -165,7 +165,7 @@ func (p *parser) parseBracketItem() (set runeSet, single bool, err error) {
 	case mark == ":" && namedClasses[name] == nil:
 		return nil, false, errInvalid("invalid character class")
 	case mark == ":":
-		return namedClasses[name], false, nil
+		return p.options.class(name), false, nil
 	case name == "":
 		return nil, false, errInvalid("invalid collating element")
 	case size < len(name):

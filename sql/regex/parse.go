@@ -252,9 +252,7 @@ func (p *parser) parseCount() int {
 }
 
 func (p *parser) oneOf(set runeSet) *node {
-	if p.options.IgnoreCase {
-		set = set.withBothCases()
-	}
+	set = p.options.inAnyCase(set)
 	p.sets = append(p.sets, set)
 	return &node{op: opSet, set: set}
 }
@@ -262,9 +260,7 @@ func (p *parser) oneOf(set runeSet) *node {
 func (p *parser) character(r rune) *node { return p.oneOf(runeSet{{r, r}}) }
 
 func (p *parser) allBut(set runeSet) *node {
-	if p.options.IgnoreCase {
-		set = set.withBothCases()
-	}
+	set = p.options.inAnyCase(set)
 	if p.options.NewlineStops {
 		set = append(set, runeRange{'\n', '\n'})
 	}

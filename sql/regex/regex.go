@@ -1,4 +1,4 @@
-// Package regex matches PostgreSQL's advanced regular expressions, under the C collation.
+// Package regex matches PostgreSQL's advanced regular expressions.
 // It is a part of the server, not an API.
 //
 // Go's engines find other matches than PostgreSQL's. There, an expression as a whole prefers the
@@ -17,6 +17,8 @@ import (
 // Options change the meaning of an expression.
 type Options struct {
 	IgnoreCase bool
+	// Unicode gives cases and classes to the characters beyond ASCII, as all collations but C do.
+	Unicode bool
 	// NewlineStops keeps . and [^…] from matching a newline;
 	// NewlineAnchors lets ^ and $ match next to one.
 	NewlineStops, NewlineAnchors bool
@@ -83,7 +85,8 @@ func Compile(ctx context.Context, pattern string, options Options) (*Regexp, err
 	if err != nil {
 		return nil, err
 	}
-	re := &Regexp{root: root, groups: p.groups, alphabet: newAlphabet(p.sets), ctx: ctx, spans: make([]Span, len(p.groups))}
+	re := &Regexp{root: root, groups: p.groups, ctx: ctx, spans: make([]Span, len(p.groups))}
+	re.alphabet = newAlphabet(p.sets, options.wordCharacters(pattern))
 	re.searcher = re.newAutomaton(root, true)
 	return re, re.err
 }

@@ -71,8 +71,7 @@ type alphabet struct {
 	ascii  [utf8.RuneSelf]uint8
 }
 
-func newAlphabet(sets []runeSet) alphabet {
-	words := namedClasses["word"]
+func newAlphabet(sets []runeSet, words runeSet) alphabet {
 	a := alphabet{firsts: []rune{0, '\n', '\n' + 1}}
 	for _, set := range append(sets, words) {
 		for _, r := range set {

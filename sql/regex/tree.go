@@ -49,7 +49,7 @@ type node struct {
 	behind, negated bool
 	min, max        int
 	group           int
-	anyCase         bool
+	anyCase         func(a, b []byte) bool
 
 	// automaton matches the node, and inside the child of a look. Each is made when first needed.
 	automaton, inside *automaton

@@ -10,9 +10,9 @@ import (
 
 func arrayOf(elem *Type, oid OID) *Type {
 	array := &Type{
-		OID: oid, Name: "_" + elem.Name, SQLName: elem.SQLName + "[]",
+		OID: oid, Schema: elem.Schema, Name: string(ClipName([]byte("_" + elem.Name))), SQLName: elem.SQLName + "[]",
 		Category: CategoryArray, Size: -1, Kind: vector.Bytes, Elem: elem, Unordered: elem.Unordered,
-		Codec: arrayCodec{elem}, SortKey: arrayCodec{elem}.appendKey,
+		Codec: arrayCodec{elem}, SortKey: arrayCodec{elem}.appendKey, Collation: elem.Collation,
 	}
 	if elem.Modifier != nil {
 		array.Modifier = arrayModifier{elem}

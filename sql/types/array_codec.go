@@ -115,7 +115,9 @@ func (c arrayCodec) Decode(env *Env, data []byte, mod Mod, out *vector.Vector) e
 		}
 		length := int(int32At(data, 0))
 		if data = data[4:]; length == -1 {
-			array.Elems.AppendNull()
+			if err := c.elem.AppendNull(env, &array.Elems); err != nil {
+				return err
+			}
 			continue
 		}
 		if length < 0 || length > len(data) {
@@ -147,13 +149,9 @@ func (c arrayCodec) decodeHeader(data []byte, array *Array) (rest []byte, err er
 		return nil, ErrTooManyDims(dims)
 	case flags != 0 && flags != 1:
 		return nil, errBinaryArray("invalid array flags")
-	case oid != c.elem.OID:
-		name := "-"
-		if sent := ByOID(oid); sent != nil {
-			name = sent.SQLName
-		}
+	case clashes(oid, c.elem):
 		return nil, pgerr.New(pgerr.DatatypeMismatch,
-			"binary data has array element type %d (%s) instead of expected %d (%s)", oid, name, c.elem.OID, c.elem)
+			"binary data has array element type %d (%s) instead of expected %d (%s)", oid, builtinName(oid), c.elem.OID, c.elem)
 	case len(data) < 12+8*dims:
 		return nil, errBinaryShort
 	}

@@ -50,6 +50,11 @@ func (c arrayCodec) Parse(env *Env, text []byte, mod Mod, out *vector.Vector) er
 	if len(trimBlanks(p.rest)) > 0 {
 		return p.malformed("Junk after closing right brace.")
 	}
+	if c.elem.Base != nil && p.array.Elems.MayHaveNulls() {
+		if err := env.Domains.CheckDomain(c.elem, &p.array.Elems); err != nil {
+			return err
+		}
+	}
 	out.EndBytes(PackArray(out.BeginBytes(), &p.array.Elems, p.array.Dims...))
 	return nil
 }

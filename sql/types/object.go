@@ -14,7 +14,7 @@ import (
 // The types that identify catalog objects and transactions.
 var (
 	Oid          = define(&Type{OID: 26, Name: "oid", Category: CategoryNumeric, Preferred: true, Size: 4, Kind: vector.Int, Codec: oidCodec{"oid"}}, 1028)
-	Xid          = define(&Type{OID: 28, Name: "xid", Category: CategoryUser, Size: 4, Kind: vector.Int, Codec: oidCodec{"xid"}}, 1011)
+	Xid          = define(&Type{OID: 28, Name: "xid", Category: CategoryUser, Size: 4, Kind: vector.Int, Codec: oidCodec{"xid"}, OnlyEquality: true}, 1011)
 	Regclass     = defineReg("regclass", 2205, 2210)
 	Regtype      = defineReg("regtype", 2206, 2211)
 	Regproc      = defineReg("regproc", 24, 1008)
@@ -34,8 +34,8 @@ var (
 
 // The catalog's arrays, which count from 0 and are written with spaces.
 var (
-	Int2Vector = defineVector("int2vector", 22, Int2)
-	OidVector  = defineVector("oidvector", 30, Oid)
+	Int2Vector = defineVector("int2vector", 22, 1006, Int2)
+	OidVector  = defineVector("oidvector", 30, 1013, Oid)
 )
 
 type oidCodec struct{ name string }
@@ -127,10 +127,10 @@ func (c opaqueCodec) Encode(env *Env, dst []byte, v *vector.Vector, row int) []b
 // vectorCodec has the binary form of the element's array, and a text form of its own.
 type vectorCodec struct{ elem *Type }
 
-func defineVector(name string, oid OID, elem *Type) *Type {
+func defineVector(name string, oid, arrayOID OID, elem *Type) *Type {
 	t := arrayOf(elem, oid)
 	t.Name, t.SQLName, t.Codec = name, name, vectorCodec{elem}
-	return define(t, 0)
+	return define(t, arrayOID)
 }
 
 // PackVector returns an int2vector or an oidvector.

@@ -6,7 +6,10 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"sync"
+	"sync/atomic"
 
+	"github.com/orieldb/oriel/sql/collation"
 	"github.com/orieldb/oriel/sql/datetime"
 	"github.com/orieldb/oriel/sql/vector"
 )
@@ -21,9 +24,13 @@ type Category byte
 const (
 	CategoryArray     Category = 'A'
 	CategoryBoolean   Category = 'B'
+	CategoryComposite Category = 'C'
 	CategoryDateTime  Category = 'D'
+	CategoryEnum      Category = 'E'
+	CategoryNetwork   Category = 'I'
 	CategoryNumeric   Category = 'N'
 	CategoryPseudo    Category = 'P'
+	CategoryRange     Category = 'R'
 	CategoryString    Category = 'S'
 	CategoryTimespan  Category = 'T'
 	CategoryUser      Category = 'U'
@@ -38,9 +45,12 @@ type Mod int32
 // NoMod is the absence of a modifier.
 const NoMod Mod = -1
 
-// Type is a SQL type. There is one instance of each, so types compare by pointer.
+// Type is a SQL type. Types compare by pointer: there is one instance of each built-in type, and the
+// catalog keeps one for each version of a user's.
 type Type struct {
 	OID OID
+	// Schema is empty for a type of pg_catalog.
+	Schema string
 	// Name is the name in the catalog (int4), and SQLName the one in messages (integer).
 	Name, SQLName string
 	Category      Category
@@ -58,9 +68,30 @@ type Type struct {
 
 	// Unordered types, such as json, have neither order nor equality.
 	Unordered bool
+	// OnlyEquality is set for a type, such as xid, that can be grouped but not sorted.
+	OnlyEquality bool
 	// SortKey is set for a type of kind Bytes that does not order by its bytes.
 	// It appends bytes that order, and are equal, as the values are.
 	SortKey func(dst, value []byte) []byte
+	// Collation is set where the type itself has one: for name, a domain, or the result of Collated.
+	Collation *collation.Collation
+
+	// Base is set for a domain, with the modifier that its values have.
+	Base    *Type
+	BaseMod Mod
+	// Labels are the values of an enum, in order.
+	Labels []Label
+	// Fields are those of a composite type, and Relation is what it is the row type of.
+	Fields   []Field
+	Relation OID
+	// Ranges is set for a range type and for its multirange type.
+	Ranges *RangeFamily
+
+	// uncollated is set for the result of Collated, and variants holds those results by collation.
+	uncollated *Type
+	variants   sync.Map
+	// handle stands for the type inside a record, unless the OID does.
+	handle atomic.Uint64
 }
 
 // Codec converts between a type's values and their forms on the wire. It never sees a NULL.
@@ -94,6 +125,8 @@ type Env struct {
 	ByteaEscape bool
 	// Objects serves regclass and its relatives.
 	Objects ObjectNames
+	// Domains knows the constraints of domains.
+	Domains DomainChecker
 }
 
 // ObjectNames translates between the OIDs and names of catalog objects.
@@ -119,15 +152,23 @@ func define(t *Type, arrayOID OID) *Type {
 	return t
 }
 
-// ByOID returns the type with this OID, or nil.
+// defineUnlisted is define for a type that has no name in pg_catalog.
+func defineUnlisted(t *Type, arrayOID OID) *Type {
+	define(t, arrayOID)
+	delete(byName, t.Name)
+	delete(byName, t.Array.Name)
+	return t
+}
+
+// ByOID returns the built-in type with this OID, or nil. The catalog knows the others too.
 func ByOID(oid OID) *Type { return byOID[oid] }
 
-// ByName returns the type with this catalog name, or nil.
+// ByName returns the built-in type with this catalog name, or nil.
 func ByName(name string) *Type { return byName[name] }
 
-// All returns every type, in order of OID.
+// All returns every type of pg_catalog, in order of OID.
 func All() []*Type {
-	return slices.SortedFunc(maps.Values(byOID), func(a, b *Type) int { return cmp.Compare(a.OID, b.OID) })
+	return slices.SortedFunc(maps.Values(byName), func(a, b *Type) int { return cmp.Compare(a.OID, b.OID) })
 }
 
 func (t *Type) String() string { return t.SQLName }
@@ -148,6 +189,9 @@ func (t *Type) Comparable(v, scratch *vector.Vector) *vector.Vector {
 	}
 	scratch.Kind = vector.Bytes
 	scratch.Reset()
+	if len(v.Codes) > 2*len(v.Offsets) {
+		return t.dictionaryKeys(v, scratch)
+	}
 	for row := range v.Len() {
 		if v.IsNull(row) {
 			scratch.AppendNull()
@@ -156,6 +200,22 @@ func (t *Type) Comparable(v, scratch *vector.Vector) *vector.Vector {
 		}
 	}
 	return scratch
+}
+
+// dictionaryKeys makes the key of each entry in use only once.
+func (t *Type) dictionaryKeys(v, keys *vector.Vector) *vector.Vector {
+	made := make([][]byte, len(v.Offsets))
+	for row, code := range v.Codes {
+		if v.IsNull(row) {
+			keys.AppendNull()
+			continue
+		}
+		if made[code] == nil {
+			made[code] = t.SortKey([]byte{}, v.Entry(int(code)))
+		}
+		keys.AppendBytes(made[code])
+	}
+	return keys
 }
 
 // Kinds returns the kind of each type.

@@ -18,7 +18,7 @@ type extreme int
 func registerExtremes(r *function.Registry) {
 	for name, e := range map[string]extreme{"min": -1, "max": 1} {
 		for _, t := range []*types.Type{
-			types.Int2, types.Int4, types.Int8, types.Oid, types.Tid,
+			types.Int2, types.Int4, types.Int8, types.Oid, types.Tid, types.AnyEnum,
 			types.Date, types.Time, types.TimeTZ, types.Timestamp, types.TimestampTZ,
 		} {
 			define(r, name, t, e.ofInts(), t).OrderFree = true
@@ -27,8 +27,10 @@ func registerExtremes(r *function.Registry) {
 		define(r, name, types.Float8, e.ofFloats(), types.Float8)
 		define(r, name, types.Numeric, e.ofNumerics(), types.Numeric)
 		define(r, name, types.Interval, e.ofIntervals(), types.Interval)
-		for _, t := range []*types.Type{types.Text, types.Bytea, types.Bpchar, types.AnyArray, types.Record} {
-			define(r, name, t, e.ofBytes, t).OrderFree = t == types.Text || t == types.Bytea
+		for _, t := range []*types.Type{
+			types.Text, types.Bytea, types.Inet, types.Bpchar, types.AnyArray, types.Record, types.Citext, types.UnicodeCitext,
+		} {
+			define(r, name, t, e.ofBytes, t).OrderFree = t == types.Text || t == types.Bytea || t == types.Inet
 		}
 	}
 }
@@ -205,7 +207,7 @@ func (e extreme) ofBytes(call *function.AggregateCall) function.States {
 			key = t.SortKey(key[:0], value)
 			order = bytes.Compare(key, s.value.key) * int(e)
 		}
-		if !s.seen || order > 0 || order == 0 && t != types.Bpchar { // Only for char(n) does the earlier win.
+		if !s.seen || order > 0 || order == 0 && t.OID != types.Bpchar.OID { // Only for char(n) does the earlier win.
 			s.value.value, s.value.key, s.seen = append(s.value.value[:0], value...), append(s.value.key[:0], key...), true
 		}
 		return nil

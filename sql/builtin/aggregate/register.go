@@ -21,6 +21,7 @@ func Register(r *function.Registry) {
 	registerCollections(r)
 	registerPercentiles(r)
 	registerHypotheticals(r)
+	registerRanges(r)
 }
 
 type constructor = func(*function.AggregateCall) function.States
@@ -50,6 +51,9 @@ func define(r *function.Registry, name string, result *types.Type, newStates con
 	if spread, ok := moments.Spreads[name]; ok {
 		aggregate.Spread = &spread
 	}
-	r.Add(&function.Function{Name: name, Args: args, Result: result, Aggregate: aggregate})
+	r.Add(&function.Function{
+		Name: name, Args: args, Result: result, Aggregate: aggregate, Private: result.IsCitext(),
+		Collates: aggregate.Kind == function.Min || aggregate.Kind == function.Max,
+	})
 	return aggregate
 }

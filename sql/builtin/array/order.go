@@ -16,8 +16,8 @@ func registerOrdering(r *function.Registry) {
 	r.Scalar("array_shuffle", args(anyArray), anyArray, rearranging(sample, false)).Volatility = function.Volatile
 	r.Scalar("array_sample", args(anyArray, integer), anyArray, rearranging(sample, true)).Volatility = function.Volatile
 	for count := 1; count <= 3; count++ {
-		r.Scalar("array_sort", args(anyArray, types.Bool, types.Bool)[:count], anyArray, rearranging(sort, false)).
-			ArgNames = []string{"array", "descending", "nulls_first"}[:count]
+		f := r.Scalar("array_sort", args(anyArray, types.Bool, types.Bool)[:count], anyArray, rearranging(sort, false))
+		f.ArgNames, f.Collates = []string{"array", "descending", "nulls_first"}[:count], true
 	}
 }
 
@@ -86,7 +86,7 @@ func sample(c *function.Call, row int, it *items) error {
 
 func sort(c *function.Call, row int, it *items) error {
 	elem := c.ArgTypes[0].Elem
-	if elem.Unordered && len(it.order) > 1 {
+	if (elem.Unordered || elem.OnlyEquality) && len(it.order) > 1 {
 		return pgerr.New(pgerr.FeatureNotSupported, "could not identify a comparison function for type %s", elem)
 	}
 	var direction vector.Direction

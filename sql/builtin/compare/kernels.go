@@ -17,7 +17,9 @@ func (op operator) kernel(t *types.Type) function.Kernel {
 	switch {
 	case t == types.Record:
 		loop = op.records
-	case t == types.AnyArray || t.SortKey != nil:
+	case t == types.AnyEnum:
+		loop = op.integers
+	case t.IsPolymorphic() || t.SortKey != nil:
 		loop = op.sortKeys
 	case t.Kind == vector.Int:
 		loop = op.integers
@@ -33,9 +35,12 @@ func (op operator) kernel(t *types.Type) function.Kernel {
 		if op.swapped {
 			a, b = b, a
 		}
+		if t.Category == types.CategoryString && c.ArgTypes[0].SortKey != nil { // It has a collation.
+			return op.sortKeys(c, c.InPlace().Bools, a, b)
+		}
 		return loop(c, c.InPlace().Bools, a, b)
 	}
-	if t.Kind == vector.Bytes {
+	if t.Kind == vector.Bytes && t != types.AnyEnum {
 		return function.PerEntry(kernel)
 	}
 	return kernel
@@ -127,8 +132,8 @@ func (op operator) records(c *function.Call, out []bool, _, _ *vector.Vector) er
 		if c.IsNull(i) {
 			continue
 		}
-		s.left.Unpack(c.Args[0].Bytes(i))
-		s.right.Unpack(c.Args[1].Bytes(i))
+		s.left.Unpack(types.Record, c.Args[0].Bytes(i))
+		s.right.Unpack(types.Record, c.Args[1].Bytes(i))
 		order, err := s.compare(op.equality)
 		if err != nil {
 			return err
@@ -149,8 +154,8 @@ type recordPair struct {
 // compare checks the types of the fields only as far as it has to look, as PostgreSQL does.
 func (p *recordPair) compare(equality bool) (int, error) {
 	for i := range min(len(p.left.Fields), len(p.right.Fields)) {
-		t := p.left.Fields[i].Type
-		if other := p.right.Fields[i].Type; other != t {
+		t := p.left.Fields[i].Ordered()
+		if other := p.right.Fields[i].Type; other.OID != t.OID {
 			return 0, pgerr.New(pgerr.DatatypeMismatch,
 				"cannot compare dissimilar column types %s and %s at record column %d", t, other, i+1)
 		}

@@ -39,11 +39,12 @@ func Register(r *function.Registry) {
 		for _, op := range operators {
 			f := r.Scalar(op.String(), pair, types.Bool, op.kernel(pair[0]))
 			f.Comparison = op.Comparison
+			f.Private = pair[0].IsCitext()
 			// Arrays and records can hold values that do not compare.
-			f.Total = pair[0].Category != types.CategoryPseudo
+			f.Total = pair[0] != types.AnyArray && pair[0] != types.Record
 		}
 	}
-	for _, op := range operators[2:] { // The pattern operators ignore the collation, which is C anyway.
+	for _, op := range operators[2:] { // The pattern operators ignore the collation.
 		for _, t := range function.Args(types.Text, types.Bpchar) {
 			r.Scalar("~"+op.String()+"~", function.Args(t, t), types.Bool, op.kernel(t)).Total = true
 		}
@@ -55,7 +56,12 @@ func Register(r *function.Registry) {
 }
 
 func operandPairs() [][]*types.Type {
-	pairs := [][]*types.Type{{types.AnyArray, types.AnyArray}, {types.Record, types.Record}}
+	var pairs [][]*types.Type
+	for _, t := range function.Args(
+		types.AnyArray, types.Record, types.AnyEnum, types.AnyRange, types.AnyMultirange, types.Citext, types.UnicodeCitext,
+	) {
+		pairs = append(pairs, function.Args(t, t))
+	}
 	for _, t := range types.All() {
 		if hasOwnOperators(t) {
 			pairs = append(pairs, function.Args(t, t))
@@ -77,10 +83,11 @@ func operandPairs() [][]*types.Type {
 // hasOwnOperators leaves out the types that compare through a cast or a polymorphic operator.
 func hasOwnOperators(t *types.Type) bool {
 	switch t.Category {
-	case types.CategoryArray, types.CategoryPseudo, types.CategoryUnknown:
+	case types.CategoryArray, types.CategoryPseudo, types.CategoryUnknown, types.CategoryRange:
 		return false
 	default:
-		return !t.Unordered && t != types.Varchar && t != types.NodeTree && !strings.HasPrefix(t.Name, "reg")
+		return !t.Unordered && t != types.Varchar && t != types.Cidr &&
+			t != types.NodeTree && !strings.HasPrefix(t.Name, "reg")
 	}
 }
 

@@ -14,10 +14,15 @@ import (
 // registerRecords adds the functions that read objects as records. Those that populate take a record
 // first, which has the shape of the result, and the values for missing keys.
 func (r reader[D]) registerRecords() {
-	for verb, list := range map[string][]*types.Type{"_to": {r.t}, "_populate": {types.Record, r.t}} {
+	for verb, list := range map[string][]*types.Type{"_to": {r.t}, "_populate": {types.AnyElement, r.t}} {
 		name := r.t.Name + verb + "_record"
 		add := func(f *function.Function) {
-			f.Args, f.Result, f.Volatility, f.CalledOnNull = list, types.Record, function.Stable, len(list) > 1
+			f.Args, f.Result = list, types.Record
+			f.Volatility = function.Stable
+			if len(list) > 1 {
+				f.Result = types.AnyElement
+				f.CalledOnNull, f.YieldsFields = true, true
+			}
 			r.Add(f)
 		}
 		add(&function.Function{Name: name, Scalar: r.toRecord(name)})
@@ -25,7 +30,13 @@ func (r reader[D]) registerRecords() {
 	}
 }
 
-func errNoColumns(name string) error {
+func errNoColumns(name string, t *types.Type) error {
+	switch {
+	case !t.Underlying().IsRow():
+		return pgerr.New(pgerr.DatatypeMismatch, "first argument of %s must be a row type", name)
+	case t.Base != nil:
+		return pgerr.Unsupported("%s on a domain", name)
+	}
 	return pgerr.New(pgerr.FeatureNotSupported, "could not determine row type for result of %s", name).
 		WithHint("Provide a non-null record argument, or call the function in the FROM clause using a column definition list.")
 }
@@ -34,8 +45,8 @@ func (r reader[D]) toRecord(name string) function.Kernel {
 	return function.PerRow(func(c *function.Call, row int) error {
 		document := c.Args[len(c.Args)-1]
 		switch {
-		case len(c.Columns) == 0:
-			return errNoColumns(name)
+		case len(c.Columns) == 0 || !c.Result.IsRow():
+			return errNoColumns(name, c.Result)
 		case document.IsNull(row):
 			c.Out.AppendRow(c.Args[0], row)
 			return nil
@@ -53,7 +64,7 @@ func (r reader[D]) toRecord(name string) function.Kernel {
 			value.Kind = c.Columns[i].Type.Kind
 			value.Reset()
 			if err = r.populate(c, i, object, base, value); err == nil {
-				dst = types.PackField(dst, c.Columns[i], value, 0)
+				dst = c.Result.PackField(dst, c.Columns[i], value, 0)
 			}
 		}
 		if err != nil {
@@ -71,8 +82,8 @@ func (r reader[D]) toRecordSet(name string) function.SetKernel {
 	return function.Yielding(func(c *function.Call, row int, w *function.SetWriter) error {
 		document := c.Args[len(c.Args)-1]
 		switch {
-		case len(c.Columns) == 0:
-			return errNoColumns(name)
+		case len(c.Columns) == 0 || !c.Result.IsRow():
+			return errNoColumns(name, c.Result)
 		case document.IsNull(row):
 			return nil
 		}
@@ -110,8 +121,8 @@ func baseRecord(c *function.Call, row int) ([]vector.Vector, error) {
 		return nil, nil
 	}
 	base := &function.Scratch[scratch](c).record
-	base.Unpack(c.Args[0].Bytes(row))
-	if !slices.EqualFunc(base.Fields, c.Columns, func(a, b types.Field) bool { return a.Type == b.Type }) {
+	base.Unpack(c.Result, c.Args[0].Bytes(row))
+	if !slices.EqualFunc(base.Fields, c.Columns, func(a, b types.Field) bool { return a.Type.OID == b.Type.OID }) {
 		return nil, pgerr.New(pgerr.DatatypeMismatch, "function return row and query-specified return row do not match")
 	}
 	return base.Values, nil
@@ -132,8 +143,14 @@ func (r reader[D]) convert(c *function.Call, column types.Field, value D, out *v
 	s := function.Scratch[scratch](c)
 	switch t := column.Type; {
 	case value == nil || value.Kind() == jsondoc.Null:
-		out.AppendNull()
-		return nil
+		return t.AppendNull(c.Env, out)
+	case t.Base != nil:
+		if err := r.convert(c, types.Field{Name: column.Name, Type: t.Underlying(), Mod: t.BaseMod}, value, out); err != nil {
+			return err
+		}
+		return c.Env.Domains.CheckDomain(t, out.Slice(out.Len()-1, out.Len()))
+	case t.IsRow() && t != types.Record && value.Kind() != jsondoc.String:
+		return r.convertObject(c, t, value, out)
 	case t == r.t:
 		out.AppendBytes(value)
 		return nil
@@ -147,6 +164,23 @@ func (r reader[D]) convert(c *function.Call, column types.Field, value D, out *v
 		s.text = value.AppendPlain(s.text[:0])
 	}
 	return column.Type.Codec.Parse(c.Env, s.text, column.Mod, out)
+}
+
+// convertObject appends an object as a value of a composite type.
+func (r reader[D]) convertObject(c *function.Call, t *types.Type, object D, out *vector.Vector) error {
+	if err := cannotCall("populate_composite", "a scalar", "an array").check(object.Kind(), jsondoc.Object); err != nil {
+		return err
+	}
+	var packed []byte
+	for _, field := range t.Fields {
+		value := vector.New(field.Type.Kind)
+		if err := r.convert(c, field, object.Field([]byte(field.Name)), value); err != nil {
+			return err
+		}
+		packed = t.PackField(packed, field, value, 0)
+	}
+	out.AppendBytes(packed)
+	return nil
 }
 
 // convertArray takes the number of dimensions, and their lengths, from the first elements.

@@ -17,7 +17,10 @@ type writer struct {
 	chars, nested []byte
 }
 
-func isStructured(t *types.Type) bool { return t.Elem != nil || t == types.Record }
+// plain returns a type without what JSON does not show: its domains and its collation.
+func plain(t *types.Type) *types.Type { return t.Underlying().Uncollated() }
+
+func isStructured(t *types.Type) bool { return plain(t).Elem != nil || plain(t).IsRow() }
 
 func isNumber(t *types.Type) bool {
 	return t.Kind == vector.Float || t == types.Int2 || t == types.Int4 || t == types.Int8 || t == types.Numeric
@@ -46,6 +49,7 @@ func (w *writer) scalar(o function.Operand) (chars []byte, bare bool) {
 
 // key returns the characters of an object's key, given a value that is not NULL.
 func (w *writer) key(o function.Operand) ([]byte, error) {
+	o.Type = plain(o.Type)
 	if isStructured(o.Type) || o.Type == types.JSON || o.Type == jsonb {
 		return nil, errInvalid("key value must be scalar, not array, composite, or json")
 	}
@@ -55,13 +59,14 @@ func (w *writer) key(o function.Operand) ([]byte, error) {
 
 // appendText appends a value as json. separator goes between the items of its outermost level.
 func (w *writer) appendText(dst []byte, o function.Operand, separator string) []byte {
+	o.Type = plain(o.Type)
 	switch {
 	case o.IsNull():
 		return append(dst, "null"...)
 	case o.Type == types.JSON || o.Type == jsonb:
 		return o.AppendText(w.env, dst)
-	case o.Type == types.Record:
-		return w.appendRecord(dst, o.Vector.Bytes(o.Row), separator)
+	case o.Type.IsRow():
+		return w.appendRecord(dst, o.Type, o.Vector.Bytes(o.Row), separator)
 	case o.Type.Elem != nil:
 		var array types.Array
 		if array.Unpack(o.Type.Elem, o.Vector.Bytes(o.Row)); len(array.Dims) == 0 {
@@ -76,9 +81,9 @@ func (w *writer) appendText(dst []byte, o function.Operand, separator string) []
 	return jsondoc.AppendQuoted(dst, chars)
 }
 
-func (w *writer) appendRecord(dst, packed []byte, separator string) []byte {
+func (w *writer) appendRecord(dst []byte, t *types.Type, packed []byte, separator string) []byte {
 	var record types.Row
-	record.Unpack(packed)
+	record.Unpack(t, packed)
 	dst = append(dst, '{')
 	for i, field := range record.Fields {
 		if i > 0 {
@@ -109,6 +114,7 @@ func (w *writer) appendLevel(dst []byte, dims []types.Dim, next *function.Operan
 
 // build adds a value as jsonb.
 func (w *writer) build(b *jsondoc.Builder, o function.Operand) error {
+	o.Type = plain(o.Type)
 	switch {
 	case o.IsNull():
 		b.Null()

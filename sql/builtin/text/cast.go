@@ -1,6 +1,7 @@
 package text
 
 import (
+	"github.com/orieldb/oriel/sql/builtin/network"
 	"math"
 	"strconv"
 
@@ -27,6 +28,7 @@ func (f family) registerCasts() {
 		if t == text {
 			context = function.Implicit
 		}
+		cast(types.XML, t, function.Assignment, nil)
 		cast(types.Name, t, context, nil)
 		cast(types.Char, t, context, asText)
 		cast(types.Bool, t, function.Assignment, asText)
@@ -43,7 +45,9 @@ func (f family) registerCasts() {
 
 // appendAsText appends what a cast to text gives, which is not always the type's text form.
 func appendAsText(env *types.Env, dst []byte, t *types.Type, v *vector.Vector, row int) []byte {
-	switch t {
+	switch t.Underlying() {
+	case types.Inet:
+		return network.AppendWithMask(dst, types.UnpackNetwork(v.Bytes(row)))
 	case types.Bool:
 		return strconv.AppendBool(dst, v.Bools[row])
 	case types.Bpchar:

@@ -4,20 +4,44 @@ import (
 	"bytes"
 	"unicode/utf8"
 
+	"github.com/orieldb/oriel/sql/collation"
 	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/types"
 )
 
 func (f family) registerEditing() {
-	f.add("lower", args(text), text, rewriting(appendLower)).Total = true
-	f.add("casefold", args(text), text, rewriting(appendLower)).Total = true
-	f.add("upper", args(text), text, rewriting(appendUpper)).Total = true
-	f.add("initcap", args(text), text, rewriting(appendInitcap)).Total = true
+	f.addRecasing("lower", appendLower, (*collation.Collation).AppendLower)
+	f.addRecasing("casefold", appendLower, (*collation.Collation).AppendFolded)
+	f.addRecasing("upper", appendUpper, (*collation.Collation).AppendUpper)
+	f.addRecasing("initcap", appendInitcap, (*collation.Collation).AppendTitle)
 	f.addOptional("lpad", 2, args(text, integer, text), text, padding(true))
 	f.addOptional("rpad", 2, args(text, integer, text), text, padding(false))
 	f.add("repeat", args(text, integer), text, function.Appending(repeat))
 	f.add("replace", args(text, text, text), text, function.Appending(replace))
 	f.add("translate", args(text, text, text), text, function.Appending(translate))
+}
+
+// addRecasing registers a change of case, which has a quick form for collations that know only ASCII.
+func (f family) addRecasing(name string, ascii func(dst, s []byte) []byte, general func(*collation.Collation, []byte, []byte) []byte) {
+	quick := rewriting(ascii)
+	collated := function.Appending(func(c *function.Call, row int, dst []byte) ([]byte, error) {
+		return general(c.ArgTypes[0].Collation, dst, c.Args[0].Bytes(row)), nil
+	})
+	recasing := f.add(name, args(text), text, func(c *function.Call) error {
+		if c.ArgTypes[0].Collation.IsASCII() {
+			return quick(c)
+		}
+		return collated(c)
+	})
+	recasing.Total, recasing.Collates = true, true
+}
+
+// appendLowerIn appends s in the lower case of a collation.
+func appendLowerIn(c *collation.Collation, dst, s []byte) []byte {
+	if c.IsASCII() {
+		return appendLower(dst, s)
+	}
+	return c.AppendLower(dst, s)
 }
 
 func isUpper(c byte) bool { return c-'A' < 26 }

@@ -15,8 +15,10 @@ import (
 func (f family) registerFormatting() {
 	f.add("||", args(text, text), text, function.Appending(join))
 	f.add("||", args(bytea, bytea), bytea, function.Appending(join))
-	f.Scalar("||", args(text, types.AnyNonArray), text, function.Appending(joinAsText)).Volatility = function.Stable
-	f.Scalar("||", args(types.AnyNonArray, text), text, function.Appending(joinAsText)).Volatility = function.Stable
+	for _, operands := range [][]*types.Type{{text, types.AnyNonArray}, {types.AnyNonArray, text}} {
+		joining := f.Scalar("||", operands, text, function.Appending(joinAsText))
+		joining.Volatility, joining.WritesText = function.Stable, true
+	}
 
 	add := func(name string, args []*types.Type, write func(*function.Call, int, []function.Operand, []byte) ([]byte, error)) {
 		f.Add(&function.Function{

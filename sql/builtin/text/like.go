@@ -5,6 +5,7 @@ import (
 	"context"
 	"unicode/utf8"
 
+	"github.com/orieldb/oriel/sql/collation"
 	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/types"
@@ -19,8 +20,8 @@ func (f family) registerLike() {
 	for _, t := range args(text, types.Name, types.Bpchar) {
 		f.add("~~", args(t, text), types.Bool, like(characters, false, false))
 		f.add("!~~", args(t, text), types.Bool, like(characters, false, true))
-		f.add("~~*", args(t, text), types.Bool, like(characters, true, false))
-		f.add("!~~*", args(t, text), types.Bool, like(characters, true, true))
+		f.add("~~*", args(t, text), types.Bool, like(characters, true, false)).Collates = true
+		f.add("!~~*", args(t, text), types.Bool, like(characters, true, true)).Collates = true
 	}
 	f.add("~~", args(bytea, bytea), types.Bool, like(octets, false, false))
 	f.add("!~~", args(bytea, bytea), types.Bool, like(octets, false, true))
@@ -35,8 +36,10 @@ func (f family) registerLike() {
 // The first must match at the start and the last at the end. For those between, the earliest
 // place is as good as any, so nothing is ever tried again.
 type likePattern struct {
-	source   []byte
-	unit     unit
+	source []byte
+	unit   unit
+	// letters is the collation whose cases ILIKE ignores.
+	letters  *collation.Collation
 	segments []likeSegment
 	// broken marks a pattern that ends in an escape. That is an error for a string that gets so far.
 	broken bool
@@ -50,7 +53,7 @@ type likeSegment [][]byte
 func like(u unit, anyCase, negated bool) function.Kernel {
 	return func(c *function.Call) error {
 		p, out := function.Scratch[likePattern](c), c.InPlace().Bools
-		p.ctx = c.Context
+		p.ctx, p.letters = c.Context, c.ArgTypes[0].Collation
 		current := false
 		for row := range out {
 			if c.IsNull(row) {
@@ -62,7 +65,7 @@ func like(u unit, anyCase, negated bool) function.Kernel {
 			}
 			s := c.Args[0].Bytes(row)
 			if anyCase {
-				p.folded = appendLower(p.folded[:0], s)
+				p.folded = appendLowerIn(p.letters, p.folded[:0], s)
 				s = p.folded
 			}
 			matches := p.matches(s)
@@ -81,7 +84,7 @@ func (p *likePattern) compile(source []byte, u unit, anyCase bool) {
 	}
 	p.source, p.unit, p.segments, p.broken = append(p.source[:0], source...), u, p.segments[:0], false
 	if anyCase {
-		source = appendLower(nil, source)
+		source = appendLowerIn(p.letters, nil, source)
 	}
 	var segment likeSegment
 	var literal []byte

@@ -12,13 +12,13 @@ import (
 
 func (f family) registerRegexps() {
 	for _, t := range args(text, types.Name, types.Bpchar) {
-		f.add("~", args(t, text), types.Bool, matchOperator("", false))
-		f.add("!~", args(t, text), types.Bool, matchOperator("", true))
-		f.add("~*", args(t, text), types.Bool, matchOperator("i", false))
-		f.add("!~*", args(t, text), types.Bool, matchOperator("i", true))
+		f.add("~", args(t, text), types.Bool, matchOperator("", false)).Collates = true
+		f.add("!~", args(t, text), types.Bool, matchOperator("", true)).Collates = true
+		f.add("~*", args(t, text), types.Bool, matchOperator("i", false)).Collates = true
+		f.add("!~*", args(t, text), types.Bool, matchOperator("i", true)).Collates = true
 	}
-	f.add("substring", args(text, text), text, function.PerRow(substringByPattern))
-	f.add("substring", args(text, text, text), text, function.PerRow(substringByPattern))
+	f.add("substring", args(text, text), text, function.PerRow(substringByPattern)).Collates = true
+	f.add("substring", args(text, text, text), text, function.PerRow(substringByPattern)).Collates = true
 
 	// Each function takes a string and a pattern, and then as many of its other arguments as it is given.
 	add := func(name string, required int, result *types.Type, kernel function.Kernel, set function.SetKernel, others ...string) {
@@ -34,7 +34,10 @@ func (f family) registerRegexps() {
 			kernel = function.PerEntry(kernel)
 		}
 		for count := required; count <= len(list); count++ {
-			f.Add(&function.Function{Name: name, Args: list[:count], ArgNames: names[:count], Result: result, Scalar: kernel, Set: set})
+			f.Add(&function.Function{
+				Name: name, Args: list[:count], ArgNames: names[:count], Result: result, Scalar: kernel, Set: set,
+				Collates: true,
+			})
 		}
 	}
 	add("regexp_like", 2, types.Bool, function.Lift(regexpLike), nil, "flags")
@@ -75,7 +78,7 @@ func (s *search) compile(c *function.Call, pattern, flags []byte) (err error) {
 	if s.expression = s.compiled[s.key]; s.Regexp != nil {
 		return nil
 	}
-	var options regex.Options
+	options := regex.Options{Unicode: !c.ArgTypes[0].Collation.IsASCII(), IgnoreCase: c.ArgTypes[0].IsCitext()}
 	for _, flag := range s.key[1] {
 		if flag == 'g' {
 			s.global = true

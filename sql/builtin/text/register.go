@@ -1,5 +1,5 @@
 // Package text holds the operators, casts and functions of the string types, bytea, bit strings and uuid.
-// The collation is C, so only ASCII letters have a case. It is a part of the server, not an API.
+// It is a part of the server, not an API.
 package text
 
 import (
@@ -34,6 +34,8 @@ func Register(r *function.Registry) {
 	f.registerRegexps()
 	f.registerUUIDs()
 	f.registerBits()
+	f.registerCitext(types.Citext)
+	f.registerCitext(types.UnicodeCitext)
 }
 
 type family struct{ *function.Registry }
