@@ -15,15 +15,30 @@ import (
 // engine runs a workload.
 type engine interface {
 	load(ctx context.Context, setup string) error
+	execute(ctx context.Context, statement string) error
 	answer(ctx context.Context, query string) (float64, error)
+	// fetch steps through all rows of a query, and counts them.
+	fetch(ctx context.Context, query string) (int, error)
 }
 
 // wireEngine is a server that speaks PostgreSQL's protocol.
 type wireEngine struct{ conn *pgx.Conn }
 
-func (e wireEngine) load(ctx context.Context, setup string) error {
-	_, err := e.conn.Exec(ctx, setup)
-	return err
+func (e wireEngine) load(ctx context.Context, setup string) error { return e.execute(ctx, setup) }
+
+func (e wireEngine) execute(ctx context.Context, statement string) error {
+	return e.conn.PgConn().Exec(ctx, statement).Close()
+}
+
+func (e wireEngine) fetch(ctx context.Context, query string) (count int, err error) {
+	rows, err := e.conn.Query(ctx, query)
+	if err != nil {
+		return 0, err
+	}
+	for rows.Next() {
+		count++
+	}
+	return count, rows.Err()
 }
 
 func (e wireEngine) answer(ctx context.Context, query string) (float64, error) {
@@ -37,11 +52,12 @@ func (e wireEngine) answer(ctx context.Context, query string) (float64, error) {
 	return strconv.ParseFloat(string(results[0].Rows[0][0]), 64)
 }
 
-// duckEngine is DuckDB, in this process and in memory.
+// duckEngine is DuckDB, in this process.
 type duckEngine struct{ *sql.DB }
 
-func openDuckDB(threads int) (duckEngine, error) {
-	db, err := sql.Open("duckdb", fmt.Sprintf("?threads=%d", threads))
+// openDuckDB opens a database in a file or, if path is empty, in memory.
+func openDuckDB(path string, threads int) (duckEngine, error) {
+	db, err := sql.Open("duckdb", fmt.Sprintf("%s?threads=%d", path, threads))
 	return duckEngine{db}, err
 }
 
@@ -49,8 +65,23 @@ func openDuckDB(threads int) (duckEngine, error) {
 var integerDivision = regexp.MustCompile(`\b([hs]) / `)
 
 func (e duckEngine) load(ctx context.Context, setup string) error {
-	_, err := e.ExecContext(ctx, integerDivision.ReplaceAllString(setup, "$1 // "))
+	return e.execute(ctx, integerDivision.ReplaceAllString(setup, "$1 // "))
+}
+
+func (e duckEngine) execute(ctx context.Context, statement string) error {
+	_, err := e.ExecContext(ctx, statement)
 	return err
+}
+
+func (e duckEngine) fetch(ctx context.Context, query string) (count int, err error) {
+	rows, err := e.QueryContext(ctx, query)
+	if err != nil {
+		return 0, err
+	}
+	for rows.Next() {
+		count++
+	}
+	return count, rows.Err()
 }
 
 func (e duckEngine) answer(ctx context.Context, query string) (float64, error) {

@@ -13,6 +13,7 @@ import (
 	"math"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"runtime"
 	"time"
 
@@ -26,6 +27,7 @@ var (
 	rows        = flag.Int("rows", 10_000_000, "rows in the table")
 	threads     = flag.Int("threads", runtime.NumCPU(), "threads for every engine")
 	runs        = flag.Int("runs", 3, "warm runs of each query, after the first; their median counts")
+	formName    = flag.String("form", "summed", "what is done with the rows: summed, kept in a table, or sent")
 	only        = flag.String("only", "", "run only the queries whose names match this regular expression")
 	memoryLimit = flag.String("memory-limit", "", "Oriel's --memory-limit")
 	withDuckDB  = flag.Bool("duckdb", true, "compare with DuckDB")
@@ -58,6 +60,9 @@ type contender struct {
 type timing struct{ cold, warm, answer float64 }
 
 func run(ctx context.Context, path string) error {
+	if forms[*formName] == nil {
+		return fmt.Errorf("there is no form %q", *formName)
+	}
 	w, err := workload.Read(path, *rows, *only)
 	if err != nil {
 		return err
@@ -71,7 +76,16 @@ func run(ctx context.Context, path string) error {
 func openPeers(ctx context.Context, w workload.Workload, conn *pgx.Conn) (err error) {
 	contenders := []*contender{{engine: wireEngine{conn}, name: "Oriel"}}
 	if *withDuckDB {
-		duck, openErr := openDuckDB(*threads)
+		path := ""
+		if *formName == "kept" {
+			dir, dirErr := os.MkdirTemp("", "duckdb-bench-")
+			if dirErr != nil {
+				return dirErr
+			}
+			defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+			path = filepath.Join(dir, "bench.duckdb")
+		}
+		duck, openErr := openDuckDB(path, *threads)
 		if openErr != nil {
 			return openErr
 		}
@@ -122,17 +136,20 @@ func compare(ctx context.Context, w workload.Workload, contenders []*contender) 
 	return wrong
 }
 
-func (c *contender) measure(ctx context.Context, q workload.Query) (t timing, err error) {
-	t.answer = math.NaN()
-	t.cold, t.warm, err = workload.Time(*runs, func() error {
-		answer, err := c.answer(ctx, q.Text)
-		if err == nil && !math.IsNaN(t.answer) && !agree(answer, t.answer) {
-			err = fmt.Errorf("the answer changed from %v to %v", t.answer, answer)
+func (c *contender) measure(ctx context.Context, q workload.Query) (timing, error) {
+	seconds, answer := make([]float64, 1+*runs), math.NaN()
+	for i := range seconds {
+		previous := answer
+		var err error
+		seconds[i], answer, err = forms[*formName](ctx, c.engine, q.Text)
+		if err == nil && i > 0 && !agree(answer, previous) {
+			err = fmt.Errorf("the answer changed from %v to %v", previous, answer)
 		}
-		t.answer = answer
-		return err
-	})
-	return t, err
+		if err != nil {
+			return timing{math.NaN(), math.NaN(), math.NaN()}, err
+		}
+	}
+	return timing{cold: seconds[0], warm: workload.Median(seconds[min(1, *runs):]), answer: answer}, nil
 }
 
 // agree allows for floats that were summed in another order.

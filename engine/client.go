@@ -11,12 +11,15 @@ import (
 )
 
 // Client is the other end of a session. Its methods are called by one goroutine at a time,
-// except Hangup. One that waits for the client fails with the cause of ctx when that ends.
+// except NewRowEncoder and Hangup. One that waits for the client fails with the cause of ctx when that ends.
 type Client interface {
 	// DescribeRows announces the rows of a simple query.
 	DescribeRows(shape Shape) error
-	// SendRows sends a batch, and does not keep it.
-	SendRows(ctx context.Context, shape Shape, env *types.Env, rows *vector.Batch) error
+	// NewRowEncoder returns one worker's function to append a batch to dst, in the form that SendRows
+	// takes. If that fails, it returns the rows before the one at fault.
+	NewRowEncoder(shape Shape, env *types.Env) func(dst []byte, rows *vector.Batch) ([]byte, error)
+	// SendRows sends encoded rows, and does not keep them.
+	SendRows(ctx context.Context, encoded []byte) error
 	// Complete ends a statement with its command tag, which is empty if there was no statement.
 	Complete(tag string)
 	// Notice sends a message that is not an error.

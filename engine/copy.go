@@ -8,10 +8,10 @@ import (
 	"github.com/orieldb/oriel/engine/catalog"
 	"github.com/orieldb/oriel/engine/copyformat"
 	"github.com/orieldb/oriel/engine/pgcatalog"
+	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/parser"
 	"github.com/orieldb/oriel/sql/pgerr"
-	"github.com/orieldb/oriel/sql/vector"
 )
 
 // copy runs COPY, and returns the number of rows.
@@ -147,15 +147,18 @@ func (r *run) copyQuery(query *pg.Node, table *plan.Table, options *copyformat.O
 	if err != nil {
 		return 0, err
 	}
-	count, err := result.rows.read(allRows, func(b *vector.Batch) error {
+	newEncoder := func() flow.Encoder[encodedRows] { return copyEncoder(writer.Clone()) }
+	count, err := r.readEncoded(result.rows, allRows, newEncoder, func(encoded *encodedRows) error {
 		r.progress(func(p *pgcatalog.CopyProgress) { *p = progress })
-		for row := range b.Rows {
-			if err := send(writer.AppendRow(line, b, row)); err != nil {
+		start := 0
+		for _, end := range encoded.ends {
+			if err := send(append(line, encoded.data[start:end]...), nil); err != nil {
 				return err
 			}
+			start = end
 		}
-		progress.Rows += int64(b.Rows)
-		return r.query.Err()
+		progress.Rows += int64(len(encoded.ends))
+		return nil
 	})
 	if err := send(writer.AppendTrailer(line), err); err != nil {
 		return 0, err

@@ -58,6 +58,7 @@ func (r *run) copyFrom(table *plan.Table, ordinals []int, where *pg.Node, option
 		return 0, err
 	}
 	defer l.reader.Close()
+	l.reader.Workers = r.query.Workers
 	l.reader.Notify = func(notice *pgerr.Error) { r.session.notify(notice, Notice) }
 
 	r.progress(func(p *pgcatalog.CopyProgress) { p.Command, p.Table = "COPY FROM", table.OID })

@@ -203,13 +203,7 @@ func (p *portal) send(limit int64) (tag string, more bool, err error) {
 	}
 	r := p.run
 	p.failed = true
-	count, err := p.rows.read(limit, func(rows *vector.Batch) error {
-		if err := r.query.Err(); err != nil || !p.shape.ReturnsRows {
-			return err
-		}
-		s.engine.counters.rowsSent.Add(int64(rows.Rows))
-		return s.client.SendRows(r.query.Context, p.shape, &r.env, rows)
-	})
+	count, err := r.sendRows(p.rows, p.shape, limit)
 	if err != nil {
 		return "", false, r.locate(err)
 	}

@@ -49,7 +49,7 @@ func (s *stream) read(limit int64, emit flow.Emit) (count int64, err error) {
 	if s.source == nil {
 		return 0, nil
 	}
-	if limit == allRows && s.next == nil {
+	if s.readsAll(limit) {
 		err = s.source.Each(func(b *vector.Batch) error {
 			count += int64(b.Rows)
 			return emit(b)
@@ -57,11 +57,22 @@ func (s *stream) read(limit int64, emit flow.Emit) (count int64, err error) {
 	} else {
 		count, err = s.pull(limit, emit)
 	}
-	if s.position += count; count < limit {
+	s.advance(count, limit)
+	return count, err
+}
+
+// readsAll reports whether a read would take the source from its start to its end.
+func (s *stream) readsAll(limit int64) bool {
+	return limit == allRows && s.next == nil && s.source != nil
+}
+
+// advance notes that count rows were read, where limit were asked for.
+func (s *stream) advance(count, limit int64) {
+	s.position += count
+	if count < limit {
 		s.position++
 		s.close()
 	}
-	return count, err
 }
 
 func (s *stream) pull(limit int64, emit flow.Emit) (count int64, err error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/orieldb/oriel/exec"
 	"github.com/orieldb/oriel/exec/eval"
 	"github.com/orieldb/oriel/internal/flow"
+	"github.com/orieldb/oriel/internal/sched"
 	"github.com/orieldb/oriel/internal/tablescan"
 	"github.com/orieldb/oriel/kv"
 	"github.com/orieldb/oriel/planner"
@@ -38,6 +39,8 @@ type run struct {
 	query    flow.Query
 	cancel   context.CancelCauseFunc
 	spill    *kv.Spill
+	// model is set under oriel.model_cores.
+	model *sched.Model
 
 	// data is nil until the statement first looks at the database, which SET and BEGIN never do.
 	// DDL changes its View and Catalog as it goes.
@@ -62,6 +65,10 @@ func (s *Session) newRun(statement *prepared, params []*vector.Vector) *run {
 		r.query.Workers = values.Workers
 	}
 	r.query.Context, r.cancel = context.WithCancelCause(context.Background())
+	if values.ModelCores > 0 {
+		r.query.Workers = values.ModelCores
+		r.query.Context, r.model = sched.WithModel(r.query.Context, values.ModelCores)
+	}
 	r.watch()
 	return r
 }
@@ -70,6 +77,7 @@ func (s *Session) newRun(statement *prepared, params []*vector.Vector) *run {
 func (r *run) watch() { r.session.monitor.watch(r.cancel) }
 
 func (r *run) close() {
+	r.reportModel()
 	if time.Since(r.start) > replanAfter {
 		r.statement.plan = nil
 	}

@@ -18,6 +18,9 @@ import (
 // Session is one client's state. It belongs to one goroutine, but for ID, Cancel, Terminate and
 // Terminated.
 type Session struct {
+	// encoded is the buffer for rows that are encoded on the session's own goroutine.
+	encoded encodedRows
+
 	engine   *Engine
 	client   Client
 	id       uint32

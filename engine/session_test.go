@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"encoding/binary"
 	"log/slog"
 	"slices"
 	"strings"
@@ -24,11 +25,20 @@ type recorder struct {
 func (*recorder) DescribeRows(Shape) error { return nil }
 func (*recorder) Complete(string)          {}
 
-func (c *recorder) SendRows(_ context.Context, _ Shape, _ *types.Env, rows *vector.Batch) error {
-	if rows.Columns[0].Ints[0] == 13 {
-		panic("unlucky")
+func (*recorder) NewRowEncoder(Shape, *types.Env) func([]byte, *vector.Batch) ([]byte, error) {
+	return func(dst []byte, rows *vector.Batch) ([]byte, error) {
+		return binary.Append(dst, binary.BigEndian, rows.Columns[0].Ints)
 	}
-	c.values = append(c.values, rows.Columns[0].Ints...)
+}
+
+func (c *recorder) SendRows(_ context.Context, encoded []byte) error {
+	for word := range slices.Chunk(encoded, 8) {
+		value := int64(binary.BigEndian.Uint64(word))
+		if value == 13 && len(encoded) == 8 {
+			panic("unlucky")
+		}
+		c.values = append(c.values, value)
+	}
 	return nil
 }
 

@@ -212,8 +212,11 @@ func (s size) fit(rows *vector.Batch, lo int) int {
 // Fit returns how many rows from lo on can join a buffer of some rows and bytes before that makes
 // a full segment. It is at least one.
 func (s *Store) Fit(rows *vector.Batch, lo, bufferRows, bufferBytes int) int {
-	return size{max(SegmentRows-bufferRows, 1), s.SegmentBytes() - bufferBytes}.fit(rows, lo)
+	return size{max(s.SegmentRows()-bufferRows, 1), s.SegmentBytes() - bufferBytes}.fit(rows, lo)
 }
 
 // SegmentBytes returns the decoded size of a full segment.
 func (s *Store) SegmentBytes() int { return s.options.segment.weight }
+
+// SegmentRows returns the height of a full segment.
+func (s *Store) SegmentRows() int { return s.options.segment.rows }

@@ -10,7 +10,11 @@ import (
 )
 
 // Writer changes the rows of one table for one statement.
-type Writer struct{ *Locker }
+type Writer struct {
+	*Locker
+	// builders are those of InsertSegments, one for each worker.
+	builders []*bulkBuilder
+}
 
 // storageLock is shared by writers and compactions, and exclusive for whoever replaces the table.
 func storageLock(id TableID) lock.Object { return lock.Object{ID: uint64(id), Name: "\x00storage"} }
@@ -24,7 +28,7 @@ func (t *Txn) Writer(wait lock.Wait, view *View, id TableID) (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Writer{locker}, nil
+	return &Writer{Locker: locker}, nil
 }
 
 // own returns what the transaction has added to the table.

@@ -3,6 +3,7 @@ package pgwire
 import (
 	"context"
 	"encoding/binary"
+	"math"
 
 	"github.com/jackc/pgx/v5/pgproto3"
 
@@ -42,49 +43,85 @@ type outputColumn struct {
 	isBinary bool
 }
 
-// SendRows implements engine.Client. Values are written straight into the output buffer, which
-// takes on a row only once it is whole.
-func (c *conn) SendRows(ctx context.Context, shape engine.Shape, env *types.Env, rows *vector.Batch) error {
-	columns := make([]outputColumn, len(shape.Columns))
+// rowEncoder writes DataRow messages. It belongs to one worker.
+type rowEncoder struct {
+	shape   engine.Shape
+	env     *types.Env
+	columns []outputColumn
+	// convert is nil if the client's encoding is the server's.
+	convert func(dst, text []byte) ([]byte, error)
+	scratch []byte
+}
+
+// NewRowEncoder implements engine.Client.
+func (c *conn) NewRowEncoder(shape engine.Shape, env *types.Env) func([]byte, *vector.Batch) ([]byte, error) {
+	e := &rowEncoder{shape: shape, env: env, columns: make([]outputColumn, len(shape.Columns))}
 	for i, column := range shape.Columns {
-		columns[i] = outputColumn{rows.Columns[i], column.Type.Codec, shape.Formats.Binary(i)}
+		e.columns[i] = outputColumn{codec: column.Type.Codec, isBinary: shape.Formats.Binary(i)}
 	}
-	converts := c.session.Charset().Converts()
+	if encoding := c.session.Charset(); encoding.Converts() {
+		e.convert = encoding.Encode
+	}
+	return e.appendRows
+}
+
+func (e *rowEncoder) appendRows(dst []byte, rows *vector.Batch) ([]byte, error) {
+	for i := range e.columns {
+		e.columns[i].values = rows.Columns[i]
+	}
 	for row := range rows.Rows {
-		out := append(c.out, 'D', 0, 0, 0, 0, byte(len(columns)>>8), byte(len(columns)))
-		for i := range columns {
-			column := &columns[i]
-			out = append(out, 0xff, 0xff, 0xff, 0xff) // NULL's length
-			if column.values.IsNull(row) {
-				continue
-			}
-			start := len(out)
-			if column.isBinary {
-				out = column.codec.Encode(env, out, column.values, row)
-			} else {
-				out = column.codec.Format(env, out, column.values, row)
-			}
-			if converts {
-				var err error
-				c.scratch = append(c.scratch[:0], out[start:]...)
-				out, err = convertValue(out[:start], c.scratch, shape.Columns[i].Type, column.isBinary, c.session.Charset().Encode)
-				if err != nil {
-					return err
-				}
-			}
-			binary.BigEndian.PutUint32(out[start-4:], uint32(len(out)-start))
+		extended, err := e.appendRow(dst, row)
+		if err != nil {
+			return dst, err
 		}
-		length := len(out) - len(c.out) - 1
-		if length > maxRowBytes {
-			return pgerr.New(pgerr.ProgramLimitExceeded, "row of %d bytes exceeds the limit of %d bytes", length, maxRowBytes)
-		}
-		binary.BigEndian.PutUint32(out[len(c.out)+1:], uint32(length))
-		c.out = out
-		if len(out) >= flushBytes {
-			if err := c.flushBehind(ctx); err != nil {
-				return err
-			}
-		}
+		dst = extended
 	}
-	return nil
+	return dst, nil
+}
+
+// nullLength is the length -1, which stands for NULL.
+const nullLength = math.MaxUint32
+
+// appendRow has each value written straight into the message, and fills in the lengths afterwards.
+func (e *rowEncoder) appendRow(dst []byte, row int) (_ []byte, err error) {
+	message := len(dst) + 1
+	dst = binary.BigEndian.AppendUint32(append(dst, 'D'), 0)
+	dst = binary.BigEndian.AppendUint16(dst, uint16(len(e.columns)))
+	for i := range e.columns {
+		column := &e.columns[i]
+		dst = binary.BigEndian.AppendUint32(dst, nullLength)
+		if column.values.IsNull(row) {
+			continue
+		}
+		start := len(dst)
+		if column.isBinary {
+			dst = column.codec.Encode(e.env, dst, column.values, row)
+		} else {
+			dst = column.codec.Format(e.env, dst, column.values, row)
+		}
+		if e.convert != nil {
+			e.scratch = append(e.scratch[:0], dst[start:]...)
+			dst, err = convertValue(dst[:start], e.scratch, e.shape.Columns[i].Type, column.isBinary, e.convert)
+			if err != nil {
+				return nil, err
+			}
+		}
+		binary.BigEndian.PutUint32(dst[start-4:], uint32(len(dst)-start))
+	}
+	length := len(dst) - message
+	if length > maxRowBytes {
+		return nil, pgerr.New(pgerr.ProgramLimitExceeded,
+			"row of %d bytes exceeds the limit of %d bytes", length, maxRowBytes)
+	}
+	binary.BigEndian.PutUint32(dst[message:], uint32(length))
+	return dst, nil
+}
+
+// SendRows implements engine.Client.
+func (c *conn) SendRows(ctx context.Context, encoded []byte) error {
+	c.out = append(c.out, encoded...)
+	if len(c.out) < flushBytes {
+		return nil
+	}
+	return c.flushBehind(ctx)
 }

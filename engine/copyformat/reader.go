@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"runtime"
 
 	"github.com/orieldb/oriel/internal/memory"
 	"github.com/orieldb/oriel/sql/pgerr"
@@ -21,6 +20,8 @@ import (
 type Reader struct {
 	// Notify, if set, receives the notices of ON_ERROR ignore.
 	Notify func(*pgerr.Error)
+	// Workers is the most blocks that are parsed at once. Below 2, the caller parses them itself.
+	Workers int
 
 	layout
 	splitter splitter
@@ -95,8 +96,9 @@ func (r *Reader) recycle(b *block) {
 }
 
 func (r *Reader) readAhead() {
-	const mostWorkers = 8
-	for r.inputErr == nil && len(r.pending) <= min(runtime.GOMAXPROCS(0), mostWorkers) {
+	// Beyond this many, the caller cannot cut and store blocks as fast as they are parsed.
+	const mostWorkers = 16
+	for r.inputErr == nil && len(r.pending) <= min(r.Workers, mostWorkers) {
 		if n := len(r.pending); n > 0 && r.pending[n-1].charged > 0 {
 			return // One long record at a time.
 		}
@@ -108,7 +110,7 @@ func (r *Reader) readAhead() {
 		}
 		switch r.inputErr = r.splitter.fill(b); {
 		case r.inputErr != nil && !b.last:
-		case b.first && b.last:
+		case b.first && b.last, r.Workers < 2:
 			b.parse()
 			r.pending = append(r.pending, b)
 		default:

@@ -38,6 +38,13 @@ func NewWriter(options *Options, table Table, env *types.Env) (*Writer, error) {
 	return w, nil
 }
 
+// Clone returns a writer of the same format, for another goroutine.
+func (w *Writer) Clone() *Writer {
+	clone := *w
+	clone.scratch = nil
+	return &clone
+}
+
 // The control characters that the text format writes as a backslash and a letter.
 const (
 	controls       = "\b\f\n\r\t\v"

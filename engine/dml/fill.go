@@ -28,7 +28,7 @@ func (s *Access) Fill(ctx *eval.Context, r *catalog.Relation, rows *flow.Source)
 	if err != nil {
 		return 0, err
 	}
-	err = rows.Each(func(b *vector.Batch) error {
+	err = ctx.EachAhead(rows, func(b *vector.Batch) error {
 		b, err := t.rules.generate(b)
 		if err == nil {
 			b, err = t.rules.addHidden(b)

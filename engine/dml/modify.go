@@ -125,7 +125,11 @@ func (s *Access) newModifier(ctx *eval.Context, node *plan.Modify, input []*plan
 }
 
 func (m *modifier) run(in *flow.Source) error {
-	err := in.Each(func(b *vector.Batch) error {
+	each := in.Each
+	if m.rows == nil && m.upsert == nil { // Nothing that an INSERT does can change what it reads.
+		each = func(emit flow.Emit) error { return m.ctx.EachAhead(in, emit) }
+	}
+	err := each(func(b *vector.Batch) error {
 		if err := m.ctx.Err(); err != nil {
 			return err
 		}

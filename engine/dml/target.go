@@ -27,6 +27,7 @@ type target struct {
 	// buffer holds stored rows: the table's columns, then the hidden ones.
 	buffer      vector.Batch
 	bufferBytes int
+	backlog     backlog
 	// reserved is what the buffer has of the statement's memory.
 	reserved int
 	// replaces is nil, or has for each buffered row the id of the row that it replaces, or noRow.
@@ -138,7 +139,11 @@ func (t *target) addInSegments(rows *vector.Batch, ids []int64, flush func() err
 			replaced = ids[lo:hi]
 		}
 		t.add(rows.Slice(lo, hi), replaced)
-		if t.buffer.Rows >= kv.SegmentRows || t.bufferBytes >= store.SegmentBytes() || !t.reserve() {
+		full := t.buffer.Rows >= store.SegmentRows() || t.bufferBytes >= store.SegmentBytes()
+		if full && t.postpone() {
+			full = t.isBacklogFull()
+		}
+		if full || !t.reserve() {
 			if err := flush(); err != nil {
 				return err
 			}
@@ -150,8 +155,9 @@ func (t *target) addInSegments(rows *vector.Batch, ids []int64, flush func() err
 
 // reserve counts the buffer in the statement's memory, and reports whether it may grow further.
 func (t *target) reserve() bool {
-	missing := kv.WriteCopies*t.bufferBytes - t.reserved
-	if t.bufferBytes < minBufferBytes || missing <= 0 {
+	bytes := t.bufferBytes + t.backlog.bytes
+	missing := kv.WriteCopies*bytes - t.reserved
+	if bytes < minBufferBytes || missing <= 0 {
 		return true
 	}
 	if !t.ctx.Memory.TryReserve(missing) {
@@ -199,25 +205,31 @@ func (t *target) flushRows() error {
 func (t *target) store() error {
 	t.writer.Delete(t.deletes)
 	t.deletes = t.deletes[:0]
-	if t.buffer.Rows == 0 {
-		return nil
+	if err := t.storeBacklog(); err != nil || t.buffer.Rows == 0 {
+		return err
 	}
 	first, err := t.writer.Insert(&t.buffer, t.replaces)
 	if err != nil {
 		return err
 	}
-	if _, known := t.firstWritten[t.relation.Storage()]; !known {
-		if t.firstWritten == nil {
-			t.firstWritten = map[kv.TableID]int64{}
-		}
-		t.firstWritten[t.relation.Storage()] = first
-	}
+	t.noteWritten(first)
 	if t.flushed == 0 {
 		t.firstID = first
 	}
 	t.flushed += t.buffer.Rows
 	t.discard()
 	return nil
+}
+
+// noteWritten remembers the lowest id that the statement has given a row of the table.
+func (t *target) noteWritten(first int64) {
+	if _, known := t.firstWritten[t.relation.Storage()]; known {
+		return
+	}
+	if t.firstWritten == nil {
+		t.firstWritten = map[kv.TableID]int64{}
+	}
+	t.firstWritten[t.relation.Storage()] = first
 }
 
 func (t *target) discard() {

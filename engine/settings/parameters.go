@@ -99,6 +99,8 @@ func orielParameters() []*Parameter {
 			sets(func(v *Values, value string) { v.RowOffsets = value == on }),
 		integer("oriel.workers", 0, 0, 1024, "").about("The most threads that a statement uses; 0 is the server's --threads.").
 			sets(func(v *Values, value string) { v.Workers = number(value) }),
+		integer("oriel.model_cores", 0, 0, 1024, "").about("Simulates statements on so many cores, and reports their critical path.").
+			sets(func(v *Values, value string) { v.ModelCores = number(value) }),
 		integer("oriel.memory_limit", 0, 0, most, "kB").readOnly().about("The memory that all statements share."),
 	}
 }

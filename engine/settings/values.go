@@ -43,6 +43,8 @@ type Values struct {
 	RowOffsets     bool
 	// Workers is zero for as many as the server has.
 	Workers int
+	// ModelCores, if not zero, is the number of cores on which statements are simulated.
+	ModelCores int
 
 	// changed holds what differs from its definition, and custom parameters, by lower-case name.
 	changed map[string]string

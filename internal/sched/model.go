@@ -132,18 +132,31 @@ func (p Pipeline[T]) simulate(ctx context.Context, m *Model) error {
 		}
 		var items []T
 		total := 0
+		consume := func() error {
+			pending := items
+			items = nil
+			for _, item := range pending {
+				if err := p.Consume(item); err != nil {
+					return err
+				}
+			}
+			return nil
+		}
 		end, produceErr := m.runTask(busyUntil, ready, func(worker int) error {
 			return p.Produce(worker, task, func(item T, bytes int) error {
 				items = append(items, item)
 				total += bytes
-				return nil
+				if total <= p.MaxBytes || len(items) < 2 {
+					return nil
+				}
+				// A task that yields so much would wait for the consumer, so that counts as its work.
+				total = 0
+				return consume()
 			})
 		})
 		m.now = max(m.now, end)
-		for _, item := range items {
-			if err := p.Consume(item); err != nil {
-				return err
-			}
+		if err := consume(); err != nil {
+			return err
 		}
 		m.bookSerial()
 		history = append(history, consumed{total, m.now})

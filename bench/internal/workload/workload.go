@@ -2,6 +2,7 @@
 package workload
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -71,4 +72,15 @@ func Median(values []float64) float64 {
 		return math.NaN()
 	}
 	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
+}
+
+var outermost = regexp.MustCompile(`(?s)^\s*(SELECT .*?)\sFROM (\(.*)$`)
+
+// Unfold splits "SELECT sum(x) FROM (...) s WHERE ..." into "SELECT sum(x)" and a query for the rows.
+func Unfold(query string) (fold, rows string, err error) {
+	parts := outermost.FindStringSubmatch(query)
+	if parts == nil {
+		return "", "", errors.New("the query does not fold the rows of a subquery")
+	}
+	return parts[1], "SELECT * FROM " + parts[2], nil
 }

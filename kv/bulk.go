@@ -1,0 +1,59 @@
+package kv
+
+import (
+	"slices"
+
+	"github.com/orieldb/oriel/internal/alloc"
+	"github.com/orieldb/oriel/internal/sched"
+	"github.com/orieldb/oriel/sql/vector"
+)
+
+// InsertSegments adds batches that each make a full segment to a table that has no unique index,
+// and returns the first of their consecutive ids. Up to so many workers encode and write them.
+func (w *Writer) InsertSegments(batches []*vector.Batch, workers int) (first int64, err error) {
+	starts := make([]int64, len(batches)+1)
+	for i, rows := range batches {
+		starts[i+1] = starts[i] + int64(rows.Rows)
+	}
+	total := starts[len(batches)]
+	first = w.holder.shared.nextRow.Add(total) - total
+	w.holder.noteInserted(idRange{first, first + total})
+
+	for len(w.builders) < workers {
+		w.builders = append(w.builders, &bulkBuilder{builder: builder{store: w.txn.store}})
+	}
+	tables := make([]table, len(batches))
+	err = sched.For(w.Wait.Context, len(batches), workers, func(worker, i int) error {
+		b := w.builders[worker]
+		b.ids = alloc.Resize(b.ids, batches[i].Rows)
+		for row := range b.ids {
+			b.ids[row] = first + starts[i] + int64(row)
+		}
+		rows := &vector.Batch{Columns: append(slices.Clip(batches[i].Columns), vector.OfInts(b.ids...)), Rows: len(b.ids)}
+		tables[i].schema = w.schema
+		return b.add(&tables[i], w.schema.inOrder(rows), false)
+	})
+	// The transaction retires the files that it does not commit, so it must know of them all.
+	for _, b := range w.builders {
+		w.txn.builder.written = append(w.txn.builder.written, b.written...)
+		b.written = nil
+	}
+	if err != nil {
+		return 0, err
+	}
+	own := w.own()
+	for i := range tables {
+		own = own.plus(&tables[i])
+	}
+	w.replaceOwn(own)
+	return first, nil
+}
+
+// bulkBuilder is the buffers of one worker of InsertSegments.
+type bulkBuilder struct {
+	builder
+	ids []int64
+}
+
+// ChecksKeys reports whether the table has indexes, so that rows must be added by Insert.
+func (w *Writer) ChecksKeys() bool { return len(w.schema.Indexes) > 0 }
