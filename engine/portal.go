@@ -157,7 +157,10 @@ func (p *portal) start() error {
 		}
 		r := p.run
 		result, err := r.execute(p.statement)
-		if errors.Is(err, catalog.ErrStale) && r.query.Err() == nil { // DDL committed while the statement waited for a lock.
+		if errors.Is(err, catalog.ErrStale) { // Something committed before the statement had its locks.
+			if err := r.query.Err(); err != nil {
+				return err
+			}
 			r.txn.store.Undo(r.savepoint)
 			p.dropRun()
 			continue

@@ -104,7 +104,8 @@ func (r *run) snapshot() *dml.Access {
 	}
 	s, t := r.session, r.txn
 	// LOCK takes no snapshot, so that a transaction can see all that happened before it had the lock.
-	if !t.hasRead && r.statement.node.GetLockStmt() == nil {
+	// Nor does SET CONSTRAINTS, which has nothing to check yet.
+	if node := r.statement.node; !t.hasRead && node.GetLockStmt() == nil && node.GetConstraintsSetStmt() == nil {
 		t.store.SetRepeatableRead(r.settings.Isolation() == settings.RepeatableRead)
 		t.hasRead = true
 	}

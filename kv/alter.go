@@ -1,6 +1,7 @@
 package kv
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -61,9 +62,12 @@ func (t *Txn) AlterTable(wait lock.Wait, id TableID, schema Schema) error {
 	}
 	altered := &table{schema: &schema, shared: old.shared, segments: old.segments, deleted: old.deleted}
 	for i, index := range schema.Indexes {
-		if slices.ContainsFunc(old.schema.Indexes, func(known Index) bool { return known.ID == index.ID }) {
+		if slices.ContainsFunc(old.schema.Indexes, index.equal) {
 			altered.setIndex(index.ID, old.indexes[index.ID])
-		} else if altered, err = t.builder.buildIndex(wait.Context, altered, &schema.Indexes[i]); err != nil {
+			continue
+		}
+		altered, err = t.builder.buildIndex(wait.Context, altered, &schema.Indexes[i])
+		if err != nil {
 			return err
 		}
 	}
@@ -83,57 +87,61 @@ func (t *Txn) AlterTable(wait lock.Wait, id TableID, schema Schema) error {
 	return nil
 }
 
+// HasIndexes reports whether a table has exactly the given indexes.
+func (v *View) HasIndexes(id TableID, indexes []Index) bool {
+	t, err := v.table(id)
+	return err == nil && slices.EqualFunc(t.schema.Indexes, indexes, Index.equal)
+}
+
 // buildIndex adds the segments of t, one after another, to a table that has the index.
+// Deleted rows get entries too, as the transaction's snapshot may still see them.
 func (b *builder) buildIndex(ctx context.Context, t *table, index *Index) (*table, error) {
-	built := *t
+	built := new(*t)
 	built.segments = nil
 	r := b.store.newReader(t.schema, append(slices.Clone(index.Columns), RowID), noRows)
 	for _, seg := range t.segments {
-		if err := r.open(seg); err != nil {
+		if err := cmp.Or(context.Cause(ctx), r.open(seg)); err != nil {
 			return nil, err
 		}
 		rows := r.read(0, seg.rows)
 		values, ids := rows.Columns[:len(index.Columns)], rows.Columns[len(index.Columns)].Ints
-		keys := t.schema.keySet(index, values)
-		// Deleted rows get entries too, as the transaction's snapshot may still see them.
-		live := keys.without(func(row int32) bool { return t.deleted.Has(ids[row]) })
-		duplicate := seg.rows
-		live.eachRepeat(func(row int32) { duplicate = min(duplicate, int(row)) })
-		err := b.store.probe(&built, live, func(_ int32, id int64) bool { return t.deleted.Has(id) },
-			func(row int32, _ int64, _ span) { duplicate = min(duplicate, int(row)) })
-		if err != nil {
-			return nil, err
+		keys := t.schema.entryKeys(index, values)
+		if !index.NonUnique {
+			if err := b.store.checkUnique(built, keys, values, ids); err != nil {
+				return nil, err
+			}
 		}
-		if duplicate < seg.rows {
-			return nil, &DuplicateError{Index: index.ID, Rows: &vector.Batch{Columns: values, Rows: seg.rows}, Row: duplicate}
-		}
-		if built.segments = append(built.segments, seg); seg.resident {
+		built.segments = append(built.segments, seg)
+		if seg.resident {
 			continue
 		}
-		if err := b.addEntries(&built, seg, keys); err != nil {
-			return nil, err
+		err := b.addEntries(built, seg, keys)
+		if err == nil {
+			built, err = b.compactIndex(ctx, built, index)
 		}
-		compacted, err := b.compactIndex(ctx, &built, index)
 		if err != nil {
 			return nil, err
 		}
-		if built = *compacted; ctx.Err() != nil {
-			return nil, context.Cause(ctx)
-		}
 	}
-	return &built, nil
+	return built, nil
 }
 
-func (k *keySet) without(unwanted func(row int32) bool) *keySet {
-	kept := *k
-	kept.rows, kept.hashes = nil, nil
-	for i, row := range k.rows {
-		if !unwanted(row) {
-			kept.rows = append(kept.rows, row)
-			kept.hashes = append(kept.hashes, k.hashes[i])
-		}
+// checkUnique fails if one of a segment's rows has the key of an earlier one, or of a row of t.
+func (s *Store) checkUnique(t *table, keys *keySet, values []*vector.Vector, ids []int64) error {
+	live := keys.without(func(row int32) bool {
+		isNull := func(v *vector.Vector) bool { return v.IsNull(int(row)) }
+		return t.deleted.Has(ids[row]) || !keys.index.NullsEqual && slices.ContainsFunc(values, isNull)
+	})
+	duplicate := len(ids)
+	live.eachRepeat(func(row int32) { duplicate = min(duplicate, int(row)) })
+	err := s.probe(t, live,
+		func(_ int32, id int64) bool { return t.deleted.Has(id) },
+		func(row int32, _ int64, _ place) { duplicate = min(duplicate, int(row)) })
+	if err == nil && duplicate < len(ids) {
+		rows := &vector.Batch{Columns: values, Rows: len(ids)}
+		return &DuplicateError{Index: keys.index.ID, Rows: rows, Row: duplicate}
 	}
-	return &kept
+	return err
 }
 
 // sortTable is an external merge sort: each segment is sorted, and then the runs are merged.

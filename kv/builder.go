@@ -23,7 +23,10 @@ type builder struct {
 
 // build makes a segment of whole rows, which are in the schema's order if it has one.
 func (b *builder) build(schema *Schema, rows *vector.Batch, resident bool) (*segment, error) {
-	seg := &segment{id: b.store.versions.newSegmentID(resident), rows: rows.Rows, weight: DecodedSize(rows, 0, rows.Rows), resident: resident}
+	seg := &segment{
+		id: b.store.versions.newSegmentID(resident), resident: resident,
+		rows: rows.Rows, weight: DecodedSize(rows, 0, rows.Rows),
+	}
 	if len(schema.Order) > 0 {
 		keys := schema.sortKeysOf(schema.pick(rows, schema.orderColumns()))
 		seg.first, seg.last = keys.encode(nil, 0), keys.encode(nil, rows.Rows-1)
@@ -52,7 +55,8 @@ func (b *builder) checkSpace(seg *segment) error {
 
 // write moves a segment's chunks from memory to the disk.
 func (s *Store) write(seg *segment) error {
-	columns := slices.SortedFunc(slices.Values(seg.columns), func(a, b segmentColumn) int { return cmp.Compare(a.id, b.id) })
+	columns := slices.Clone(seg.columns)
+	slices.SortFunc(columns, func(a, b segmentColumn) int { return cmp.Compare(a.id, b.id) })
 	for i := range seg.columns {
 		seg.columns[i].chunk = nil
 	}
@@ -61,7 +65,7 @@ func (s *Store) write(seg *segment) error {
 		return err
 	}
 	for _, c := range columns {
-		if err := file.Set(numberedKey(chunkPrefix, seg.id, uint64(c.id)), c.chunk.Bytes()); err != nil {
+		if err := writeChunk(file, seg, c.id, c.chunk); err != nil {
 			file.abandon()
 			return diskError(err)
 		}
@@ -78,7 +82,7 @@ func (b *builder) add(t *table, rows *vector.Batch, resident bool) error {
 	t.segments = append(t.segments, seg)
 	for i := 0; i < len(t.schema.Indexes) && !resident; i++ {
 		index := &t.schema.Indexes[i]
-		if err := b.addEntries(t, seg, t.schema.keySet(index, t.schema.pick(rows, index.Columns))); err != nil {
+		if err := b.addEntries(t, seg, t.schema.entryKeys(index, t.schema.pick(rows, index.Columns))); err != nil {
 			return err
 		}
 	}

@@ -5,11 +5,10 @@ import (
 	"sync"
 
 	"github.com/orieldb/oriel/internal/memory"
-	"github.com/orieldb/oriel/kv/chunk"
 )
 
-// cache keeps the chunks that were read last, still encoded. It reserves nothing: it lives in the
-// part of the budget that statements have not taken, and shrinks as they take more.
+// cache keeps the chunks and pages that were read last, still encoded. It reserves nothing: it lives
+// in the part of the budget that statements have not taken, and shrinks as they take more.
 type cache struct {
 	budget *memory.Budget
 
@@ -19,21 +18,35 @@ type cache struct {
 	used    int64
 }
 
+// cacheShare is the divisor that gives the cache's part of the free budget.
+const cacheShare = 4
+
+// chunkID names a chunk, or a part of it.
 type chunkID struct {
 	segment uint64
 	column  ColumnID
+	// part is the number of a page, or one of the constants below.
+	part int
 }
 
+const (
+	wholeChunk = -1 - iota
+	chunkDirectory
+)
+
 type cacheEntry struct {
-	id    chunkID
-	chunk *chunk.Chunk
+	id chunkID
+	// value is a *chunk.Chunk, a *pagedChunk or the bytes of a page, according to id.part.
+	value any
+	bytes int64
 }
 
 func newCache(budget *memory.Budget) *cache {
 	return &cache{budget: budget, entries: map[chunkID]*list.Element{}}
 }
 
-func (c *cache) get(id chunkID) *chunk.Chunk {
+// get returns nil if there is no such entry.
+func (c *cache) get(id chunkID) any {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	element := c.entries[id]
@@ -41,14 +54,14 @@ func (c *cache) get(id chunkID) *chunk.Chunk {
 		return nil
 	}
 	c.recent.MoveToFront(element)
-	return element.Value.(cacheEntry).chunk
+	return element.Value.(*cacheEntry).value
 }
 
-func (c *cache) put(id chunkID, value *chunk.Chunk) {
+func (c *cache) put(id chunkID, value any, bytes int) {
 	c.mu.Lock()
 	if c.entries[id] == nil {
-		c.entries[id] = c.recent.PushFront(cacheEntry{id, value})
-		c.used += int64(value.Footprint())
+		c.entries[id] = c.recent.PushFront(&cacheEntry{id, value, int64(bytes)})
+		c.used += int64(bytes)
 	}
 	c.mu.Unlock()
 	c.trim()
@@ -57,50 +70,24 @@ func (c *cache) put(id chunkID, value *chunk.Chunk) {
 func (c *cache) trim() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for limit := c.budget.Available() / 4; c.used > limit; {
+	for limit := c.budget.Available() / cacheShare; c.used > limit; {
 		c.evict(c.recent.Back())
 	}
 }
 
 func (c *cache) evict(element *list.Element) {
-	entry := c.recent.Remove(element).(cacheEntry)
+	entry := c.recent.Remove(element).(*cacheEntry)
 	delete(c.entries, entry.id)
-	c.used -= int64(entry.chunk.Footprint())
+	c.used -= entry.bytes
 }
 
+// forget drops the chunks of a segment that has gone. Its pages, which are small, just age.
 func (c *cache) forget(seg *segment) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, column := range seg.columns {
-		if element := c.entries[chunkID{seg.id, column.id}]; element != nil {
+		if element := c.entries[chunkID{seg.id, column.id, wholeChunk}]; element != nil {
 			c.evict(element)
 		}
 	}
-}
-
-// chunkOf returns a column of a segment, or nil if the column is younger.
-func (s *Store) chunkOf(seg *segment, id ColumnID) (*chunk.Chunk, error) {
-	column := seg.column(id)
-	if column == nil {
-		return nil, nil
-	}
-	if seg.resident {
-		return column.chunk, nil
-	}
-	if cached := s.cache.get(chunkID{seg.id, id}); cached != nil {
-		return cached, nil
-	}
-	data, err := s.disk.read(numberedKey(chunkPrefix, seg.id, uint64(id)))
-	if err != nil {
-		return nil, err
-	}
-	c, err := chunk.Parse(data)
-	if err != nil {
-		return nil, err
-	}
-	if c.Rows != seg.rows || c.Kind != column.kind {
-		return nil, damaged("column %d of segment %d does not match its description", id, seg.id)
-	}
-	s.cache.put(chunkID{seg.id, id}, c)
-	return c, nil
 }

@@ -34,7 +34,7 @@ func (r *filteredReader) Column(position int, rows []int32) (*vector.Vector, err
 			return nil, err
 		}
 		if c == nil {
-			return r.missing(r.columns[position], len(rows)), nil
+			return r.schema.missing(r.columns[position], len(rows)), nil
 		}
 		r.chunks[position] = c
 	}

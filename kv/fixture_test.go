@@ -143,7 +143,7 @@ func scan(v *View, s Scan) (rows []row, ids []int64, err error) {
 	return rows, ids, err
 }
 
-func keyIs(key int64) []Bound { return []Bound{{keyColumn, Equal, vector.OfInts(key)}} }
+func keyIs(key int64) []Keys { return []Keys{{keyColumn, vector.OfInts(key)}} }
 
 func committedRows(s *Store, id TableID) ([]row, error) {
 	view := s.Begin().View()

@@ -7,7 +7,9 @@
 //
 // The keys, with numbers as 8 bytes, big-endian:
 //
-//	c segment column    a chunk (see package chunk); column 0 holds the row ids
+//	c segment column    a chunk (see package chunk); column 0 holds the row ids.
+//	                    For a large chunk, since format 2, its directory (see pages.go)
+//	c segment column n  page n of a large chunk
 //	m name              an entry of metadata
 //	q sequence          varint last value, 1 byte: whether it was handed out
 //	s                   uvarint number of the last commit, uvarint last segment id

@@ -1,93 +1,29 @@
 package kv
 
 import (
-	"bytes"
 	"cmp"
+	"errors"
+	"math"
 	"slices"
 	"sort"
-
-	"github.com/cespare/xxhash/v2"
 
 	"github.com/orieldb/oriel/kv/chunk"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 )
 
-// An index is itself an ordered table, of entries: the hash of a key and, in the place of a row id,
-// the row's address, which is its segment's id above its position. A key of one integer is its own
-// hash, so ascending keys make one run that packs to almost nothing. Any other hash is the top 48 bits
-// of XXH64 over the key's sort key, and a match is checked against the row.
+// An index is itself an ordered table, of entries: the hash of a key (see indexkey.go) and, in the place
+// of a row id, the row's address, which is its segment's id above its position.
 //
 // Entries are never updated or deleted. One counts only while its segment is in the table and its
 // row is not deleted, so every snapshot can use the same entries, and merges drop the stale ones.
-const (
-	positionBits = 16
-	hashBits     = 48
-)
+const positionBits = 16
 
 const hashColumn ColumnID = 1
 
-var entrySchema = &Schema{Columns: []Column{{ID: hashColumn, Type: types.Int8.OID}}, Order: []OrderKey{{Column: hashColumn}}}
-
-// keySet is the keys that some rows have in one index, ready to be looked up.
-type keySet struct {
-	index   *Index
-	columns []*vector.Vector
-	// exact says that equal hashes mean equal keys.
-	exact bool
-	// hashes ascend; rows are the rows that have them. Rows that the index leaves out are not there.
-	hashes []int64
-	rows   []int32
-}
-
-func (s *Schema) keySet(index *Index, values []*vector.Vector) *keySet {
-	k := &keySet{index: index, columns: s.comparable(index.Columns, values)}
-	k.exact = len(values) == 1 && values[0].Kind == vector.Int && !index.NullsEqual
-	k.rows = identity(nil, values[0].Len())
-	for _, column := range values {
-		if column.MayHaveNulls() && !index.NullsEqual {
-			k.rows = slices.DeleteFunc(k.rows, func(row int32) bool { return column.Nulls[row] })
-		}
-	}
-	byRow := values[0].Ints
-	if !k.exact {
-		byRow = make([]int64, values[0].Len())
-		var key []byte
-		for _, row := range k.rows {
-			key = appendKey(key[:0], k.columns, int(row))
-			byRow[row] = int64(xxhash.Sum64(key) >> (64 - hashBits))
-		}
-	}
-	k.rows = sortByInts(k.rows, byRow)
-	k.hashes = make([]int64, len(k.rows))
-	for i, row := range k.rows {
-		k.hashes[i] = byRow[row]
-	}
-	return k
-}
-
-func appendKey(dst []byte, columns []*vector.Vector, row int) []byte {
-	for _, column := range columns {
-		dst = column.AppendKey(dst, row, vector.Direction{})
-	}
-	return dst
-}
-
-func (k *keySet) equals(row int32, others []*vector.Vector, otherRow int) bool {
-	var ours, theirs [64]byte
-	return bytes.Equal(appendKey(ours[:0], k.columns, int(row)), appendKey(theirs[:0], others, otherRow))
-}
-
-// eachRepeat visits the rows whose key an earlier row has.
-func (k *keySet) eachRepeat(visit func(row int32)) {
-	for i := 1; i < len(k.rows); i++ {
-		for j := i - 1; j >= 0 && k.hashes[j] == k.hashes[i]; j-- {
-			if k.exact || k.equals(k.rows[i], k.columns, int(k.rows[j])) {
-				visit(k.rows[i])
-				break
-			}
-		}
-	}
+var entrySchema = &Schema{
+	Columns: []Column{{ID: hashColumn, Type: types.Int8.OID}},
+	Order:   []OrderKey{{Column: hashColumn}},
 }
 
 // entries returns the index entries of the segment whose keys these are.
@@ -96,34 +32,66 @@ func (k *keySet) entries(of *segment) *vector.Batch {
 	for i, row := range k.rows {
 		addresses[i] = int64(of.id)<<positionBits | int64(row)
 	}
-	return &vector.Batch{Columns: []*vector.Vector{vector.OfInts(k.hashes...), vector.OfInts(addresses...)}, Rows: len(k.rows)}
+	columns := []*vector.Vector{vector.OfInts(k.hashes...), vector.OfInts(addresses...)}
+	return &vector.Batch{Columns: columns, Rows: len(k.rows)}
 }
 
-// hashRun is ascending hashes, with the address that each belongs to.
-type hashRun struct{ hashes, addresses *chunk.Chunk }
+// hashRun is entries in order of hash, from least to greatest.
+type hashRun struct {
+	hashes, addresses randomColumn
+	rows              int
+	least, greatest   int64
+}
 
 // residentEntries returns the entries of a piece of the tail, which are not stored.
-func (s *Store) residentEntries(schema *Schema, index *Index, seg *segment) (hashRun, error) {
+func (s *Store) residentEntries(schema *Schema, index *Index, seg *segment) (*hashRun, error) {
 	if known, ok := seg.entries.Load(index.ID); ok {
-		return known.(hashRun), nil
+		return known.(*hashRun), nil
 	}
 	r := s.newReader(schema, index.Columns, noRows)
 	if err := r.open(seg); err != nil {
-		return hashRun{}, err
+		return nil, err
 	}
-	var run hashRun
-	if entries := schema.keySet(index, r.read(0, seg.rows).Columns).entries(seg); entries.Rows > 0 {
+	keys := schema.entryKeys(index, r.read(0, seg.rows).Columns)
+	run := &hashRun{rows: len(keys.rows)}
+	if run.rows > 0 {
 		var encoder chunk.Encoder
-		run = hashRun{encoder.Encode(entries.Columns[0]), encoder.Encode(entries.Columns[1])}
+		entries := keys.entries(seg)
+		run.hashes.whole = encoder.Encode(entries.Columns[0])
+		run.addresses.whole = encoder.Encode(entries.Columns[1])
+		run.least, run.greatest = keys.hashes[0], keys.hashes[run.rows-1]
 	}
 	seg.entries.Store(index.ID, run)
 	return run, nil
 }
 
-// within returns the range of k.hashes from least to greatest.
-func (k *keySet) within(least, greatest int64) (lo, hi int) {
-	lo, _ = slices.BinarySearch(k.hashes, least)
-	return lo, lo + sort.Search(len(k.hashes)-lo, func(i int) bool { return k.hashes[lo+i] > greatest })
+// seek returns the first entry from lo on whose hash is at least the given one. It gallops from a
+// guess, so it costs the logarithm of how far off that is.
+func (r *hashRun) seek(hash int64, lo, guess int) int {
+	hi := r.rows
+	if guess < hi && r.hashes.int(guess) < hash {
+		for step := 1; guess < hi && r.hashes.int(guess) < hash; step *= 2 {
+			lo = guess + 1
+			guess += step
+		}
+		hi = min(guess, hi)
+	} else {
+		hi = min(guess, hi)
+		for step := 1; hi-step >= lo; step *= 2 {
+			if r.hashes.int(hi-step) < hash {
+				lo = hi - step + 1
+				break
+			}
+			hi -= step
+		}
+	}
+	return lo + sort.Search(hi-lo, func(i int) bool { return r.hashes.int(lo+i) >= hash })
+}
+
+// interpolate returns where a hash would be if they were spread evenly, as they nearly are.
+func (r *hashRun) interpolate(hash int64) int {
+	share := (float64(hash) - float64(r.least)) / (float64(r.greatest) - float64(r.least) + 1)
+	return int(min(max(share, 0), 1) * float64(r.rows-1))
 }
 
 // candidate is a stored row with the hash of a row of a keySet.
@@ -132,119 +100,155 @@ type candidate struct {
 	address int64
 }
 
-// match appends the candidates in a run. It gallops, so few keys cost little and many cost a merge.
-func (k *keySet) match(found []candidate, run hashRun) []candidate {
-	n, at := run.hashes.Rows, 0
-	lo, hi := k.within(run.hashes.Int(0), run.hashes.Int(n-1))
+func (c candidate) segment() uint64 { return uint64(c.address >> positionBits) }
+func (c candidate) position() int32 { return int32(c.address % SegmentRows) }
+
+// errTooMany says that more entries match than were wanted.
+var errTooMany = errors.New("too many index entries match")
+
+const noLimit = math.MaxInt
+
+// match appends the candidates in a run, unless that would make them more than limit.
+func (k *keySet) match(found []candidate, run *hashRun, limit int) ([]candidate, error) {
+	// Keys that are dense in the run are each found a few entries after the last.
+	const denseShare = 32
+	lo, hi := k.within(run.least, run.greatest)
+	dense := (hi-lo)*denseShare > run.rows
+	first := 0
 	for i := lo; i < hi; i++ {
-		hash, end := k.hashes[i], at
-		for step := 1; run.hashes.Int(end) < hash; step *= 2 {
-			at, end = end+1, min(end+step, n-1)
+		guess := first
+		if !dense {
+			guess = max(first, run.interpolate(k.hashes[i]))
 		}
-		for at < end {
-			if middle := (at + end) / 2; run.hashes.Int(middle) < hash {
-				at = middle + 1
-			} else {
-				end = middle
-			}
+		first = run.seek(k.hashes[i], first, guess)
+		end := run.rows
+		if last := k.hashes[i] + k.span; last < run.greatest {
+			end = run.seek(last+1, first, first)
 		}
-		for next := at; next < n && run.hashes.Int(next) == hash; next++ {
-			found = append(found, candidate{k.rows[i], run.addresses.Int(next)})
+		if end-first > limit-len(found) {
+			return nil, errTooMany
+		}
+		for at := first; at < end; at++ {
+			found = append(found, candidate{k.rows[i], run.addresses.int(at)})
 		}
 	}
-	return found
+	return found, cmp.Or(run.hashes.err(), run.addresses.err())
 }
 
-func (s *Store) candidates(t *table, keys *keySet) (found []candidate, err error) {
+// candidates returns the entries that have the hashes of some keys, in order of address.
+func (s *Store) candidates(t *table, keys *keySet, limit int) (found []candidate, err error) {
 	for _, seg := range t.indexes[keys.index.ID] {
 		extremes := seg.column(hashColumn).extremes.Ints
-		if lo, hi := keys.within(extremes[0], extremes[1]); lo == hi {
+		lo, hi := keys.within(extremes[0], extremes[1])
+		if lo == hi {
 			continue
 		}
-		var run hashRun
-		if run.hashes, err = s.chunkOf(seg, hashColumn); err != nil {
+		run := hashRun{rows: seg.rows, least: extremes[0], greatest: extremes[1]}
+		run.hashes, err = s.openRandom(seg, hashColumn, hi-lo)
+		if err == nil {
+			run.addresses, err = s.openRandom(seg, RowID, hi-lo)
+		}
+		if err == nil {
+			found, err = keys.match(found, &run, limit)
+		}
+		if err != nil {
 			return nil, err
 		}
-		if run.addresses, err = s.chunkOf(seg, RowID); err != nil {
-			return nil, err
-		}
-		found = keys.match(found, run)
 	}
 	for _, seg := range t.segments {
 		if !seg.resident {
 			continue
 		}
 		run, err := s.residentEntries(t.schema, keys.index, seg)
+		if err == nil && run.rows > 0 {
+			found, err = keys.match(found, run, limit)
+		}
 		if err != nil {
 			return nil, err
 		}
-		if run.hashes != nil {
-			found = keys.match(found, run)
-		}
 	}
+	slices.SortFunc(found, func(a, b candidate) int { return cmp.Compare(a.address, b.address) })
 	return found, nil
 }
 
+// place is where a row is stored.
+type place struct {
+	segment  *segment
+	position int32
+}
+
 // probe visits the rows of t that have one of the keys, in the order of storage, but for those to ignore.
-func (s *Store) probe(t *table, keys *keySet, ignore func(row int32, id int64) bool, visit func(row int32, id int64, at span)) error {
-	found, err := s.candidates(t, keys)
-	if len(found) == 0 {
+func (s *Store) probe(
+	t *table, keys *keySet, ignore func(row int32, id int64) bool, visit func(row int32, id int64, at place),
+) error {
+	found, err := s.candidates(t, keys, noLimit)
+	if err != nil {
 		return err
 	}
-	slices.SortFunc(found, func(a, b candidate) int { return cmp.Compare(a.address, b.address) })
-	stored := s.newReader(t.schema, keys.index.Columns, noRows)
+	return s.confirm(t, keys, found, ignore, visit)
+}
+
+// confirm is the second half of probe: it looks at the rows of the candidates.
+func (s *Store) confirm(
+	t *table, keys *keySet, found []candidate,
+	ignore func(row int32, id int64) bool, visit func(row int32, id int64, at place),
+) error {
 	for _, seg := range t.segments {
-		at := sort.Search(len(found), func(i int) bool { return uint64(found[i].address>>positionBits) >= seg.id })
-		var ids *chunk.Chunk
-		for ; at < len(found) && uint64(found[at].address>>positionBits) == seg.id; at++ {
-			if ids == nil {
-				if ids, err = s.chunkOf(seg, RowID); err != nil {
-					return err
-				}
-			}
-			row, position := found[at].row, int(found[at].address%SegmentRows)
-			if ignore(row, ids.Int(position)) {
-				continue
-			}
-			if !keys.exact {
-				if err := stored.open(seg); err != nil {
-					return err
-				}
-				if !keys.equals(row, t.schema.comparable(keys.index.Columns, stored.read(position, position+1).Columns), 0) {
-					continue
-				}
-			}
-			visit(row, ids.Int(position), span{seg, position, position + 1})
+		if len(found) == 0 || seg.id < found[0].segment() || seg.id > found[len(found)-1].segment() {
+			continue
+		}
+		lo := sort.Search(len(found), func(i int) bool { return found[i].segment() >= seg.id })
+		hi := sort.Search(len(found), func(i int) bool { return found[i].segment() > seg.id })
+		if lo == hi {
+			continue
+		}
+		ids, err := s.openRandom(seg, RowID, hi-lo)
+		if err != nil {
+			return err
+		}
+		live := slices.DeleteFunc(slices.Clone(found[lo:hi]), func(c candidate) bool {
+			return ignore(c.row, ids.int(int(c.position())))
+		})
+		if !keys.exact && len(live) > 0 {
+			live, err = s.withEqualKeys(t.schema, seg, keys, live)
+		}
+		for _, c := range live {
+			visit(c.row, ids.int(int(c.position())), place{seg, c.position()})
+		}
+		if err := cmp.Or(err, ids.err()); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// Found is the result of a lookup.
-type Found struct {
-	// Rows holds the stored rows, and Keys, for each, which of the keys it has.
-	Rows *vector.Batch
-	Keys []int32
-}
-
-// Lookup returns some columns of the rows that have the given keys in an index.
-func (v *View) Lookup(id TableID, index IndexID, keys []*vector.Vector, columns []ColumnID) (Found, error) {
-	t, err := v.table(id)
-	if err != nil {
-		return Found{}, err
+// withEqualKeys keeps those of a segment's candidates that have the key, and not just its hash.
+func (s *Store) withEqualKeys(schema *Schema, seg *segment, keys *keySet, found []candidate) ([]candidate, error) {
+	positions := make([]int32, len(found))
+	for i, c := range found {
+		positions[i] = c.position()
 	}
-	return v.store.lookup(t, t.schema.index(index), keys, columns)
-}
-
-func (s *Store) lookup(t *table, index *Index, keys []*vector.Vector, columns []ColumnID) (found Found, err error) {
-	var places []span
-	err = s.probe(t, t.schema.keySet(index, keys),
-		func(_ int32, id int64) bool { return t.deleted.Has(id) },
-		func(row int32, _ int64, at span) { found.Keys, places = append(found.Keys, row), append(places, at) })
-	if err == nil {
-		found.Rows, err = s.collect(t.schema, places, columns)
+	positions = slices.Compact(positions)
+	columns := keys.index.Columns[:len(keys.columns)]
+	stored := make([]*vector.Vector, len(columns))
+	for i, id := range columns {
+		var err error
+		stored[i], err = s.pickRows(schema, seg, id, positions)
+		if err != nil {
+			return nil, err
+		}
 	}
-	return found, err
+	stored = schema.comparable(columns, stored)
+	at, kept := 0, found[:0]
+	for _, c := range found {
+		if positions[at] != c.position() {
+			at++
+		}
+		if keys.equals(c.row, stored, at) {
+			kept = append(kept, c)
+		}
+	}
+	return kept, nil
 }
 
 // staleEntries filters out the entries whose segments have left a table.

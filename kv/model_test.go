@@ -166,7 +166,7 @@ func (m model) verify(r *rand.Rand, v *View, table TableID) error {
 		return nil
 	}
 	at := r.IntN(len(rows))
-	if found, _, err := scan(v, Scan{Table: table, Bounds: keyIs(rows[at].key)}); err != nil || !slices.Equal(found, rows[at:at+1]) {
+	if found, _, err := scan(v, Scan{Table: table, Keys: keyIs(rows[at].key)}); err != nil || !slices.Equal(found, rows[at:at+1]) {
 		return errors.Join(fmt.Errorf("the lookup of %v gave %v", rows[at], found), err)
 	}
 	all, err := v.Lookup(table, byName, batchOf(rows).Columns[1:2], []ColumnID{RowID})

@@ -56,12 +56,14 @@ func (r *reader) open(seg *segment) (err error) {
 	}
 	r.segment, r.ids = nil, nil
 	for i, id := range r.columns {
-		if r.chunks[i], err = r.store.chunkOf(seg, id); err != nil {
+		r.chunks[i], err = r.store.chunkOf(seg, id)
+		if err != nil {
 			return err
 		}
 	}
 	if r.skip.Count(seg.idRange()) > 0 {
-		if r.ids, err = r.store.chunkOf(seg, RowID); err != nil {
+		r.ids, err = r.store.chunkOf(seg, RowID)
+		if err != nil {
 			return err
 		}
 	}
@@ -76,7 +78,7 @@ func (r *reader) read(lo, hi int) *vector.Batch {
 		if c != nil {
 			r.all.Columns[i] = r.decoders[i].Decode(c, lo, hi)
 		} else {
-			r.all.Columns[i] = r.missing(r.columns[i], hi-lo)
+			r.all.Columns[i] = r.schema.missing(r.columns[i], hi-lo)
 		}
 	}
 	if r.ids == nil {
@@ -95,9 +97,10 @@ func (r *reader) read(lo, hi int) *vector.Batch {
 	return &r.kept
 }
 
-func (r *reader) missing(id ColumnID, rows int) *vector.Vector {
-	value, repeated := vector.New(r.schema.typeOf(id).Kind), new(vector.Vector)
-	if packed := r.schema.column(id).Missing; len(packed) > 0 {
+// missing returns the values of a column for rows that are older than it.
+func (s *Schema) missing(id ColumnID, rows int) *vector.Vector {
+	value, repeated := vector.New(s.typeOf(id).Kind), new(vector.Vector)
+	if packed := s.column(id).Missing; len(packed) > 0 {
 		value.Unpack(packed)
 	} else {
 		value.AppendNull()

@@ -65,7 +65,8 @@ func (m *runMerger) refill(c *runCursor) (bool, error) {
 		hi := min(next.lo+vector.BatchRows, next.hi)
 		c.batch, c.at = c.read(next.lo, hi), 0
 		c.keys = m.keysOf(c.batch)
-		if next.lo = hi; hi == next.hi {
+		next.lo = hi
+		if hi == next.hi {
 			c.spans = c.spans[1:]
 		}
 	}
@@ -96,7 +97,8 @@ func (m *runMerger) merge(runs [][]span, emit flow.Emit) error {
 				limit = c
 			}
 		}
-		if active, giving = unfinished, giving[:0]; limit == nil {
+		active, giving = unfinished, giving[:0]
+		if limit == nil {
 			return nil
 		}
 		// Rows that equal the limit wait if they are in a later run, which keeps the merge stable.
@@ -131,7 +133,8 @@ func (m *runMerger) round(giving []*runCursor) *vector.Batch {
 	starts := []int{0}
 	for _, c := range giving {
 		m.pool.Append(c.batch, c.at, c.end)
-		c.at, starts = c.end, append(starts, m.pool.Rows)
+		c.at = c.end
+		starts = append(starts, m.pool.Rows)
 	}
 	m.rows, m.spare = identity(m.rows, m.pool.Rows), slices.Grow(m.spare, m.pool.Rows)
 	mergeRanges(m.rows, m.spare, starts, m.keysOf(&m.pool).comparer())
@@ -147,7 +150,8 @@ func (m *runMerger) insertFew(old, recent *runCursor) bool {
 	if old.end-old.at < lopsided*(recent.end-recent.at) || oldKeys == nil || recentKeys == nil {
 		return false
 	}
-	oldRows, recentRows := &vector.Batch{Columns: old.batch.Columns[:m.wanted]}, &vector.Batch{Columns: recent.batch.Columns[:m.wanted]}
+	oldRows := &vector.Batch{Columns: old.batch.Columns[:m.wanted]}
+	recentRows := &vector.Batch{Columns: recent.batch.Columns[:m.wanted]}
 	if slices.ContainsFunc(oldRows.Columns, func(v *vector.Vector) bool { return v.Layout() == vector.Bytes }) {
 		return false // A gather keeps a dictionary, where copying would spell it out.
 	}
@@ -182,7 +186,8 @@ func (s *Store) scanRuns(t *table, runs [][]*segment, scan Scan) *flow.Source {
 	}
 	cuts = append(slices.CompactFunc(cuts, bytes.Equal), nil)
 	return &flow.Source{Parts: len(cuts) - 1, NewReader: func() flow.Reader {
-		m, keys := s.newRunMerger(t.schema, scan.Columns, t.deleted), s.newReader(t.schema, t.schema.orderColumns(), noRows)
+		m := s.newRunMerger(t.schema, scan.Columns, t.deleted)
+		keys := s.newReader(t.schema, t.schema.orderColumns(), noRows)
 		return func(part int, emit flow.Emit) error {
 			spans := make([][]span, len(runs))
 			for i, run := range runs {
@@ -207,7 +212,8 @@ func (s *Store) scanRuns(t *table, runs [][]*segment, scan Scan) *flow.Source {
 // between returns the rows with keys from one up to but without another; nil is no limit.
 // r reads the order columns.
 func (r *reader) between(seg *segment, from, to []byte) (rows span, err error) {
-	if rows = fullSpan(seg); to != nil {
+	rows = fullSpan(seg)
+	if to != nil {
 		rows.hi, err = r.seek(seg, to)
 	}
 	if from != nil && err == nil {

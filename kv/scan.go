@@ -14,8 +14,9 @@ import (
 type Scan struct {
 	Table   TableID
 	Columns []ColumnID
-	// Bounds let the scan skip rows. It may still return rows outside them.
+	// Bounds and Keys let the scan skip rows. It may still return rows outside them.
 	Bounds []Bound
+	Keys   []Keys
 	// Filters are applied exactly. Their positions are in Columns.
 	Filters tablescan.Filters
 	// Ordered asks for the order of the schema, and not that of storage.
@@ -53,7 +54,10 @@ func (b Bound) tooHigh(v *vector.Vector, row int) bool {
 
 func (b Bound) excludes(seg *segment) bool {
 	c := seg.column(b.Column)
-	return c != nil && c.extremes != nil && (c.extremes.IsNull(0) || b.tooHigh(c.extremes, 0) || b.tooLow(c.extremes, 1))
+	if c == nil || c.extremes == nil {
+		return false
+	}
+	return c.extremes.IsNull(0) || b.tooHigh(c.extremes, 0) || b.tooLow(c.extremes, 1)
 }
 
 // narrow cuts a span down by the bounds on its sorted columns.
@@ -80,18 +84,15 @@ func (v *View) Scan(scan Scan) (*flow.Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	if index, key := t.schema.indexFor(scan.Bounds); index != nil {
-		source, err := v.scanKey(t, index, key, scan.Columns)
-		if err != nil {
-			return nil, err
-		}
-		return scan.Filters.Apply(source), nil
+	if source, err := v.store.scanByIndex(t, scan); source != nil || err != nil {
+		return source, err
 	}
 	segments, rows := t.segments, t.liveRows()
-	if len(scan.Bounds)+len(scan.Filters) > 0 {
+	if len(scan.Bounds)+len(scan.Keys)+len(scan.Filters) > 0 {
 		rows = flow.UnknownRows
 		segments = slices.DeleteFunc(slices.Clone(segments), func(seg *segment) bool {
-			return slices.ContainsFunc(scan.Bounds, func(b Bound) bool { return b.excludes(seg) })
+			return slices.ContainsFunc(scan.Bounds, func(b Bound) bool { return b.excludes(seg) }) ||
+				slices.ContainsFunc(scan.Keys, func(k Keys) bool { return k.excludes(seg) })
 		})
 	}
 	var source *flow.Source
@@ -133,86 +134,4 @@ func (s *Store) scanSegments(t *table, segments []*segment, scan Scan) *flow.Sou
 			return nil
 		}
 	}}
-}
-
-// indexFor returns an index whose whole key the bounds give, and that key.
-func (s *Schema) indexFor(bounds []Bound) (*Index, []*vector.Vector) {
-	for i, index := range s.Indexes {
-		var key []*vector.Vector
-		for _, id := range index.Columns {
-			if at := slices.IndexFunc(bounds, func(b Bound) bool { return b.Column == id && b.Is == Equal }); at >= 0 {
-				key = append(key, bounds[at].Value)
-			}
-		}
-		if len(key) == len(index.Columns) {
-			return &s.Indexes[i], key
-		}
-	}
-	return nil, nil
-}
-
-func (v *View) scanKey(t *table, index *Index, key []*vector.Vector, columns []ColumnID) (*flow.Source, error) {
-	found, err := v.store.lookup(t, index, key, columns)
-	if err != nil {
-		return nil, err
-	}
-	return flow.OfBatches(found.Rows), nil
-}
-
-// Fetch returns some columns of the rows with the given ids, in that order. All must exist.
-func (v *View) Fetch(id TableID, ids []int64, columns []ColumnID) (*vector.Batch, error) {
-	t, err := v.table(id)
-	if err != nil {
-		return nil, err
-	}
-	wanted := make(map[int64]span, len(ids))
-	for _, id := range ids {
-		wanted[id] = span{}
-	}
-	r, left := v.store.newReader(t.schema, []ColumnID{RowID}, noRows), len(wanted)
-	least, greatest := slices.Min(ids), slices.Max(ids)
-	for _, seg := range slices.Backward(t.segments) {
-		if first, last := seg.idRange(); left == 0 || last < least || first > greatest {
-			continue
-		}
-		if err := r.open(seg); err != nil {
-			return nil, err
-		}
-		for row, id := range r.read(0, seg.rows).Columns[0].Ints {
-			if id < least || id > greatest {
-				continue
-			}
-			if _, ok := wanted[id]; ok {
-				wanted[id], left = span{seg, row, row + 1}, left-1
-			}
-		}
-	}
-	if left > 0 {
-		return nil, damaged("%d rows of table %d are missing", left, id)
-	}
-	places := make([]span, len(ids))
-	for i, id := range ids {
-		places[i] = wanted[id]
-	}
-	return v.store.collect(t.schema, places, columns)
-}
-
-// collect copies spans into one batch.
-func (s *Store) collect(schema *Schema, places []span, columns []ColumnID) (*vector.Batch, error) {
-	out, r := vector.NewBatch(), s.newReader(schema, columns, noRows)
-	for _, id := range columns {
-		out.Columns = append(out.Columns, vector.New(schema.typeOf(id).Kind))
-	}
-	for len(places) > 0 {
-		// Neighbouring rows are decoded together.
-		place := places[0]
-		for places = places[1:]; len(places) > 0 && places[0].segment == place.segment && places[0].lo == place.hi; places = places[1:] {
-			place.hi = places[0].hi
-		}
-		if err := r.open(place.segment); err != nil {
-			return nil, err
-		}
-		out.Append(r.read(place.lo, place.hi), 0, place.hi-place.lo)
-	}
-	return out, nil
 }

@@ -35,12 +35,20 @@ type Column struct {
 	Missing []byte `json:"missing,omitempty"`
 }
 
-// Index is a unique index.
+// Index finds rows by the values of some columns.
 type Index struct {
 	ID      IndexID    `json:"id"`
 	Columns []ColumnID `json:"columns"`
 	// NullsEqual makes keys with NULLs conflict; otherwise they are not in the index.
 	NullsEqual bool `json:"nullsEqual,omitempty"`
+	NonUnique  bool `json:"nonUnique,omitempty"`
+	// Prefixed lets an index of several columns be searched by its first ones. Format 1 has none such.
+	Prefixed bool `json:"prefixed,omitempty"`
+}
+
+func (i Index) equal(other Index) bool {
+	return i.ID == other.ID && slices.Equal(i.Columns, other.Columns) &&
+		i.NullsEqual == other.NullsEqual && i.NonUnique == other.NonUnique && i.Prefixed == other.Prefixed
 }
 
 // OrderKey is one key of a sort order.

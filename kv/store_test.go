@@ -64,11 +64,14 @@ func TestLookupsAndBoundsReadFewChunks(t *testing.T) {
 	view := s.Begin().View()
 	defer view.Release()
 	for _, c := range []struct {
-		bounds       []Bound
+		scan         Scan
 		rows, chunks int
-	}{{keyIs(1234), 1, 6}, {[]Bound{{groupColumn, Equal, vector.OfInts(4)}}, 320, 40}} {
+	}{
+		{Scan{Table: testTable, Keys: keyIs(1234)}, 1, 6},
+		{Scan{Table: testTable, Bounds: []Bound{{groupColumn, Equal, vector.OfInts(4)}}}, 320, 40},
+	} {
 		s.cache = newCache(s.options.Memory)
-		rows, _, err := scan(view, Scan{Table: testTable, Bounds: c.bounds})
+		rows, _, err := scan(view, c.scan)
 		if err != nil || len(rows) != c.rows || len(s.cache.entries) > c.chunks {
 			t.Errorf("%d rows from %d chunks, want %d from %d; %v", len(rows), len(s.cache.entries), c.rows, c.chunks, err)
 		}
@@ -92,7 +95,7 @@ func TestCacheGivesWay(t *testing.T) {
 // addTo adds to the group of the row with a key, following its updates as READ COMMITTED does.
 func addTo(txn *Txn, key, amount int64) error {
 	return write(txn, testTable, func(w *Writer) error {
-		_, ids, err := scan(w.view, Scan{Table: testTable, Bounds: keyIs(key)})
+		_, ids, err := scan(w.view, Scan{Table: testTable, Keys: keyIs(key)})
 		if err == nil {
 			ids, err = w.LockRows(ids, forUpdate)
 		}

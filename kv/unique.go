@@ -89,7 +89,7 @@ func (c *uniqueCheck) check(keys *keySet, conflict *keyConflict) error {
 	own := c.own()
 	free := func(row int32, id int64) bool { return own.deleted.Has(id) || c.vacated(row, id) }
 	keys.eachRepeat(func(row int32) { conflict.note(keys, row, nil) })
-	err := c.txn.store.probe(own, keys, free, func(row int32, _ int64, _ span) { conflict.note(keys, row, nil) })
+	err := c.txn.store.probe(own, keys, free, func(row int32, _ int64, _ place) { conflict.note(keys, row, nil) })
 	if err != nil {
 		return err
 	}
@@ -120,7 +120,7 @@ func (w *Writer) probeOthers(
 		// A row that its transaction has deleted again still counts: a savepoint can bring it back.
 		err := store.probe(other.added, keys,
 			func(int32, int64) bool { return false },
-			func(row int32, _ int64, _ span) { visit(row, other) })
+			func(row int32, _ int64, _ place) { visit(row, other) })
 		if err != nil {
 			return err
 		}
@@ -128,7 +128,7 @@ func (w *Writer) probeOthers(
 	committed := p.state.tables.Get(w.id)
 	return store.probe(committed, keys,
 		func(row int32, id int64) bool { return committed.deleted.Has(id) || free(row, id) },
-		func(row int32, id int64, _ span) {
+		func(row int32, id int64, _ place) {
 			var deleter *holder
 			if at := slices.IndexFunc(others, func(h *holder) bool { return h.deletes(id) }); at >= 0 {
 				deleter = others[at]
@@ -205,7 +205,7 @@ func (w *Writer) firstUndecided(rows int, indexes []IndexKeys) (conflict keyConf
 	settled := make([]bool, rows)
 	for _, index := range indexes {
 		keys := w.schema.keySet(w.schema.index(index.Index), index.Keys)
-		err := w.txn.store.probe(own, keys, removed, func(row int32, _ int64, _ span) { settled[row] = true })
+		err := w.txn.store.probe(own, keys, removed, func(row int32, _ int64, _ place) { settled[row] = true })
 		if err != nil {
 			return conflict, err
 		}

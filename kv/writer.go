@@ -120,8 +120,9 @@ func (w *Writer) insertSegment(rows *vector.Batch, first int64, replaces []int64
 	}
 	check := uniqueCheck{Writer: w, rows: rows.Rows, replaces: replaces, replaced: added.deleted}
 	for i := range w.schema.Indexes {
-		index := &w.schema.Indexes[i]
-		check.keys = append(check.keys, w.schema.keySet(index, w.schema.pick(rows, index.Columns)))
+		if index := &w.schema.Indexes[i]; !index.NonUnique {
+			check.keys = append(check.keys, w.schema.keySet(index, w.schema.pick(rows, index.Columns)))
+		}
 	}
 	var replacement *update
 	if added.deleted.Len() > 0 {

@@ -38,8 +38,8 @@ func Open(store *kv.Store) (*Cluster, error) {
 	txn := store.Begin()
 	defer txn.Rollback()
 	view := txn.View()
-	defer view.Release()
 	stored, err := snapshotOf(view.Metadata(), new(snapshot))
+	view.Release()
 	if err != nil {
 		return nil, err
 	}
@@ -51,6 +51,11 @@ func Open(store *kv.Store) (*Cluster, error) {
 		for _, r := range listOf[*Relation](database) {
 			if r.Sequence != nil {
 				counters[r.Sequence.Counter] = true
+			}
+			if r.Stored() {
+				if err := c.buildMissingIndexes(r); err != nil {
+					return nil, err
+				}
 			}
 		}
 	}

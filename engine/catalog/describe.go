@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -11,55 +10,6 @@ import (
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 )
-
-// hiddenBase is above any attnum.
-const hiddenBase = 10_000
-
-// Storage returns the relation's table in the store.
-func (r *Relation) Storage() kv.TableID { return kv.TableID(r.OID) }
-
-// StoredColumns lists the relation's columns as the store knows them.
-func (r *Relation) StoredColumns() []kv.ColumnID {
-	ids := make([]kv.ColumnID, len(r.Columns))
-	for i, column := range r.Columns {
-		ids[i] = kv.ColumnID(column.ID)
-	}
-	return ids
-}
-
-// StoredKey returns the columns in the store that make up the key of a unique index.
-func (i *Index) StoredKey() []kv.ColumnID {
-	ids := make([]kv.ColumnID, len(i.Keys))
-	for n, key := range i.Keys {
-		if ids[n] = kv.ColumnID(key.Column); i.Hidden != 0 {
-			ids[n] = kv.ColumnID(hiddenBase + i.Hidden + n)
-		}
-	}
-	return ids
-}
-
-// StorageSchema returns the shape of the relation's table: its columns, then the hidden ones.
-func (r *Relation) StorageSchema() kv.Schema {
-	schema := kv.Schema{Temporary: r.Temporary}
-	for _, c := range r.Columns {
-		schema.Columns = append(schema.Columns, kv.Column{ID: kv.ColumnID(c.ID), Type: cmp.Or(c.StoredAs, c.TypeOID), Missing: c.Missing})
-	}
-	for _, index := range r.Indexes {
-		stored := index.StoredKey()
-		if index.Unique {
-			schema.Indexes = append(schema.Indexes, kv.Index{ID: kv.IndexID(index.OID), Columns: stored, NullsEqual: index.NullsEqual})
-		}
-		for n, key := range index.Keys {
-			if index.Hidden != 0 {
-				schema.Columns = append(schema.Columns, kv.Column{ID: stored[n], Type: cmp.Or(key.StoredAs, key.TypeOID)})
-			}
-			if index.Clustered {
-				schema.Order = append(schema.Order, kv.OrderKey{Column: kv.ColumnID(key.Column), Descending: key.Descending, NullsFirst: key.NullsFirst})
-			}
-		}
-	}
-	return schema
-}
 
 // Describe returns a relation as the planner sees it. Its Uniques are the unique indexes, in order.
 func (c *Catalog) Describe(r *Relation) *plan.Table {
@@ -100,6 +50,7 @@ func (c *Catalog) Describe(r *Relation) *plan.Table {
 			t.Uniques = append(t.Uniques, unique)
 		}
 	}
+	describeIndexes(t, r)
 	if t.Order == nil && t.Rows >= kv.SegmentRows {
 		t.Order = c.arrivalOrder(r)
 	}

@@ -167,7 +167,7 @@ type Reference struct {
 	Deferred   bool `json:"deferred,omitempty"`
 }
 
-// Index is an index of a table. Only a unique one is stored; any can give CLUSTER its order.
+// Index is an index of a table. See storage.go for what is stored of it.
 type Index struct {
 	OID        types.OID       `json:"oid"`
 	Name       string          `json:"name"`
@@ -179,8 +179,7 @@ type Index struct {
 	NullsEqual bool            `json:"nullsEqual,omitempty"`
 	// Clustered marks the index in whose order the table is kept.
 	Clustered bool `json:"clustered,omitempty"`
-	// Hidden is the first of the columns that a unique index with expressions or a predicate
-	// has stored for it, one for each key.
+	// Hidden is the first of the columns that are stored for an index that NeedsHidden, one for each key.
 	Hidden  int      `json:"hidden,omitempty"`
 	Options []string `json:"options,omitempty"`
 	Comment string   `json:"comment,omitempty"`

@@ -7,6 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/orieldb/oriel/engine/catalog"
+	"github.com/orieldb/oriel/kv"
 	"github.com/orieldb/oriel/kv/lock"
 	"github.com/orieldb/oriel/planner"
 	"github.com/orieldb/oriel/planner/plan"
@@ -158,13 +159,9 @@ func addIndex(s *Command, r *catalog.Relation, index catalog.Index, kind catalog
 		return err
 	}
 	index.OID, index.Hidden = s.session().NewOID(), 0
-	if index.Unique && (index.Predicate != nil || slices.ContainsFunc(index.Keys, func(k catalog.IndexKey) bool { return k.Expr != nil })) {
-		index.Hidden = r.LastHidden + 1
-		r.LastHidden += len(index.Keys)
-	}
 	r.Indexes = append(r.Indexes, index)
-	if index.Hidden != 0 {
-		return rewrite(s, r, r, plan.RowOf(s.Catalog.Describe(r)), nil)
+	if index.NeedsHidden() {
+		return addHiddenColumns(s, r)
 	}
 	if err := storeTable(s, r); err != nil || kind == "" {
 		return err
@@ -254,6 +251,9 @@ func reindex(s *Command, stmt *pg.ReindexStmt) error {
 	case stmt.Kind != pg.ReindexObjectType_REINDEX_OBJECT_INDEX && (f.index != nil || !f.Stored()):
 		return pgerr.New(pgerr.WrongObjectType, "\"%s\" is not a table or materialized view", f.name())
 	}
+	if slices.ContainsFunc(f.Indexes, lacksHidden) {
+		return addHiddenColumns(s, f.Relation)
+	}
 	bare := f.StorageSchema()
 	bare.Indexes = nil
 	if err := s.Txn.AlterTable(s.wait(), f.Storage(), bare); err != nil {
@@ -261,3 +261,27 @@ func reindex(s *Command, stmt *pg.ReindexStmt) error {
 	}
 	return storeTable(s, f.Relation)
 }
+
+// addHiddenColumns rewrites a table with the keys of its indexes that need to be stored, and puts it.
+func addHiddenColumns(s *Command, r *catalog.Relation) error {
+	// The rows get new ids, so no other transaction may have locked one, and the snapshot must see all.
+	if err := s.lock(s.session().ObjectLock(r.OID), lock.Exclusive); err != nil {
+		return err
+	}
+	drifted, err := s.Txn.Drifted(r.Storage())
+	if err != nil {
+		return err
+	}
+	if drifted {
+		return kv.ErrConcurrentUpdate
+	}
+	for i := range r.Indexes {
+		if index := &r.Indexes[i]; lacksHidden(*index) {
+			index.Hidden = r.LastHidden + 1
+			r.LastHidden += len(index.Keys)
+		}
+	}
+	return rewrite(s, r, r, plan.RowOf(s.Catalog.Describe(r)), nil)
+}
+
+func lacksHidden(index catalog.Index) bool { return index.NeedsHidden() && index.Hidden == 0 }

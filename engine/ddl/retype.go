@@ -168,6 +168,13 @@ func rewriteValues(s *Command, old, r *catalog.Relation, row []*plan.Column, val
 			}
 		}
 	}
+	changes := func(id int) bool { return values[id] != nil || r.Column(id).Generated != nil }
+	// A foreign key whose columns keep their values needs no lock on its other table.
+	keys = slices.DeleteFunc(keys, func(key tableConstraint) bool {
+		to := key.References
+		return to != nil && (key.table.OID != r.OID || !slices.ContainsFunc(key.Columns, changes)) &&
+			(to.Table != r.OID || !slices.ContainsFunc(to.Columns, changes))
+	})
 	for _, key := range keys {
 		if key.References == nil {
 			continue

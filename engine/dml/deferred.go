@@ -35,10 +35,13 @@ func (d *Deferred) defers(w *keyWork) bool {
 // Pending reports whether any check is put off.
 func (d *Deferred) Pending() bool { return d != nil && len(d.work) > 0 }
 
-// Involves reports whether a table has checks that are put off.
+// Involves reports whether writes to a table have checks that are put off.
 func (d *Deferred) Involves(table types.OID) bool {
 	return d != nil && slices.ContainsFunc(d.work, func(w *keyWork) bool {
-		return w.child.OID == table || w.parent.OID == table
+		if w.cause == childWritten {
+			return w.child.OID == table
+		}
+		return w.parent.OID == table
 	})
 }
 

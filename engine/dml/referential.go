@@ -261,10 +261,12 @@ func (w *keyWork) children(ctx *eval.Context, view *kv.View) ([]childRow, error)
 func (w *keyWork) childScan() kv.Scan {
 	scan := kv.Scan{Table: w.child.Storage(), Columns: append(storedIDs(w.Columns), kv.RowID)}
 	for i, t := range w.types {
+		values := w.keys.rows.Columns[i]
+		scan.Keys = append(scan.Keys, kv.Keys{Column: scan.Columns[i], Values: values})
 		if t.SortKey != nil {
 			continue
 		}
-		values, rows := w.keys.rows.Columns[i], allRows(w.keys.rows.Rows)
+		rows := allRows(w.keys.rows.Rows)
 		compare := func(a, b int32) int { return vector.Compare(values, int(a), values, int(b)) }
 		least, greatest := int(slices.MinFunc(rows, compare)), int(slices.MaxFunc(rows, compare))
 		scan.Bounds = append(scan.Bounds,

@@ -17,6 +17,8 @@ type rowRules struct {
 	generated *eval.Program
 	checks    []*eval.Program
 	uniques   []uniqueRule
+	// hidden computes the columns that are stored after the table's own, for indexes.
+	hidden []hiddenColumn
 }
 
 type uniqueRule struct {
@@ -24,8 +26,12 @@ type uniqueRule struct {
 	types []*types.Type
 	// at says where the key is in a stored row.
 	at []int
-	// keys and predicate compute the hidden columns, for an index that has them.
-	keys, predicate *eval.Program
+}
+
+type hiddenColumn struct {
+	kind vector.Kind
+	// predicate is nil unless the index is partial.
+	value, predicate *eval.Program
 }
 
 func compileRules(ctx *eval.Context, r *catalog.Relation, rules *plan.RowRules) *rowRules {
@@ -42,29 +48,30 @@ func compileRules(ctx *eval.Context, r *catalog.Relation, rules *plan.RowRules) 
 	for _, check := range rules.Checks {
 		compiled.checks = append(compiled.checks, eval.Compile(ctx, rules.Row, check))
 	}
+	for _, rule := range rules.Computed {
+		column := hiddenColumn{kind: rule.Keys[0].Type().Kind, value: eval.Compile(ctx, rules.Row, rule.Keys[0])}
+		if rule.Predicate != nil {
+			column.predicate = eval.CompileFilter(ctx, rules.Row, rule.Predicate)
+		}
+		compiled.hidden = append(compiled.hidden, column)
+	}
 	nextHidden := len(r.Columns)
 	for i := range r.Indexes {
-		index := &r.Indexes[i]
-		if !index.Unique {
-			continue
-		}
-		unique, rule := uniqueRule{index: index}, rules.Uniques[len(compiled.uniques)]
-		for _, key := range index.Keys {
+		unique := uniqueRule{index: &r.Indexes[i]}
+		for _, key := range unique.index.Keys {
 			at := r.Ordinal(key.Column)
-			if index.Hidden != 0 {
+			if unique.index.Hidden != 0 {
 				at = nextHidden
 				nextHidden++
 			}
 			unique.at = append(unique.at, at)
-			unique.types = append(unique.types, rule.Keys[len(unique.types)].Type())
 		}
-		if index.Hidden != 0 {
-			unique.keys = eval.Compile(ctx, rules.Row, rule.Keys...)
+		if unique.index.Unique {
+			for _, key := range rules.Uniques[len(compiled.uniques)].Keys {
+				unique.types = append(unique.types, key.Type())
+			}
+			compiled.uniques = append(compiled.uniques, unique)
 		}
-		if rule.Predicate != nil {
-			unique.predicate = eval.CompileFilter(ctx, rules.Row, rule.Predicate)
-		}
-		compiled.uniques = append(compiled.uniques, unique)
 	}
 	return compiled
 }
@@ -78,7 +85,7 @@ func (r *rowRules) generate(values *vector.Batch) (*vector.Batch, error) {
 
 // hasHidden reports whether some unique key is computed from the row.
 func (r *rowRules) hasHidden() bool {
-	return slices.ContainsFunc(r.uniques, func(u uniqueRule) bool { return u.keys != nil })
+	return slices.ContainsFunc(r.uniques, func(u uniqueRule) bool { return u.index.Hidden != 0 })
 }
 
 // isKey reports whether a column is in a unique index that a foreign key could refer to.
@@ -89,47 +96,47 @@ func (r *rowRules) isKey(ordinal int) bool {
 // addHidden returns rows with the keys that are stored only for an index.
 func (r *rowRules) addHidden(rows *vector.Batch) (*vector.Batch, error) {
 	stored := &vector.Batch{Columns: slices.Clip(rows.Columns), Rows: rows.Rows}
-	for _, unique := range r.uniques {
-		if unique.keys != nil {
-			keys, err := unique.compute(rows)
-			if err != nil {
-				return nil, err
-			}
-			stored.Columns = append(stored.Columns, keys...)
+	for _, column := range r.hidden {
+		values, err := column.compute(rows)
+		if err != nil {
+			return nil, err
 		}
+		stored.Columns = append(stored.Columns, values)
 	}
 	return stored, nil
 }
 
-// compute gives the rows outside a partial index a key of NULLs, which leaves them out of it.
-func (u *uniqueRule) compute(rows *vector.Batch) ([]*vector.Vector, error) {
-	keys := vector.NewBatch(types.Kinds(u.types)...).Columns
-	if rows.Rows == 0 {
-		return keys, nil
+// compute gives the rows outside a partial index a NULL, which leaves them out of it.
+func (c hiddenColumn) compute(rows *vector.Batch) (*vector.Vector, error) {
+	selected := allRows(rows.Rows)
+	if c.predicate != nil && rows.Rows > 0 {
+		var err error
+		selected, err = c.predicate.Select(rows)
+		if err != nil {
+			return nil, err
+		}
 	}
-	if u.predicate == nil {
-		return u.keys.Eval(rows)
+	if len(selected) == 0 {
+		return vector.OfNulls(c.kind, rows.Rows), nil
 	}
-	selected, err := u.predicate.Select(rows)
-	var computed []*vector.Vector
-	if err == nil && len(selected) > 0 {
-		computed, err = u.keys.Eval(only(rows, selected))
-	}
+	computed, err := c.value.Eval(only(rows, selected))
 	if err != nil {
 		return nil, err
 	}
-	for i, key := range keys {
-		next := 0
-		for row := range rows.Rows {
-			if next < len(selected) && int(selected[next]) == row {
-				key.AppendRow(computed[i], next)
-				next++
-			} else {
-				key.AppendNull()
-			}
+	if len(selected) == rows.Rows {
+		return computed[0], nil
+	}
+	values := vector.New(c.kind)
+	next := 0
+	for row := range rows.Rows {
+		if next < len(selected) && int(selected[next]) == row {
+			values.AppendRow(computed[0], next)
+			next++
+		} else {
+			values.AppendNull()
 		}
 	}
-	return keys, nil
+	return values, nil
 }
 
 func (u *uniqueRule) keyOf(stored *vector.Batch) []*vector.Vector {

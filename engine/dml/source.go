@@ -37,6 +37,9 @@ func (t *storedTable) columnID(ordinal int) kv.ColumnID {
 	if ordinal == plan.RowID {
 		return kv.RowID
 	}
+	if computed := ordinal - len(t.table.Columns); computed >= 0 {
+		return kv.ColumnID(t.table.Computed[computed].StoredID)
+	}
 	return kv.ColumnID(t.table.Columns[ordinal].ID)
 }
 
@@ -73,6 +76,12 @@ func (t *storedTable) Open(q *flow.Query, request tablescan.Request) (*flow.Sour
 	for _, bound := range request.Bounds {
 		column := t.columnID(bound.Ordinal)
 		stored.Bounds = append(stored.Bounds, kv.Bound{Column: column, Is: comparisons[bound.Is], Value: bound.Value})
+		if bound.Is == function.Equal {
+			stored.Keys = append(stored.Keys, kv.Keys{Column: column, Values: bound.Value})
+		}
+	}
+	for _, keys := range request.Keys {
+		stored.Keys = append(stored.Keys, kv.Keys{Column: t.columnID(keys.Ordinal), Values: keys.Values})
 	}
 	source, err := t.view.Scan(stored)
 	if err != nil || !request.Ordered || r.ClusteredIndex() != nil {

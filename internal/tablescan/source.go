@@ -36,8 +36,9 @@ func (compute Computed) Open(_ *flow.Query, request Request) (*flow.Source, erro
 type Request struct {
 	// Ordinals are the columns to read.
 	Ordinals []int
-	// Bounds let the source skip rows. It may still return rows outside them.
+	// Bounds and Keys let the source skip rows. It may still return rows outside them.
 	Bounds []Bound
+	Keys   []Keys
 	// Filters must be applied. A source that cannot put off decoding calls Filters.Apply.
 	Filters Filters
 	// Ordered asks for the rows in the table's order.
@@ -50,6 +51,14 @@ type Bound struct {
 	Is      function.Comparison
 	// Value has one row, which is not NULL.
 	Value *vector.Vector
+}
+
+// Keys says that only rows are wanted in which a column equals one of some values, by the equality of
+// its type. The values have the column's kind; they may repeat, and NULLs among them match nothing.
+type Keys struct {
+	// Ordinal may also be that of a computed key; see plan.TableIndex.
+	Ordinal int
+	Values  *vector.Vector
 }
 
 // Statistics describes the values of a column. All of it is approximate.

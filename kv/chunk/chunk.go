@@ -51,7 +51,9 @@ type Chunk struct {
 	// values holds the integers, offsets or codes; days and months complete an interval.
 	values, days, months ints
 	text                 []byte
-	entries              []int
+	// entries are the offsets of a dictionary, which entryOffsets has packed.
+	entries      []int
+	entryOffsets ints
 }
 
 // Parse reads the structure of a chunk.
@@ -68,18 +70,20 @@ func Parse(data []byte) (*Chunk, error) {
 		c.scale = int32(in.Count())
 		c.values = parseInts(in, c.Rows)
 	case intervals:
-		c.values, c.days, c.months = parseInts(in, c.Rows), parseInts(in, c.Rows), parseInts(in, c.Rows)
+		c.values = parseInts(in, c.Rows)
+		c.days = parseInts(in, c.Rows)
+		c.months = parseInts(in, c.Rows)
 	case plain:
 		c.values = parseInts(in, c.Rows+1)
 		c.text = in.Take(len(in.rest) - padding)
 	case dictionary:
 		count := in.Count()
 		c.values = parseInts(in, c.Rows)
-		offsets := parseInts(in, count+1)
+		c.entryOffsets = parseInts(in, count+1)
 		c.text = in.Take(len(in.rest) - padding)
 		if in.Err() == nil {
 			c.entries = make([]int, count+1)
-			unpack(&offsets, 0, c.entries)
+			unpack(&c.entryOffsets, 0, c.entries)
 		}
 	default:
 		return nil, pgerr.New(pgerr.DataCorrupted, "stored column has the unknown encoding %d", c.encoding)
@@ -93,9 +97,14 @@ func (c *Chunk) Bytes() []byte { return c.encoded }
 
 // Footprint returns the bytes of memory that c keeps alive.
 func (c *Chunk) Footprint() int {
-	const fixed, perBlock = 320, 32
-	return fixed + cap(c.encoded) + 8*len(c.entries) + perBlock*len(c.values.blocks)
+	return fixedFootprint + cap(c.encoded) + 8*len(c.entries) + blockFootprint*len(c.values.blocks)
 }
+
+// These are the sizes of a Chunk and of a block.
+const (
+	fixedFootprint = 384
+	blockFootprint = 32
+)
 
 // Int returns one row of a chunk of integers.
 func (c *Chunk) Int(row int) int64 { return c.values.at(row) }
@@ -156,7 +165,7 @@ func (d *Decoder) decodeValues(c *Chunk, lo, n int) {
 	case vector.Float:
 		for done := 0; done < n; done += blockRows {
 			values := d.unpacked(&c.values, lo+done, min(blockRows, n-done))
-			c.toFloats(values, out.Floats[done:][:len(values)])
+			toFloats(c.encoding, c.scale, values, out.Floats[done:][:len(values)])
 		}
 	case vector.Interval:
 		for i, value := range d.unpacked(&c.values, lo, n) {
@@ -177,15 +186,15 @@ func (d *Decoder) unpacked(from *ints, lo, n int) []int64 {
 	return d.ints
 }
 
-func (c *Chunk) toFloats(values []int64, out []float64) {
+func toFloats(e encoding, scale int32, values []int64, out []float64) {
 	out = out[:len(values)]
-	if c.encoding == floatBits {
+	if e == floatBits {
 		for i, value := range values {
 			out[i] = math.Float64frombits(uint64(value))
 		}
 		return
 	}
-	simd.Divide(out, values, math.Pow10(int(c.scale)))
+	simd.Divide(out, values, math.Pow10(int(scale)))
 }
 
 var bitsOfByte = func() (table [256][8]bool) {

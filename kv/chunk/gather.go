@@ -58,7 +58,7 @@ func (p *Picker) pickEach(c *Chunk, lo int, rows []int32) {
 		out.Resize(len(rows))
 		values := make([]int64, len(rows))
 		pick(&c.values, lo, rows, values)
-		c.toFloats(values, out.Floats)
+		toFloats(c.encoding, c.scale, values, out.Floats)
 	default:
 		out.Resize(len(rows))
 		out.Scale = c.scale

@@ -183,7 +183,7 @@ func (w *write) arbiters(infer *pg.InferClause) (found []int) {
 			own = append(own, plan.Substitute(key, asTarget))
 		}
 		predicate := plan.Substitute(w.Rules.Uniques[i].Predicate, asTarget)
-		if infer == nil || unique.Constraint && unique.Name == infer.Conname || within(own, keys) && within(keys, own) && implies(given, predicate) {
+		if infer == nil || unique.Constraint && unique.Name == infer.Conname || within(own, keys) && within(keys, own) && plan.Implies(given, predicate) {
 			found = append(found, i)
 		}
 	}

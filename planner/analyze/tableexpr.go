@@ -202,16 +202,22 @@ func (a *analyzer) rules(table *plan.Table) *plan.RowRules {
 	for _, constraint := range table.Checks {
 		rules.Checks = append(rules.Checks, a.storedCondition(constraint.Condition, table, row))
 	}
-	for _, unique := range table.Uniques {
-		rule := plan.UniqueRule{Predicate: a.storedCondition(unique.Predicate, table, row)}
-		for _, key := range unique.Keys {
+	bindKeys := func(predicate *plan.StoredSQL, keys ...plan.UniqueKey) plan.UniqueRule {
+		rule := plan.UniqueRule{Predicate: a.storedCondition(predicate, table, row)}
+		for _, key := range keys {
 			if key.Expr == nil {
 				rule.Keys = append(rule.Keys, row[table.Ordinal(key.ID)])
 			} else {
 				rule.Keys = append(rule.Keys, a.storedExpr(key.Expr, table, row, a.known))
 			}
 		}
-		rules.Uniques = append(rules.Uniques, rule)
+		return rule
+	}
+	for _, unique := range table.Uniques {
+		rules.Uniques = append(rules.Uniques, bindKeys(unique.Predicate, unique.Keys...))
+	}
+	for _, key := range table.Computed {
+		rules.Computed = append(rules.Computed, bindKeys(key.Predicate, key.UniqueKey))
 	}
 	// The query that writes the row declares these columns anew.
 	for _, column := range row {

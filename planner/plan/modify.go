@@ -12,6 +12,8 @@ type RowRules struct {
 	Checks []Expr
 	// Uniques has an entry for each of Table.Uniques.
 	Uniques []UniqueRule
+	// Computed has an entry, with one key, for each of Table.Computed.
+	Computed []UniqueRule
 }
 
 // UniqueRule gives the key of a unique index, and its predicate or nil, over RowRules.Row.

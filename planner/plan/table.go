@@ -63,9 +63,11 @@ type Table struct {
 	// System relations are computed by the engine, and cannot be written.
 	System bool
 	// Columns leaves out dropped columns.
-	Columns []TableColumn
-	Checks  []Check
-	Uniques []Unique
+	Columns  []TableColumn
+	Checks   []Check
+	Uniques  []Unique
+	Indexes  []TableIndex
+	Computed []ComputedKey
 	// Definition is the query of a view, or of a materialized view.
 	Definition *StoredSQL
 	// Order is the order in which a Scan that is Ordered yields the rows: that of CLUSTER,

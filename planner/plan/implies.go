@@ -1,44 +1,43 @@
-package analyze
+package plan
 
 import (
 	"slices"
 
-	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/vector"
 )
 
-// implies reports whether wanted is true of every row of which given is. Nil is always true. It knows
+// Implies reports whether wanted is true of every row of which given is. Nil is always true. It knows
 // AND, OR, IS NOT NULL and comparisons with constants, and says no where those prove nothing.
-func implies(given, wanted plan.Expr) bool {
-	if wanted == nil || plan.Equal(given, wanted) {
+func Implies(given, wanted Expr) bool {
+	if wanted == nil || Equal(given, wanted) {
 		return true
 	}
 	if given == nil {
 		return false
 	}
-	follows := func(part plan.Expr) bool { return implies(given, part) }
-	suffices := func(part plan.Expr) bool { return implies(part, wanted) }
-	if parts := operandsOf(wanted, plan.And); parts != nil {
-		return every(parts, follows)
+	follows := func(part Expr) bool { return Implies(given, part) }
+	suffices := func(part Expr) bool { return Implies(part, wanted) }
+	if parts := formOperands(wanted, And); parts != nil {
+		return holdsForAll(parts, follows)
 	}
-	if parts := operandsOf(given, plan.Or); parts != nil {
-		return every(parts, suffices)
+	if parts := formOperands(given, Or); parts != nil {
+		return holdsForAll(parts, suffices)
 	}
-	return slices.ContainsFunc(operandsOf(wanted, plan.Or), follows) ||
-		slices.ContainsFunc(operandsOf(given, plan.And), suffices) ||
+	return slices.ContainsFunc(formOperands(wanted, Or), follows) ||
+		slices.ContainsFunc(formOperands(given, And), suffices) ||
 		comparisonImplies(given, wanted)
 }
 
-func operandsOf(e plan.Expr, kind plan.FormKind) []plan.Expr {
-	if form, ok := e.(*plan.Form); ok && form.Kind == kind {
+func formOperands(e Expr, kind FormKind) []Expr {
+	if form, ok := e.(*Form); ok && form.Kind == kind {
 		return form.Args
 	}
 	return nil
 }
 
-func every(list []plan.Expr, test func(plan.Expr) bool) bool {
-	return !slices.ContainsFunc(list, func(e plan.Expr) bool { return !test(e) })
+func holdsForAll(list []Expr, test func(Expr) bool) bool {
+	return !slices.ContainsFunc(list, func(e Expr) bool { return !test(e) })
 }
 
 // outcomes is a set of the ways in which two values can compare.
@@ -57,19 +56,19 @@ var outcomesOf = map[function.Comparison]outcomes{
 
 // constantComparison is a condition of the form "subject operator constant".
 type constantComparison struct {
-	subject  plan.Expr
+	subject  Expr
 	accepts  outcomes
-	constant *plan.Const
+	constant *Const
 }
 
-func asConstantComparison(e plan.Expr) *constantComparison {
-	call, ok := e.(*plan.Call)
+func asConstantComparison(e Expr) *constantComparison {
+	call, ok := e.(*Call)
 	if !ok || call.Function.Comparison == function.NoComparison {
 		return nil
 	}
 	operator := call.Function.Comparison
 	for side, arg := range slices.Backward(call.Args) {
-		if constant, ok := arg.(*plan.Const); ok && !constant.Value.IsNull(0) {
+		if constant, ok := arg.(*Const); ok && !constant.Value.IsNull(0) {
 			return &constantComparison{call.Args[1-side], outcomesOf[operator], constant}
 		}
 		operator = operator.Commuted()
@@ -77,16 +76,16 @@ func asConstantComparison(e plan.Expr) *constantComparison {
 	return nil
 }
 
-func comparisonImplies(given, wanted plan.Expr) bool {
+func comparisonImplies(given, wanted Expr) bool {
 	known := asConstantComparison(given)
 	if known == nil {
 		return false
 	}
-	if tested := operandsOf(wanted, plan.IsNotNull); tested != nil {
-		return plan.Equal(tested[0], known.subject)
+	if tested := formOperands(wanted, IsNotNull); tested != nil {
+		return Equal(tested[0], known.subject)
 	}
 	goal := asConstantComparison(wanted)
-	if goal == nil || !plan.Equal(known.subject, goal.subject) {
+	if goal == nil || !Equal(known.subject, goal.subject) {
 		return false
 	}
 	t := known.constant.Type()
