@@ -59,7 +59,11 @@ func (r *run) createFromPrepared(create *pg.CreateTableAsStmt) (string, error) {
 	}}}
 	statement := r.definer()
 	statement.Source = &source
-	return ddl.Run(statement)
+	tag, err := ddl.Run(statement)
+	if create.Into.SkipData { // PostgreSQL runs the prepared query all the same, for no rows.
+		tag = "SELECT 0"
+	}
+	return tag, err
 }
 
 // commitStore does the work that was put off until the commit, and makes the writes durable.

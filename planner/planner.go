@@ -26,6 +26,8 @@ type Planner struct {
 	RowOffsets bool
 	// FixedParams refuses parameters beyond those given, as a simple query has none.
 	FixedParams bool
+	// Printing gives results that can be printed back as they were written, and cannot be run.
+	Printing bool
 	// Fold evaluates an expression of constants.
 	Fold func(plan.Expr) (*vector.Vector, error)
 }
@@ -46,7 +48,10 @@ const (
 )
 
 func (p *Planner) analyzer() *analyze.Environment {
-	return &analyze.Environment{Catalog: p.Catalog, Functions: p.Functions, Env: p.Env, RowOffsets: p.RowOffsets, FixedParams: p.FixedParams}
+	return &analyze.Environment{
+		Catalog: p.Catalog, Functions: p.Functions, Env: p.Env, RowOffsets: p.RowOffsets, FixedParams: p.FixedParams,
+		Printing: p.Printing,
+	}
 }
 
 // Plan plans a SELECT, INSERT, UPDATE, DELETE or MERGE that is, or is inside, stmt.

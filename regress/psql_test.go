@@ -15,6 +15,8 @@ type psql struct {
 	lines           []string
 	out             strings.Builder
 	null, verbosity string
+	// before, if set, is told of each statement before it is sent.
+	before func(statement string)
 }
 
 func (p *psql) nextLine() (line string, ok bool) {
@@ -63,6 +65,9 @@ func (p *psql) command(line string) error {
 }
 
 func (p *psql) query(ctx context.Context, query string) error {
+	if p.before != nil {
+		p.before(query)
+	}
 	p.conn.Frontend().Send(&pgproto3.Query{String: query})
 	var result *table
 	for {

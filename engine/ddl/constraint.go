@@ -270,8 +270,14 @@ func addForeignKey(s *Command, r *catalog.Relation, spec constraintSpec) error {
 	if key.Columns, err = foreignKeyColumns(r, spec.columns); err != nil {
 		return err
 	}
-	if to.DeleteSets, err = foreignKeyColumns(r, parser.Names(spec.FkDelSetCols)); err != nil {
+	cleared, err := foreignKeyColumns(r, parser.Names(spec.FkDelSetCols))
+	if err != nil {
 		return err
+	}
+	for _, id := range cleared {
+		if !slices.Contains(to.DeleteSets, id) {
+			to.DeleteSets = append(to.DeleteSets, id)
+		}
 	}
 	if to.Columns, err = foreignKeyColumns(parent.Relation, parser.Names(spec.PkAttrs)); err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"strconv"
 
+	"github.com/orieldb/oriel/engine/catalog"
 	"github.com/orieldb/oriel/engine/settings"
 	"github.com/orieldb/oriel/sql/charset"
 	"github.com/orieldb/oriel/sql/pgerr"
@@ -80,6 +81,10 @@ func setConfig(s *Snapshot, a arguments) (any, error) {
 
 func (s *Snapshot) searchPath(implicit bool) []string {
 	var names []string
+	// The temporary schema is made when it is first needed. If it leads the path, it counts before that.
+	if s.catalog.CreationSchema() == catalog.TempAlias && s.catalog.SchemaNamed(catalog.TempAlias) == nil {
+		names = append(names, s.catalog.Session.TempSchemaName())
+	}
 	for _, schema := range s.catalog.SearchPath(implicit) {
 		names = append(names, schema.Name)
 	}

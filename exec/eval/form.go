@@ -35,6 +35,8 @@ func (c *compiler) form(e *plan.Form) node {
 		return c.eager(e, onceIfConstant(makeArray(e)))
 	case plan.Subscript:
 		return c.eager(e, subscript(e.Result))
+	case plan.AssignSlice:
+		return c.eager(e, assignSlice(e.Result.Elem))
 	case plan.Slice:
 		return c.eager(e, slice(e.Result.Elem))
 	default:

@@ -35,7 +35,7 @@ func (s Spread) Exact(count int64, sum, squares numeric.Value) (numeric.Value, e
 		return numeric.NaN(), nil
 	}
 	n := numeric.FromInt(count)
-	numerator := numeric.Sub(numeric.Mul(n, squares), numeric.Mul(sum, sum))
+	numerator := numeric.Sub(numeric.MulExact(n, squares), numeric.MulExact(sum, sum))
 	if numerator.Sign() <= 0 {
 		return numeric.Value{}, nil
 	}

@@ -16,6 +16,7 @@ import (
 func (a *analyzer) aggregateOrWindow(s *scope, site *callSite, call *plan.Call) plan.Expr {
 	site.checkDecorations(call)
 	invocation := plan.Invocation{Output: plan.NewColumn(call.Function.Name, call), Function: call.Function, Args: call.Args, Distinct: site.AggDistinct}
+	invocation.Words = call.Words
 	for i, arg := range invocation.Args {
 		invocation.Args[i] = a.known(arg)
 		if site.AggDistinct {

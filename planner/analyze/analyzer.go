@@ -27,6 +27,8 @@ type Environment struct {
 	RowOffsets bool
 	// FixedParams refuses parameters beyond those given.
 	FixedParams bool
+	// Printing keeps, as calls of plan.Spelling, the syntax that is otherwise rewritten. The result cannot be run.
+	Printing bool
 }
 
 // Result is an analysed statement.

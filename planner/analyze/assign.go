@@ -4,9 +4,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/orieldb/oriel/planner/plan"
-	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/pgerr"
-	"github.com/orieldb/oriel/sql/types"
 )
 
 // setClause returns the new value of every column.
@@ -37,7 +35,7 @@ func (w *write) setClause(nodes []*pg.Node, old []*plan.Column) []plan.Expr {
 		case whole[ordinal]:
 			values[ordinal] = w.assign(value, column, "expression", start(target.Val))
 		default:
-			values[ordinal] = w.assignElement(values[ordinal], value, column, target)
+			values[ordinal] = w.assignPart(values[ordinal], value, partOf(column, target))
 		}
 	}
 	return values
@@ -72,7 +70,8 @@ func (w *write) multipleValues(multiple *pg.MultiAssignRef) (list []plan.Expr) {
 	case row != nil:
 		list = w.valuesOrDefaults(row.Args, true)
 	case link.GetSubLinkType() == pg.SubLinkType_EXPR_SUBLINK:
-		list = w.rowSubquery(w.scope, link).Args
+		fields, _ := w.rowSubquery(w.scope, link)
+		list = fields.Args
 	default:
 		panic(failure(at, pgerr.FeatureNotSupported, "source for a multiple-column UPDATE item must be a sub-SELECT or ROW() expression"))
 	}
@@ -80,45 +79,4 @@ func (w *write) multipleValues(multiple *pg.MultiAssignRef) (list []plan.Expr) {
 		panic(failure(at, pgerr.SyntaxError, "number of columns does not match number of values"))
 	}
 	return list
-}
-
-func (w *write) assignElement(array, value plan.Expr, column *plan.TableColumn, target *pg.ResTarget) plan.Expr {
-	if column.Type == types.JSONB && value != nil {
-		return w.assignInJSON(array, value, target)
-	}
-	if column.Type.Elem == nil || value == nil {
-		panic(unsupported(target.Location, "this assignment to a part of a value of type %s", column.Type))
-	}
-	element := w.coerce(value, column.Type.Elem, column.Mod, function.Assignment)
-	if element == nil {
-		panic(failure(target.Location, pgerr.DatatypeMismatch, `subscripted assignment to "%s" requires type %s but expression is of type %s`,
-			column.Name, column.Type.Elem, value.Type()).hint("You will need to rewrite or cast the expression."))
-	}
-	args := []plan.Expr{array, element}
-	for _, step := range target.Indirection {
-		if step.GetAIndices() == nil || step.GetAIndices().IsSlice {
-			panic(unsupported(target.Location, "assignment to a slice or a field"))
-		}
-		args = append(args, w.index(w.scope, step.GetAIndices().Uidx))
-	}
-	return plan.NewForm(plan.AssignElement, column.Type, args...)
-}
-
-// assignInJSON starts a NULL document as an array or an object, by the type of the first subscript.
-func (w *write) assignInJSON(document, value plan.Expr, target *pg.ResTarget) plan.Expr {
-	at := target.Location
-	part := w.coerce(value, types.JSONB, types.NoMod, function.Assignment)
-	if part == nil {
-		panic(failure(at, pgerr.DatatypeMismatch, `subscripted assignment to "%s" requires type jsonb but expression is of type %s`, target.Name, value.Type()).
-			hint("You will need to rewrite or cast the expression."))
-	}
-	orElse := func(e plan.Expr, text string) plan.Expr {
-		return plan.NewForm(plan.Coalesce, types.JSONB, e, plan.NewConst(types.JSONB, w.parseValue([]byte(text), types.JSONB, types.NoMod, at)))
-	}
-	path, startsWithIndex := w.jsonSubscripts(w.scope, target.Indirection, at)
-	empty := "{}"
-	if startsWithIndex {
-		empty = "[]"
-	}
-	return w.builtin("jsonb_assign", at, orElse(document, empty), path, orElse(part, "null"))
 }

@@ -77,6 +77,8 @@ func (a *analyzer) systemColumn(r *relation, name string, at int32) plan.Expr {
 	case name == "tableoid" && r.owner != nil:
 		return plan.Int(types.Oid, int64(r.owner.OID))
 	case !ok:
+	case a.Printing && (name == "tableoid" || name == "ctid"):
+		return printedSystemColumn(table, name)
 	case name == "tableoid":
 		return a.ifPresent(r, plan.Int(types.Oid, int64(table.Table.OID)), at)
 	case name == "ctid" && r.scanned && !table.Table.System && table.Table.Kind != plan.Sequence:
@@ -87,6 +89,18 @@ func (a *analyzer) systemColumn(r *relation, name string, at int32) plan.Expr {
 		panic(unsupported(at, "system column %s", name))
 	}
 	return nil
+}
+
+func printedSystemColumn(table *plan.TableRef, name string) *plan.Column {
+	if i := slices.Index(namesOf(table.System), name); i >= 0 {
+		return table.System[i]
+	}
+	column := &plan.Column{Name: name, Of: types.Oid, Mod: types.NoMod}
+	if name == "ctid" {
+		column.Of = types.Tid
+	}
+	table.System = append(table.System, column)
+	return column
 }
 
 // outputAlias resolves a name in QUALIFY that is no input column.

@@ -105,7 +105,7 @@ func (a *analyzer) stored(s *scope, name *pg.RangeVar, found foundRelation) *rel
 	case plan.View:
 		item = &plan.QueryRef{Query: a.view(table, s.depth+1), View: table, Ordinals: ordinals}
 	default:
-		item = &plan.TableRef{Table: table, Ordinals: ordinals}
+		item = &plan.TableRef{Table: table, Ordinals: ordinals, Only: !name.Inh}
 	}
 	columns, known := make([]*plan.Column, len(found.ordinals)), 0
 	for i, ordinal := range found.ordinals {

@@ -18,6 +18,10 @@ const (
 func (a *analyzer) groupBy(s *scope, stmt *pg.SelectStmt) {
 	q := s.query
 	sets, plain := [][]int{{}}, true
+	if stmt.GroupClause != nil {
+		q.GroupDistinct, q.KeyOutputs = stmt.GroupDistinct, map[int]int{}
+	}
+	s.groupingSets = slices.ContainsFunc(stmt.GroupClause, func(node *pg.Node) bool { return node.GetGroupingSet() != nil })
 	for _, node := range stmt.GroupClause {
 		element := a.groupElement(s, node)
 		q.GroupClause = append(q.GroupClause, element)
@@ -109,11 +113,13 @@ func indexOf(list []plan.Expr, e plan.Expr) int {
 func (a *analyzer) groupKey(s *scope, node *pg.Node) int {
 	q := s.query
 	var key plan.Expr
-	if i := s.outputFor(node, "GROUP BY"); i < 0 {
+	output := s.outputFor(node, "GROUP BY")
+	if output < 0 {
 		key = a.known(a.exprIn(s, groupByClause, node))
+		output = indexOf(plan.ItemExprs(q.Targets[:len(q.Targets)-q.Hidden]), key)
 	} else {
-		a.typeTarget(&q.Targets[i], nil)
-		key = q.Targets[i].Expr
+		a.typeTarget(&q.Targets[output], nil)
+		key = q.Targets[output].Expr
 		plan.EachUse(key, func(c *plan.Column) {
 			switch d := a.definitions[c]; {
 			case d.scope == s && d.role == aggregateResult:
@@ -124,8 +130,17 @@ func (a *analyzer) groupKey(s *scope, node *pg.Node) int {
 		})
 	}
 	requireOrder(key.Type(), "equality", start(node))
-	if i := indexOf(q.GroupBy, key); i >= 0 {
-		return i
+	for i := indexOf(q.GroupBy, key); i >= 0; i = indexOf(q.GroupBy, key) {
+		if output < 0 || q.KeyOutputs[i] == output || !s.groupingSets && s.volatileTargets[output] == nil {
+			return i
+		}
+		// Another output that is written alike is a key already. The two can differ, as each is NULL
+		// in the sets that leave it out, or draws its own value. So this one is made to look different.
+		key = plan.Relabel(key, key.Type())
+		q.Targets[output].Expr, q.Positional = key, true
+	}
+	if output >= 0 {
+		q.KeyOutputs[len(q.GroupBy)] = output
 	}
 	q.GroupBy = append(q.GroupBy, key)
 	return len(q.GroupBy) - 1
@@ -186,6 +201,11 @@ func (a *analyzer) checkGrouped(s *scope, e plan.Expr, inSubquery bool, mark int
 		return
 	}
 	if d := a.definitions[column]; d.scope != s || d.role != inputColumn || slices.Contains(q.Dependent, column) {
+		return
+	}
+	if value := a.definitions[column].merged; value != nil {
+		a.checkGrouped(s, value, inSubquery, mark)
+		q.Regrouped = append(q.Regrouped, plan.Item{Column: column, Expr: value})
 		return
 	}
 	if table := s.determining(column); table != nil {

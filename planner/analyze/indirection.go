@@ -36,13 +36,17 @@ func (a *analyzer) subscript(s *scope, e plan.Expr, steps []*pg.Node, at int32) 
 	e = withoutDomain(e)
 	switch t := e.Type(); {
 	case t == types.JSONB:
-		path, _ := a.jsonSubscripts(s, steps, at)
-		return a.operator("#>", at, e, path)
+		path, subscripts := a.jsonSubscripts(s, steps, at)
+		sp := spell(e)
+		for _, subscript := range subscripts {
+			sp.add("[", subscript, "]")
+		}
+		return a.written(a.operator("#>", at, e, path), sp)
 	case t == types.Name && !isSlice && len(steps) == 1:
 		// A name is subscripted as the C array that it is in PostgreSQL, from 0.
-		one := plan.Int(types.Int4, 1)
-		position := a.operator("+", at, a.index(s, steps[0].GetAIndices().Uidx), one)
-		return a.explicit(a.builtin("substr", at, e, position, one), types.Char, types.NoMod, at)
+		one, index := plan.Int(types.Int4, 1), a.index(s, steps[0].GetAIndices().Uidx)
+		character := a.builtin("substr", at, e, a.operator("+", at, index, one), one)
+		return a.written(a.explicit(character, types.Char, types.NoMod, at), spell(e).add("[", index, "]"))
 	case t.Elem == nil:
 		panic(failure(at, pgerr.DatatypeMismatch, "cannot subscript type %s because it does not support subscripting", t))
 	}
@@ -85,8 +89,8 @@ func (a *analyzer) index(s *scope, node *pg.Node) plan.Expr {
 	return index
 }
 
-// jsonSubscripts returns the subscripts of a jsonb as an array of text.
-func (a *analyzer) jsonSubscripts(s *scope, steps []*pg.Node, at int32) (path plan.Expr, startsWithIndex bool) {
+// jsonSubscripts returns the subscripts of a jsonb as an array of text, and one by one as they were written.
+func (a *analyzer) jsonSubscripts(s *scope, steps []*pg.Node, at int32) (path plan.Expr, subscripts []plan.Expr) {
 	names := make([]plan.Expr, len(steps))
 	for i, step := range steps {
 		indices := step.GetAIndices()
@@ -97,8 +101,11 @@ func (a *analyzer) jsonSubscripts(s *scope, steps []*pg.Node, at int32) (path pl
 			panic(failure(max(start(indices.Uidx), at), pgerr.DatatypeMismatch, "jsonb subscript does not support slices"))
 		}
 		name := a.known(a.expr(s, indices.Uidx))
-		isIndex := name.Type().Category == types.CategoryNumeric
-		names[i], startsWithIndex = a.explicit(name, types.Text, types.NoMod, at), startsWithIndex || i == 0 && isIndex
+		if t := name.Type(); !a.coercesImplicitly(t, types.Int4) && !a.coercesImplicitly(t, types.Text) && a.frozen == nil {
+			panic(failure(start(indices.Uidx), pgerr.DatatypeMismatch, "subscript type %s is not supported", t).
+				hint("jsonb subscript must be coercible to either integer or text."))
+		}
+		names[i], subscripts = a.explicit(name, types.Text, types.NoMod, at), append(subscripts, name)
 	}
-	return plan.NewForm(plan.MakeArray, types.Text.Array, names...), startsWithIndex
+	return plan.NewForm(plan.MakeArray, types.Text.Array, names...), subscripts
 }

@@ -1,12 +1,14 @@
 package analyze
 
 import (
+	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/types"
 )
 
 // insertColumns is the column list of an INSERT.
@@ -24,15 +26,30 @@ func (w *write) insertColumns(listed []*pg.Node, override pg.OverridingKind) *in
 	for _, node := range listed {
 		target := node.GetResTarget()
 		ordinal := w.ordinal(target)
-		if target.Indirection != nil {
-			panic(unsupported(target.Location, "INSERT into a part of a column"))
-		}
-		if slices.Contains(into.ordinals, ordinal) {
+		earlier := slices.Index(into.ordinals, ordinal)
+		if earlier >= 0 && (target.Indirection == nil || into.part(earlier) == nil) {
 			panic(failure(target.Location, pgerr.DuplicateColumn, `column "%s" specified more than once`, target.Name))
 		}
 		into.ordinals = append(into.ordinals, ordinal)
 	}
 	return into
+}
+
+// part returns the part of a column that an entry of the list names, or nil if it names a whole column.
+func (c *insertColumns) part(i int) *part {
+	if i >= len(c.listed) || c.listed[i].GetResTarget().Indirection == nil {
+		return nil
+	}
+	return new(partOf(&c.Table.Columns[c.ordinals[i]], c.listed[i].GetResTarget()))
+}
+
+// typeAt returns the type of what an entry of the list names.
+func (c *insertColumns) typeAt(i int) *types.Type {
+	t := c.Table.Columns[c.ordinals[i]].Type
+	for p := c.part(i); p != nil && len(p.steps) > 0; {
+		t, *p = p.inside(t)
+	}
+	return t
 }
 
 // reach extends an omitted column list over as many as n columns.
@@ -67,6 +84,8 @@ func (c *insertColumns) fit(row []plan.Expr, nodes []*pg.Node) []plan.Expr {
 			return failure(nowhere, pgerr.GeneratedAlways, `cannot insert a non-DEFAULT value into column "%s"`, column.Name).detail("%s", whyGenerated(column))
 		}
 		switch {
+		case c.part(i) != nil && column.Generated == nil:
+			row[i] = c.fitPart(column.Type, value, *c.part(i))
 		case value == nil, column.Identity != 0 && c.override == pg.OverridingKind_OVERRIDING_USER_VALUE:
 			row[i] = c.defaultOf(c.ordinals[i])
 		case column.Generated != nil:
@@ -84,7 +103,11 @@ func (c *insertColumns) fit(row []plan.Expr, nodes []*pg.Node) []plan.Expr {
 func (c *insertColumns) complete(row []plan.Expr) []plan.Expr {
 	values := make([]plan.Expr, len(c.Table.Columns))
 	for i, value := range row {
-		values[c.ordinals[i]] = value
+		ordinal := c.ordinals[i]
+		if p := c.part(i); p != nil {
+			value = c.replacePart(cmp.Or[plan.Expr](values[ordinal], plan.Null(c.Table.Columns[ordinal].Type)), value, *p)
+		}
+		values[ordinal] = value
 	}
 	for ordinal, value := range values {
 		if value == nil {
@@ -118,7 +141,7 @@ func (c *insertColumns) source(stmt *pg.SelectStmt) (*plan.QueryRef, []plan.Expr
 		ref.Query = c.query(stmt, newScope(c.scope))
 		c.reach(len(ref.Query.Output()))
 		for i := range min(len(ref.Query.Output()), len(c.ordinals)) {
-			c.typeTarget(&ref.Query.Targets[i], c.Table.Columns[c.ordinals[i]].Type)
+			c.typeTarget(&ref.Query.Targets[i], c.typeAt(i))
 		}
 		ref.Columns = copyColumns(ref.Query.Output())
 		return ref, c.fit(plan.Exprs(ref.Columns), stmt.TargetList)

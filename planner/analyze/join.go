@@ -38,14 +38,14 @@ func (a *analyzer) join(s *scope, node *pg.JoinExpr) (*relation, []*relation) {
 	ref.Condition = a.condition(s, joinClause, "JOIN/ON", node.Quals)
 	s.visible = outside
 
-	ref.Using = parser.Names(node.UsingClause)
+	using := parser.Names(node.UsingClause)
 	if node.IsNatural {
-		ref.Using = slices.DeleteFunc(slices.Clone(left.names), func(name string) bool { return !slices.Contains(right.names, name) })
+		using = slices.DeleteFunc(slices.Clone(left.names), func(name string) bool { return !slices.Contains(right.names, name) })
 	}
-	whole := &relation{item: ref, names: slices.Clone(ref.Using), columns: a.using(ref, left, right)}
+	whole := &relation{item: ref, names: slices.Clone(using), columns: a.using(s, ref, using, left, right)}
 	for _, side := range []*relation{left, right} {
 		for i, name := range side.names {
-			if !slices.Contains(ref.Using, name) {
+			if !slices.Contains(using, name) {
 				whole.names, whole.columns = append(whole.names, name), append(whole.columns, side.columns[i])
 			}
 		}
@@ -58,7 +58,8 @@ func (a *analyzer) join(s *scope, node *pg.JoinExpr) (*relation, []*relation) {
 	}
 	a.declare(s, whole)
 	if alias := node.JoinUsingAlias; alias != nil {
-		merged := len(ref.Using)
+		merged := len(using)
+		ref.UsingAlias = alias.Aliasname
 		sides = joinNamespaces(sides, []*relation{{
 			name: alias.Aliasname, names: whole.names[:merged], columns: whole.columns[:merged], item: ref,
 			qualifiedOnly: true, usingAlias: true,
@@ -72,7 +73,11 @@ func (a *analyzer) join(s *scope, node *pg.JoinExpr) (*relation, []*relation) {
 			node.Alias.Aliasname, len(whole.names), len(node.Alias.Colnames)))
 	}
 	whole.name = node.Alias.Aliasname
-	copy(whole.names, parser.Names(node.Alias.Colnames))
+	ref.Name, ref.Written = whole.name, true
+	ref.Renamed = map[*plan.Column]string{}
+	for i, name := range parser.Names(node.Alias.Colnames) {
+		whole.names[i], ref.Renamed[whole.columns[i]] = name, name
+	}
 	return whole, []*relation{whole}
 }
 
@@ -84,10 +89,10 @@ func makeOptional(r *relation) {
 }
 
 // using sets the condition of JOIN … USING, and returns the merged columns.
-func (a *analyzer) using(ref *plan.JoinRef, left, right *relation) (merged []*plan.Column) {
+func (a *analyzer) using(s *scope, ref *plan.JoinRef, names []string, left, right *relation) (merged []*plan.Column) {
 	var equalities []plan.Expr
-	for i, name := range ref.Using {
-		if slices.Contains(ref.Using[:i], name) {
+	for i, name := range names {
+		if slices.Contains(names[:i], name) {
 			panic(failure(nowhere, pgerr.DuplicateColumn, `column name "%s" appears more than once in USING clause`, name))
 		}
 		pair := []plan.Expr{a.usingColumn(left, name, "left"), a.usingColumn(right, name, "right")}
@@ -105,7 +110,10 @@ func (a *analyzer) using(ref *plan.JoinRef, left, right *relation) (merged []*pl
 		if !ok {
 			column = plan.NewColumn(name, value)
 			ref.Merged = append(ref.Merged, plan.Item{Column: column, Expr: value})
+			a.definitions[column] = definition{scope: s, merged: value}
 		}
+		key := plan.UsingKey{Name: name, Left: columns[0].(*plan.Column), Right: columns[1].(*plan.Column), Output: column}
+		ref.Using = append(ref.Using, key)
 		merged = append(merged, column)
 	}
 	if len(equalities) > 0 {

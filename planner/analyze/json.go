@@ -65,7 +65,7 @@ func jsonName(node *pg.Node) string {
 
 func (a *analyzer) isJSON(s *scope, test *pg.JsonIsPredicate) plan.Expr {
 	value, at := a.known(a.expr(s, test.Expr)), test.Location
-	switch t := value.Type(); {
+	switch t := value.Type().Underlying(); {
 	case t == types.Bytea:
 		value = a.builtin("convert_from", at, value, textConstant("UTF8"))
 	case t != types.JSON && t != types.JSONB && t.Category != types.CategoryString:

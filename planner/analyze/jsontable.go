@@ -3,10 +3,13 @@ package analyze
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/jsondoc"
+	"github.com/orieldb/oriel/sql/parser"
 	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/types"
 )
@@ -37,7 +40,65 @@ func (a *analyzer) jsonTable(s *scope, node *pg.JsonTable) *relation {
 	if alias == nil {
 		alias = aliasNode("json_table")
 	}
-	return a.derivedTable(s, subqueryNode(query, alias).GetRangeSubselect())
+	r := a.derivedTable(s, subqueryNode(query, alias).GetRangeSubselect())
+	if ref := r.item.(*plan.QueryRef); a.Printing {
+		ref.Spelling = table.spell(s).call(types.Record)
+		ref.Lateral, ref.Written = node.Lateral, node.Alias != nil
+	}
+	return r
+}
+
+// newLine starts a line of a spelling, some levels in.
+func newLine(levels int) string { return "\x00" + strings.Repeat("    ", levels) }
+
+func (t *jsonTable) spell(s *scope) *spelling {
+	a := t.analyzer
+	defer s.enter(fromFunction)()
+	sp := spell("JSON_TABLE(", newLine(1), a.jsonValue(s, t.ContextItem), ", ", t.spellPath(s, t.Pathspec))
+	_, passing := a.jsonPassing(s, t.Passing)
+	for i, entry := range passing {
+		sp.addIf(i == 0, newLine(1), "PASSING").addIf(i > 0, ",").add(newLine(2), entry)
+	}
+	sp.add(t.spellColumns(s, t.Columns, 1))
+	sp.addIf(t.OnError.GetBtype() == pg.JsonBehaviorType_JSON_BEHAVIOR_ERROR, " ERROR ON ERROR")
+	return sp.add(newLine(0), ")")
+}
+
+// spellPath gives a path that has no name the next free one.
+func (t *jsonTable) spellPath(s *scope, path *pg.JsonTablePathSpec) *spelling {
+	name := path.Name
+	for n := 0; name == ""; n++ {
+		if free := "json_table_path_" + strconv.Itoa(n); !slices.Contains(t.names, free) {
+			name, t.names = free, append(t.names, free)
+		}
+	}
+	return spell(t.analyzer.spellPath(t.analyzer.jsonPath(s, path.String_)), " AS ", parser.QuoteIdent(name))
+}
+
+func (t *jsonTable) spellColumns(s *scope, nodes []*pg.Node, level int) *spelling {
+	var own, nested []*spelling
+	for _, node := range nodes {
+		sp := spell(newLine(level + 1))
+		switch column := node.GetJsonTableColumn(); column.Coltype {
+		case pg.JsonTableColumnType_JTC_NESTED:
+			sp.add("NESTED PATH ", t.spellPath(s, column.Pathspec))
+			nested = append(nested, sp.add(t.spellColumns(s, column.Columns, level+1)))
+		case pg.JsonTableColumnType_JTC_FOR_ORDINALITY:
+			own = append(own, sp.add(parser.QuoteIdent(column.Name), " FOR ORDINALITY"))
+		default:
+			own = append(own, sp.add(t.spellColumn(s, column)))
+		}
+	}
+	return spell(newLine(level), "COLUMNS (", commas(append(own, nested...)), newLine(level), ")")
+}
+
+func (t *jsonTable) spellColumn(s *scope, column *pg.JsonTableColumn) *spelling {
+	a, query := t.analyzer, t.value(nil, column).GetJsonFuncExpr()
+	result, mod := a.resolveType(column.TypeName)
+	sp := spell(parser.QuoteIdent(column.Name), " ", plan.TypeName(a.Catalog, result, mod))
+	sp.addIf(query.Op == pg.JsonExprOp_JSON_EXISTS_OP, " EXISTS")
+	sp.addIf(query.Op == pg.JsonExprOp_JSON_QUERY_OP && result.Category == types.CategoryString, " FORMAT JSON")
+	return sp.add(" PATH ", a.spellPath(a.jsonPath(s, query.Pathspec)), a.jsonOptions(s, query, result, mod).spelling)
 }
 
 func (t *jsonTable) claim(name string, at int32) {
@@ -136,7 +197,8 @@ func (t *jsonTable) value(item *pg.JsonValueExpr, column *pg.JsonTableColumn) *p
 	switch result, _ := t.analyzer.resolveType(column.TypeName); {
 	case column.Coltype == pg.JsonTableColumnType_JTC_EXISTS:
 		query.Op = pg.JsonExprOp_JSON_EXISTS_OP
-	case column.Coltype == pg.JsonTableColumnType_JTC_FORMATTED, isJSONType(result), result.Category == types.CategoryArray,
+	case column.Coltype == pg.JsonTableColumnType_JTC_FORMATTED, isJSONType(result.Underlying()),
+		result.Category == types.CategoryArray, result.Category == types.CategoryComposite,
 		column.Wrapper != pg.JsonWrapper_JSW_UNSPEC, column.Quotes != pg.JsonQuotes_JS_QUOTES_UNSPEC:
 		query.Op = pg.JsonExprOp_JSON_QUERY_OP
 	}

@@ -45,6 +45,9 @@ func (a *analyzer) usersFunctions(schema, name, key string) []*function.Function
 // overloads returns all functions that a call can mean, in the order of the search path.
 func (a *analyzer) overloads(schema, name, key string) []*function.Function {
 	builtins := a.Functions.Overloads(name)
+	if name == pathVariables {
+		builtins = nil
+	}
 	if schema == function.CatalogSchema || schema == "information_schema" {
 		return builtins
 	}

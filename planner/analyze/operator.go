@@ -99,14 +99,17 @@ func (a *analyzer) operatorExpr(s *scope, e *pg.A_Expr) plan.Expr {
 	}
 	left := a.expr(s, e.Lexpr)
 	if link := e.Rexpr.GetSubLink(); constructor(left) != nil && link.GetSubLinkType() == pg.SubLinkType_EXPR_SUBLINK {
-		return a.binary(name, left, a.rowSubquery(s, link), at)
+		row, subquery := a.rowSubquery(s, link)
+		fields := a.typedFields(name, constructor(left).Args, row.Args, at)
+		sp := spell("(").addIf(len(fields) == 1, "ROW").add("(", commas(fields), ") ", name, " ", subquery, ")")
+		return a.written(a.binary(name, left, row, at), sp)
 	}
 	return a.binary(name, left, a.expr(s, e.Rexpr), at)
 }
 
 // constructor returns e if it is a ROW(…), which compares field by field.
 func constructor(e plan.Expr) *plan.Row {
-	if row, ok := e.(*plan.Row); ok && row.Whole == "" && row.Result == types.Record {
+	if row, ok := e.(*plan.Row); ok && row.Whole == "" && row.Result == types.Record && row.Composite == nil {
 		return row
 	}
 	return nil
@@ -126,6 +129,18 @@ func checkRowLengths(left, right []plan.Expr, at int32) {
 	if len(left) == 0 {
 		panic(failure(at, pgerr.FeatureNotSupported, "cannot compare rows of zero length"))
 	}
+}
+
+// typedFields returns the fields of a row with each literal typed by the field that it is compared with.
+func (a *analyzer) typedFields(name string, fields, others []plan.Expr, at int32) []plan.Expr {
+	checkRowLengths(fields, others, at)
+	typed := slices.Clone(fields)
+	for i, field := range fields {
+		if field.Type() == types.Unknown {
+			typed[i] = a.operator(name, at, field, others[i]).Args[0]
+		}
+	}
+	return typed
 }
 
 // compareRows spells a comparison of rows in comparisons of their fields.
@@ -156,7 +171,8 @@ func (a *analyzer) compareRows(name string, left, right []plan.Expr, at int32) p
 		for i := last - 1; i >= 0; i-- {
 			result = connect(plan.Or, compare(name[:1], i), connect(plan.And, compare("=", i), result))
 		}
-		return result
+		sp := spell("(ROW(", commas(a.typedFields(name, left, right, at)), ") ", name)
+		return a.written(result, sp.add(" ROW(", commas(a.typedFields(name, right, left, at)), "))"))
 	}
 	panic(failure(at, pgerr.FeatureNotSupported, "could not determine interpretation of row comparison operator %s", name))
 }

@@ -25,7 +25,8 @@ func (s *scope) outputNamed(name, construct string, at int32) int {
 	return found
 }
 
-// outputFor returns the index of the output that a key names, by name or by position, or -1.
+// outputFor returns the index of the output that a key names, by name, by position or,
+// if it is volatile, by being written alike. It is -1 if there is none.
 func (s *scope) outputFor(node *pg.Node, construct string) int {
 	if ref := node.GetColumnRef(); len(ref.GetFields()) == 1 && !endsInStar(ref.Fields) {
 		name := ref.Fields[0].GetString_().Sval
@@ -36,7 +37,7 @@ func (s *scope) outputFor(node *pg.Node, construct string) int {
 	}
 	constant := node.GetAConst()
 	if constant == nil {
-		return -1
+		return s.volatileTarget(node)
 	}
 	if constant.GetIval() == nil {
 		panic(failure(constant.Location, pgerr.SyntaxError, "non-integer constant in %s", construct))

@@ -58,7 +58,7 @@ func renamedField(written string, field types.Field) types.Field {
 // coerceRow converts ROW(…), or a whole row, field by field. It returns nil if there is no such cast.
 func (a *analyzer) coerceRow(row *plan.Row, to *types.Type, context function.CastContext, at int32) plan.Expr {
 	if to == types.Record {
-		return &plan.Row{Operation: plan.Op(to, row.Args...), Fields: row.Fields, Whole: row.Whole}
+		return &plan.Row{Operation: plan.Op(to, row.Args...), Fields: row.Fields, Whole: row.Whole, Composite: row.Composite}
 	}
 	if row.Result != types.Record {
 		return nil
@@ -82,7 +82,7 @@ func (a *analyzer) coerceRow(row *plan.Row, to *types.Type, context function.Cas
 			panic(refusal.detail("Cannot cast type %s to %s in column %d.", row.Args[i].Type(), field.Type, i+1))
 		}
 	}
-	return &plan.Row{Operation: plan.Op(to, values...), Fields: to.Fields}
+	return &plan.Row{Operation: plan.Op(to, values...), Fields: to.Fields, Composite: to}
 }
 
 // wholeRow is a reference to all columns of a FROM item at once.

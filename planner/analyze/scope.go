@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	pg "github.com/pganalyze/pg_query_go/v6"
+
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/pgerr"
 )
@@ -23,11 +25,15 @@ type scope struct {
 	qualifying bool
 	// recursion is set for the UNION of a WITH RECURSIVE.
 	recursion *commonTable
+	// groupingSets is set if GROUP BY has ROLLUP, CUBE or GROUPING SETS.
+	groupingSets bool
 	// groupings holds the arguments of each GROUPING call until GROUP BY is known.
 	groupings []pendingGrouping
 	// sets has the location of each call of a set-returning function.
 	sets       []int32
 	subqueries []writtenSubquery
+	// volatileTargets has the syntax of the outputs that call a volatile function, by their indexes.
+	volatileTargets map[int]*pg.Node
 	// verb is the result of merge_action().
 	verb *plan.Column
 }
@@ -104,6 +110,8 @@ type definition struct {
 	role  role
 	// bound is marked as used when SQL that is being stored reads the column.
 	bound *plan.BoundColumn
+	// merged is the value of a column that USING makes of two.
+	merged plan.Expr
 	// value, if set, gives what the column stands for: it is one of a view that is being written.
 	value func() plan.Expr
 }

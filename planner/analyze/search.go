@@ -3,6 +3,7 @@ package analyze
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -47,6 +48,7 @@ func (a *analyzer) unionTerm(s *scope, stmt *pg.SelectStmt) *plan.Query {
 	outer := newScope(s)
 	term := a.query(stmt, newScope(outer))
 	width := len(term.Output())
+	t.terms = append(t.terms, term)
 	if t.seed != nil {
 		a.passOnAdded(t, term)
 	}
@@ -69,7 +71,7 @@ func (a *analyzer) unionTerm(s *scope, stmt *pg.SelectStmt) *plan.Query {
 		tr.search(search, previous)
 	}
 	if cycle := t.syntax.CycleClause; cycle != nil {
-		tr.cycle(outer, cycle, previous[max(len(previous)-2, 0):])
+		t.marks = tr.cycle(outer, cycle, previous[max(len(previous)-2, 0):])
 	}
 	return tr.query
 }
@@ -155,7 +157,8 @@ func (tr *tracker) search(clause *pg.CTESearchClause, previous []*plan.Column) {
 }
 
 // cycle adds the mark and the path. previous holds those two, or nothing for the seed.
-func (tr *tracker) cycle(s *scope, clause *pg.CTECycleClause, previous []*plan.Column) {
+// It returns the values of the mark.
+func (tr *tracker) cycle(s *scope, clause *pg.CTECycleClause, previous []*plan.Column) []plan.Expr {
 	at := clause.Location
 	row := tr.namedRow(tr.keys("cycle", clause.CycleColList, at))
 	marks := tr.exprs(s, []*pg.Node{clause.CycleMarkValue, clause.CycleMarkDefault})
@@ -168,4 +171,35 @@ func (tr *tracker) cycle(s *scope, clause *pg.CTECycleClause, previous []*plan.C
 	}
 	tr.add("cycle mark", clause.CycleMarkColumn, mark, at)
 	tr.add("cycle path", clause.CyclePathColumn, tr.path(previous, row, at), at)
+	return marks
+}
+
+// keepAsWritten gives the query what is needed to print it with its clauses, in place of their meaning.
+func (t *commonTable) keepAsWritten() {
+	step := new(*t.terms[1])
+	step.Hidden = len(t.addedNames())
+	t.cte.Written = new(*t.cte.Query)
+	t.cte.Written.SetOp = &plan.SetQuery{Operator: plan.Union, All: t.cte.Query.SetOp.All, Left: t.terms[0], Right: step}
+	sp := spell()
+	if search := t.syntax.SearchClause; search != nil {
+		sp.addIf(search.SearchBreadthFirst, " SEARCH BREADTH").addIf(!search.SearchBreadthFirst, " SEARCH DEPTH")
+		sp.add(" FIRST BY ", quotedNames(search.SearchColList), " SET ", parser.QuoteIdent(search.SearchSeqColumn))
+	}
+	if cycle := t.syntax.CycleClause; cycle != nil {
+		sp.add(" CYCLE ", quotedNames(cycle.CycleColList), " SET ", parser.QuoteIdent(cycle.CycleMarkColumn))
+		usual := plan.EqualLists(t.marks, []plan.Expr{plan.Bool(true), plan.Bool(false)})
+		sp.addIf(!usual, " TO ", t.spellMark(0), " DEFAULT ", t.spellMark(1))
+		sp.add(" USING ", parser.QuoteIdent(cycle.CyclePathColumn))
+	}
+	t.cte.Tracking = sp.call(types.Void)
+}
+
+// spellMark spells a value of CYCLE. The grammar takes only a constant there, with its type before it if need be.
+func (t *commonTable) spellMark(i int) *spelling {
+	clause := t.syntax.CycleClause
+	text := exprText([]*pg.Node{clause.CycleMarkValue, clause.CycleMarkDefault}[i])
+	if literal, typeName, typed := strings.Cut(text, "'::"); typed && !strings.Contains(typeName, "'") {
+		text = typeName + " " + literal + "'"
+	}
+	return spell(text)
 }

@@ -1,6 +1,9 @@
 package analyze
 
 import (
+	"maps"
+	"slices"
+
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/orieldb/oriel/planner/plan"
@@ -66,7 +69,11 @@ func (a *analyzer) targets(s *scope, c clause, nodes []*pg.Node) {
 		target := node.GetResTarget()
 		list, ok := a.expandStar(s, target.Val)
 		if !ok {
+			volatiles := a.volatiles
 			e, name := a.expr(s, target.Val), target.Name
+			if a.volatiles > volatiles {
+				s.noteVolatileTarget(target.Val)
+			}
 			if name == "" {
 				name = columnName(target.Val, e)
 			}
@@ -79,6 +86,26 @@ func (a *analyzer) targets(s *scope, c clause, nodes []*pg.Node) {
 	if len(q.Targets) > maxTargets {
 		panic(failure(nowhere, pgerr.TooManyColumns, "target lists can have at most %d entries", maxTargets))
 	}
+}
+
+// noteVolatileTarget remembers the syntax of the next output. Analysed again as a key, it would give
+// a value of its own.
+func (s *scope) noteVolatileTarget(node *pg.Node) {
+	if s.volatileTargets == nil {
+		s.volatileTargets = map[int]*pg.Node{}
+	}
+	s.query.Positional = s.query.Positional || s.volatileTarget(node) >= 0
+	s.volatileTargets[len(s.query.Targets)] = node
+}
+
+// volatileTarget returns the index of the first volatile output that is written as node is, or -1.
+func (s *scope) volatileTarget(node *pg.Node) int {
+	for _, i := range slices.Sorted(maps.Keys(s.volatileTargets)) {
+		if sameSyntax(s.volatileTargets[i].ProtoReflect(), node.ProtoReflect()) {
+			return i
+		}
+	}
+	return -1
 }
 
 // typeTarget gives an output that is an untyped literal a type: the given one, or if that is nil, text.

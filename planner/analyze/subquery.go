@@ -116,19 +116,19 @@ func (a *analyzer) newSubLink(s *scope, link *pg.SubLink) plan.Expr {
 }
 
 // rowSubquery is a subquery that stands for a ROW of its columns.
-func (a *analyzer) rowSubquery(s *scope, link *pg.SubLink) *plan.Row {
+func (a *analyzer) rowSubquery(s *scope, link *pg.SubLink) (*plan.Row, *plan.Subquery) {
 	e := a.subquery(s, link, plan.ScalarSubquery)
 	output := e.Query.Output()
 	if len(output) == 1 {
 		e.Result = output[0].Of
-		return a.rowOf([]plan.Expr{e})
+		return a.rowOf([]plan.Expr{e}), e
 	}
 	e.Result = types.Record
 	fields := make([]plan.Expr, len(output))
 	for i, column := range output {
 		fields[i] = &plan.Field{Operation: plan.Op(column.Of, e), Index: i, Name: column.Name}
 	}
-	return a.rowOf(fields)
+	return a.rowOf(fields), e
 }
 
 func (a *analyzer) quantifiedSubquery(s *scope, link *pg.SubLink) plan.Expr {

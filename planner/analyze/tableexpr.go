@@ -119,13 +119,8 @@ func (env *Environment) DefineExpr(node *pg.Node, table *plan.Table, purpose Pur
 			a.recording.Own = append(a.recording.Own, bound)
 		}
 	}
-	tree, err := pg.Parse(exprPrefix + "1")
-	check(nowhere, err)
-	tree.Stmts[0].Stmt.GetSelectStmt().TargetList[0].GetResTarget().Val = node
-	text, err := parser.Deparse(tree)
-	check(nowhere, err)
 	stored = a.recording
-	stored.Text = strings.TrimPrefix(text, exprPrefix)
+	stored.Text = exprText(node)
 	// The text comes from the library's printer, which is not trusted to have kept the meaning.
 	same := func(e plan.Expr) plan.Expr { return e }
 	if purposes[purpose].condition != "" {
@@ -135,6 +130,16 @@ func (env *Environment) DefineExpr(node *pg.Node, table *plan.Table, purpose Pur
 		return nil, pgerr.Unsupported("storing the expression %s", stored.Text)
 	}
 	return stored, nil
+}
+
+// exprText prints syntax with the parser's own printer.
+func exprText(node *pg.Node) string {
+	tree, err := pg.Parse(exprPrefix + "1")
+	check(nowhere, err)
+	tree.Stmts[0].Stmt.GetSelectStmt().TargetList[0].GetResTarget().Val = node
+	text, err := parser.Deparse(tree)
+	check(nowhere, err)
+	return strings.TrimPrefix(text, exprPrefix)
 }
 
 // exprPrefix makes a statement of an expression.

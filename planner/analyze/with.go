@@ -20,6 +20,9 @@ type commonTable struct {
 	body *scope
 	// seed is the non-recursive term, once that is known.
 	seed *plan.Query
+	// terms are the two sides of a query with SEARCH or CYCLE as they were written, and marks the values of CYCLE.
+	terms []*plan.Query
+	marks []plan.Expr
 }
 
 func (a *analyzer) with(s *scope, with *pg.WithClause) {
@@ -65,6 +68,9 @@ func (a *analyzer) commonTable(t *commonTable) {
 	t.checkWidth(cte.Query)
 	if cte.Recursive {
 		t.checkRecursion()
+		if a.Printing && t.addedNames() != nil {
+			t.keepAsWritten()
+		}
 		a.checkHashable(cte.Query.SetOp)
 	} else if t.addedNames() != nil {
 		panic(t.notRecursive())

@@ -8,13 +8,20 @@ import (
 
 	"github.com/orieldb/oriel/planner"
 	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/parser"
 	"github.com/orieldb/oriel/sql/types"
 )
 
+func forPrinting(p *planner.Planner) *planner.Planner {
+	printing := *p
+	printing.Printing = true
+	return &printing
+}
+
 // View prints the query of a view. pretty leaves out the parentheses that precedence makes needless.
 func View(p *planner.Planner, view *plan.Table, pretty bool) (string, error) {
-	q, err := p.ViewQuery(view)
+	q, err := forPrinting(p).ViewQuery(view)
 	if err != nil {
 		return "", err
 	}
@@ -33,17 +40,25 @@ func Expr(p *planner.Planner, stored *plan.StoredSQL, table *plan.Table, pretty 
 	if table != nil {
 		row = plan.RowOf(table)
 	}
-	e, err := p.BindStored(stored, table, row)
-	return printAlone(p, e, pretty, err)
+	e, err := forPrinting(p).BindStored(stored, table, row)
+	if err != nil {
+		return "", err
+	}
+	w := newPrinter(p, pretty)
+	if table != nil && table.Kind == plan.Domain {
+		w.columns[row[0]] = func() { w.text("VALUE") }
+	}
+	w.expr(withoutImplicitCasts(e))
+	return string(w.out), nil
 }
 
 // ColumnExpr prints the default, or the generation expression, of a table's column.
 func ColumnExpr(p *planner.Planner, table *plan.Table, ordinal int, pretty bool) (string, error) {
 	if table.Columns[ordinal].Generated == nil {
-		e, err := p.Default(table, ordinal)
+		e, err := forPrinting(p).Default(table, ordinal)
 		return printAlone(p, e, pretty, err)
 	}
-	rules, err := p.Rules(table)
+	rules, err := forPrinting(p).Rules(table)
 	if err != nil {
 		return "", err
 	}
@@ -100,21 +115,29 @@ const (
 )
 
 type printer struct {
-	out     []byte
-	env     *types.Env
-	catalog plan.Catalog
-	pretty  bool
-	inline  *Inline
-	indent  int
+	out      []byte
+	env      *types.Env
+	catalog  plan.Catalog
+	builtins *function.Registry
+	pretty   bool
+	inline   *Inline
+	indent   int
 
 	// level is the query being printed.
 	level *level
 	// columns prints each column in scope: a name, or the call whose result it is.
 	columns map[*plan.Column]func()
+	// relations has the quoted name by which each column's FROM item is known just now.
+	relations map[*plan.Column]string
+	// avoided is a name that would mean an output column here.
+	avoided string
 }
 
 func newPrinter(p *planner.Planner, pretty bool) *printer {
-	return &printer{env: p.Env, catalog: p.Catalog, pretty: pretty, columns: map[*plan.Column]func(){}}
+	return &printer{
+		env: p.Env, catalog: p.Catalog, builtins: p.Functions, pretty: pretty,
+		columns: map[*plan.Column]func(){}, relations: map[*plan.Column]string{},
+	}
 }
 
 func (w *printer) text(parts ...string) {

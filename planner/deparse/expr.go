@@ -1,6 +1,7 @@
 package deparse
 
 import (
+	"cmp"
 	"math"
 	"strconv"
 	"strings"
@@ -13,7 +14,17 @@ import (
 func withoutImplicitCasts(e plan.Expr) plan.Expr {
 	for {
 		cast, ok := e.(*plan.Cast)
-		if !ok || cast.Explicit {
+		if !ok || cast.Explicit && !cast.Hidden || cast.Collate {
+			return e
+		}
+		e = cast.Args[0]
+	}
+}
+
+func withoutHiddenCasts(e plan.Expr) plan.Expr {
+	for {
+		cast, ok := e.(*plan.Cast)
+		if !ok || !cast.Hidden {
 			return e
 		}
 		e = cast.Args[0]
@@ -29,7 +40,7 @@ func (w *printer) call(name string, args ...plan.Expr) {
 }
 
 func (w *printer) expr(expr plan.Expr) {
-	switch e := expr.(type) {
+	switch e := withoutHiddenCasts(expr).(type) {
 	case *plan.Column:
 		switch write := w.columns[e]; {
 		case w.inline != nil:
@@ -54,22 +65,55 @@ func (w *printer) expr(expr plan.Expr) {
 	case *plan.Comparison:
 		w.comparison(e)
 	case *plan.Row:
-		if e.Whole != "" && w.inline == nil && len(e.Args) > 0 {
-			w.text(w.level.relationOf(e.Args[0], e.Whole), ".*")
-		} else {
-			w.call("ROW", e.Args...)
-		}
+		w.row(e)
 	case *plan.Field:
-		w.wrapped(true, func() { w.expr(e.Args[0]) })
+		_, chained := withoutHiddenCasts(e.Args[0]).(*plan.Field)
+		if element, ok := withoutHiddenCasts(e.Args[0]).(*plan.Form); ok {
+			chained = element.Kind == plan.Subscript
+		}
+		w.wrapped(!chained, func() { w.expr(e.Args[0]) })
 		w.text(".", parser.QuoteIdent(e.Name))
 	case *plan.Subquery:
 		w.subquery(e)
 	}
 }
 
+func (w *printer) row(e *plan.Row) {
+	if e.Whole != "" && w.inline == nil && len(e.Args) > 0 {
+		first, _ := e.Args[0].(*plan.Column)
+		w.text(cmp.Or(w.relations[first], parser.QuoteIdent(e.Whole)), ".*")
+		return
+	}
+	w.text("ROW(")
+	list(w, e.Args, w.listed)
+	w.text(")")
+	if e.Composite != nil {
+		w.text("::", w.typeName(e.Composite, types.NoMod))
+	}
+}
+
+// listed prints an entry of a list in which a bare t.* would stand for its columns.
+func (w *printer) listed(e plan.Expr) {
+	w.expr(e)
+	if row, ok := withoutPresence(withoutHiddenCasts(e)).(*plan.Row); ok && row.Whole != "" && w.inline == nil {
+		w.text("::", w.typeName(row.Result, types.NoMod))
+	}
+}
+
+// withoutPresence takes off the CASE that makes a whole row NULL where an outer join has made it up.
+func withoutPresence(e plan.Expr) plan.Expr {
+	if guard, ok := e.(*plan.Case); ok && len(guard.Args) == 3 {
+		if presence, ok := guard.Args[0].(*plan.Column); ok && presence.Name == plan.PresenceName {
+			return guard.Args[1]
+		}
+	}
+	return e
+}
+
 func (w *printer) constant(e *plan.Const, labelled bool) {
-	text, plain := "NULL", e.Result == types.Unknown
+	text, plain := "NULL", false
 	if !e.Value.IsNull(0) {
+		plain = e.Result == types.Unknown
 		text = string(e.Result.Codec.Format(w.env, nil, e.Value, 0))
 		switch {
 		case e.Result == types.Bool:
@@ -82,22 +126,12 @@ func (w *printer) constant(e *plan.Const, labelled bool) {
 		}
 	}
 	if w.text(text); labelled && !plain {
-		w.text("::", typeName(e.Result, e.Mod))
+		w.text("::", w.typeName(e.Result, e.Mod))
 	}
 }
 
-func typeName(t *types.Type, mod types.Mod) string {
-	switch {
-	case mod != types.NoMod:
-		return t.NameWith(mod)
-	case t == types.Bpchar: // a bare "character" would mean character(1)
-		return "bpchar"
-	case t == types.Bpchar.Array:
-		return "bpchar[]"
-	case t == types.Bit: // likewise
-		return `"bit"`
-	}
-	return t.SQLName
+func (w *printer) typeName(t *types.Type, mod types.Mod) string {
+	return plan.TypeName(w.catalog, t, mod)
 }
 
 func (w *printer) cast(e *plan.Cast) {
@@ -109,15 +143,12 @@ func (w *printer) cast(e *plan.Cast) {
 		})
 		return
 	}
-	if e.Hidden {
-		w.expr(arg)
-		return
-	}
+	arg = withoutHiddenCasts(arg)
 	if call, ok := arg.(*plan.Call); ok && call.Keyword != "" && !e.Explicit {
 		w.expr(call)
 		return
 	}
-	if call, ok := arg.(*plan.Call); ok && e.Result == types.Bit && call.Function.Name == "bit" {
+	if call, ok := arg.(*plan.Call); ok && e.Result == types.Bit && call.Function.BuiltinName() == "bit" {
 		arg = call.Args[0]
 	}
 	if e.Result == types.Tid && arg.Type() == types.Int8 { // ctid
@@ -137,16 +168,17 @@ func (w *printer) cast(e *plan.Cast) {
 	default:
 		w.wrapped(!w.pretty, func() { w.operand(arg, e) })
 	}
-	w.text("::", typeName(e.Result, e.Mod))
+	w.text("::", w.typeName(e.Result, e.Mod))
 }
 
 func isOperator(e plan.Expr) (*plan.Call, bool) {
 	call, ok := e.(*plan.Call)
-	return call, ok && strings.ContainsAny(call.Function.Name[:1], "+-*/<>=~!@#%^&|`?")
+	return call, ok && call.Function.IsOperator()
 }
 
 // operand prints a part of parent, in parentheses if the pretty layout needs them there.
 func (w *printer) operand(e, parent plan.Expr) {
+	e = withoutHiddenCasts(e)
 	w.wrapped(w.pretty && !bindsWithin(e, parent), func() { w.expr(e) })
 }
 
@@ -160,16 +192,16 @@ func bindsWithin(e, parent plan.Expr) bool {
 	outer, inConnective := isConnective(parent)
 	switch e := e.(type) {
 	case *plan.Call:
-		if _, ok := isOperator(e); !ok && e.Function.Name != "is_json" {
+		if _, ok := isOperator(e); !ok && e.Function.BuiltinName() != "is_json" {
 			return true
 		}
 		if outer, ok := isOperator(parent); ok {
 			own, other := arithmeticLevel(e), arithmeticLevel(outer)
-			return own > 0 && other > 0 && (own > other || own == other && outer.Args[0] == e)
+			return own > 0 && other > 0 && (own > other || own == other && withoutHiddenCasts(outer.Args[0]) == e)
 		}
 		return inConnective
 	case *plan.Cast:
-		return e.Method == plan.CastKernel || e.Mod != types.NoMod || bindsWithin(e.Args[0], e)
+		return !e.Collate && (e.Method == plan.CastKernel || e.Mod != types.NoMod || bindsWithin(e.Args[0], e))
 	case *plan.Form:
 		if e.Kind <= plan.Not {
 			return inConnective && (outer.Kind == plan.Or || outer.Kind == plan.And && e.Kind != plan.Or)
@@ -206,63 +238,6 @@ func (w *printer) infix(e plan.Expr, words ...string) {
 	})
 }
 
-// keywordCalls spells the functions that SQL writes with keywords: each digit is an argument.
-var keywordCalls = map[string]string{
-	"timezone/2": "(1 AT TIME ZONE 0)", "timezone/1": "(0 AT LOCAL)", "overlaps/4": "((0, 1) OVERLAPS (2, 3))",
-	"position/2": "POSITION((1) IN (0))", "substring/2": "SUBSTRING(0 FROM 1)", "substring/3": "SUBSTRING(0 FROM 1 FOR 2)",
-	"overlay/3": "OVERLAY(0 PLACING 1 FROM 2)", "overlay/4": "OVERLAY(0 PLACING 1 FROM 2 FOR 3)",
-	"btrim/1": "TRIM(BOTH FROM 0)", "btrim/2": "TRIM(BOTH 1 FROM 0)", "ltrim/1": "TRIM(LEADING FROM 0)",
-	"ltrim/2": "TRIM(LEADING 1 FROM 0)", "rtrim/1": "TRIM(TRAILING FROM 0)", "rtrim/2": "TRIM(TRAILING 1 FROM 0)",
-}
-
-func (w *printer) function(e *plan.Call) {
-	name, args := e.Function.Name, e.Args[:e.Written]
-	_, operator := isOperator(e)
-	pattern := keywordCalls[name+"/"+strconv.Itoa(len(args))]
-	switch {
-	case e.Keyword != "":
-		w.text(e.Keyword)
-	case operator && len(args) == 1:
-		w.infix(e, name+" ", "")
-	case operator:
-		w.infix(e, "", " "+name+" ", "")
-	case e.SQLSyntax && name == "extract":
-		w.text("EXTRACT(", args[0].(*plan.Const).Value.Text(0), " FROM ")
-		w.expr(args[1])
-		w.text(")")
-	case e.SQLSyntax && name == "is_json":
-		w.wrapped(!w.pretty, func() {
-			w.operand(withoutImplicitCasts(args[0]), e)
-			w.text(strings.TrimRight(" IS JSON "+args[1].(*plan.Const).Value.Text(0), " "))
-			if args[2].(*plan.Const).Value.Bools[0] {
-				w.text(" WITH UNIQUE KEYS")
-			}
-		})
-	case e.SQLSyntax && pattern != "":
-		for _, c := range pattern {
-			switch {
-			case c < '0' || c > '9':
-				w.text(string(c))
-			case name == "timezone":
-				w.operand(args[c-'0'], e)
-			default:
-				w.expr(args[c-'0'])
-			}
-		}
-	case e.Spread:
-		w.text(parser.QuoteIdent(name), "(")
-		for _, arg := range args[:len(args)-1] {
-			w.expr(arg)
-			w.text(", ")
-		}
-		w.text("VARIADIC ")
-		w.expr(args[len(args)-1])
-		w.text(")")
-	default:
-		w.call(parser.QuoteIdent(name), args...)
-	}
-}
-
 func (w *printer) form(e *plan.Form) {
 	switch kind := e.Kind; {
 	case kind == plan.Not:
@@ -283,7 +258,7 @@ func (w *printer) form(e *plan.Form) {
 		w.text("ARRAY[")
 		w.exprs(e.Args)
 		if w.text("]"); len(e.Args) == 0 {
-			w.text("::", typeName(e.Result, types.NoMod))
+			w.text("::", w.typeName(e.Result, types.NoMod))
 		}
 	case kind == plan.Subscript || kind == plan.Slice:
 		w.subscripts(e)
@@ -292,9 +267,20 @@ func (w *printer) form(e *plan.Form) {
 	}
 }
 
+// container prints an expression so that a subscript can follow it.
+func (w *printer) container(e plan.Expr) {
+	bare := false
+	switch e := withoutHiddenCasts(e).(type) {
+	case *plan.Field:
+		bare = true
+	case *plan.Column:
+		bare = w.inline != nil || !w.level.isResult(e)
+	}
+	w.wrapped(!bare, func() { w.expr(e) })
+}
+
 func (w *printer) subscripts(e *plan.Form) {
-	_, isColumn := e.Args[0].(*plan.Column)
-	w.wrapped(!isColumn, func() { w.expr(e.Args[0]) })
+	w.container(e.Args[0])
 	for i, index := range e.Args[1:] {
 		opening, closing := "[", "]"
 		if e.Kind == plan.Slice {
@@ -316,16 +302,25 @@ func (w *printer) comparison(e *plan.Comparison) {
 	case plan.IsDistinct:
 		w.infix(e, "", " IS DISTINCT FROM ", "")
 	case plan.AnyElement:
-		w.infix(e, "", " "+e.Operator.Name+" ANY (", ")")
+		w.quantified(e, "ANY")
 	case plan.AllElements:
-		w.infix(e, "", " "+e.Operator.Name+" ALL (", ")")
+		w.quantified(e, "ALL")
 	}
+}
+
+func (w *printer) quantified(e *plan.Comparison, quantifier string) {
+	closing := ")"
+	// A subquery needs a cast to be read as one array, and not as a set of rows.
+	if subquery, ok := withoutHiddenCasts(e.Args[1]).(*plan.Subquery); ok && subquery.Kind == plan.ScalarSubquery {
+		closing = "::" + w.typeName(e.Args[1].Type(), types.NoMod) + ")"
+	}
+	w.infix(e, "", " "+w.operatorName(e.Operator)+" "+quantifier+" (", closing)
 }
 
 func (w *printer) caseWhen(e *plan.Case) {
 	args := e.Args
-	if presence, ok := args[0].(*plan.Column); ok && presence.Name == plan.PresenceName && len(args) == 3 {
-		w.expr(args[1])
+	if guarded := withoutPresence(e); guarded != e {
+		w.expr(guarded)
 		return
 	}
 	w.line("CASE", 0, itemIndent, 0)

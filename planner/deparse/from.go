@@ -3,58 +3,19 @@ package deparse
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/parser"
-	"github.com/orieldb/oriel/sql/types"
 )
-
-// level is what printing knows of one query.
-type level struct {
-	parent *level
-	query  *plan.Query
-	// names has a name for each FROM item, unique among this query and those around it.
-	names map[plan.FromItem]string
-	// qualify says that columns need their relation's name.
-	qualify bool
-	// results are the columns that stand for calls.
-	results plan.ColumnSet
-}
-
-func (l *level) taken(name string) bool {
-	for ; l != nil; l = l.parent {
-		for _, other := range l.names {
-			if other == name {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// relationOf returns the printed name of the FROM item that a column belongs to.
-func (l *level) relationOf(e plan.Expr, otherwise string) string {
-	column, _ := e.(*plan.Column)
-	for ; l != nil; l = l.parent {
-		for item, name := range l.names {
-			if slices.Contains(item.Naming().Columns, column) {
-				return parser.QuoteIdent(name)
-			}
-		}
-	}
-	return parser.QuoteIdent(otherwise)
-}
 
 // enter makes q the current level, and says how to print each of its columns.
 func (w *printer) enter(q *plan.Query) {
-	l := &level{parent: w.level, query: q, names: map[plan.FromItem]string{}, results: plan.ColumnSet{}}
+	l := newLevel(w.level, q)
 	w.level = l
 	for _, item := range q.From {
-		w.declare(item)
+		w.expose(item)
 	}
-	l.qualify = l.parent != nil || len(l.names) != 1
 	result := func(column *plan.Column, write func()) { l.results[column], w.columns[column] = true, write }
 	for _, call := range q.Aggregates {
 		result(call.Output, func() { w.invocation(call, false) })
@@ -71,39 +32,40 @@ func (w *printer) enter(q *plan.Query) {
 	}
 }
 
-func storedTable(item plan.FromItem) *plan.Table {
-	switch ref := item.(type) {
-	case *plan.TableRef:
-		return ref.Table
-	case *plan.QueryRef:
-		return ref.View
-	}
-	return nil
-}
-
-func (w *printer) declare(item plan.FromItem) {
-	if join, ok := item.(*plan.JoinRef); ok {
-		w.declare(join.Left)
-		w.declare(join.Right)
+// expose says how to print the columns of an item from outside it.
+func (w *printer) expose(item plan.FromItem) {
+	l := w.level
+	if join, isJoin := item.(*plan.JoinRef); isJoin && !join.Written {
+		w.expose(join.Left)
+		w.expose(join.Right)
+		for _, merged := range join.Merged {
+			w.columns[merged.Column] = func() { w.mergedColumn(l, l.columns[item][merged.Column], merged.Expr) }
+		}
 		return
 	}
-	alias := item.Naming()
-	base := cmp.Or(alias.Name, "unnamed_subquery")
-	if table := storedTable(item); table != nil && !alias.Written {
-		base = table.Name
-	}
-	name := base
-	for n := 1; w.level.taken(name); n++ {
-		name = base + "_" + strconv.Itoa(n)
-	}
-	w.level.names[item] = name
-	for _, column := range alias.Columns {
+	relation := parser.QuoteIdent(l.names[item])
+	for _, column := range slices.Concat(columnsOf(item), item.Naming().System) {
+		w.relations[column] = relation
 		w.columns[column] = func() {
 			if w.level.qualify {
-				w.text(parser.QuoteIdent(name), ".")
+				w.text(relation, ".")
 			}
-			w.name(column.Name)
+			w.name(cmp.Or(l.columns[item][column], column.Name))
 		}
+	}
+}
+
+// mergedColumn prints a column of a join that has no alias: by its bare name, unless that means
+// something else here, and then by its value.
+func (w *printer) mergedColumn(owner *level, name string, value plan.Expr) {
+	hidden := w.avoided == name
+	for l := w.level; l != owner; l = l.parent {
+		hidden = hidden || l.hasColumn(name)
+	}
+	if hidden {
+		w.expr(value)
+	} else {
+		w.name(name)
 	}
 }
 
@@ -119,39 +81,68 @@ func (w *printer) tableName(table *plan.Table) {
 }
 
 func (w *printer) fromItem(item plan.FromItem) {
-	alias, name := item.Naming(), w.level.names[item]
-	named, listsColumns := true, alias.ColumnsWritten
-	if table := storedTable(item); table != nil {
-		w.tableName(table)
-		named = alias.Written || name != table.Name
-	} else {
-		switch ref := item.(type) {
-		case *plan.JoinRef:
-			w.join(ref)
-			return
-		case *plan.CTERef:
-			w.name(ref.CTE.Name)
-			named = alias.Written || name != ref.CTE.Name
-		case *plan.QueryRef:
-			w.lateral(ref.Lateral)
-			w.wrapped(true, func() { w.query(ref.Query, nil, true) })
-		case *plan.FunctionRef:
-			w.tableFunction(ref, name)
+	// implied is the item's name if it has no alias.
+	var implied string
+	switch ref := item.(type) {
+	case *plan.JoinRef:
+		w.join(ref)
+		if !ref.Written {
 			return
 		}
+	case *plan.FunctionRef:
+		w.tableFunction(ref)
+		return
+	case *plan.CTERef:
+		implied = ref.CTE.Name
+		w.name(implied)
+	case *plan.TableRef:
+		if ref.Only {
+			w.text("ONLY ")
+		}
+		implied = ref.Table.Name
+		w.tableName(ref.Table)
+		defer w.sample(ref.Sample)
+	case *plan.QueryRef:
+		implied = w.queryRef(ref)
 	}
-	if named {
+	name, renames := w.level.names[item], w.level.renames(item)
+	if item.Naming().Written || name != implied || renames {
 		w.text(" ", parser.QuoteIdent(name))
 	}
-	if listsColumns {
-		w.wrapped(true, func() { list(w, alias.Columns, func(column *plan.Column) { w.name(column.Name) }) })
+	if renames {
+		w.columnList(item, false)
 	}
-	if ref, ok := item.(*plan.TableRef); ok && ref.Sample != nil {
-		w.call(" TABLESAMPLE "+ref.Sample.Method+" ", withoutImplicitCasts(ref.Sample.Percent))
-		if ref.Sample.Seed != nil {
-			w.call(" REPEATABLE ", withoutImplicitCasts(ref.Sample.Seed))
-		}
+}
+
+// queryRef prints a view, a subquery or JSON_TABLE, and returns the name that it has with no alias.
+func (w *printer) queryRef(ref *plan.QueryRef) (implied string) {
+	switch {
+	case ref.View != nil:
+		w.tableName(ref.View)
+		return ref.View.Name
+	case ref.Spelling != nil:
+		w.lateral(ref.Lateral || w.readsSibling(ref.Spelling))
+		w.expr(ref.Spelling)
+		return "json_table"
 	}
+	w.lateral(ref.Lateral)
+	w.wrapped(true, func() { w.query(ref.Query, nil, true) })
+	return ""
+}
+
+func (w *printer) sample(sample *plan.Sample) {
+	if sample == nil {
+		return
+	}
+	w.call(" TABLESAMPLE "+sample.Method+" ", withoutImplicitCasts(sample.Percent))
+	if sample.Seed != nil {
+		w.call(" REPEATABLE ", withoutImplicitCasts(sample.Seed))
+	}
+}
+
+// readsSibling reports whether e reads a column of an item of this query's FROM.
+func (w *printer) readsSibling(e plan.Expr) bool {
+	return slices.ContainsFunc(w.level.items, func(item plan.FromItem) bool { return plan.SetOf(columnsOf(item)).ReadBy(e) })
 }
 
 func (w *printer) lateral(is bool) {
@@ -160,48 +151,44 @@ func (w *printer) lateral(is bool) {
 	}
 }
 
-// definesColumns reports whether a function gets the shape of its records from a column list.
-func definesColumns(call plan.TableCall) bool {
-	e, ok := call.Expr.(*plan.Call)
-	return ok && call.Expand && e.Function.Result == types.Record && e.Function.Columns == nil && plan.FieldsOf(e.Args[0]) == nil
+func (w *printer) columnList(item plan.FromItem, typed bool) {
+	w.definitions(columnsOf(item), w.level.columns[item], typed)
 }
 
-func (w *printer) columnList(columns []*plan.Column, typed bool) {
+func (w *printer) definitions(columns []*plan.Column, names columnNames, typed bool) {
 	w.wrapped(true, func() {
 		list(w, columns, func(column *plan.Column) {
-			if w.name(column.Name); typed {
-				w.text(" ", typeName(column.Of, column.Mod))
+			w.name(names[column])
+			if typed {
+				w.text(" ", w.typeName(column.Of, column.Mod))
 			}
 		})
 	})
 }
 
-func (w *printer) tableFunction(ref *plan.FunctionRef, name string) {
-	calls, readsSiblings := ref.Scan.Calls, false
+func (w *printer) tableFunction(ref *plan.FunctionRef) {
+	calls, lateral := ref.Scan.Calls, ref.Lateral
 	var unnested []plan.Expr
 	for _, call := range calls {
-		plan.EachUse(call.Expr, func(c *plan.Column) {
-			for item := range w.level.names {
-				readsSiblings = readsSiblings || slices.Contains(item.Naming().Columns, c)
-			}
-		})
-		if e, ok := call.Expr.(*plan.Call); ok && e.Function.Name == "unnest" {
+		lateral = lateral || w.readsSibling(call.Expr)
+		if e, ok := call.Expr.(*plan.Call); ok && e.Function.BuiltinName() == "unnest" && !call.Defined {
 			unnested = append(unnested, e.Args...)
 		}
 	}
-	w.lateral(ref.Lateral || readsSiblings)
-	single := len(calls) == 1 && (ref.Scan.Ordinality == nil || !definesColumns(calls[0]))
+	w.lateral(lateral)
+	single := len(calls) == 1 && (ref.Scan.Ordinality == nil || !calls[0].Defined)
 	switch {
 	case single:
-		w.expr(calls[0].Expr)
+		w.tableCall(calls[0].Expr)
 	case len(unnested) == len(calls):
 		w.call("UNNEST", unnested...)
 	default:
 		w.text("ROWS FROM(")
 		list(w, calls, func(call plan.TableCall) {
-			if w.expr(call.Expr); definesColumns(call) {
+			w.tableCall(call.Expr)
+			if call.Defined {
 				w.text(" AS ")
-				w.columnList(call.Columns, true)
+				w.definitions(call.Columns, w.level.columns[ref], true)
 			}
 		})
 		w.text(")")
@@ -209,12 +196,40 @@ func (w *printer) tableFunction(ref *plan.FunctionRef, name string) {
 	if ref.Scan.Ordinality != nil {
 		w.text(" WITH ORDINALITY")
 	}
-	w.text(" ", parser.QuoteIdent(name))
-	w.columnList(ref.Columns, single && definesColumns(calls[0]))
+	w.text(" ", parser.QuoteIdent(w.level.names[ref]))
+	w.columnList(ref, single && calls[0].Defined)
+}
+
+// tableCall prints an expression in FROM, where it must look like a call.
+func (w *printer) tableCall(e plan.Expr) {
+	looksLikeCall := false
+	switch e := withoutHiddenCasts(e).(type) {
+	case *plan.Call:
+		looksLikeCall = !e.Function.IsOperator()
+	case *plan.Form:
+		looksLikeCall = e.Kind == plan.Coalesce || e.Kind == plan.Greatest || e.Kind == plan.Least
+	case *plan.Comparison:
+		looksLikeCall = e.Kind == plan.NullIf
+	case *plan.Cast:
+		call, ok := e.Args[0].(*plan.Call)
+		looksLikeCall = ok && call.Keyword != "" && !e.Explicit
+	}
+	if looksLikeCall {
+		w.expr(e)
+		return
+	}
+	w.text("CAST(")
+	w.expr(e)
+	w.text(" AS ", w.typeName(e.Type(), plan.ModOf(e)), ")")
 }
 
 func (w *printer) join(join *plan.JoinRef) {
-	w.wrapped(!w.pretty, func() {
+	if join.Written { // Inside, the sides have their own names.
+		w.expose(join.Left)
+		w.expose(join.Right)
+		defer w.expose(join)
+	}
+	w.wrapped(!w.pretty || join.Written, func() {
 		w.fromItem(join.Left)
 		keyword := " " + strings.ToUpper(join.Kind.String()) + " JOIN "
 		switch {
@@ -226,11 +241,16 @@ func (w *printer) join(join *plan.JoinRef) {
 		}
 		w.clause(keyword, itemIndent)
 		_, nested := join.Right.(*plan.JoinRef)
-		w.wrapped(w.pretty && nested, func() { w.fromItem(join.Right) })
+		w.wrapped(w.pretty && nested && !join.Right.Naming().Written, func() { w.fromItem(join.Right) })
 		switch {
 		case len(join.Using) > 0:
 			w.text(" USING ")
-			w.wrapped(true, func() { list(w, join.Using, w.name) })
+			w.wrapped(true, func() {
+				list(w, join.Using, func(key plan.UsingKey) { w.name(w.level.columns[join][key.Output]) })
+			})
+			if join.UsingAlias != "" {
+				w.text(" AS ", parser.QuoteIdent(w.level.usingAliases[join]))
+			}
 		case join.Condition != nil:
 			w.text(" ON ")
 			w.wrapped(!w.pretty, func() { w.expr(join.Condition) })

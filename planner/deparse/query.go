@@ -1,11 +1,14 @@
 package deparse
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/parser"
 )
 
 // query prints a query. names, if given, are those of its outputs; visible says whether they matter.
@@ -39,26 +42,29 @@ func (w *printer) query(q *plan.Query, names []string, visible bool) {
 		w.clause(" LIMIT ", 0)
 		w.expr(withoutImplicitCasts(q.Limit))
 	}
-	for _, lock := range q.Locks {
-		w.clause(" "+lock.Strength.String(), 0)
-		w.text(" OF ", w.level.relationOf(lock.Old[0], lock.Table.Name), [...]string{"", " SKIP LOCKED", " NOWAIT"}[lock.Wait])
+	for _, item := range w.level.items {
+		if locking := item.Naming().Locking; locking != "" {
+			w.clause(" "+fmt.Sprintf(locking, parser.QuoteIdent(w.level.names[item])), 0)
+		}
 	}
 }
 
 // outputKey prints the target that a key of ORDER BY or DISTINCT ON refers to.
 func (w *printer) outputKey(q *plan.Query, column plan.Expr, names []string) {
+	outputs := q.Targets[:len(q.Targets)-q.Hidden]
 	i := slices.IndexFunc(q.Targets, func(target plan.Item) bool { return target.Column == column })
-	if q.SetOp != nil {
+	if q.SetOp != nil || q.Positional && i < len(outputs) {
 		w.text(strconv.Itoa(i + 1))
 		return
 	}
 	// A bare name would mean an output column, if there is one of that name.
 	e := q.Targets[i].Expr
-	if source, ok := e.(*plan.Column); ok && !w.level.qualify {
-		for j, target := range q.Targets[:len(q.Targets)-q.Hidden] {
-			if outputName(target, names, j) == source.Name && target.Expr != e {
-				w.level.qualify = true
-				defer func() { w.level.qualify = false }()
+	if source, ok := withoutHiddenCasts(e).(*plan.Column); ok && !w.level.results[source] {
+		bare := w.captured(func() { w.expr(source) })
+		for j, target := range outputs {
+			if name := outputName(target, names, j); parser.QuoteIdent(name) == bare && target.Expr != e {
+				defer func(qualify bool) { w.level.qualify, w.avoided = qualify, "" }(w.level.qualify)
+				w.level.qualify, w.avoided = true, name
 			}
 		}
 	}
@@ -86,8 +92,11 @@ func (w *printer) with(ctes []*plan.CTE) {
 		}
 		w.text(" AS ", strings.TrimLeft(cte.Keyword+" (", " "))
 		w.line("", 0, 0, 0)
-		w.query(cte.Query, nil, true)
+		w.query(cmp.Or(cte.Written, cte.Query), nil, true)
 		w.line(")", 0, 0, 0)
+		if cte.Tracking != nil {
+			w.expr(cte.Tracking)
+		}
 	})
 	w.line("", -clauseIndent, 0, 0)
 }
@@ -135,7 +144,7 @@ func (w *printer) selectClauses(q *plan.Query, names []string, visible bool) {
 		list(w, q.Values.Rows, func(row []plan.Expr) {
 			for i, e := range row {
 				w.text([2]string{"(", ","}[min(i, 1)])
-				w.expr(withoutImplicitCasts(e))
+				w.listed(withoutImplicitCasts(e))
 			}
 			w.text(")")
 		})
@@ -164,6 +173,9 @@ func (w *printer) selectClauses(q *plan.Query, names []string, visible bool) {
 	w.condition(" WHERE ", 1, q.Where)
 	if q.GroupClause != nil {
 		w.clause(" GROUP BY ", 1)
+		if q.GroupDistinct {
+			w.text("DISTINCT ")
+		}
 		list(w, q.GroupClause, func(element plan.GroupElement) { w.groupElement(q, element, true) })
 	}
 	w.condition(" HAVING ", 0, q.Having)
@@ -192,20 +204,14 @@ func (w *printer) listItem(i int, write func()) {
 }
 
 func (w *printer) target(target plan.Item, name string, visible bool) {
-	w.expr(target.Expr)
-	implied := "?column?"
-	switch e := target.Expr.(type) {
-	case *plan.Column:
-		if !w.level.results[e] {
-			implied, visible = e.Name, false
-		}
-	case *plan.Row:
-		// At the top of a list, a bare t.* would stand for its columns.
-		if e.Whole != "" {
-			w.text("::record")
-		}
+	written := w.captured(func() { w.listed(target.Expr) })
+	w.text(written)
+	named := visible || name != "?column?"
+	if column, ok := withoutHiddenCasts(target.Expr).(*plan.Column); ok && !w.level.results[column] {
+		own := strings.TrimPrefix(written, w.relations[column]+".")
+		named = own != parser.QuoteIdent(name)
 	}
-	if visible || name != implied {
+	if named {
 		w.text(" AS ")
 		w.name(name)
 	}
@@ -221,7 +227,7 @@ func (w *printer) condition(keyword string, plus int, e plan.Expr) {
 func (w *printer) groupElement(q *plan.Query, element plan.GroupElement, bare bool) {
 	switch element.Keyword {
 	case "":
-		w.wrapped(!bare || len(element.Keys) != 1, func() { list(w, element.Keys, func(key int) { w.key(q.GroupBy[key]) }) })
+		w.wrapped(!bare || len(element.Keys) != 1, func() { list(w, element.Keys, func(key int) { w.groupKey(q, key) }) })
 		return
 	case "GROUPING SETS":
 		w.text("GROUPING SETS (")
@@ -230,4 +236,12 @@ func (w *printer) groupElement(q *plan.Query, element plan.GroupElement, bare bo
 	}
 	list(w, element.Elements, func(inner plan.GroupElement) { w.groupElement(q, inner, element.Keyword != "GROUPING SETS") })
 	w.text(")")
+}
+
+func (w *printer) groupKey(q *plan.Query, key int) {
+	if output, isOutput := q.KeyOutputs[key]; isOutput && q.Positional {
+		w.text(strconv.Itoa(output + 1))
+		return
+	}
+	w.key(q.GroupBy[key])
 }

@@ -1,8 +1,12 @@
 package deparse
 
 import (
+	"slices"
+
 	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/parser"
+	"github.com/orieldb/oriel/sql/types"
 )
 
 func (w *printer) invocation(call *plan.Invocation, ignoreNulls bool) {
@@ -11,11 +15,18 @@ func (w *printer) invocation(call *plan.Invocation, ignoreNulls bool) {
 	if withinGroup {
 		args = args[:len(args)-len(call.OrderBy)]
 	}
-	w.text(parser.QuoteIdent(call.Function.Name), "(")
-	if call.Distinct {
-		w.text("DISTINCT ")
+	closing := ")"
+	if call.Words != nil {
+		w.spelled(call.Words, args)
+		closing = call.Words[len(args)]
+	} else {
+		w.text(w.functionName(call.Function, call.Args), "(")
+		if call.Distinct {
+			w.text("DISTINCT ")
+		}
+		w.exprs(args)
 	}
-	if w.exprs(args); aggregate != nil && len(call.Args) == 0 {
+	if aggregate != nil && len(call.Args) == 0 {
 		w.text("*")
 	}
 	if withinGroup {
@@ -24,7 +35,7 @@ func (w *printer) invocation(call *plan.Invocation, ignoreNulls bool) {
 		w.text(" ORDER BY ")
 	}
 	w.sortKeys(call.OrderBy, w.key)
-	w.text(")")
+	w.text(closing)
 	if call.Filter != nil {
 		w.text(" FILTER (WHERE ")
 		w.expr(call.Filter)
@@ -37,17 +48,21 @@ func (w *printer) invocation(call *plan.Invocation, ignoreNulls bool) {
 
 // key prints a key of sorting or grouping so that it cannot be read as a position or a grouping set.
 func (w *printer) key(e plan.Expr) {
+	e = withoutHiddenCasts(e)
 	switch key := e.(type) {
 	case *plan.Const:
 		w.constant(key, false)
-		w.text("::", typeName(key.Result, key.Mod))
+		w.text("::", w.typeName(key.Result, key.Mod))
 	case *plan.Column:
-		w.wrapped(w.level != nil && w.level.results[key], func() { w.expr(e) })
+		isCall := w.level.isResult(key) && !slices.ContainsFunc(w.level.query.Groupings, func(g plan.Grouping) bool { return g.Output == key })
+		w.wrapped(isCall, func() { w.expr(e) })
 	case *plan.Call:
 		_, operator := isOperator(e)
 		w.wrapped(w.pretty || !operator, func() { w.expr(e) })
 	case *plan.Cast:
-		w.wrapped(w.pretty || key.Method == plan.CastKernel, func() { w.expr(e) })
+		// In PostgreSQL a widening of a number is a call, though it is none here.
+		widens := key.Result.Category == types.CategoryNumeric && key.Result != key.Args[0].Type().Underlying()
+		w.wrapped(w.pretty || key.Method == plan.CastKernel && key.Entry != function.ToDomain || widens, func() { w.expr(e) })
 	default:
 		w.wrapped(w.pretty, func() { w.expr(e) })
 	}

@@ -97,7 +97,11 @@ func (s *selection) group() {
 		node.Calls = append(node.Calls, &lowered)
 	}
 	node.Input = extend(s.root, sets)
-	s.root = filter(node, s.bind(q.Having))
+	for _, merged := range q.Regrouped {
+		s.grouped[s.resolve(merged.Column)] = s.bind(merged.Expr)
+	}
+	results := splitByDirectArguments(node)
+	s.root = filter(extend(node, results), s.bind(q.Having))
 }
 
 func invocation(call *plan.Invocation, bind func(plan.Expr) plan.Expr) plan.Invocation {

@@ -16,6 +16,8 @@ type Invocation struct {
 	Filter   Expr
 	Distinct bool
 	OrderBy  []SortKey
+	// Words, if set, is printed around Args in place of a call: see Spelling. ORDER BY comes before the last.
+	Words []string
 }
 
 // Exprs lists the expressions of the call.
@@ -33,7 +35,7 @@ func (c *Invocation) clone(r *Renaming) Invocation {
 // Same reports whether two calls compute the same thing.
 func (c *Invocation) Same(other *Invocation) bool {
 	return c.Function == other.Function && c.Distinct == other.Distinct && EqualLists(c.Args, other.Args) &&
-		Equal(c.Filter, other.Filter) && EqualKeys(c.OrderBy, other.OrderBy)
+		Equal(c.Filter, other.Filter) && EqualKeys(c.OrderBy, other.OrderBy) && slices.Equal(c.Words, other.Words)
 }
 
 // AggregateCall describes the call to the aggregate's states.

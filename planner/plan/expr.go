@@ -227,6 +227,8 @@ type Row struct {
 	Fields []types.Field
 	// Whole is the alias of the FROM item, for a reference to its whole row.
 	Whole string
+	// Composite is the type that the row was cast to, if any, which it may since have been converted from.
+	Composite *types.Type
 }
 
 // Field reads one field of a record.

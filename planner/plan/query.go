@@ -21,6 +21,15 @@ type Query struct {
 	GroupingSets [][]int
 	// GroupClause is GROUP BY as written.
 	GroupClause []GroupElement
+	// GroupDistinct is GROUP BY DISTINCT.
+	GroupDistinct bool
+	// KeyOutputs has, for each key of GroupBy that is an output, its index in Targets.
+	KeyOutputs map[int]int
+	// Positional says that some outputs are written alike but are not one value, so that only
+	// positions tell them apart in GROUP BY and ORDER BY.
+	Positional bool
+	// Regrouped defines merged columns of joins that are no keys themselves, but follow from keys.
+	Regrouped []Item
 	// Dependent are columns that may be read in a group because its keys include their primary key.
 	Dependent []*Column
 	// Grouped is set if there is a GROUP BY, a HAVING or an aggregate.
@@ -78,6 +87,10 @@ type CTE struct {
 	Keyword string
 	// References counts the readers outside Query.
 	References int
+	// Written and Tracking are set in a query that is analysed for printing and has SEARCH or CYCLE:
+	// Query without the columns that those add, and their Spelling.
+	Written  *Query
+	Tracking Expr
 }
 
 // Write is the part of INSERT, UPDATE, DELETE or MERGE that a SELECT lacks.
@@ -116,6 +129,10 @@ type Alias struct {
 	// Written says that the user gave Name, and ColumnsWritten names for columns too.
 	Written, ColumnsWritten bool
 	Columns                 []*Column
+	// System has the system columns that are read, in a query that is analysed for printing.
+	System []*Column
+	// Locking is the item's FOR UPDATE clause, if any, with %s for its name.
+	Locking string
 	// Present, if set, is a column that is true on each row of the item, and so is NULL
 	// exactly where an outer join made the row up.
 	Present *Column
@@ -131,7 +148,9 @@ type TableRef struct {
 	// Ordinals says, for each of Columns, its index in Table.Columns.
 	Ordinals []int
 	// RowID is set if the statement writes or locks the table.
-	RowID  *Column
+	RowID *Column
+	// Only leaves out the table's partitions.
+	Only   bool
 	Sample *Sample
 }
 
@@ -149,6 +168,8 @@ type QueryRef struct {
 	// Ordinals says, for each of Columns, its index in the query's output.
 	Ordinals []int
 	Lateral  bool
+	// Spelling, if set, is printed in place of the subquery.
+	Spelling Expr
 }
 
 // CTERef reads a WITH query.
@@ -172,10 +193,20 @@ type JoinRef struct {
 	Kind        JoinKind
 	Left, Right FromItem
 	Condition   Expr
-	// Using lists the names in USING, or those that NATURAL found.
-	Using []string
+	// Using lists the columns of USING, or those that NATURAL found, and UsingAlias names that list.
+	Using      []UsingKey
+	UsingAlias string
+	// Renamed has the names that the join's own alias gives to columns.
+	Renamed map[*Column]string
 	// Merged defines the USING columns that are not simply a column of one side.
 	Merged []Item
+}
+
+// UsingKey is one name in USING.
+type UsingKey struct {
+	Name string
+	// Output is Left, Right or a column of JoinRef.Merged.
+	Left, Right, Output *Column
 }
 
 // PresenceName is the name of an Alias's Present column.

@@ -51,7 +51,7 @@ func WithOperands(e Expr, args []Expr) Expr {
 	case *Comparison:
 		return &Comparison{Op(e.Result, args...), e.Kind, e.Operator}
 	case *Row:
-		return &Row{Op(e.Result, args...), e.Fields, e.Whole}
+		return &Row{Op(e.Result, args...), e.Fields, e.Whole, e.Composite}
 	case *Field:
 		return &Field{Op(e.Result, args...), e.Index, e.Name}
 	case *Subquery:

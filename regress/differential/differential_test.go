@@ -15,6 +15,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/orieldb/oriel/internal/sqltest"
 	"github.com/orieldb/oriel/internal/tuning"
 	"github.com/orieldb/oriel/server"
 )
@@ -22,6 +23,7 @@ import (
 var (
 	oracleURL = flag.String("oracle", "", "the URL of a PostgreSQL 18 server")
 	queries   = flag.Int("queries", 600, "how many queries each test runs")
+	views     = flag.Int("views", 20, "one query in this many is also made a view, printed and restored; 0 for none")
 	firstSeed = flag.Uint64("seed", 1, "the seed of the first table; each later table takes the next")
 )
 
@@ -70,6 +72,7 @@ func compare(t *testing.T, newGenerator func(dice) generator) {
 	t.Cleanup(func() { must(t, s.Close()) })
 	oriel, oracle := connect(t, s.URL()), connect(t, *oracleURL)
 	answered, refused, differences := 0, 0, 0
+	trip := &sqltest.RoundTrip{Oriel: oriel, Postgres: oracle}
 	for seed := *firstSeed; answered+refused < *queries && differences < 10; seed++ {
 		d := dice{rand.New(rand.NewPCG(seed, 0))}
 		g := newGenerator(d)
@@ -88,6 +91,9 @@ func compare(t *testing.T, newGenerator func(dice) generator) {
 			} else {
 				refused++
 			}
+			if code == "" && *views > 0 && answered%*views == 0 {
+				trip.Check(t, q.sql)
+			}
 			if problem := judge(t, oracle, q, got, code); problem != "" {
 				differences++
 				t.Errorf("seed %d: %s\n%s", seed, q.sql, problem)
@@ -95,7 +101,7 @@ func compare(t *testing.T, newGenerator func(dice) generator) {
 		}
 		execute(t, "DROP SCHEMA "+schema+" CASCADE", oriel, oracle)
 	}
-	t.Logf("%d queries answered, %d refused, %d differences", answered, refused, differences)
+	t.Logf("%d queries answered, %d refused, %d differences; %s", answered, refused, differences, trip)
 	if refused > answered/3 {
 		t.Errorf("%d of %d queries fail, so the generator tests little", refused, answered+refused)
 	}

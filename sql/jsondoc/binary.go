@@ -40,15 +40,17 @@ const (
 	True
 	Array
 	Object
+	// Moment is a date or a time among the variables of a path. No document holds one.
+	Moment
 )
 
 // String returns the name that jsonb_typeof gives.
 func (k Kind) String() string {
-	return [...]string{"null", "string", "number", "boolean", "boolean", "array", "object"}[k]
+	return [...]string{"null", "string", "number", "boolean", "boolean", "array", "object", "datetime"}[k]
 }
 
 // IsScalar reports whether k is neither Array nor Object.
-func (k Kind) IsScalar() bool { return k < Array }
+func (k Kind) IsScalar() bool { return k != Array && k != Object }
 
 // Binary is one value in the binary form. A nil Binary stands for a value that is not there.
 type Binary []byte

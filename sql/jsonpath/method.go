@@ -38,8 +38,12 @@ func (s *scope) call(step *step, item jsondoc.Binary) (jsondoc.Binary, error) {
 	refuse := func(wanted string) (jsondoc.Binary, error) {
 		return nil, pgerr.New(pgerr.NonNumericSQLJSONItem, onlyApplies, name, wanted)
 	}
-	isValue := kind.IsScalar() && kind != jsondoc.Null
+	isValue := kind.IsScalar() && kind != jsondoc.Null && kind != jsondoc.Moment
 	switch {
+	case name == "type" && kind == jsondoc.Moment:
+		return jsondoc.OfString(MomentOf(item).Type), nil
+	case name == "string" && kind == jsondoc.Moment:
+		return AsJSON(item), nil
 	case name == "type":
 		return jsondoc.OfString(kind.String()), nil
 	case name == "size" && kind == jsondoc.Array:

@@ -110,6 +110,12 @@ func compare(operator string, left, right jsondoc.Binary) truth {
 		return truthOf(operator == "!=")
 	case a != b || !a.IsScalar():
 		return unknown
+	case a == jsondoc.Moment:
+		var ordered bool
+		order, ordered = compareMoments(left, right)
+		if !ordered {
+			return unknown
+		}
 	case a == jsondoc.Number:
 		order = numeric.Compare(left.Number(), right.Number())
 	case a == jsondoc.String:

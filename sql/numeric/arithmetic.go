@@ -67,14 +67,18 @@ func Mul(a, b Value) Value {
 		}
 		return Inf(a.Sign() * b.Sign())
 	}
-	product := mulExact(a, b)
+	product := MulExact(a, b)
 	if product.scale > MaxScale {
 		return product.Rescale(MaxScale)
 	}
 	return product
 }
 
-func mulExact(a, b Value) Value {
+// MulExact is Mul with no rounding, for a step on the way to a result. Its scale may exceed MaxScale.
+func MulExact(a, b Value) Value {
+	if a.class != finite || b.class != finite {
+		return Mul(a, b)
+	}
 	if product, ok := a.small.mul(b.small); ok && a.large == nil && b.large == nil {
 		return Value{small: product, scale: a.scale + b.scale}
 	}
@@ -226,7 +230,7 @@ func Mod(a, b Value) (Value, error) {
 		return a, nil
 	}
 	a, b = align(a, b)
-	return Sub(a, mulExact(quotient(a, b, 0, towardZero), b)), nil
+	return Sub(a, MulExact(quotient(a, b, 0, towardZero), b)), nil
 }
 
 // GCD returns the greatest common divisor, at the larger of the scales.

@@ -209,10 +209,10 @@ func integerPower(base Value, n int64, exponent Value) (Value, error) {
 	result := one
 	for bits := max(n, -n); bits > 0; bits >>= 1 {
 		if bits&1 == 1 {
-			result = shorten(mulExact(result, base))
+			result = shorten(MulExact(result, base))
 		}
 		if bits > 1 {
-			base = shorten(mulExact(base, base))
+			base = shorten(MulExact(base, base))
 		}
 	}
 	if n < 0 {
@@ -223,7 +223,7 @@ func integerPower(base Value, n int64, exponent Value) (Value, error) {
 
 func realPower(base, exponent Value) (Value, error) {
 	roughScale := int32(max(8-lnExponent(base), 0))
-	estimate := mulExact(lnTo(base, roughScale), exponent).Rescale(roughScale).Float64()
+	estimate := MulExact(lnTo(base, roughScale), exponent).Rescale(roughScale).Float64()
 	if estimate > maxExpArgument+20 {
 		return Value{}, ErrOverflow
 	}
@@ -236,7 +236,7 @@ func realPower(base, exponent Value) (Value, error) {
 	if Compare(base, one) != 0 {
 		working += int32(max(magnitude, 0) + max(exponent.exponent(), 0))
 	}
-	return expTo(mulExact(lnTo(base, working), exponent), scale)
+	return expTo(MulExact(lnTo(base, working), exponent), scale)
 }
 
 // precision is the number of bits after the point of the fixed-point integers that series run on.

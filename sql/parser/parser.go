@@ -30,10 +30,13 @@ func Parse(text string) ([]*Statement, error) {
 	}
 	src := &source{text: text, depth: len(text)}
 	// Scanning costs as much as parsing, and a short text cannot be too deep.
-	if len(text) > maxDepth/nestingCost || mentionsExtension(text) {
+	if len(text) > maxDepth/nestingCost || mentionsExtension(text) || mayHaveBadParameter(text) {
 		scanned, err := pg.Scan(text)
 		if err != nil {
 			return nil, src.locate(syntaxError(text, err))
+		}
+		if failure := checkParameters(text, scanned.Tokens); failure != nil {
+			return nil, src.locate(failure)
 		}
 		src.setTokens(scanned.Tokens)
 		src.depth, err = measureDepth(src.tokens)

@@ -28,7 +28,7 @@ func (s *exactMoments) add(args []*vector.Vector, row int) error {
 		return nil
 	}
 	s.values.add(value)
-	s.squares.add(numeric.Mul(value, value))
+	s.squares.add(numeric.MulExact(value, value))
 	return nil
 }
 

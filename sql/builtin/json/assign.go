@@ -22,7 +22,7 @@ func registerAssignment(r *function.Registry) {
 			}
 		}
 		return a.descend(target, 0)
-	}))
+	})).Private = true
 }
 
 type assignment struct {

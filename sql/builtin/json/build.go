@@ -18,6 +18,7 @@ func registerBuilders(r *function.Registry, t *types.Type) {
 				r.Add(&function.Function{
 					Name: t.Name + name + suffix, Args: list, Result: t, Variadic: list != nil,
 					CalledOnNull: true, Volatility: function.Stable, Scalar: building(kind, skipsNulls),
+					Private: skipsNulls,
 				})
 			}
 		}

@@ -70,7 +70,16 @@ func (s search) silenced(err error) error {
 }
 
 // items returns what the path finds, up to any error that is silenced.
-func (s search) items() (items []jsondoc.Binary, err error) {
+func (s search) items() ([]jsondoc.Binary, error) {
+	items, err := s.itemsWithMoments()
+	for i, item := range items {
+		items[i] = jsonpath.AsJSON(item)
+	}
+	return items, err
+}
+
+// itemsWithMoments is items for a caller that can take a date or a time, which is no JSON.
+func (s search) itemsWithMoments() (items []jsondoc.Binary, err error) {
 	size := 0
 	err = s.path.Query(s.document, s.variables, func(item jsondoc.Binary) error {
 		const sliceBytes = 24

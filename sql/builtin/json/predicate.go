@@ -9,7 +9,7 @@ import (
 // registerPredicate adds the function that IS JSON stands for. It takes the text, the keyword
 // for the wanted kind (or an empty string), and whether keys must be unique.
 func registerPredicate(r *function.Registry) {
-	r.Scalar("is_json", args(text, text, types.Bool), types.Bool, function.Lift3(isJSON))
+	r.Scalar("is_json", args(text, text, types.Bool), types.Bool, function.Lift3(isJSON)).Private = true
 }
 
 func isJSON(data []byte, wanted string, uniqueKeys bool) (bool, error) {

@@ -1,9 +1,10 @@
 package json
 
 import (
-	"strconv"
+	"slices"
 	"strings"
 
+	"github.com/orieldb/oriel/sql/datetime"
 	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/jsondoc"
 	"github.com/orieldb/oriel/sql/jsonpath"
@@ -24,22 +25,77 @@ const (
 	modArg
 	// columnArg names the column of JSON_TABLE, if any.
 	columnArg
+	// emptyItemArg and errorItemArg may be left out. One that is not NULL is an item of JSON that
+	// takes the place of the result in that case, and is converted as one that the path has found.
+	emptyItemArg
+	errorItemArg
 )
 
 func registerStandardQueries(r *function.Registry) {
+	add := func(name string, list []*types.Type, result *types.Type, kernel function.Kernel) *function.Function {
+		f := r.Scalar(name, list, result, kernel)
+		f.Volatility = function.Stable
+		f.CalledOnNull, f.Private = true, true
+		return f
+	}
 	list := args(jsonb, types.JSONPath, jsonb, text, types.AnyElement, types.AnyElement, types.Int4, text)
 	for name, answer := range map[string]func(*standardQuery) error{
 		"exists": (*standardQuery).exists, "value": (*standardQuery).value, "query": (*standardQuery).query,
 	} {
-		f := r.Scalar("sql_json_"+name, list, types.AnyElement, answering(answer))
-		f.Volatility, f.CalledOnNull = function.Stable, true
+		add("sql_json_"+name, list, types.AnyElement, answering(answer))
+		add("sql_json_"+name, slices.Concat(list, args(jsonb, jsonb)), types.AnyElement, answering(answer))
 	}
+	add("jsonpath_variables", nil, jsonb, function.Appending(variables))
+	add("jsonpath_variables", args(types.Any), jsonb, function.Appending(variables)).Variadic = true
+}
+
+// variables makes the object for PASSING of names and values in turn. It is jsonb, but for its
+// dates and times, which only a path can read.
+func variables(c *function.Call, row int, dst []byte) ([]byte, error) {
+	s := scratchFor(c)
+	s.builder.Reset(dst)
+	s.builder.Begin(jsondoc.Object)
+	for i := 0; i+1 < len(c.Args); i += 2 {
+		s.builder.Key(function.Operand{Type: c.ArgTypes[i], Vector: c.Args[i], Row: row}.AppendText(c.Env, nil))
+		value := function.Operand{Type: plain(c.ArgTypes[i+1]), Vector: c.Args[i+1], Row: row}
+		if value.Type.Category == types.CategoryDateTime && !value.IsNull() {
+			s.builder.Value(moment(&s.writer, value).Item())
+		} else if err := s.writer.build(&s.builder, value); err != nil {
+			return nil, err
+		}
+	}
+	s.builder.End()
+	return s.builder.Finish()
+}
+
+func moment(w *writer, value function.Operand) jsonpath.Moment {
+	chars, _ := w.scalar(value)
+	m := jsonpath.Moment{
+		Type: value.Type.SQLName, JSON: string(chars), SQL: string(value.AppendText(w.env, nil)),
+		Order: value.Vector.Ints[value.Row], Scale: types.TimestampTZ.Name,
+	}
+	// An infinity, or a time that has no instant, keeps its sign.
+	switch zone := w.env.Time.TimeZone(); value.Type {
+	case types.Date:
+		if instant, err := zone.Midnight(m.Order); err == nil {
+			m.Order = instant
+		}
+	case types.Timestamp:
+		if instant, err := zone.Instant(datetime.Split(m.Order)); err == nil && datetime.IsFinite(m.Order) {
+			m.Order = instant
+		}
+	case types.Time, types.TimeTZ:
+		m.Scale = value.Type.Name
+	}
+	return m
 }
 
 // standardQuery is one row of a call.
 type standardQuery struct {
 	search
 	row int
+	// isTest is set for JSON_EXISTS, whose truth values can be integers.
+	isTest bool
 	// result takes the answer, or stays empty if the path finds nothing.
 	result *vector.Vector
 }
@@ -66,11 +122,11 @@ func answering(answer func(*standardQuery) error) function.Kernel {
 		case err != nil && (q.has("ERROR ON ERROR") || !jsonpath.IsDataError(err)):
 			return err
 		case err != nil:
-			c.Out.AppendRow(c.Args[onErrorArg], row)
+			return q.fallBack(onErrorArg, errorItemArg, "ON ERROR")
 		case q.result.Len() > 0:
 			c.Out.AppendRow(q.result, 0)
 		case !q.has("ERROR ON EMPTY"):
-			c.Out.AppendRow(c.Args[onEmptyArg], row)
+			return q.fallBack(onEmptyArg, emptyItemArg, "ON EMPTY")
 		case q.column() != "":
 			return pgerr.New(pgerr.NoSQLJSONItem, `no SQL/JSON item found for specified path of column "%s"`, q.column())
 		default:
@@ -78,6 +134,29 @@ func answering(answer func(*standardQuery) error) function.Kernel {
 		}
 		return nil
 	})
+}
+
+// fallBack adds the result for an event.
+func (q *standardQuery) fallBack(valueArg, itemArg int, event string) error {
+	c := q.call
+	if itemArg >= len(c.Args) || c.Args[itemArg].IsNull(q.row) {
+		c.Out.AppendRow(c.Args[valueArg], q.row)
+		return nil
+	}
+	item := jsondoc.Binary(c.Args[itemArg].Bytes(q.row))
+	q.result.Reset()
+	if err := q.convert(item); err != nil {
+		behavior := map[jsondoc.Kind]string{
+			jsondoc.True: "TRUE", jsondoc.False: "FALSE", jsondoc.Array: "EMPTY ARRAY", jsondoc.Object: "EMPTY OBJECT",
+		}[item.Kind()]
+		if q.has("DEFAULT " + event) {
+			behavior = "DEFAULT"
+		}
+		return pgerr.New(pgerr.DatatypeMismatch, "could not coerce %s expression (%s) to the RETURNING type", event, behavior).
+			WithDetail("%s", err.Error())
+	}
+	c.Out.AppendRow(q.result, 0)
+	return nil
 }
 
 func (q *standardQuery) returning() types.Field {
@@ -102,22 +181,19 @@ func (q *standardQuery) errNotSingle(code pgerr.Code, construct, wanted string) 
 }
 
 func (q *standardQuery) exists() error {
+	q.isTest = true
 	found, err := q.path.Exists(q.document, q.variables)
 	switch {
 	case err != nil:
 		return err
-	case q.call.Result != types.Int4:
-		return q.parse(strconv.AppendBool(nil, found))
 	case found:
-		q.result.AppendInt(1)
-	default:
-		q.result.AppendInt(0)
+		return q.convert(jsondoc.Binary{byte(jsondoc.True)})
 	}
-	return nil
+	return q.convert(jsondoc.Binary{byte(jsondoc.False)})
 }
 
 func (q *standardQuery) value() error {
-	items, err := q.items()
+	items, err := q.itemsWithMoments()
 	switch {
 	case err != nil || len(items) == 0:
 		return err
@@ -125,6 +201,10 @@ func (q *standardQuery) value() error {
 		return q.errNotSingle(pgerr.MoreThanOneSQLJSONItem, "JSON_VALUE", "scalar item")
 	}
 	switch item, t := items[0], q.call.Result; {
+	case item.Kind() == jsondoc.Moment && t != jsonb && t != types.JSON:
+		return q.parse([]byte(jsonpath.MomentOf(item).SQL))
+	case item.Kind() == jsondoc.Moment:
+		return q.parse(jsonpath.AsJSON(item).AppendText(nil))
 	case !item.Kind().IsScalar():
 		return q.errNotSingle(pgerr.SQLJSONScalarRequired, "JSON_VALUE", "scalar item")
 	case item.Kind() == jsondoc.Null:
@@ -153,12 +233,23 @@ func (q *standardQuery) query() error {
 		return q.errNotSingle(pgerr.MoreThanOneSQLJSONItem, "JSON_QUERY", "item when no wrapper is requested").
 			WithHint("Use the WITH WRAPPER clause to wrap SQL/JSON items into an array.")
 	}
-	switch t := q.call.Result; {
+	return q.convert(item)
+}
+
+// convert makes the result of an item.
+func (q *standardQuery) convert(item jsondoc.Binary) error {
+	switch t, isTrue := q.call.Result, item.Kind() == jsondoc.True; {
+	case q.isTest && t == types.Int4 && isTrue:
+		return q.parse([]byte("1"))
+	case q.isTest && t == types.Int4:
+		return q.parse([]byte("0"))
 	case q.has("OMIT QUOTES"):
 		return q.parse(item.AppendPlain(nil))
 	case t == jsonb:
 		q.result.AppendBytes(item)
 		return nil
+	case t.IsRow():
+		return reader[jsondoc.Binary]{t: jsonb}.convert(q.call, q.returning(), item, q.result)
 	case t.Elem != nil:
 		return reader[jsondoc.Binary]{t: jsonb}.convertArray(q.call, q.returning(), item, q.result)
 	}

@@ -14,6 +14,7 @@ import (
 func registerSampling(r *function.Registry) {
 	add := func(volatility function.Volatility, args ...*types.Type) {
 		f := r.Scalar("is_sampled", args, types.Bool, function.Lift(isSampled))
+		f.Private = true
 		f.Volatility, f.CalledOnNull = volatility, true
 	}
 	add(function.Volatile, types.Float4)
