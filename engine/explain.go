@@ -9,6 +9,7 @@ import (
 
 	"github.com/orieldb/oriel/engine/settings"
 	"github.com/orieldb/oriel/exec"
+	"github.com/orieldb/oriel/planner/cost"
 	"github.com/orieldb/oriel/planner/explain"
 	"github.com/orieldb/oriel/sql/parser"
 	"github.com/orieldb/oriel/sql/pgerr"
@@ -95,6 +96,15 @@ func (r *run) explain(stmt *pg.ExplainStmt, planning time.Duration) (result, err
 	if r.plan == nil {
 		return result{}, pgerr.Unsupported("EXPLAIN of this kind of statement")
 	}
+	if options.format == "substrait" {
+		// Its consumer has an optimizer of its own, and not all of Oriel's joins.
+		asWritten := *r.planner
+		asWritten.AsWritten = true
+		r.plan, err = asWritten.Plan(r.statement.syntax, queryIn(r.statement.node), r.statement.params)
+		if err != nil {
+			return result{}, err
+		}
+	}
 	executor := r.executor()
 	summary := []explain.Detail{timeDetail("Planning Time", planning)}
 	if analyze {
@@ -108,8 +118,12 @@ func (r *run) explain(stmt *pg.ExplainStmt, planning time.Duration) (result, err
 	if !options.is("summary", analyze) {
 		summary = nil
 	}
+	var costs *cost.Model
+	if options.is("costs", true) {
+		costs = cost.NewModel(r.planner.Data)
+	}
 	lines, err := explain.Render(r.plan, explain.Options{
-		Format: options.format, Verbose: options.is("verbose", false), Costs: options.is("costs", true),
+		Format: options.format, Verbose: options.is("verbose", false), Costs: costs,
 		Env: &r.env, Details: executor.Details, Summary: summary,
 	})
 	return result{commandTag{text: "EXPLAIN"}, options.shape(), textRows(lines)}, err

@@ -14,7 +14,6 @@ import (
 	"github.com/orieldb/oriel/exec/eval"
 	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/internal/sched"
-	"github.com/orieldb/oriel/internal/tablescan"
 	"github.com/orieldb/oriel/kv"
 	"github.com/orieldb/oriel/planner"
 	"github.com/orieldb/oriel/planner/plan"
@@ -118,6 +117,7 @@ func (r *run) snapshot() *dml.Access {
 	r.planner = &planner.Planner{
 		Catalog: r.data.Catalog, Functions: pgcatalog.Functions(), Env: &r.env, RowOffsets: r.settings.RowOffsets,
 		Fold: func(e plan.Expr) (*vector.Vector, error) { return eval.Scalar(r.executor().Context(), e) },
+		Data: runtime{r.data, r}, AsWritten: r.settings.AsWritten,
 	}
 	r.data.Planner = r.planner
 	return r.data
@@ -133,19 +133,6 @@ func (s *Session) searchPath(values *settings.Values) []string {
 
 func (r *run) executor() *exec.Executor {
 	return &exec.Executor{Query: &r.query, Runtime: runtime{r.snapshot(), r}, Session: caller{r}, Params: r.params, WindowStrategy: r.settings.WindowStrategy}
-}
-
-// runtime is the executor's way to relations.
-type runtime struct {
-	*dml.Access
-	run *run
-}
-
-func (rt runtime) Source(table *plan.Table) (tablescan.Source, error) {
-	if table.System {
-		return caller{rt.run}.SystemCatalog().Source(table), nil
-	}
-	return rt.Access.Source(table)
 }
 
 // objectNames looks at the database only when a name is asked for.

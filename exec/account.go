@@ -38,6 +38,20 @@ func (a *account) must(size int) error {
 	return nil
 }
 
+// shrink lowers the holding to size, if it is more.
+func (a *account) shrink(size int) {
+	if size < a.held {
+		a.budget.Release(a.held - size)
+		a.held = size
+	}
+}
+
+// takeOver adds the holding of another account, of the same budget, to a.
+func (a *account) takeOver(other *account) {
+	a.held += other.held
+	other.held = 0
+}
+
 func (a *account) release() {
 	a.budget.Release(a.held)
 	a.held = 0

@@ -1,10 +1,10 @@
 package exec
 
 import (
-	"hash/maphash"
 	"slices"
 
 	"github.com/orieldb/oriel/internal/flow"
+	"github.com/orieldb/oriel/planner/cost"
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
@@ -12,6 +12,9 @@ import (
 
 // aggregation runs a plan.Aggregate. Its input is first flattened to the values of the keys
 // followed by those of each call, so that rows can be spilled and fed again with no expressions.
+//
+// Each worker groups one range of the input by itself (groups.go). The groups that several have are
+// then found and merged by all workers (merge.go). Groups come out in the order of their first rows.
 type aggregation struct {
 	*scope
 	node  *plan.Aggregate
@@ -19,7 +22,6 @@ type aggregation struct {
 	calls []callLayout
 	// flat are the types of the flattened input.
 	flat []*types.Type
-	out  *spool
 }
 
 // callLayout says where a call's values are in the flattened input.
@@ -36,23 +38,32 @@ func (c callLayout) sorts() bool { return c.Distinct || len(c.OrderBy) > 0 }
 
 func (x *scope) aggregate(n *plan.Aggregate, in *flow.Source) (*flow.Source, error) {
 	a := &aggregation{scope: x, node: n, stats: x.stats(n)}
-	a.out = x.newSpool(a.stats)
 	in = a.flatten(in)
-	sets := n.Sets
-	if sets == nil {
-		sets = [][]int{make([]int, len(n.Keys))}
-		for i := range n.Keys {
-			sets[0][i] = i
-		}
+	all := make([]int, len(n.Keys))
+	for i := range all {
+		all[i] = i
 	}
-	return a.out.handOver(a.run(in, sets, a.workersFor(in), 0))
+	mergeable := a.isMergeable(in)
+	workers := 1
+	if mergeable {
+		workers = x.Query.WorkersFor(in)
+	}
+	if n.Sets == nil {
+		return a.groupBy(in, [][]int{all}, workers, 0)
+	}
+	hasAll := slices.ContainsFunc(n.Sets, func(set []int) bool { return isSubset(all, set) })
+	if hasAll && mergeable && !slices.ContainsFunc(a.calls, callLayout.sorts) {
+		return a.rollUp(in, all, workers)
+	}
+	return a.groupBy(in, n.Sets, workers, 0)
 }
 
 // flatten evaluates the filters, and then everything else, so that an argument is never computed
 // for a row that its filter rejects.
 func (a *aggregation) flatten(in *flow.Source) *flow.Source {
-	columns := slices.Clip(a.node.Input.Output())
-	input, withFilters, flat := columns, plan.Exprs(columns), plan.ItemExprs(a.node.Keys)
+	input := slices.Clip(a.node.Input.Output())
+	columns, withFilters := input, plan.Exprs(input)
+	flat := plan.ItemExprs(a.node.Keys)
 	for _, call := range a.node.Calls {
 		layout := callLayout{Invocation: call, args: len(flat), filter: -1}
 		flat = slices.Concat(flat, call.Args, plan.KeyExprs(call.OrderBy))
@@ -79,100 +90,123 @@ func (a *aggregation) flatten(in *flow.Source) *flow.Source {
 // parallel plans split them. Below it they are added in order, and equal PostgreSQL's to the bit.
 const reorderRows = 1 << 18
 
-func (a *aggregation) workersFor(in *flow.Source) int {
-	large := in.Rows > reorderRows || in.Rows == flow.UnknownRows && plan.Estimate(a.node.Input) > reorderRows/4
+// isMergeable reports whether the calls may be computed on parts of the rows, and then merged.
+func (a *aggregation) isMergeable(in *flow.Source) bool {
 	for _, call := range a.calls {
-		if aggregate := call.Function.Aggregate; call.sorts() || aggregate.Collects || !aggregate.OrderFree && !large {
-			return 1
+		aggregate := call.Function.Aggregate
+		if call.sorts() || aggregate.OrderFree {
+			continue
+		}
+		large := in.Rows > reorderRows || in.Rows == flow.UnknownRows && cost.LargestInput(a.node.Input) > reorderRows
+		if aggregate.Collects || !large {
+			return false
 		}
 	}
-	return a.Query.WorkersFor(in)
+	return true
 }
 
-// run groups in, which it closes, by each of sets. depth counts how often the rows were spilled.
-func (a *aggregation) run(in *flow.Source, sets [][]int, workers, depth int) error {
-	seed := maphash.MakeSeed()
-	partial := make([][]*groups, workers)
-	for worker := range partial {
-		for _, set := range sets {
-			g := a.newGroups(set, seed, depth < maxDivisions)
-			defer g.close()
-			partial[worker] = append(partial[worker], g)
+// groupBy groups in, which it closes, by each of sets. depth counts how often the rows were spilled.
+func (a *aggregation) groupBy(in *flow.Source, sets [][]int, workers, depth int) (*flow.Source, error) {
+	partial, err := a.groupRanges(in, sets, workers, depth)
+	var results []*flow.Source
+	for _, parts := range partial {
+		if err != nil {
+			parts.close()
+			continue
+		}
+		var result *flow.Source
+		result, err = a.finish(parts, depth)
+		if err == nil {
+			results = append(results, result)
 		}
 	}
-	err := a.Query.Drain(in, workers, func(worker int) flow.Emit {
+	return concatenateUnless(results, err)
+}
+
+// concatenateUnless is concatenate, but closes the sources if there was an error.
+func concatenateUnless(sources []*flow.Source, err error) (*flow.Source, error) {
+	all := concatenate(sources)
+	if err != nil {
+		all.Close()
+		return nil, err
+	}
+	return all, nil
+}
+
+// groupRanges reads in, and closes it. It returns, for each set, the groups of each range, also after an error.
+func (a *aggregation) groupRanges(in *flow.Source, sets [][]int, ranges, depth int) ([]partialGroups, error) {
+	defer in.Close()
+	partial := make([]partialGroups, len(sets))
+	for i, set := range sets {
+		for range ranges {
+			partial[i] = append(partial[i], a.newGroups(set, depth))
+		}
+	}
+	return partial, a.Query.Drain(in, ranges, func(index int) flow.Emit {
 		return func(b *vector.Batch) error {
-			for _, g := range partial[worker] {
-				if err := g.add(b); err != nil {
+			for _, parts := range partial {
+				if err := parts[index].add(b); err != nil {
 					return err
 				}
 			}
 			return nil
 		}
 	})
-	in.Close()
-	for i := 0; err == nil && i < len(sets); i++ {
-		parts := make([]*groups, workers)
-		for worker := range parts {
-			parts[worker] = partial[worker][i]
-		}
-		err = a.finish(parts, depth)
-	}
-	return err
 }
 
-// finish merges what the workers made of one grouping set, emits it, and then groups what they spilled.
-func (a *aggregation) finish(parts []*groups, depth int) error {
-	g := parts[0]
-	if len(parts) > 1 && slices.ContainsFunc(parts, func(part *groups) bool { return part.spilled != nil }) {
-		return a.finishSpilled(parts, depth)
-	}
-	for _, other := range parts[1:] {
-		if err := g.merge(other); err != nil {
-			return err
+// finish turns the groups of one set, which it takes over, into rows.
+func (a *aggregation) finish(parts partialGroups, depth int) (*flow.Source, error) {
+	rest := parts.spilled()
+	merged, err := a.merge(parts)
+	if rest == nil {
+		if err == nil {
+			err = merged.addSorted()
 		}
+		if err != nil {
+			merged.close()
+			return nil, err
+		}
+		return alsoReleasing(merged.source(), merged.close), nil
 	}
-	return a.emitAndRecurse(g, depth)
+	out := a.newSpool(a.stats)
+	if err == nil {
+		err = a.finishSpilled(merged, rest, depth, out.add)
+	}
+	merged.close()
+	return out.handOver(err)
 }
 
-// finishSpilled is finish where one worker may have spilled rows of a group that another holds.
-func (a *aggregation) finishSpilled(parts []*groups, depth int) error {
-	g := parts[0]
-	var spilled []*divider
-	for _, part := range parts {
-		if part.spilled != nil {
-			defer part.spilled.close()
-			spilled, part.spilled = append(spilled, part.spilled), nil
-		}
-		if part != g {
-			if err := g.merge(part); err != nil {
-				return err
-			}
-		}
+// finishSpilled emits the groups that are in memory, gives that back, and then groups the spilled rows.
+func (a *aggregation) finishSpilled(merged *mergedGroups, rest spilled, depth int, emit flow.Emit) error {
+	if err := rest.flush(); err != nil {
+		return err
 	}
-	g.full = true
-	for _, pieces := range spilled {
-		for _, piece := range pieces.pieces {
-			source, err := piece.handOver(nil)
-			if err == nil {
-				err = a.consume(g.withoutKeys(source), g.add)
-			}
+	// One worker may have spilled rows of a group that another holds.
+	if len(merged.parts) > 1 {
+		unknown := spilled{a.newPartitioner(merged.parts[0].key, depth, a.stats)}
+		defer unknown.close()
+		for i := range fanOut {
+			err := a.consume(rest.take(i), func(b *vector.Batch) error { return merged.addKnown(b, unknown[0].add) })
 			if err != nil {
 				return err
 			}
 		}
+		if err := unknown.flush(); err != nil {
+			return err
+		}
+		rest = unknown
 	}
-	return a.emitAndRecurse(g, depth)
-}
-
-func (a *aggregation) emitAndRecurse(g *groups, depth int) error {
-	if err := g.emit(a.out.add); err != nil || g.spilled == nil {
+	if err := merged.addSorted(); err != nil {
 		return err
 	}
-	for _, piece := range g.spilled.pieces {
-		source, err := piece.handOver(nil)
+	if err := a.consume(merged.source(), emit); err != nil {
+		return err
+	}
+	merged.release()
+	for i := range fanOut {
+		rows, err := a.groupBy(rest.take(i), [][]int{merged.set}, 1, depth+1)
 		if err == nil {
-			err = a.run(g.withoutKeys(source), [][]int{g.set}, 1, depth+1)
+			err = a.consume(rows, emit)
 		}
 		if err != nil {
 			return err

@@ -68,6 +68,8 @@ type scope struct {
 	*Executor
 	ctx    *eval.Context
 	shared *sharedResult
+	// filters are those of the joins whose left side this is. A subquery starts with none.
+	filters *runtimeFilter
 }
 
 func (s *Executor) newScope(outer *eval.Binding, shared *sharedResult) *scope {
@@ -92,7 +94,11 @@ func (x *scope) open(node plan.Node) (*flow.Source, error) {
 func (x *scope) openNode(node plan.Node) (*flow.Source, error) {
 	switch n := node.(type) {
 	case *plan.Scan:
-		return x.scan(n)
+		return x.scan(n, nil)
+	case *plan.Filter:
+		if scan, ok := n.Input.(*plan.Scan); ok && scan.Table.Rows >= int64(vector.BatchRows) {
+			return x.filteredScan(n, scan)
+		}
 	case *plan.Failure:
 		return nil, n.Err
 	case *plan.Values:
@@ -120,7 +126,7 @@ func (x *scope) openNode(node plan.Node) (*flow.Source, error) {
 	}
 	switch n := node.(type) {
 	case *plan.Filter:
-		return x.filter(n, in), nil
+		return x.filter(in, n.Input.Output(), n.Condition), nil
 	case *plan.Project:
 		return x.project(in, n.Input.Output(), plan.ItemExprs(n.Items)), nil
 	case *plan.ProjectSet:

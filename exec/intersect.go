@@ -1,8 +1,6 @@
 package exec
 
 import (
-	"hash/maphash"
-
 	"github.com/orieldb/oriel/exec/hash"
 	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/planner/plan"
@@ -29,20 +27,23 @@ type matching struct {
 	account account
 
 	// spilled is set when the table is full.
-	spilled [2]*divider
+	spilled [2]*partitioner
 	rows    []int32
 	scratch vector.Batch
 }
 
 func (x *scope) intersectOrExcept(n *plan.SetOp) *flow.Source {
 	return flow.Generate(func(emit flow.Emit) error {
-		return x.match(n, func(side int) (*flow.Source, error) { return x.open(n.Branches[side]) }, 0, emit)
+		open := func(side int) (*flow.Source, error) { return x.open(n.Branches[side]) }
+		return x.match(n, x.stats(n), open, 0, emit)
 	})
 }
 
-func (x *scope) match(n *plan.SetOp, open func(side int) (*flow.Source, error), depth int, emit flow.Emit) error {
+func (x *scope) match(
+	n *plan.SetOp, stats *flow.Stats, open func(side int) (*flow.Source, error), depth int, emit flow.Emit,
+) error {
 	table := hash.NewTable(plan.TypesOf(n.Columns))
-	m := &matching{scope: x, node: n, depth: depth, table: table, cursor: table.Cursor(), account: x.newAccount(x.stats(n))}
+	m := &matching{scope: x, node: n, depth: depth, table: table, cursor: table.Cursor(), account: x.newAccount(stats)}
 	defer m.close()
 	read := func(side int, take flow.Emit) error {
 		source, err := open(side)
@@ -58,10 +59,11 @@ func (x *scope) match(n *plan.SetOp, open func(side int) (*flow.Source, error), 
 		return err
 	}
 	m.account.release()
-	m.table, m.cursor, m.counts = nil, nil, nil
+	m.table, m.cursor = nil, nil
+	m.counts = nil
 	for i := range fanOut {
-		piece := func(side int) (*flow.Source, error) { return m.spilled[side].pieces[i].handOver(nil) }
-		if err := x.match(n, piece, depth+1, emit); err != nil {
+		piece := func(side int) (*flow.Source, error) { return m.spilled[side].partitions[i].handOver(nil) }
+		if err := x.match(n, stats, piece, depth+1, emit); err != nil {
 			return err
 		}
 	}
@@ -71,7 +73,8 @@ func (x *scope) match(n *plan.SetOp, open func(side int) (*flow.Source, error), 
 func (m *matching) full() bool { return m.spilled[leftSide] != nil }
 
 func (m *matching) close() {
-	if m.account.release(); m.full() {
+	m.account.release()
+	if m.full() {
 		m.spilled[leftSide].close()
 		m.spilled[rightSide].close()
 	}
@@ -93,10 +96,13 @@ func (m *matching) number(b *vector.Batch, side int) ([]int32, error) {
 	m.counts = append(m.counts, make([]int64, len(fresh))...)
 	// The next doubling is asked for while there is still a choice.
 	size := m.table.Footprint() + 8*cap(m.counts)
-	if m.depth < maxDivisions && !m.account.try(2*size) {
-		seed := maphash.MakeSeed()
+	if m.depth < maxSpillDepth && len(m.node.Columns) > 0 && !m.account.try(2*size) {
+		key := spillKey{types: plan.TypesOf(m.node.Columns)}
+		for position := range key.types {
+			key.positions = append(key.positions, position)
+		}
 		for side := range m.spilled {
-			m.spilled[side] = m.newDivider(seed, plan.TypesOf(m.node.Columns), m.account.stats)
+			m.spilled[side] = m.newPartitioner(key, m.depth, m.account.stats)
 		}
 	}
 	return ids, m.account.must(size)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/orieldb/oriel/internal/flow"
+	"github.com/orieldb/oriel/internal/simd"
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/vector"
 )
@@ -11,13 +12,16 @@ import (
 // pairing gathers chosen columns from two sides into one batch.
 type pairing struct {
 	// sources has the position of each column among the left columns followed by the right.
+	// A column of neither is mark, which the caller fills.
 	sources  []int
+	mark     vector.Vector
 	gathered []vector.Vector
 	out      vector.Batch
 }
 
 func newPairing(left, right, columns []*plan.Column) *pairing {
 	p := &pairing{gathered: make([]vector.Vector, len(columns))}
+	p.mark.Kind = vector.Bool
 	both := slices.Concat(left, right)
 	for _, column := range columns {
 		p.sources = append(p.sources, slices.Index(both, column))
@@ -28,13 +32,12 @@ func newPairing(left, right, columns []*plan.Column) *pairing {
 
 // assemble pairs rows of left with rows of right, or, if rights is nil, with all of them in order.
 func (p *pairing) assemble(left *vector.Batch, lefts []int32, right *vector.Batch, rights []int32) *vector.Batch {
-	wholeLeft := len(lefts) == left.Rows
-	for i := 0; wholeLeft && i < len(lefts); i++ {
-		wholeLeft = int(lefts[i]) == i
-	}
+	wholeLeft := len(lefts) == left.Rows && len(lefts) > 0 && lefts[0] == 0 && simd.Consecutive(lefts)
 	for i, source := range p.sources {
 		p.out.Columns[i] = &p.gathered[i]
 		switch onRight := source - len(left.Columns); {
+		case source < 0:
+			p.out.Columns[i] = &p.mark
 		case onRight >= 0 && rights == nil:
 			p.out.Columns[i] = right.Columns[onRight]
 		case onRight >= 0:

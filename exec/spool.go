@@ -2,6 +2,7 @@ package exec
 
 import (
 	"github.com/orieldb/oriel/internal/flow"
+	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/vector"
 )
 
@@ -12,7 +13,7 @@ type spool struct {
 	batches []*vector.Batch
 	run     flow.Run
 	// filling collects small batches into a full one.
-	filling *vector.Batch
+	filling *vector.Builder
 	rows    int
 	// fullRows is the height at which filling is put away, and onDisk says to keep none in memory.
 	fullRows int
@@ -24,12 +25,22 @@ func (x *scope) newSpool(stats *flow.Stats) *spool {
 }
 
 func (s *spool) add(b *vector.Batch) error {
-	if s.filling == nil {
-		s.filling = new(vector.Batch)
+	// Batches that are a little short of full are not put together, only to be cut apart when read.
+	if s.filling != nil && s.filling.Len()+b.Rows > vector.BatchRows {
+		if err := s.flush(); err != nil {
+			return err
+		}
 	}
-	s.filling.Append(b, 0, b.Rows)
+	if s.filling == nil {
+		kinds := make([]vector.Kind, len(b.Columns))
+		for i, column := range b.Columns {
+			kinds[i] = column.Kind
+		}
+		s.filling = vector.NewBuilder(kinds...)
+	}
+	s.filling.Append(b)
 	s.rows += b.Rows
-	if s.filling.Rows < s.fullRows && s.filling.VariableBytes(0, s.filling.Rows) < s.fullRows*vector.BatchBytes/vector.BatchRows {
+	if s.filling.Len() < s.fullRows && s.filling.Footprint() < s.fullRows*vector.BatchBytes/vector.BatchRows {
 		return nil
 	}
 	return s.flush()
@@ -37,23 +48,25 @@ func (s *spool) add(b *vector.Batch) error {
 
 // flush puts away the last rows. It must be called before source.
 func (s *spool) flush() (err error) {
-	b := s.filling
-	if b == nil || b.Rows == 0 {
+	if s.filling == nil {
 		return nil
 	}
-	if s.onDisk = s.onDisk || !s.account.try(s.account.held+b.Footprint()); !s.onDisk {
-		s.batches, s.filling = append(s.batches, b), nil
+	b, size := s.filling.Batch(), s.filling.Footprint()
+	s.filling = nil
+	s.onDisk = s.onDisk || !s.account.try(s.account.held+size)
+	if !s.onDisk {
+		s.batches = append(s.batches, b)
 		return nil
 	}
 	if s.run == nil {
-		if s.run, err = s.query.NewRun(); err != nil {
+		s.run, err = s.query.NewRun()
+		if err != nil {
 			return err
 		}
 	}
 	before := s.run.Size()
-	err = s.run.Append(b)
+	err = flow.Split(b, s.run.Append)
 	s.account.stats.SpilledBytes.Add(s.run.Size() - before)
-	b.Reset()
 	return err
 }
 
@@ -81,13 +94,7 @@ func (s *spool) handOver(err error) (*flow.Source, error) {
 	if err == nil {
 		err = s.flush()
 	}
-	if err != nil {
-		s.close()
-		return nil, err
-	}
-	source := s.source()
-	source.Release = s.close
-	return source, nil
+	return closingAlso(s.source(), err, s.close)
 }
 
 func (s *spool) close() {
@@ -95,5 +102,51 @@ func (s *spool) close() {
 		s.run.Close()
 	}
 	s.account.release()
-	s.batches, s.run, s.filling = nil, nil, nil
+	s.batches, s.run = nil, nil
+	s.filling = nil
+}
+
+// spools is rows in order, of which each worker has put away a range.
+type spools []*spool
+
+// spoolAll reads a source with all workers, and closes it.
+func (x *scope) spoolAll(in *flow.Source, stats *flow.Stats) (spools, error) {
+	defer in.Close()
+	all := make(spools, x.Query.WorkersFor(in))
+	for i := range all {
+		all[i] = x.newSpool(stats)
+	}
+	err := x.Query.Drain(in, len(all), func(i int) flow.Emit { return all[i].add })
+	for i := 0; i < len(all) && err == nil; i++ {
+		err = all[i].flush()
+	}
+	if err != nil {
+		all.close()
+		return nil, err
+	}
+	return all, nil
+}
+
+// materialize runs a plan into spools.
+func (x *scope) materialize(node plan.Node, stats *flow.Stats) (spools, error) {
+	source, err := x.open(node)
+	if err != nil {
+		return nil, err
+	}
+	return x.spoolAll(source, stats)
+}
+
+// source reads the rows, and leaves them open.
+func (s spools) source() *flow.Source {
+	sources := make([]*flow.Source, len(s))
+	for i, part := range s {
+		sources[i] = part.source()
+	}
+	return concatenate(sources)
+}
+
+func (s spools) close() {
+	for _, part := range s {
+		part.close()
+	}
 }

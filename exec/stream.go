@@ -63,10 +63,10 @@ func (x *scope) mapping(volatile bool, compute func(*vector.Batch) (*vector.Batc
 	return stage
 }
 
-func (x *scope) filter(n *plan.Filter, in *flow.Source) *flow.Source {
-	volatile := plan.IsVolatile(n.Condition)
+func (x *scope) filter(in *flow.Source, input []*plan.Column, condition plan.Expr) *flow.Source {
+	volatile := plan.IsVolatile(condition)
 	source := in.Through(func() flow.Stage {
-		program := eval.CompileFilter(x.ctx, n.Input.Output(), n.Condition)
+		program := eval.CompileFilter(x.ctx, input, condition)
 		var out vector.Batch
 		return program.Paced(x.mapping(volatile, func(b *vector.Batch) (*vector.Batch, error) {
 			rows, err := program.Select(b)
@@ -94,6 +94,9 @@ func emitRows(b *vector.Batch, rows []int32, scratch *vector.Batch, emit flow.Em
 }
 
 func (x *scope) project(in *flow.Source, input []*plan.Column, exprs []plan.Expr) *flow.Source {
+	if slices.EqualFunc(exprs, input, func(e plan.Expr, c *plan.Column) bool { return e == plan.Expr(c) }) {
+		return in
+	}
 	volatile := slices.ContainsFunc(exprs, plan.IsVolatile)
 	source := in.Through(func() flow.Stage {
 		program := eval.Compile(x.ctx, input, exprs...)

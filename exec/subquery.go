@@ -5,7 +5,6 @@ import (
 	"sync"
 
 	"github.com/orieldb/oriel/exec/eval"
-	"github.com/orieldb/oriel/exec/hash"
 	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/internal/tuning"
 	"github.com/orieldb/oriel/planner/plan"
@@ -192,27 +191,24 @@ func existsLookup(e *plan.Subquery) *plan.Lookup {
 	return nil
 }
 
-// probeExists is a semi-join: it probes the table with a whole batch of outer rows.
+// probeExists probes the table with a whole batch of outer rows.
 func (x *scope) probeExists(e *plan.Subquery, lookup *plan.Lookup) subqueryFunc {
-	keys := eval.Compile(x.ctx, e.Outer, rightKeys(lookup.Keys)...)
+	keys := eval.Compile(x.ctx, e.Outer, plan.RightKeys(lookup.Keys)...)
 	out := vector.New(vector.Bool)
-	var search *finder
+	var contains func(keys []*vector.Vector, found []bool) error
 	return func(args *vector.Batch) (*vector.Vector, error) {
-		if search == nil {
+		if contains == nil {
 			table, err := x.lookupTable(lookup)
 			if err != nil {
 				return nil, err
 			}
-			search = table.newFinder()
+			contains = table.newMembership(x.Query)
 		}
 		values, err := keys.Eval(args)
 		if err != nil {
 			return nil, err
 		}
 		out.Resize(args.Rows)
-		for row, id := range search.find(values, args.Rows) {
-			out.Bools[row] = id != hash.Missing
-		}
-		return out, nil
+		return out, contains(values, out.Bools)
 	}
 }

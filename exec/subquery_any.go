@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/orieldb/oriel/exec/eval"
-	"github.com/orieldb/oriel/exec/hash"
 	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/vector"
@@ -12,9 +11,10 @@ import (
 
 // candidates are the rows of an uncorrelated ANY subquery.
 type candidates struct {
-	rows *spool
+	rows  spools
+	count int
 	// keys is set if the test is all equalities. hasNulls says that some key is NULL.
-	keys     *hash.Table
+	keys     *lookupTable
 	hasNulls bool
 }
 
@@ -30,19 +30,26 @@ func equalities(e *plan.Subquery) (keys []plan.EquiKey) {
 	return keys
 }
 
-func (x *scope) loadCandidates(e *plan.Subquery, equi []plan.EquiKey) (c *candidates, err error) {
-	c = new(candidates)
+func (x *scope) loadCandidates(e *plan.Subquery, equi []plan.EquiKey) (*candidates, error) {
 	stats := x.stats(e.Plan)
-	if c.rows, err = x.materialise(e.Plan, stats); err != nil || equi == nil {
-		return c, err
+	rows, err := x.materialize(e.Plan, stats)
+	if err != nil {
+		return nil, err
 	}
-	c.keys = hash.NewTable(plan.TypesOf(rightKeys(equi)))
-	cursor, held := c.keys.Cursor(), x.newAccount(stats)
-	return c, x.consume(x.project(c.rows.source(), e.Plan.Output(), rightKeys(equi)), func(b *vector.Batch) error {
-		cursor.Add(b.Columns, b.Rows)
-		c.hasNulls = c.hasNulls || slices.ContainsFunc(b.Columns, func(v *vector.Vector) bool { return slices.Contains(v.Nulls, true) })
-		return held.must(c.keys.Footprint())
+	c := &candidates{rows: rows, count: rows.source().Rows}
+	if equi == nil {
+		return c, nil
+	}
+	columns := e.Plan.Output()
+	err = x.consume(x.project(rows.source(), columns, plan.RightKeys(equi)), func(b *vector.Batch) error {
+		isNull := func(v *vector.Vector) bool { return slices.Contains(v.Nulls, true) }
+		c.hasNulls = c.hasNulls || slices.ContainsFunc(b.Columns, isNull)
+		return nil
 	})
+	if err == nil {
+		c.keys, err = x.newLookupTable(rows.source(), columns, nil, equi, stats)
+	}
+	return c, err
 }
 
 // uncorrelatedAny hashes IN. Any other test, and a row with NULLs among several keys, scans the rows.
@@ -60,9 +67,9 @@ func (x *scope) uncorrelatedAny(e *plan.Subquery) subqueryFunc {
 	if equi == nil {
 		return scan
 	}
-	keys := eval.Compile(x.ctx, e.Left, leftKeys(equi)...)
+	keys := eval.Compile(x.ctx, e.Left, plan.LeftKeys(equi)...)
 	out := vector.New(vector.Bool)
-	var cursor *hash.Cursor
+	var contains func(keys []*vector.Vector, found []bool) error
 	return func(args *vector.Batch) (*vector.Vector, error) {
 		c, err := load()
 		if err != nil {
@@ -72,20 +79,24 @@ func (x *scope) uncorrelatedAny(e *plan.Subquery) subqueryFunc {
 		if err != nil {
 			return nil, err
 		}
-		if cursor == nil {
-			cursor = c.keys.Cursor()
+		if contains == nil {
+			contains = c.keys.newMembership(x.Query)
 		}
 		out.Resize(args.Rows)
-		for row, id := range cursor.Find(values, args.Rows) {
+		if err := contains(values, out.Bools); err != nil {
+			return nil, err
+		}
+		for row, found := range out.Bools {
 			null := slices.ContainsFunc(values, func(v *vector.Vector) bool { return v.IsNull(row) })
-			out.Bools[row] = id != hash.Missing && !null
-			if out.Bools[row] || c.rows.rows == 0 || !null && !c.hasNulls {
+			if found || c.count == 0 || !null && !c.hasNulls {
 				continue
 			}
 			if len(equi) > 1 {
-				if result, err := scan(args.Slice(row, row+1)); err != nil {
+				result, err := scan(args.Slice(row, row+1))
+				if err != nil {
 					return nil, err
-				} else if !result.IsNull(0) {
+				}
+				if !result.IsNull(0) {
 					continue
 				}
 			}

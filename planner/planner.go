@@ -7,6 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/orieldb/oriel/planner/analyze"
+	"github.com/orieldb/oriel/planner/cost"
 	"github.com/orieldb/oriel/planner/lower"
 	"github.com/orieldb/oriel/planner/optimize"
 	"github.com/orieldb/oriel/planner/plan"
@@ -30,6 +31,10 @@ type Planner struct {
 	Printing bool
 	// Fold evaluates an expression of constants.
 	Fold func(plan.Expr) (*vector.Vector, error)
+	// Data has the statistics by which joins are ordered.
+	Data cost.Data
+	// AsWritten keeps joins in their written order and subqueries as they are.
+	AsWritten bool
 }
 
 // Purpose says what an expression outside any query is for.
@@ -87,7 +92,9 @@ func (p *Planner) ViewQuery(view *plan.Table) (*plan.Query, error) {
 
 func (p *Planner) finish(analysed *analyze.Result) (*plan.Plan, error) {
 	q := analysed.Query
-	root := optimize.Plan(lower.Query(q), p.Fold)
+	root := optimize.Plan(lower.Query(q), optimize.Environment{
+		Evaluate: p.Fold, Data: p.Data, Functions: p.Functions, Env: p.Env, AsWritten: p.AsWritten,
+	})
 	stmt := &plan.Plan{
 		Root: root, Columns: q.Output(), Params: analysed.Params, Command: "SELECT", ReturnsRows: true,
 		Writes: analysed.Writes,

@@ -95,6 +95,8 @@ func orielParameters() []*Parameter {
 	return []*Parameter{
 		enum("oriel.window_strategy", "auto", "auto", "segment_tree", "naive").about("How aggregates over a frame are evaluated.").
 			sets(func(v *Values, value string) { v.WindowStrategy = value }),
+		boolean("oriel.optimizer", on).about("Whether joins are ordered by cost, and subqueries become joins.").
+			sets(func(v *Values, value string) { v.AsWritten = value != on }),
 		boolean("oriel.row_offsets", off).about("Whether a frame's offset may be an expression of the row.").
 			sets(func(v *Values, value string) { v.RowOffsets = value == on }),
 		integer("oriel.workers", 0, 0, 1024, "").about("The most threads that a statement uses; 0 is the server's --threads.").

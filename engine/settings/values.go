@@ -41,6 +41,7 @@ type Values struct {
 
 	WindowStrategy string
 	RowOffsets     bool
+	AsWritten      bool
 	// Workers is zero for as many as the server has.
 	Workers int
 	// ModelCores, if not zero, is the number of cores on which statements are simulated.

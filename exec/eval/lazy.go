@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/orieldb/oriel/planner/plan"
@@ -81,28 +82,43 @@ func count(b bool) int {
 // filter applies conjuncts in turn, each to the rows that the earlier ones kept.
 type filter struct {
 	conditions []*branch
+	volatile   bool
 	rows       []int32
 }
 
 func (c *compiler) filter(condition plan.Expr) *filter {
-	f := &filter{}
+	f := &filter{volatile: plan.IsVolatile(condition)}
 	for _, conjunct := range plan.Conjuncts(condition) {
 		f.conditions = append(f.conditions, c.branch(conjunct))
 	}
 	return f
 }
 
+// apply puts off a conjunct that fails until the others have run, as one of them may be its guard.
+// So the planner is free to order them by cost.
 func (f *filter) apply(in *vector.Batch) ([]int32, error) {
 	f.rows = allRows(f.rows, in.Rows)
-	for _, condition := range f.conditions {
-		if len(f.rows) == 0 {
-			break
+	for pending := f.conditions; len(pending) > 0; {
+		var failed []*branch
+		var firstErr error
+		for _, condition := range pending {
+			if len(f.rows) == 0 {
+				return nil, nil
+			}
+			result, err := condition.eval(in, f.rows)
+			switch {
+			case err == nil:
+				f.rows = keep(f.rows[:0], f.rows, result, true)
+			case f.volatile || !IsAboutData(err):
+				return nil, err
+			default:
+				failed, firstErr = append(failed, condition), cmp.Or(firstErr, err)
+			}
 		}
-		result, err := condition.eval(in, f.rows)
-		if err != nil {
-			return nil, err
+		if len(failed) == len(pending) {
+			return nil, firstErr
 		}
-		f.rows = keep(f.rows[:0], f.rows, result, true)
+		pending = failed
 	}
 	return f.rows, nil
 }

@@ -146,14 +146,17 @@ func (s *Strings) prefetch(numbers []int64) {
 	}
 }
 
-func (s *Strings) makeRoom(more int) {
-	needed := 2 * (s.Len() + more)
-	if needed <= len(s.slots) {
-		return
+func (s *Strings) makeRoom(more int) { s.slots = withRoomFor(s.slots, s.Len()+more) }
+
+// withRoomFor returns old, or else a larger table of its slots, that so many entries fill at most half.
+func withRoomFor(old []uint64, entries int) []uint64 {
+	needed := 2 * entries
+	if needed <= len(old) {
+		return old
 	}
 	size := max(1<<bits.Len(uint(needed-1)), initialSlots)
 	slots, last := alloc.Make[uint64](size), uint64(size-1)
-	for _, slot := range s.slots {
+	for _, slot := range old {
 		if slot == 0 {
 			continue
 		}
@@ -163,5 +166,5 @@ func (s *Strings) makeRoom(more int) {
 		}
 		slots[i] = slot
 	}
-	s.slots = slots
+	return slots
 }

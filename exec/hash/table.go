@@ -1,13 +1,11 @@
-// Package hash numbers distinct keys, for grouping and joining. It is a part of the server, not an API.
+// Package hash has the hash tables of grouping and joining. It is a part of the server, not an API.
 //
-// Each column of a key is numbered by itself, in a loop over one typed slice, and the numbers are
-// then combined in pairs. So there are only two real tables, one of integers and one of bytes, and
-// a dictionary's entries are looked up once and not once a row.
+// A Table numbers the distinct keys of rows as they arrive, and an Index finds rows that are all known.
+// Both first reduce each column of a key to integers, in a loop over one typed slice, in which an entry
+// of a dictionary is looked at once and not once a row.
 package hash
 
 import (
-	"slices"
-
 	"github.com/orieldb/oriel/internal/alloc"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
@@ -16,22 +14,19 @@ import (
 // Missing is the number of a key that is not in the table.
 const Missing = -1
 
-// wideKey is the number of columns from which a key is numbered whole, by its bytes.
-const wideKey = 5
-
 // Table numbers keys from 0 in the order in which they are added. NULL is a value like any other.
 // Once nothing more is added, any number of Cursors may search it at once.
 type Table struct {
 	types   []*types.Type
 	columns []column
-	// pairs[i] numbers the combinations of the first i+2 columns.
-	pairs []pairTable
-	// whole is used in place of the above for a wide key.
-	whole bytesTable
-	count int
+	// Two columns are each numbered by themselves, and pairs numbers the combinations.
+	pairs pairTable
+	// More make a tuple of a word for each, and then of words with a bit for each that is NULL.
+	tuples tupleTable
+	count  int
 }
 
-// column numbers the values of one column, in whichever table suits its kind.
+// column numbers the values of one column. bytes takes those that do not fit a word.
 type column struct {
 	ints  intTable
 	bytes bytesTable
@@ -39,11 +34,8 @@ type column struct {
 
 // NewTable returns a table for keys of the given types. With none, there is one key.
 func NewTable(keyTypes []*types.Type) *Table {
-	t := &Table{types: keyTypes}
-	if n := len(keyTypes); n > 0 && n < wideKey {
-		t.columns, t.pairs = make([]column, n), make([]pairTable, n-1)
-	}
-	return t
+	n := len(keyTypes)
+	return &Table{types: keyTypes, columns: make([]column, n), tuples: tupleTable{width: n + (n+63)/64}}
 }
 
 // Len returns the number of keys.
@@ -51,29 +43,36 @@ func (t *Table) Len() int { return t.count }
 
 // Footprint returns the bytes held.
 func (t *Table) Footprint() int {
-	total := t.whole.footprint()
+	total := t.pairs.footprint() + t.tuples.footprint()
 	for i := range t.columns {
 		total += t.columns[i].ints.footprint() + t.columns[i].bytes.footprint()
-	}
-	for i := range t.pairs {
-		total += t.pairs[i].footprint()
 	}
 	return total
 }
 
 // Cursor is one worker's buffers for using a Table.
 type Cursor struct {
-	table          *Table
-	ids, next      []int32
-	entries, fresh []int32
-	words          []int64
-	key            []byte
-	comparable     []vector.Vector
+	table      *Table
+	columns    []columnCursor
+	ids, other []int32
+	fresh      []int32
+	// tuple has a slice for each word of a tuple, and nullBits those of its last words.
+	tuple, nullBits [][]int64
+	pairs           []int64
+	hashes          []uint64
+	key             []byte
+}
+
+type columnCursor struct {
+	comparable vector.Vector
+	words      []int64
+	// entries has the number, plus one, of each entry of a dictionary that has been found.
+	entries vector.EntryCache[int32]
 }
 
 // Cursor returns a new cursor.
 func (t *Table) Cursor() *Cursor {
-	return &Cursor{table: t, comparable: make([]vector.Vector, len(t.types))}
+	return &Cursor{table: t, columns: make([]columnCursor, len(t.types))}
 }
 
 // Add returns the number of each row's key, adding those that are new, and the rows where a new one
@@ -95,96 +94,139 @@ func (c *Cursor) Add(keys []*vector.Vector, rows int) (ids, fresh []int32) {
 func (c *Cursor) Find(keys []*vector.Vector, rows int) []int32 { return c.number(keys, rows, false) }
 
 func (c *Cursor) number(keys []*vector.Vector, rows int, add bool) []int32 {
-	t := c.table
 	c.ids = alloc.Resize(c.ids, rows)
-	if t.columns == nil {
-		c.numberWhole(keys, add)
-		return c.ids
-	}
-	c.numberColumn(0, keys[0], c.ids, add)
-	for i := range t.pairs {
-		c.next = alloc.Resize(c.next, rows)
-		c.numberColumn(i+1, keys[i+1], c.next, add)
-		pairs := &t.pairs[i]
-		if add {
-			pairs.makeRoom(t.columns[i+1].ints.count + t.columns[i+1].bytes.count)
+	switch len(keys) {
+	case 0:
+		clear(c.ids)
+		for row := 0; row < rows && !add && c.table.count == 0; row++ {
+			c.ids[row] = Missing
 		}
-		// A pair with Missing in it is negative, and so was never added.
-		c.words = alloc.Resize(c.words, rows)
-		for row, id := range c.ids {
-			c.words[row] = int64(id)<<(pairs.width&63) | int64(c.next[row])
-		}
-		pairs.number(c.words, nil, c.ids, add)
+	case 1:
+		c.numberColumn(0, keys[0], c.ids, add)
+	case 2:
+		c.numberPairs(keys, add)
+	default:
+		c.numberTuples(keys, add)
 	}
 	return c.ids
 }
 
-func (c *Cursor) numberWhole(keys []*vector.Vector, add bool) {
-	if len(keys) == 0 && (add || c.table.count > 0) {
-		clear(c.ids)
-		return
+func (c *Cursor) numberPairs(keys []*vector.Vector, add bool) {
+	t := c.table
+	c.other = alloc.Resize(c.other, len(c.ids))
+	c.numberColumn(0, keys[0], c.ids, add)
+	c.numberColumn(1, keys[1], c.other, add)
+	if add {
+		t.pairs.makeRoom(max(t.columns[1].ints.count, t.columns[1].bytes.count))
 	}
-	keys = slices.Clone(keys)
+	// A pair with Missing in it is negative, and so was never added.
+	c.pairs = alloc.Resize(c.pairs, len(c.ids))
+	for row, id := range c.ids {
+		c.pairs[row] = int64(id)<<(t.pairs.width&63) | int64(c.other[row])
+	}
+	t.pairs.number(c.pairs, nil, c.ids, add)
+}
+
+func (c *Cursor) numberTuples(keys []*vector.Vector, add bool) {
+	rows := len(c.ids)
+	if c.tuple == nil {
+		c.tuple = make([][]int64, c.table.tuples.width)
+		c.nullBits = c.tuple[len(keys):]
+	}
+	for i := range c.nullBits {
+		c.nullBits[i] = alloc.Resize(c.nullBits[i], rows)
+		clear(c.nullBits[i])
+	}
 	for i, key := range keys {
-		keys[i] = c.table.types[i].Comparable(key, &c.comparable[i])
-	}
-	for row := range c.ids {
-		c.key = c.key[:0]
-		for _, key := range keys {
-			c.key = key.AppendKey(c.key, row, vector.Direction{})
+		own := &c.columns[i]
+		key = c.table.types[i].Comparable(key, &own.comparable)
+		words := c.words(i, key, rows, add)
+		if key.MayHaveNulls() && key.Kind != vector.Bytes {
+			// The value under a NULL is arbitrary.
+			own.words = append(own.words[:0], words...)
+			words = own.words
+			for row, null := range key.Nulls {
+				if null {
+					words[row] = 0
+					c.nullBits[i/64][row] |= 1 << (i % 64)
+				}
+			}
 		}
-		c.ids[row] = c.table.whole.number(c.key, add)
+		c.tuple[i] = words
 	}
+	c.hashes = alloc.Resize(c.hashes, rows)
+	c.table.tuples.number(c.tuple, c.hashes, c.ids, add)
 }
 
 func (c *Cursor) numberColumn(i int, v *vector.Vector, ids []int32, add bool) {
-	col := &c.table.columns[i]
-	switch v = c.table.types[i].Comparable(v, &c.comparable[i]); v.Kind {
-	case vector.Int:
-		col.ints.number(v.Ints, v.Nulls, ids, add)
-	case vector.Bool, vector.Float:
-		c.words = alloc.Resize(c.words, len(ids))
-		clear(c.words)
-		for row, value := range v.Floats {
-			c.words[row] = vector.FloatKey(value)
-		}
-		for row, value := range v.Bools {
-			if value {
-				c.words[row] = 1
-			}
-		}
-		col.ints.number(c.words, v.Nulls, ids, add)
-	case vector.Bytes:
-		c.numberBytes(&col.bytes, v, ids, add)
-	default:
-		for row := range ids {
-			c.key = v.AppendKey(c.key[:0], row, vector.Direction{})
-			ids[row] = col.bytes.number(c.key, add)
-		}
+	v = c.table.types[i].Comparable(v, &c.columns[i].comparable)
+	if v.Kind == vector.Bytes {
+		numberBytes(&c.table.columns[i].bytes, &c.columns[i].entries, v, ids, add)
+		return
 	}
+	c.table.columns[i].ints.number(c.words(i, v, len(ids), add), v.Nulls, ids, add)
 }
 
-func (c *Cursor) numberBytes(table *bytesTable, v *vector.Vector, ids []int32, add bool) {
-	const unseen = Missing - 1
-	c.entries = c.entries[:0]
-	if entries := len(v.Offsets) - 1; len(v.Codes) > 0 && entries <= 4*len(ids) {
-		c.entries = alloc.Resize(c.entries, entries)
-		for i := range c.entries {
-			c.entries[i] = unseen
+// words returns integers that are equal exactly where the values of a column are.
+func (c *Cursor) words(i int, v *vector.Vector, rows int, add bool) []int64 {
+	if v.Kind == vector.Int {
+		return v.Ints
+	}
+	own, large := &c.columns[i], &c.table.columns[i].bytes
+	own.words = alloc.Resize(own.words, rows)
+	words := own.words
+	switch v.Kind {
+	case vector.Bytes:
+		numberBytes(large, &own.entries, v, words, add)
+	case vector.Float:
+		for row, value := range v.Floats[:rows] {
+			words[row] = vector.FloatKey(value)
+		}
+	case vector.Bool:
+		clear(words)
+		for row, value := range v.Bools[:rows] {
+			if value {
+				words[row] = 1
+			}
+		}
+	default:
+		for row := range words {
+			var fits bool
+			if v.Kind == vector.Numeric {
+				words[row], fits = v.NumericKey(row)
+			}
+			if !fits && !v.IsNull(row) {
+				c.key = v.AppendKey(c.key[:0], row, vector.Direction{})
+				words[row] = int64(large.number(c.key, add))<<6 | 63 // No NumericKey ends so.
+			}
 		}
 	}
-	for row := range ids {
-		switch {
-		case v.IsNull(row):
-			ids[row] = table.null(add)
-		case len(c.entries) == 0:
-			ids[row] = table.number(v.Bytes(row), add)
-		default:
-			code := v.Codes[row]
-			if c.entries[code] == unseen {
-				c.entries[code] = table.number(v.Entry(int(code)), add)
+	return words
+}
+
+func numberBytes[T int32 | int64](
+	table *bytesTable, cache *vector.EntryCache[int32], v *vector.Vector, ids []T, add bool,
+) {
+	entries := cache.For(v)
+	if entries == nil {
+		for row := range ids {
+			if v.IsNull(row) {
+				ids[row] = T(table.null(add))
+			} else {
+				ids[row] = T(table.number(v.Bytes(row), add))
 			}
-			ids[row] = c.entries[code]
 		}
+		return
+	}
+	nulls := v.Nulls
+	for row, code := range v.Codes[:len(ids)] {
+		if row < len(nulls) && nulls[row] {
+			ids[row] = T(table.null(add))
+			continue
+		}
+		if entries[code] == 0 {
+			entries[code] = table.number(v.Entry(int(code)), add) + 1
+		}
+		ids[row] = T(entries[code] - 1)
 	}
 }

@@ -17,6 +17,8 @@ type describer struct {
 	Options
 	sql         deparse.Inline
 	definitions map[*plan.Column]func() string
+	// filterKeys has the values that each runtime filter is made of.
+	filterKeys map[*plan.RuntimeFilter]plan.Expr
 	// qualify is set if the plan reads more than one relation.
 	qualify bool
 	// subplans names the subqueries met so far, and pending lists those not yet shown.
@@ -29,6 +31,7 @@ const maxExpansion = 300
 
 func newDescriber(root plan.Node, o Options) *describer {
 	d := &describer{Options: o, definitions: map[*plan.Column]func() string{}, subplans: map[plan.Node]string{}}
+	d.filterKeys = map[*plan.RuntimeFilter]plan.Expr{}
 	d.sql = deparse.Inline{Env: o.Env, Column: d.column, Subquery: d.subquery}
 	define := func(items []plan.Item) {
 		for _, item := range items {
@@ -42,6 +45,14 @@ func newDescriber(root plan.Node, o Options) *describer {
 		switch n := node.(type) {
 		case *plan.Scan, *plan.SharedScan, *plan.FunctionScan:
 			relations++
+		case *plan.With:
+			if o.Costs != nil {
+				o.Costs.Define(n.Result, n.Definition)
+			}
+		case *plan.Join:
+			for _, filter := range n.RuntimeFilters {
+				d.filterKeys[filter] = n.Keys[filter.Key].Right
+			}
 		case *plan.Project:
 			define(n.Items)
 		case *plan.Aggregate:
@@ -143,8 +154,8 @@ func (d *describer) describe(node plan.Node) *entry {
 // addFigures adds the estimates and measurements of a node, in place of those of any that it wraps.
 func (d *describer) addFigures(e *entry, node plan.Node) {
 	var figures []Detail
-	if d.Costs {
-		figures = append(figures, Detail{Name: planRows, Value: int64(math.Ceil(min(plan.Estimate(node), math.MaxInt64/2)))})
+	if d.Costs != nil {
+		figures = d.estimates(node)
 	}
 	if d.Verbose && len(node.Output()) > 0 {
 		figures = append(figures, Detail{Name: "Output", Value: d.exprs(plan.Exprs(node.Output()))})
@@ -160,23 +171,22 @@ func (d *describer) addFigures(e *entry, node plan.Node) {
 	e.details = append(e.details, figures...)
 }
 
+// estimates gives costs on PostgreSQL's scale, on which passing on a row costs 0.01.
+func (d *describer) estimates(node plan.Node) []Detail {
+	e := d.Costs.Estimate(node)
+	return []Detail{
+		{Name: startupCost, Value: math.Round(e.Startup) / 100},
+		{Name: totalCost, Value: math.Round(e.Total) / 100},
+		{Name: planRows, Value: int64(math.Round(min(e.Rows, math.MaxInt64/2)))},
+		{Name: planWidth, Value: d.Costs.Width(node)},
+	}
+}
+
 func (d *describer) executorDetails(node plan.Node) []Detail {
 	if d.Details == nil {
 		return nil
 	}
 	return d.Details(node)
-}
-
-func (d *describer) equalities(keys []plan.EquiKey) string {
-	texts := make([]string, len(keys))
-	for i, key := range keys {
-		operator := " = "
-		if key.NullsMatch {
-			operator = " IS NOT DISTINCT FROM "
-		}
-		texts[i] = "(" + d.sql.Expr(key.Left) + operator + d.sql.Expr(key.Right) + ")"
-	}
-	return strings.Join(texts, " AND ")
 }
 
 func (d *describer) operator(e *entry, node plan.Node) {
@@ -193,9 +203,11 @@ func (d *describer) operator(e *entry, node plan.Node) {
 			e.subject = call.Function.Name
 		}
 	case *plan.SharedScan:
-		if e.kind, e.subject = "CTE Scan", parser.QuoteIdent(n.Result.Name); n.Working {
+		e.kind, e.subject = "CTE Scan", parser.QuoteIdent(n.Result.Name)
+		if n.Working {
 			e.kind = "WorkTable Scan"
 		}
+		d.runtimeFilters(e, n.RuntimeFilters)
 	case *plan.Lookup:
 		if e.kind = "Materialize"; len(n.Keys) > 0 {
 			e.kind = "Hash Lookup"
@@ -248,27 +260,7 @@ func (d *describer) scan(e *entry, n *plan.Scan) {
 	if bounds != nil {
 		e.add("Bounds", bounds)
 	}
-}
-
-func (d *describer) join(e *entry, n *plan.Join) {
-	kind := ""
-	if n.Kind != plan.InnerJoin {
-		kind = " " + n.Kind.String() + " Join"
-	}
-	switch {
-	case len(n.Keys) == 0:
-		e.kind = "Nested Loop" + kind
-	case kind == "":
-		e.kind = "Hash Join"
-	default:
-		e.kind = "Hash" + kind
-	}
-	if len(n.Keys) > 0 {
-		e.add("Hash Cond", d.equalities(n.Keys))
-	}
-	if n.Condition != nil {
-		e.add("Join Filter", d.sql.Expr(n.Condition))
-	}
+	d.runtimeFilters(e, n.RuntimeFilters)
 }
 
 func (d *describer) aggregate(e *entry, n *plan.Aggregate) {

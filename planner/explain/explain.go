@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/orieldb/oriel/planner/cost"
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/planner/substrait"
 	"github.com/orieldb/oriel/sql/types"
@@ -16,9 +17,11 @@ import (
 type Options struct {
 	// Format is text, json or substrait.
 	Format string
-	// Verbose adds each node's output, and Costs its estimated rows.
-	Verbose, Costs bool
-	Env            *types.Env
+	// Verbose adds each node's output.
+	Verbose bool
+	// Costs, if set, adds each node's estimates.
+	Costs *cost.Model
+	Env   *types.Env
 	// Details adds what the executor knows of a node.
 	Details func(plan.Node) []Detail
 	// Summary follows the plan.
@@ -40,7 +43,10 @@ const (
 	ActualTime  = "Actual Total Time"
 	ActualRows  = "Actual Rows"
 	ActualLoops = "Actual Loops"
+	startupCost = "Startup Cost"
+	totalCost   = "Total Cost"
 	planRows    = "Plan Rows"
+	planWidth   = "Plan Width"
 )
 
 // Render returns the rows of EXPLAIN's result.
@@ -97,8 +103,14 @@ func (e *entry) lines(lines []string, head, indent string) []string {
 	lines = append(lines, "")
 	for _, detail := range e.details {
 		switch detail.Name {
+		case startupCost:
+			title += fmt.Sprintf("  (cost=%.2f", detail.Value)
+		case totalCost:
+			title += fmt.Sprintf("..%.2f", detail.Value)
 		case planRows:
-			title += fmt.Sprintf("  (rows=%v)", detail.Value)
+			title += fmt.Sprintf(" rows=%v", detail.Value)
+		case planWidth:
+			title += fmt.Sprintf(" width=%v)", detail.Value)
 		case ActualTime:
 			title += fmt.Sprintf(" (actual time=%.3f", detail.Value)
 		case ActualRows:

@@ -62,10 +62,11 @@ func (o *optimizer) fold(e plan.Expr) plan.Expr {
 
 // compute replaces an immutable operation on constants by its value.
 func (o *optimizer) compute(e plan.Expr) plan.Expr {
-	if o.err != nil || plan.VolatilityOf(e) != function.Immutable || slices.ContainsFunc(e.Operands(), func(e plan.Expr) bool { return !isConst(e) }) {
+	varies := func(e plan.Expr) bool { return !isConst(e) }
+	if o.err != nil || plan.VolatilityOf(e) != function.Immutable || slices.ContainsFunc(e.Operands(), varies) {
 		return e
 	}
-	value, err := o.evaluate(e)
+	value, err := o.Evaluate(e)
 	if err != nil {
 		o.err = err
 		return e
@@ -74,23 +75,37 @@ func (o *optimizer) compute(e plan.Expr) plan.Expr {
 }
 
 func (o *optimizer) subquery(e *plan.Subquery) *plan.Subquery {
-	optimized := *e
-	if optimized.Plan = o.subplans[e.Plan]; optimized.Plan == nil {
+	simplified := o.simplified[e.Plan]
+	if simplified == nil {
 		columns := e.Plan.Output()
 		if e.Kind == plan.ExistsSubquery {
 			columns = nil
 		}
-		optimized.Plan = o.optimize(e.Plan, columns, len(e.Outer) > 0 || e.Varies)
-		o.subplans[e.Plan], o.subplans[optimized.Plan] = optimized.Plan, optimized.Plan
+		simplified = o.simplify(e.Plan, columns)
+		o.simplified[e.Plan], o.simplified[simplified] = simplified, simplified
 	}
-	return &optimized
+	result := *e
+	result.Plan = simplified
+	return &result
+}
+
+// refold folds a condition into which definitions have been substituted. What fails is left for the
+// rows to decide, as there may be none.
+func (o *optimizer) refold(condition plan.Expr) plan.Expr {
+	if plan.HasSubquery(condition) {
+		return condition
+	}
+	folded := o.fold(condition)
+	o.err = nil
+	return folded
 }
 
 // foldConnective simplifies AND (decisive false) and OR (decisive true).
 func (o *optimizer) foldConnective(e *plan.Form, decisive bool) plan.Expr {
 	var args []plan.Expr
 	for _, arg := range e.Args {
-		if arg = o.fold(arg); is(arg, decisive) {
+		arg = o.fold(arg)
+		if is(arg, decisive) {
 			return arg
 		}
 		if !is(arg, !decisive) {
@@ -109,10 +124,12 @@ func (o *optimizer) foldConnective(e *plan.Form, decisive bool) plan.Expr {
 func (o *optimizer) foldCoalesce(e *plan.Form) plan.Expr {
 	var args []plan.Expr
 	for _, arg := range e.Args {
-		if arg = o.fold(arg); isNull(arg) {
+		arg = o.fold(arg)
+		if isNull(arg) {
 			continue
 		}
-		if args = append(args, arg); isConst(arg) {
+		args = append(args, arg)
+		if isConst(arg) {
 			break
 		}
 	}
@@ -130,7 +147,8 @@ func (o *optimizer) foldCase(e *plan.Case) plan.Expr {
 	var known map[*plan.Column]plan.Expr
 	if e.Subject != nil {
 		subject := o.fold(arms[0])
-		if arms = arms[1:]; isConst(subject) {
+		arms = arms[1:]
+		if isConst(subject) {
 			known = map[*plan.Column]plan.Expr{e.Subject: subject}
 		} else {
 			folded.Subject, folded.Args = e.Subject, []plan.Expr{subject}
@@ -147,7 +165,8 @@ func (o *optimizer) foldCase(e *plan.Case) plan.Expr {
 			folded.Args = append(folded.Args, condition, o.fold(arms[i+1]))
 		}
 	}
-	if otherwise = o.fold(otherwise); len(folded.Args) < 2 {
+	otherwise = o.fold(otherwise)
+	if len(folded.Args) < 2 {
 		return otherwise
 	}
 	folded.Args = append(folded.Args, otherwise)

@@ -1,45 +1,108 @@
 // Package optimize rewrites a plan into a cheaper one with the same result, one rule a file.
 // It is a part of the server, not an API.
+//
+// A statement goes through three phases. Each covers its subqueries too before the next begins.
+//
+//  1. simplify drops what is not used, and folds constants.
+//  2. rewrite moves filters down and turns subqueries into joins. It needs no estimates.
+//  3. implement orders the joins by their cost, and tells each operator how to work.
+//
+// No rule may make a statement fail that PostgreSQL answers. So an expression that can fail
+// (plan.CanFail) is never computed for a row that a guard, or a subquery's key, had kept from it.
 package optimize
 
 import (
+	"github.com/orieldb/oriel/internal/tuning"
+	"github.com/orieldb/oriel/planner/cost"
 	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/function"
+	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 )
 
-// Evaluator computes an expression of constants, as a vector of one row.
-type Evaluator func(plan.Expr) (*vector.Vector, error)
+// Environment is what the optimizer is given besides a plan.
+type Environment struct {
+	// Evaluate computes an expression of constants, as a vector of one row.
+	Evaluate  func(plan.Expr) (*vector.Vector, error)
+	Data      cost.Data
+	Functions *function.Registry
+	Env       *types.Env
+	// AsWritten keeps joins in their written order and subqueries as they are.
+	AsWritten bool
+}
+
+// smallRows is the size of relation up to which any plan is quick. A statement that reads nothing
+// larger runs as it is written, which spares it the planning, and keeps its rows in a familiar order.
+var smallRows = float64(tuning.Size("optimize.smallRows", 1000, 0))
 
 // Plan rewrites root, in place.
-func Plan(root plan.Node, evaluate Evaluator) plan.Node {
-	o := &optimizer{evaluate: evaluate, subplans: map[plan.Node]plan.Node{}}
-	root = o.optimize(root, root.Output(), false)
+func Plan(root plan.Node, env Environment) plan.Node {
+	o := &optimizer{Environment: env, simplified: map[plan.Node]plan.Node{}}
+	columns := root.Output()
+	root = o.simplify(root, columns)
 	if o.err != nil {
-		return &plan.Failure{Err: o.err, Columns: root.Output()}
+		return &plan.Failure{Err: o.err, Columns: columns}
 	}
-	return root
+	if env.AsWritten || cost.LargestInput(root) <= smallRows {
+		o.AsWritten, o.Data = true, nil
+	}
+	root = o.rewrite(root)
+	if !o.AsWritten {
+		o.narrowShared(root)
+	}
+	o.model = cost.NewModel(o.Data)
+	return o.implement(root, false)
 }
 
 type optimizer struct {
-	evaluate Evaluator
-	// subplans maps the plan of each subquery to its optimized form.
-	subplans map[plan.Node]plan.Node
+	Environment
+	// simplified maps the plan of each subquery to its simplified form.
+	simplified map[plan.Node]plan.Node
 	// err is the first failure of folding.
 	err error
+	// model is set for the last phase.
+	model *cost.Model
 }
 
-// optimize applies the rules to one plan, which yields exactly columns. A plan is repeated if it
-// runs many times in a statement. Subqueries are optimized when folding reaches them.
-func (o *optimizer) optimize(root plan.Node, columns []*plan.Column, repeated bool) plan.Node {
-	root = plan.PruneTo(root, columns) // first, so that an unused expression cannot fail
+// simplify returns a plan that yields exactly columns. Folding brings it to the subqueries.
+func (o *optimizer) simplify(root plan.Node, columns []*plan.Column) plan.Node {
+	root = bottomUp(root, projectLateral)
+	inlineGuarded(root)
+	root = plan.PruneTo(root, columns) // before folding, so that an unused expression cannot fail
 	o.foldAll(root)
-	root = pushFilters(root, nil)
+	return root
+}
+
+func (o *optimizer) rewrite(root plan.Node) plan.Node {
+	columns := root.Output()
+	root = o.pushFilters(root, nil)
+	if !o.AsWritten {
+		root = o.unnest(root)
+	}
+	root = bottomUp(root, hoistProjections)
+	root = plan.PruneTo(o.pushFilters(root, nil), columns)
+	rewriteSubplans(root, func(e *plan.Subquery) plan.Node { return o.rewrite(e.Plan) })
+	return root
+}
+
+// implement finishes a plan, which is repeated if it runs many times in a statement.
+func (o *optimizer) implement(root plan.Node, repeated bool) plan.Node {
+	columns := root.Output()
+	root = o.orderJoins(root)
 	root = bottomUp(root, collapseWindows)
 	root = bottomUp(root, limitRanks)
 	root = reuseInvariants(root, repeated)
+	if !o.AsWritten {
+		root = bottomUp(root, o.chooseSearch)
+	}
 	root = bottomUp(root, boundScan)
 	root = plan.PruneTo(root, columns)
-	return bottomUp(root, useOrder)
+	root = bottomUp(root, useOrder)
+	if !o.AsWritten {
+		root = bottomUp(root, addRuntimeFilters)
+	}
+	rewriteSubplans(root, func(e *plan.Subquery) plan.Node { return o.implement(e.Plan, len(e.Outer) > 0 || e.Varies) })
+	return root
 }
 
 // bottomUp applies a rule to every node, inputs first.
@@ -50,4 +113,50 @@ func bottomUp(n plan.Node, rule func(plan.Node) plan.Node) plan.Node {
 	return rule(n)
 }
 
+// rewriteSubplans replaces the plan of each subquery in root's own expressions. A plan that several
+// expressions share is rewritten once.
+func rewriteSubplans(root plan.Node, rewrite func(*plan.Subquery) plan.Node) {
+	done := map[plan.Node]plan.Node{}
+	var replace func(plan.Expr) plan.Expr
+	replace = func(e plan.Expr) plan.Expr {
+		e = plan.MapOperands(e, replace)
+		subquery, ok := e.(*plan.Subquery)
+		if !ok {
+			return e
+		}
+		if done[subquery.Plan] == nil {
+			done[subquery.Plan] = rewrite(subquery)
+		}
+		rewritten := *subquery
+		rewritten.Plan = done[subquery.Plan]
+		return &rewritten
+	}
+	bottomUp(root, func(n plan.Node) plan.Node {
+		for _, e := range n.Exprs() {
+			if plan.HasSubquery(*e) {
+				*e = replace(*e)
+			}
+		}
+		return n
+	})
+}
+
 func over(input plan.Node) plan.Unary { return plan.Unary{Input: input} }
+
+// extend returns input with more columns.
+func extend(input plan.Node, items ...plan.Item) plan.Node {
+	if len(items) == 0 {
+		return input
+	}
+	return &plan.Project{Unary: over(input), Items: append(plan.PassOn(input.Output()), items...)}
+}
+
+// newJoin returns a join that yields all the columns that it can.
+func newJoin(kind plan.JoinKind, left, right plan.Node, conditions []plan.Expr) *plan.Join {
+	join := &plan.Join{Kind: kind, Left: left, Right: right, Condition: plan.Conjunction(conditions)}
+	if kind == plan.MarkJoin {
+		join.Mark = &plan.Column{Name: "matched", Of: types.Bool, Mod: types.NoMod}
+	}
+	join.Columns = join.Available()
+	return join
+}

@@ -7,29 +7,37 @@ import (
 )
 
 // pushFilters applies conditions to the output of a node as far down as gives the same rows.
-func pushFilters(node plan.Node, conditions []plan.Expr) plan.Node {
+// The result has all the columns that the node had, and may have more, or have them in another order.
+func (o *optimizer) pushFilters(node plan.Node, conditions []plan.Expr) plan.Node {
+	conditions = o.normalize(conditions)
+	if slices.ContainsFunc(conditions, isConst) && !writes(node) {
+		return &plan.Values{Columns: node.Output()}
+	}
 	var below []plan.Expr
 	switch n := node.(type) {
 	case *plan.Filter:
-		return pushFilters(n.Input, slices.Concat(plan.Conjuncts(n.Condition), conditions))
-	case *plan.Join:
-		return pushIntoJoin(n, conditions)
-	case *plan.With:
-		n.Definition, n.Input = pushFilters(n.Definition, nil), pushFilters(n.Input, conditions)
-		return n
-	case *plan.SetOp:
-		if n.Operator == plan.Union {
-			return pushIntoUnion(n, conditions)
+		if !n.Pinned {
+			return o.pushFilters(n.Input, append(plan.Conjuncts(n.Condition), conditions...))
 		}
+	case *plan.Join:
+		return o.pushIntoJoin(n, conditions)
+	case *plan.With:
+		n.Definition, n.Input = o.pushWithin(n.Definition, nil), o.pushFilters(n.Input, conditions)
+		return n
+	case *plan.Recursive:
+		n.Seed, n.Step = o.pushWithin(n.Seed, nil), o.pushWithin(n.Step, nil)
+		return filtered(n, conditions)
+	case *plan.SetOp:
+		return o.pushIntoSetOperation(n, conditions)
 	case *plan.Sort:
 		below, conditions = movable(conditions, nil)
 	case *plan.Project:
-		below, conditions = through(conditions, n.Items, nil)
+		below, conditions = o.through(conditions, n.Items, nil)
 	case *plan.ProjectSet:
 		below, conditions = movable(conditions, plan.SetOf(plan.ItemColumns(n.Sets)))
 	case *plan.Aggregate:
 		if n.Sets == nil && len(n.Keys) > 0 {
-			below, conditions = through(conditions, n.Keys, plan.SetOf(n.Output()[len(n.Keys):]))
+			below, conditions = o.through(conditions, n.Keys, plan.SetOf(n.Output()[len(n.Keys):]))
 		}
 	case *plan.Window:
 		// A condition on the partition keys keeps or drops whole partitions; any other would
@@ -39,9 +47,31 @@ func pushFilters(node plan.Node, conditions []plan.Expr) plan.Node {
 		below, conditions = movable(conditions, allBut(n, n.Keys))
 	}
 	for _, input := range node.Inputs() {
-		*input = pushFilters(*input, below)
+		*input = o.pushFilters(*input, below)
 	}
 	return filtered(node, conditions)
+}
+
+// pushWithin is pushFilters for a plan whose consumer takes its columns by position.
+func (o *optimizer) pushWithin(node plan.Node, conditions []plan.Expr) plan.Node {
+	columns := node.Output()
+	return plan.Exactly(o.pushFilters(node, conditions), columns)
+}
+
+// normalize splits conditions into their smallest conjuncts, of which none is the constant true.
+func (o *optimizer) normalize(conditions []plan.Expr) (conjuncts []plan.Expr) {
+	for _, condition := range conditions {
+		for _, conjunct := range plan.Conjuncts(condition) {
+			switch {
+			case is(conjunct, true):
+			case o.AsWritten:
+				conjuncts = append(conjuncts, conjunct)
+			default:
+				conjuncts = append(conjuncts, factor(conjunct)...)
+			}
+		}
+	}
+	return conjuncts
 }
 
 func allBut(n plan.Node, keys []plan.Expr) plan.ColumnSet {
@@ -88,7 +118,7 @@ func inlinable(items []plan.Item, fixed plan.ColumnSet) map[*plan.Column]plan.Ex
 func isLarge(e plan.Expr) bool { return plan.Exceeds(e, maxInlined) }
 
 // through is movable for a node that defines items: the conditions that move get the definitions.
-func through(conditions []plan.Expr, items []plan.Item, fixed plan.ColumnSet) (moved, kept []plan.Expr) {
+func (o *optimizer) through(conditions []plan.Expr, items []plan.Item, fixed plan.ColumnSet) (moved, kept []plan.Expr) {
 	if len(conditions) == 0 {
 		return nil, nil
 	}
@@ -98,49 +128,73 @@ func through(conditions []plan.Expr, items []plan.Item, fixed plan.ColumnSet) (m
 	definitions := inlinable(items, fixed)
 	for _, condition := range conditions {
 		inlined := plan.Substitute(condition, definitions)
-		if fixed.ReadBy(condition) || plan.IsVolatile(condition) || inlined != condition && isLarge(inlined) {
+		switch {
+		case fixed.ReadBy(condition) || plan.IsVolatile(condition):
 			kept = append(kept, condition)
-		} else {
-			moved = append(moved, inlined)
+		case inlined == condition:
+			moved = append(moved, condition)
+		case isLarge(inlined):
+			kept = append(kept, condition)
+		default:
+			moved = append(moved, o.refold(inlined))
 		}
 	}
 	return moved, kept
 }
 
-func pushIntoUnion(n *plan.SetOp, conditions []plan.Expr) plan.Node {
-	moved, kept := movable(conditions, nil)
-	for i, branch := range n.Branches {
-		columns, renamed := branch.Output(), map[*plan.Column]plan.Expr{}
-		for position, column := range n.Columns {
-			renamed[column] = columns[position]
-		}
-		own := make([]plan.Expr, len(moved))
-		for j, condition := range moved {
-			own[j] = plan.Substitute(condition, renamed)
-		}
-		n.Branches[i] = plan.Exactly(pushFilters(branch, own), columns)
+// pushIntoSetOperation gives the conditions on a UNION ALL to each branch.
+func (o *optimizer) pushIntoSetOperation(n *plan.SetOp, conditions []plan.Expr) plan.Node {
+	var moved []plan.Expr
+	if n.Operator == plan.Union {
+		moved, conditions = movable(conditions, nil)
 	}
-	return filtered(n, kept)
+	for i, branch := range n.Branches {
+		n.Branches[i] = o.pushWithin(branch, renamed(moved, n.Columns, branch.Output()))
+	}
+	return filtered(n, conditions)
 }
 
-// filtered applies conditions right above n, those that run a subquery last.
-func filtered(n plan.Node, conditions []plan.Expr) plan.Node {
-	var cheap, costly []plan.Expr
-	for _, condition := range conditions {
-		switch {
-		case is(condition, true):
-		case isConst(condition) && !writes(n):
-			return &plan.Values{Columns: n.Output()}
-		case plan.HasSubquery(condition):
-			costly = append(costly, condition)
-		default:
-			cheap = append(cheap, condition)
-		}
+// renamed returns conditions with each column of from replaced by that of to at the same position.
+func renamed(conditions []plan.Expr, from, to []*plan.Column) []plan.Expr {
+	if len(conditions) == 0 {
+		return nil
 	}
-	if len(cheap)+len(costly) == 0 {
+	names := map[*plan.Column]plan.Expr{}
+	for i, column := range from {
+		names[column] = to[i]
+	}
+	return substituted(conditions, names)
+}
+
+func substituted(list []plan.Expr, definitions map[*plan.Column]plan.Expr) []plan.Expr {
+	result := make([]plan.Expr, len(list))
+	for i, e := range list {
+		result[i] = plan.Substitute(e, definitions)
+	}
+	return result
+}
+
+// filtered applies conditions right above n.
+func filtered(n plan.Node, conditions []plan.Expr) plan.Node {
+	if len(conditions) == 0 {
 		return n
 	}
-	return &plan.Filter{Unary: over(n), Condition: plan.Conjunction(append(cheap, costly...))}
+	return &plan.Filter{Unary: over(n), Condition: cheapestFirst(conditions)}
+}
+
+// cheapestFirst joins conditions with AND, once each. As in PostgreSQL, those that cost alike keep their order.
+func cheapestFirst(conditions []plan.Expr) plan.Expr {
+	var distinct []plan.Expr
+	for _, condition := range conditions {
+		// Only a recent one is looked for, so that thousands of conditions take linear time.
+		recent := distinct[max(len(distinct)-maxCompared, 0):]
+		repeats := slices.ContainsFunc(recent, func(other plan.Expr) bool { return plan.Equal(other, condition) })
+		if !repeats || plan.IsVolatile(condition) {
+			distinct = append(distinct, condition)
+		}
+	}
+	slices.SortStableFunc(distinct, func(a, b plan.Expr) int { return plan.Calls(a) - plan.Calls(b) })
+	return plan.Conjunction(distinct)
 }
 
 func writes(root plan.Node) (found bool) {

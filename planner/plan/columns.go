@@ -198,3 +198,13 @@ func AsEquality(e Expr) (key EquiKey, ok bool) {
 	}
 	return key, ok && Hashable(key.Left.Type(), key.Right.Type()) && !IsVolatile(e)
 }
+
+// AsComparison reads e as "left test right", by the order of one vector kind.
+// If it is no such comparison, test is NoComparison.
+func AsComparison(e Expr) (left Expr, test function.Comparison, right Expr) {
+	call, ok := e.(*Call)
+	if !ok || call.Function.Comparison == function.NoComparison || !Hashable(call.Args[0].Type(), call.Args[1].Type()) {
+		return nil, function.NoComparison, nil
+	}
+	return call.Args[0], call.Function.Comparison, call.Args[1]
+}

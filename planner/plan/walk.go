@@ -227,6 +227,26 @@ func CanFail(e Expr) bool {
 	})
 }
 
+// Calls measures the work of evaluating e for a row, in calls of functions.
+func Calls(e Expr) (calls int) {
+	const perSubquery = 1000
+	Walk(e, func(e Expr) {
+		switch e := e.(type) {
+		case *Call, *Comparison:
+			calls++
+		case *Cast:
+			if e.Method == CastKernel {
+				calls++
+			} else if e.Method != CastRelabel {
+				calls += 2
+			}
+		case *Subquery:
+			calls += perSubquery
+		}
+	})
+	return calls
+}
+
 // Conjuncts returns the conditions that e, which may be nil, joins with AND.
 func Conjuncts(e Expr) []Expr {
 	if e == nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"log/slog"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -65,7 +66,9 @@ func TestExtensions(t *testing.T) {
 func TestRelations(t *testing.T) { compare(t, func(d dice) generator { return &relations{dice: d} }) }
 
 func compare(t *testing.T, newGenerator func(dice) generator) {
-	s, err := server.Start(server.Config{})
+	// An internal error is logged with its stack.
+	faults := slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelError}))
+	s, err := server.Start(server.Config{Logger: faults})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,0 +1,28 @@
+package engine
+
+import (
+	"github.com/orieldb/oriel/engine/dml"
+	"github.com/orieldb/oriel/exec/eval"
+	"github.com/orieldb/oriel/internal/tablescan"
+	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/vector"
+)
+
+// runtime is the way to relations, for the executor and for the planner's estimates.
+type runtime struct {
+	*dml.Access
+	run *run
+}
+
+// Source chooses among the kinds of relation that a scan can read.
+func (rt runtime) Source(table *plan.Table) (tablescan.Source, error) {
+	if table.System {
+		return caller{rt.run}.SystemCatalog().Source(table), nil
+	}
+	return rt.Access.Source(table)
+}
+
+// Select implements cost.Data.
+func (rt runtime) Select(condition plan.Expr, columns []*plan.Column, rows *vector.Batch) ([]int32, error) {
+	return eval.CompileFilter(rt.run.executor().Context(), columns, condition).Select(rows)
+}
