@@ -15,10 +15,10 @@ const (
 	maxElements = 1<<27 - 1
 )
 
-func makeArray(e *plan.Form) operation {
+func (c *compiler) makeArray(e *plan.Form) operation {
 	if len(e.Args) > 0 && e.Args[0].Type() == e.Result {
 		stack := Stack{Elem: e.Result.Elem}
-		return perRow(vector.Bytes, func(args []*vector.Vector, row int, out *vector.Vector) error {
+		return c.perRow(vector.Bytes, func(args []*vector.Vector, row int, out *vector.Vector) error {
 			stack.Reset()
 			for _, arg := range args {
 				if err := stack.Add(arg, row); err != nil {
@@ -29,7 +29,7 @@ func makeArray(e *plan.Form) operation {
 			return nil
 		})
 	}
-	return perRow(vector.Bytes, func(args []*vector.Vector, row int, out *vector.Vector) error {
+	return c.perRow(vector.Bytes, func(args []*vector.Vector, row int, out *vector.Vector) error {
 		data := types.PackDims(out.BeginBytes(), types.Dim{Length: int32(len(args)), Lower: 1})
 		for _, arg := range args {
 			data = arg.Pack(data, row)
@@ -104,16 +104,10 @@ func elementAt(dims []types.Dim, indexes []*vector.Vector, row int) int {
 	return int(position)
 }
 
-func subscript(elem *types.Type) operation {
-	var array types.Array
-	return perRow(elem.Kind, func(args []*vector.Vector, row int, out *vector.Vector) error {
-		if row == 0 || !args[0].Constant {
-			array.Dims = array.Dims[:0]
-			if !args[0].IsNull(row) {
-				array.Unpack(elem, args[0].Bytes(row))
-			}
-		}
-		if position := elementAt(array.Dims, args[1:], row); position >= 0 && !anyIsNull(args, row) {
+func (c *compiler) subscript(elem *types.Type) operation {
+	array := &unpackedArray{elem: elem}
+	return c.perArrayRow(elem.Kind, array, func(args []*vector.Vector, row int, out *vector.Vector) error {
+		if position := elementAt(array.Dims, args[1:], row); position >= 0 {
 			out.AppendRow(&array.Elems, position)
 		} else {
 			out.AppendNull()
@@ -122,14 +116,9 @@ func subscript(elem *types.Type) operation {
 	})
 }
 
-func slice(elem *types.Type) operation {
-	var array types.Array
-	return perRow(vector.Bytes, func(args []*vector.Vector, row int, out *vector.Vector) error {
-		if anyIsNull(args, row) {
-			out.AppendNull()
-			return nil
-		}
-		array.Unpack(elem, args[0].Bytes(row))
+func (c *compiler) slice(elem *types.Type) operation {
+	array := &unpackedArray{elem: elem}
+	return c.perArrayRow(vector.Bytes, array, func(args []*vector.Vector, row int, out *vector.Vector) error {
 		bounds := args[1:]
 		if len(bounds)/2 > len(array.Dims) {
 			out.AppendBytes([]byte{0})
@@ -161,9 +150,9 @@ func slice(elem *types.Type) operation {
 }
 
 // assignElement replaces an element. An array of one dimension grows, with NULLs, to reach it.
-func assignElement(elem *types.Type) operation {
+func (c *compiler) assignElement(elem *types.Type) operation {
 	var array types.Array
-	return perRow(vector.Bytes, func(args []*vector.Vector, row int, out *vector.Vector) error {
+	return c.perRow(vector.Bytes, func(args []*vector.Vector, row int, out *vector.Vector) error {
 		indexes := args[2:]
 		if anyIsNull(indexes, row) {
 			return pgerr.New(pgerr.NullValueNotAllowed, "array subscript in assignment must not be null")

@@ -11,10 +11,10 @@ import (
 
 // assignSlice replaces a box of elements with the first elements of another array, whatever its shape.
 // An array of one dimension grows, with NULLs, to reach the box.
-func assignSlice(elem *types.Type) operation {
+func (c *compiler) assignSlice(elem *types.Type) operation {
 	var array, source types.Array
 	null := vector.OfNulls(elem.Kind, 1)
-	return perRow(vector.Bytes, func(args []*vector.Vector, row int, out *vector.Vector) error {
+	return c.perRow(vector.Bytes, func(args []*vector.Vector, row int, out *vector.Vector) error {
 		if anyIsNull(args[2:], row) {
 			return pgerr.New(pgerr.NullValueNotAllowed, "array subscript in assignment must not be null")
 		}

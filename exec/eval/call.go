@@ -1,6 +1,8 @@
 package eval
 
 import (
+	"cmp"
+
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/types"
@@ -141,6 +143,9 @@ func (c *compiler) castThroughText(from *types.Type, e *plan.Cast) operation {
 					return nil, err
 				}
 			}
+			if err := c.ctx.Err(); err != nil {
+				return nil, err
+			}
 		}
 		return out, nil
 	}
@@ -150,7 +155,7 @@ func (c *compiler) castElements(e *plan.Cast) operation {
 	convert := c.over([]*plan.Column{e.ElementIn}).compile(e.Element)
 	var array types.Array
 	elements := vector.Batch{Columns: []*vector.Vector{&array.Elems}}
-	return perRow(vector.Bytes, func(args []*vector.Vector, row int, out *vector.Vector) error {
+	return c.perRow(vector.Bytes, func(args []*vector.Vector, row int, out *vector.Vector) error {
 		if args[0].IsNull(row) {
 			out.AppendNull()
 			return nil
@@ -165,13 +170,20 @@ func (c *compiler) castElements(e *plan.Cast) operation {
 	})
 }
 
-// perRow makes an operation of a function that appends one row.
-func perRow(kind vector.Kind, f func(args []*vector.Vector, row int, out *vector.Vector) error) operation {
-	out := vector.New(kind)
+// rowFunc appends the result for one row to out.
+type rowFunc func(args []*vector.Vector, row int, out *vector.Vector) error
+
+// perRow makes an operation of a function that appends one row. Such rows can be costly and large,
+// so after each it looks for a cancel, and at the memory that is free.
+func (c *compiler) perRow(kind vector.Kind, f rowFunc) operation {
+	out, q := vector.New(kind), c.ctx.Query
 	return func(args []*vector.Vector, rows int) (*vector.Vector, error) {
 		out.Reset()
 		for row := range rows {
 			if err := f(args, row, out); err != nil {
+				return nil, err
+			}
+			if err := cmp.Or(q.Err(), q.Memory.Afford(len(out.Data))); err != nil {
 				return nil, err
 			}
 		}

@@ -1,9 +1,8 @@
 package eval
 
 import (
-	"slices"
-
 	"github.com/orieldb/oriel/exec/hash"
+	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/types"
@@ -23,7 +22,8 @@ func (c *compiler) comparison(e *plan.Comparison) node {
 	case plan.NullIf:
 		return c.eager(e, nullIf(compare))
 	}
-	q := &quantified{compare: compare, elem: right, all: e.Kind == plan.AllElements}
+	q := &quantified{query: c.ctx.Query, compare: compare, all: e.Kind == plan.AllElements}
+	q.array.elem = right
 	if operator := e.Operator.Comparison; plan.Hashable(left, right) {
 		q.hashable = operator == function.Equal && !q.all || operator == function.NotEqual && q.all
 	}
@@ -67,72 +67,98 @@ func nullIf(equal operation) operation {
 
 // quantified is x op ANY (array) and x op ALL (array).
 type quantified struct {
+	query         *flow.Query
 	compare       operation
-	elem          *types.Type
 	all, hashable bool
 
-	// array is the unpacked form of packed, and members the keys of its elements, if it is long.
-	packed  []byte
-	array   types.Array
+	array unpackedArray
+	// members has the elements of array, once it has been searched often enough.
 	members *hash.Cursor
 
-	out, repeated vector.Vector
+	out, repeated, some vector.Vector
 }
 
-// hashedElements is the length from which a constant array is searched by hashing.
-const hashedElements = 3
+const (
+	// hashedElements is the length from which an array is searched by hashing, and hashedRows the
+	// number of rows that must have had it.
+	hashedElements = 3
+	hashedRows     = 8
+)
 
+// eval takes together each run of rows that have the same array.
 func (q *quantified) eval(args []*vector.Vector, rows int) (*vector.Vector, error) {
 	values, arrays := args[0], args[1]
 	q.out.Resize(rows)
 	for row := range rows {
 		q.out.Bools[row] = q.all
 	}
-	if rows > 0 && arrays.Constant && !arrays.IsNull(0) {
-		q.load(arrays.Bytes(0))
-		if q.hashable && q.array.Elems.Len() >= hashedElements {
-			q.search(values)
-			return &q.out, nil
-		}
-		for i := range q.array.Elems.Len() {
-			q.repeated.Repeat(&q.array.Elems, i, rows)
-			results, err := q.compare([]*vector.Vector{values, &q.repeated}, rows)
-			if err != nil {
+	q.array.beginBatch(arrays)
+	for lo := 0; lo < rows; {
+		hi := endOfRun(arrays, lo)
+		if arrays.IsNull(lo) {
+			for row := lo; row < hi; row++ {
+				q.out.SetNull(row)
+			}
+		} else {
+			q.array.load(arrays, lo)
+			if q.array.repeats == 0 {
+				q.members = nil
+			}
+			q.some.View(values, lo, hi)
+			if err := q.evalRun(&q.some, lo); err != nil {
 				return nil, err
 			}
-			for row := range rows {
-				q.fold(row, results, row)
-			}
 		}
-		return &q.out, nil
-	}
-	for row := range rows {
-		if arrays.IsNull(row) {
-			q.out.SetNull(row)
-			continue
-		}
-		q.load(arrays.Bytes(row))
-		length := q.array.Elems.Len()
-		q.repeated.Repeat(values, row, length)
-		if length == 0 {
-			continue
-		}
-		results, err := q.compare([]*vector.Vector{&q.repeated, &q.array.Elems}, length)
-		if err != nil {
-			return nil, err
-		}
-		for i := range length {
-			q.fold(row, results, i)
-		}
+		lo = hi
 	}
 	return &q.out, nil
 }
 
-func (q *quantified) load(packed []byte) {
-	if !slices.Equal(packed, q.packed) {
-		q.packed, q.members = append(q.packed[:0], packed...), nil
-		q.array.Unpack(q.elem, packed)
+// endOfRun returns the first row after lo that is not known to repeat it.
+func endOfRun(v *vector.Vector, lo int) int {
+	if v.Constant {
+		return v.Len()
 	}
+	hi := lo + 1
+	for hi < len(v.Codes) && v.Codes[hi] == v.Codes[lo] && v.IsNull(hi) == v.IsNull(lo) {
+		hi++
+	}
+	return hi
+}
+
+// evalRun compares some values, which are the rows from first on, with the loaded array. The operator
+// is given whichever are more, all values or all elements, at once.
+func (q *quantified) evalRun(values *vector.Vector, first int) error {
+	elems, rows := &q.array.Elems, values.Len()
+	if q.hashable && elems.Len() >= hashedElements && q.array.repeats+rows >= hashedRows {
+		q.search(values, first)
+		return nil
+	}
+	byElement := elems.Len() < rows
+	for i := range min(elems.Len(), rows) {
+		args := []*vector.Vector{&q.repeated, elems}
+		if byElement {
+			q.repeated.Repeat(elems, i, rows)
+			args[0], args[1] = values, &q.repeated
+		} else {
+			q.repeated.Repeat(values, i, elems.Len())
+		}
+		results, err := q.compare(args, q.repeated.Len())
+		if err != nil {
+			return err
+		}
+		for n := range q.repeated.Len() {
+			if byElement {
+				q.fold(first+n, results, n)
+			} else {
+				q.fold(first+i, results, n)
+			}
+		}
+		if err := q.query.Err(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // fold takes one comparison into a row's result, by three-valued logic.
@@ -149,17 +175,17 @@ func (q *quantified) fold(row int, results *vector.Vector, i int) {
 	}
 }
 
-func (q *quantified) search(values *vector.Vector) {
+func (q *quantified) search(values *vector.Vector, first int) {
 	elems := &q.array.Elems
 	if q.members == nil {
-		q.members = hash.NewTable([]*types.Type{q.elem}).Cursor()
+		q.members = hash.NewTable([]*types.Type{q.array.elem}).Cursor()
 		q.members.Add([]*vector.Vector{elems}, elems.Len())
 	}
-	for row, id := range q.members.Find([]*vector.Vector{values}, values.Len()) {
+	for i, id := range q.members.Find([]*vector.Vector{values}, values.Len()) {
 		found := id != hash.Missing
-		q.out.Bools[row] = found != q.all
-		if values.IsNull(row) || elems.MayHaveNulls() && !found {
-			q.out.SetNull(row)
+		q.out.Bools[first+i] = found != q.all
+		if values.IsNull(i) || elems.MayHaveNulls() && !found {
+			q.out.SetNull(first + i)
 		}
 	}
 }

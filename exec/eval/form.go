@@ -20,7 +20,7 @@ func (c *compiler) form(e *plan.Form) node {
 	case plan.IsNull, plan.IsNotNull, plan.IsUnknown, plan.IsNotUnknown:
 		wantNull := e.Kind == plan.IsNull || e.Kind == plan.IsUnknown
 		if t := e.Args[0].Type().Underlying(); t.IsRow() {
-			return c.eager(e, fieldsAreNull(t, wantNull))
+			return c.eager(e, c.fieldsAreNull(t, wantNull))
 		}
 		return c.eager(e, isNull(wantNull))
 	case plan.IsTrue, plan.IsNotTrue:
@@ -32,15 +32,15 @@ func (c *compiler) form(e *plan.Form) node {
 	case plan.Least:
 		return c.eager(e, extreme(e.Result, -1))
 	case plan.MakeArray:
-		return c.eager(e, onceIfConstant(makeArray(e)))
+		return c.eager(e, onceIfConstant(c.makeArray(e)))
 	case plan.Subscript:
-		return c.eager(e, subscript(e.Result))
+		return c.eager(e, c.subscript(e.Result))
 	case plan.AssignSlice:
-		return c.eager(e, assignSlice(e.Result.Elem))
+		return c.eager(e, c.assignSlice(e.Result.Elem))
 	case plan.Slice:
-		return c.eager(e, slice(e.Result.Elem))
+		return c.eager(e, c.slice(e.Result.Elem))
 	default:
-		return c.eager(e, assignElement(e.Result.Elem))
+		return c.eager(e, c.assignElement(e.Result.Elem))
 	}
 }
 
@@ -68,9 +68,9 @@ func isNull(want bool) operation {
 }
 
 // fieldsAreNull is IS [NOT] NULL for records, which must hold for every field.
-func fieldsAreNull(t *types.Type, want bool) operation {
+func (c *compiler) fieldsAreNull(t *types.Type, want bool) operation {
 	var record types.Row
-	return perRow(vector.Bool, func(args []*vector.Vector, row int, out *vector.Vector) error {
+	return c.perRow(vector.Bool, func(args []*vector.Vector, row int, out *vector.Vector) error {
 		if args[0].IsNull(row) {
 			out.AppendBool(want)
 			return nil
@@ -118,8 +118,8 @@ func extreme(t *types.Type, sign int) operation {
 	}
 }
 
-func makeRow(e *plan.Row) operation {
-	return perRow(vector.Bytes, func(args []*vector.Vector, row int, out *vector.Vector) error {
+func (c *compiler) makeRow(e *plan.Row) operation {
+	return c.perRow(vector.Bytes, func(args []*vector.Vector, row int, out *vector.Vector) error {
 		AppendRow(out, e.Result, e.Fields, args, row)
 		return nil
 	})
@@ -134,9 +134,9 @@ func AppendRow(out *vector.Vector, t *types.Type, fields []types.Field, values [
 	out.EndBytes(data)
 }
 
-func readField(e *plan.Field) operation {
+func (c *compiler) readField(e *plan.Field) operation {
 	var record types.Row
-	return perRow(e.Result.Kind, func(args []*vector.Vector, row int, out *vector.Vector) error {
+	return c.perRow(e.Result.Kind, func(args []*vector.Vector, row int, out *vector.Vector) error {
 		if args[0].IsNull(row) {
 			out.AppendNull()
 			return nil

@@ -259,9 +259,9 @@ func (c *compiler) compile(e plan.Expr) node {
 	case *plan.Comparison:
 		return c.comparison(e)
 	case *plan.Row:
-		return c.eager(e, makeRow(e))
+		return c.eager(e, c.makeRow(e))
 	case *plan.Field:
-		return c.eager(e, readField(e))
+		return c.eager(e, c.readField(e))
 	case *plan.Subquery:
 		run := c.ctx.Subquery(e)
 		return c.eager(e, func(args []*vector.Vector, rows int) (*vector.Vector, error) {

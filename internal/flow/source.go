@@ -5,7 +5,11 @@
 // an operator that needs all of its input decides how many workers to use.
 package flow
 
-import "github.com/orieldb/oriel/sql/vector"
+import (
+	"sync/atomic"
+
+	"github.com/orieldb/oriel/sql/vector"
+)
 
 // Emit receives a batch of at least one row, which is read-only and valid until Emit returns.
 // An error stops the reader, which returns it unchanged.
@@ -75,7 +79,7 @@ func Split(b *vector.Batch, emit Emit) error {
 			return emit(b)
 		}
 		if piece == nil {
-			piece = new(vector.Batch)
+			piece, b = new(vector.Batch), withOrigin(b)
 		}
 		piece.View(b, lo, hi)
 		if err := emit(piece); err != nil {
@@ -84,6 +88,20 @@ func Split(b *vector.Batch, emit Emit) error {
 		lo = hi
 	}
 	return nil
+}
+
+var lastOrigin atomic.Uint64
+
+// withOrigin returns a view of b whose pieces can be told to share their entries. A long array that
+// a join repeats is then unpacked once, although each piece has only a few rows.
+func withOrigin(b *vector.Batch) *vector.Batch {
+	view := b.Slice(0, b.Rows)
+	for _, v := range view.Columns {
+		if v != nil && len(v.Codes) > 0 && v.Origin == 0 {
+			v.Origin = lastOrigin.Add(1)
+		}
+	}
+	return view
 }
 
 // Stage is one worker's instance of a streaming operator.

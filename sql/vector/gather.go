@@ -23,6 +23,7 @@ func (v *Vector) Gather(src *Vector, rows []int32) {
 		v.Intervals = gather(v.Intervals, src.Intervals, rows)
 	case Bytes:
 		v.Data, v.Offsets = src.Data, src.Offsets
+		v.Origin = src.Origin
 		v.frozen = src.frozen
 		if len(src.Codes) > 0 {
 			v.Codes = gather(v.Codes, src.Codes, rows)

@@ -59,6 +59,9 @@ type Vector struct {
 	Data    []byte
 	Offsets []int
 	Codes   []uint32
+	// Origin, unless it is 0, names the batch that the entries were handed over in. Vectors with the
+	// same Origin have the same bytes at the same address, so what was derived from them still holds.
+	Origin uint64
 }
 
 // New returns an empty vector.
@@ -145,6 +148,7 @@ func (v *Vector) Reset() {
 		*v = Vector{Kind: v.Kind}
 		return
 	}
+	v.Origin = 0
 	if len(v.Codes) > 0 { // A dictionary may be shared.
 		v.Data, v.Offsets = nil, nil
 	}
@@ -220,7 +224,7 @@ func (v *Vector) View(src *Vector, lo, hi int) {
 		if lo == hi {
 			break
 		}
-		view.Data = slices.Clip(src.Data)
+		view.Data, view.Origin = slices.Clip(src.Data), src.Origin
 		if len(src.Codes) > 0 {
 			view.Offsets, view.Codes = src.Offsets, src.Codes[lo:hi:hi]
 			view.frozen = src.frozen

@@ -19,8 +19,9 @@ type numberTemplate struct {
 	anchored, minus, plus, brackets bool
 	signAt                          int
 
-	// digits is memory for the call site.
+	// digits and cells are memory for the call site.
 	digits []byte
+	cells  []cell
 }
 
 func compileNumber(text string) (*numberTemplate, error) {

@@ -2,267 +2,251 @@ package format
 
 import (
 	"bytes"
-	"fmt"
-	"math"
-	"math/big"
-	"strconv"
+	"strings"
 
 	"github.com/orieldb/oriel/sql/function"
-	"github.com/orieldb/oriel/sql/numeric"
 	"github.com/orieldb/oriel/sql/pgerr"
-	"github.com/orieldb/oriel/sql/types"
-	"github.com/orieldb/oriel/sql/vector"
+)
+
+// A number is written in three steps. It is rounded to text (number_spell.go). That text is aligned
+// on its point in a row of cells, one for each 9, 0 and point of the template, and the signs that
+// cling to the digits are attached to cells. Last, each pattern is replaced by its cell or its text.
+
+// cell is what one 9, 0 or point of a template becomes.
+type cell struct {
+	// sign comes before the glyph, and closing after it. Each is a character, blank or nothing.
+	sign, glyph, closing byte
+	// isDigit says that a group separator after the cell has something to separate.
+	isDigit bool
+}
+
+const (
+	// nothing takes no room, and blank is a space unless the template has FM.
+	nothing = 0
+	blank   = ' '
+	// exhausted is the glyph past a float's last reliable digit. The whole result ends there.
+	exhausted = 0xFF
 )
 
 func writeNumber(c *function.Call, row int, t *numberTemplate) error {
 	v, typ := c.Args[0], c.ArgTypes[0]
-	if t.scientific {
-		c.Out.EndBytes(t.appendScientific(c.Out.BeginBytes(), v, row, typ))
-		return nil
+	dst := c.Out.BeginBytes()
+	switch {
+	case t.scientific:
+		dst = t.appendScientific(dst, spellScientific(v, row, typ, t.decimals))
+	case t.roman:
+		dst = t.appendRoman(dst, spellRoman(v, row))
+	default:
+		number, err := t.spell(v, row, typ)
+		if err != nil {
+			return err
+		}
+		dst, err = t.appendDecimal(dst, t.align(number))
+		if err != nil {
+			return err
+		}
 	}
-	w := numberWriter{numberTemplate: t, dst: c.Out.BeginBytes(), wholeDigits: t.whole + t.shift, decimalDigits: t.decimals}
-	if v.Kind == vector.Float {
-		w.spellFloat(v.Floats[row], typ == types.Float4)
-	} else if err := w.spellExact(exactAt(v, row), typ); err != nil {
-		return err
-	}
-	if err := w.write(); err != nil {
-		return err
-	}
-	c.Out.EndBytes(w.dst)
+	c.Out.EndBytes(dst)
 	return nil
 }
 
-func exactAt(v *vector.Vector, row int) numeric.Value {
-	if v.Kind == vector.Int {
-		return numeric.FromInt(v.Ints[row])
-	}
-	return v.Numeric(row)
-}
-
-func powerOfTen(exponent int) numeric.Value {
-	if exponent < 0 {
-		return numeric.FromScaled(1, int32(-exponent))
-	}
-	return numeric.FromBig(new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(exponent)), nil), 0)
-}
-
-func (t *numberTemplate) appendScientific(dst []byte, v *vector.Vector, row int, typ *types.Type) []byte {
-	var text string
-	if v.Kind == vector.Float {
-		if f := v.Floats[row]; f-f == 0 {
-			text = strconv.FormatFloat(f, 'e', t.decimals, 64)
-		}
-	} else if value := exactAt(v, row); typ == types.Int4 {
-		text = strconv.FormatFloat(value.Float64(), 'e', t.decimals, 64)
-	} else if value.IsFinite() {
-		exponent := 0
-		if !value.IsZero() {
-			exponent = len(new(big.Int).Abs(value.Coefficient()).String()) - 1 - int(value.Scale())
-		}
-		significand, _ := numeric.DivTo(value, powerOfTen(exponent), int32(t.decimals)) // The divisor is not zero.
-		text = fmt.Sprintf("%se%+03d", significand, exponent)
+func (t *numberTemplate) appendScientific(dst []byte, text string) []byte {
+	if !strings.HasPrefix(text, "-") {
+		dst = append(dst, ' ')
 	}
 	if text == "" {
-		return appendHashes(append(dst, ' '), t.whole, t.decimals+len("e+00"))
-	} else if text[0] != '-' {
-		dst = append(dst, ' ')
+		return appendHashes(dst, t.whole, t.decimals+len("e+00"))
 	}
 	return append(dst, text...)
 }
 
-// appendHashes appends what stands for a number that does not fit.
-func appendHashes(dst []byte, whole, decimals int) []byte {
-	return appendRepeated(append(appendRepeated(dst, '#', whole), '.'), '#', decimals)
-}
-
-// numberWriter lays one number out over the positions of a template.
-type numberWriter struct {
-	*numberTemplate
-	dst []byte
-
-	// number is the rounded number without its sign, which is + or -.
-	number                     []byte
-	sign                       byte
-	wholeDigits, decimalDigits int
-	// padding is the count of positions before the first digit, and end that of all positions.
-	padding, end int
-	// lastNeeded is the last byte of number that FM keeps, or -1 if it keeps all.
-	lastNeeded int
-
-	position, next           int
-	signWritten, wroteADigit bool
-}
-
-func (w *numberWriter) spellRoman(value float64) {
-	if w.number = bytes.Repeat([]byte("#"), romanWidth); value >= 1 && value <= 3999 {
-		w.number = []byte(roman(int64(value)))
-	}
-}
-
-const romanWidth = 15
-
-func (w *numberWriter) spellExact(value numeric.Value, typ *types.Type) error {
-	if w.roman {
-		w.spellRoman(value.Rescale(0).Float64())
-		return nil
-	}
-	if w.shift > 0 {
-		value = numeric.Mul(value, powerOfTen(w.shift))
-		if n, ok := value.Int64(); typ != types.Numeric && (!ok || typ == types.Int4 && n != int64(int32(n))) {
-			return pgerr.New(pgerr.NumericValueOutOfRange, "%s out of range", typ)
-		}
-	}
-	w.digits = value.Rescale(int32(w.decimals)).Append(w.digits[:0])
-	w.fit()
-	return nil
-}
-
-// spellFloat gives no more decimals than the type can vouch for.
-func (w *numberWriter) spellFloat(value float64, single bool) {
-	if w.roman {
-		w.spellRoman(math.RoundToEven(value))
-		return
-	}
-	reliable, factor := 15, math.Pow10(w.shift)
-	if single {
-		reliable, value = 6, float64(float32(value)*float32(factor))
-	} else {
-		value *= factor
-	}
-	spell := func(value float64, decimals int) int {
-		if w.digits = strconv.AppendFloat(w.digits[:0], value, 'f', decimals, 64); math.IsInf(value, 0) {
-			w.digits = append(bytes.TrimPrefix(w.digits, []byte("+")), "inity"...)
-		}
-		return len(w.digits)
-	}
-	w.decimalDigits = min(w.decimals, max(reliable-spell(math.Abs(value), 0), 0))
-	spell(value, w.decimalDigits)
-	w.fit()
-}
-
-func (w *numberWriter) fit() {
-	if w.sign, w.number = '+', w.digits; w.digits[0] == '-' {
-		w.sign, w.number = '-', w.digits[1:]
-	}
-	whole, _, _ := bytes.Cut(w.number, []byte("."))
-	if w.padding = w.wholeDigits - len(whole); w.padding < 0 {
-		w.padding, w.number = 0, appendHashes(nil, w.wholeDigits, w.decimalDigits)
-	}
-}
-
-func (w *numberWriter) prepare() {
-	w.signWritten = w.minus || !w.plus && w.sign == '+' && w.fill && !w.anchored
-	if w.end = w.wholeDigits + w.decimalDigits - 1; w.padding > 0 || !w.signWritten {
-		w.end++
-	}
-	if w.point {
-		w.end++
-	}
-	if w.lastNeeded = -1; w.fill && w.point && bytes.IndexByte(w.number, '.') >= 0 {
-		w.lastNeeded = max(len(bytes.TrimRight(w.number, "0"))-1, min(len(w.number)-1, w.zerosTo-w.padding))
-	}
-}
-
-func (w *numberWriter) write() error {
-	w.prepare()
-	start := len(w.dst)
-	for i := range w.nodes {
-		switch n := &w.nodes[i]; n.pattern {
+func (t *numberTemplate) appendRoman(dst []byte, numeral string) []byte {
+	for _, n := range t.nodes {
+		switch n.pattern {
 		case "":
-			w.dst = append(w.dst, n.text...)
-		case "9", "0", ".", "D":
-			if !w.roman {
-				w.writePosition(n.pattern == "0")
-			}
+			dst = append(dst, n.text...)
 		case ",", "G":
-			w.writeOrBlank(',', w.wroteADigit)
+			dst = t.appendGlyphs(dst, blank)
 		case "L":
-			w.dst = append(w.dst, ' ')
-		case "MI":
-			w.writeOrBlank('-', w.sign == '-')
-		case "PL":
-			w.writeOrBlank('+', w.sign == '+')
-		case "SG":
-			w.dst = append(w.dst, w.sign)
+			dst = append(dst, ' ')
 		case "RN":
-			if !w.fill {
-				w.dst = appendRepeated(w.dst, ' ', romanWidth-len(w.number))
+			if !t.fill {
+				dst = appendRepeated(dst, ' ', romanWidth-len(numeral))
 			}
-			w.dst = appendCased(w.dst, string(w.number), n.text)
-		case "TH":
-			if w.roman || w.number[0] == '#' || w.sign == '-' || w.point {
-				continue
-			} else if !isDigit(w.number[len(w.number)-1]) {
-				return pgerr.New(pgerr.InvalidTextRepresentation, `"%s" is not a number`, w.number)
-			}
-			w.dst = appendOrdinal(w.dst, w.number, n.text)
+			dst = appendCased(dst, numeral, n.text)
 		}
 	}
-	if cut := bytes.IndexByte(w.dst[start:], 0); cut >= 0 {
-		w.dst = w.dst[:start+cut]
-	}
-	return nil
+	return dst
 }
 
-func (w *numberWriter) writeOrBlank(c byte, wanted bool) {
-	if wanted {
-		w.dst = append(w.dst, c)
-	} else if !w.fill {
-		w.dst = append(w.dst, ' ')
-	}
+// aligned is a number's place in the cells of a template.
+type aligned struct {
+	spelled
+	// indent is the cell of the text's first character.
+	indent int
+	// needed is the length of the text without the zeros that FM drops from its end.
+	needed int
+	// trims says that FM applies to the text's decimals.
+	trims bool
 }
 
-func (w *numberWriter) signLeads() bool {
-	return w.signAt >= 0 && w.signAt != w.wholeDigits
+func (t *numberTemplate) align(number spelled) aligned {
+	whole, _, _ := bytes.Cut(number.text, []byte("."))
+	a := aligned{spelled: number, indent: t.whole + t.shift - len(whole)}
+	if a.indent < 0 {
+		a.indent, a.text = 0, appendHashes(nil, t.whole+t.shift, number.decimals)
+	}
+	a.needed = len(a.text)
+	a.trims = t.fill && t.point && bytes.IndexByte(a.text, '.') >= 0
+	if a.trims {
+		a.needed = max(len(bytes.TrimRight(a.text, "0")), min(len(a.text), t.zerosTo-a.indent+1))
+	}
+	return a
 }
 
-// writePosition writes the next digit or the point, and the sign if it belongs before or after it.
-func (w *numberWriter) writePosition(forcesZero bool) {
-	// The zero of 0.5 is left out, unless FM would leave nothing but the point.
-	loneZero := !w.zeros && w.next == 0 && w.number[0] == '0' && w.decimalDigits != 0
-	endsAtPoint := w.lastNeeded >= 0 && w.number[w.lastNeeded] == '.'
-	started := w.position >= w.padding || w.zeros && w.position >= w.zerosFrom
-	if !w.signWritten && started && (!loneZero || endsAtPoint) {
-		w.writeLeadingSign()
+// hidesZero reports whether the 0 before the point is left out, as in .5. It stays if the template
+// asks for zeros, or if FM would otherwise leave nothing but the point.
+func (t *numberTemplate) hidesZero(a aligned) bool {
+	return t.isBareFraction(a) && (!a.trims || a.text[a.needed-1] != '.')
+}
+
+func (t *numberTemplate) isBareFraction(a aligned) bool {
+	return !t.zeros && a.text[0] == '0' && a.decimals != 0
+}
+
+// layOut returns the cells of a number, valid until the next call.
+func (t *numberTemplate) layOut(a aligned) []cell {
+	firstShown := a.indent
+	if t.zeros {
+		firstShown = min(a.indent, t.zerosFrom)
+	} else if t.hidesZero(a) {
+		firstShown++
 	}
-	if w.wroteADigit = false; w.position < w.padding {
-		w.writeOrBlank('0', started)
-		w.wroteADigit = started
-	} else {
-		var c byte // Where a float's digits run out, a zero byte ends the text.
-		if w.next < len(w.number) {
-			c = w.number[w.next]
+	cells := t.cells[:0]
+	for _, n := range t.nodes {
+		if !n.isCell() {
+			continue
 		}
+		at := len(cells) - a.indent
+		var c cell
 		switch {
-		case c == '.':
-			w.dst = append(w.dst, c)
-		case w.lastNeeded >= 0 && w.next > w.lastNeeded && !forcesZero:
-		case loneZero:
-			w.writeOrBlank('0', endsAtPoint)
+		case len(cells) < firstShown:
+			c.glyph = blank
+		case at < 0:
+			c = cell{glyph: '0', isDigit: true}
+		case at < len(a.text) && a.text[at] == '.', at == 0 && t.isBareFraction(a):
+			c.glyph = a.text[at]
+		case a.trims && at >= a.needed && n.pattern != "0":
+		case at >= len(a.text):
+			c.glyph = exhausted
 		default:
-			w.dst, w.wroteADigit = append(w.dst, c), true
+			c = cell{glyph: a.text[at], isDigit: true}
 		}
-		w.next = min(w.next+1, len(w.number))
+		cells = append(cells, c)
 	}
-	if w.position++; w.position != w.end || w.lastNeeded == w.next {
-		return
+	t.cells = cells
+	t.attachSigns(cells, a, firstShown)
+	return cells
+}
+
+func (n *node) isCell() bool {
+	return n.pattern == "9" || n.pattern == "0" || n.pattern == "." || n.pattern == "D"
+}
+
+// attachSigns adds the default sign, S or the brackets of PR. MI, PL and SG stand where they are written.
+func (t *numberTemplate) attachSigns(cells []cell, a aligned, firstShown int) {
+	trailingS := t.anchored && (t.signAt < 0 || t.signAt == t.whole+t.shift)
+	// MI takes the sign's place, and FM drops that of a positive number unless something asks for a plus.
+	noOpening := t.minus || t.fill && !a.negative && !t.plus && !t.anchored
+	var opening, closing byte
+	switch {
+	case trailingS:
+		closing = a.sign()
+	case t.anchored:
+		opening = a.sign()
+	case t.brackets:
+		opening, closing = a.ifNegative('<'), a.ifNegative('>')
+	default:
+		opening = a.ifNegative('-')
 	}
-	if w.brackets && w.signWritten {
-		w.writeOrBlank('>', w.sign == '-')
-	} else if w.anchored && !w.signLeads() {
-		w.dst = append(w.dst, w.sign)
+	if !noOpening && firstShown < len(cells) {
+		cells[firstShown].sign = opening
+	}
+
+	// The closing sign follows the last digit's cell, or the one before if the digits start in the first
+	// cell and no room is kept for an opening sign.
+	last := t.whole + t.shift + a.decimals - 2
+	if a.indent > 0 || !noOpening {
+		last++
+	}
+	if t.point {
+		last++
+	}
+	// PostgreSQL loses it where exactly one needed character follows, and a bracket that never opened.
+	lost := a.trims && a.needed-1 == min(max(last+1-a.indent, 0), len(a.text)) ||
+		t.brackets && !noOpening && firstShown > last
+	if last >= 0 && last < len(cells) && !lost {
+		cells[last].closing = closing
 	}
 }
 
-func (w *numberWriter) writeLeadingSign() {
-	switch w.signWritten = true; {
-	case w.anchored && w.signLeads():
-		w.dst = append(w.dst, w.sign)
-	case w.anchored:
-	case w.brackets:
-		w.writeOrBlank('<', w.sign == '-')
-	default:
-		w.writeOrBlank('-', w.sign == '-')
+func (s spelled) sign() byte {
+	if s.negative {
+		return '-'
 	}
+	return '+'
+}
+
+func (s spelled) ifNegative(glyph byte) byte { return glyphIf(s.negative, glyph) }
+
+func glyphIf(condition bool, glyph byte) byte {
+	if condition {
+		return glyph
+	}
+	return blank
+}
+
+func (t *numberTemplate) appendGlyphs(dst []byte, glyphs ...byte) []byte {
+	for _, glyph := range glyphs {
+		if glyph != nothing && (glyph != blank || !t.fill) {
+			dst = append(dst, glyph)
+		}
+	}
+	return dst
+}
+
+func (t *numberTemplate) appendDecimal(dst []byte, a aligned) ([]byte, error) {
+	cells := t.layOut(a)
+	var previous cell
+	for _, n := range t.nodes {
+		switch n.pattern {
+		case "":
+			dst = append(dst, n.text...)
+		case "9", "0", ".", "D":
+			previous, cells = cells[0], cells[1:]
+			if previous.glyph == exhausted {
+				return t.appendGlyphs(dst, previous.sign), nil
+			}
+			dst = t.appendGlyphs(dst, previous.sign, previous.glyph, previous.closing)
+		case ",", "G":
+			dst = t.appendGlyphs(dst, glyphIf(previous.isDigit, ','))
+		case "L": // The C locale has no currency symbol.
+			dst = append(dst, ' ')
+		case "MI":
+			dst = t.appendGlyphs(dst, a.ifNegative('-'))
+		case "PL":
+			dst = t.appendGlyphs(dst, glyphIf(!a.negative, '+'))
+		case "SG":
+			dst = append(dst, a.sign())
+		case "TH":
+			if a.text[0] == '#' || a.negative || t.point {
+				break
+			}
+			if !isDigit(a.text[len(a.text)-1]) {
+				return nil, pgerr.New(pgerr.InvalidTextRepresentation, `"%s" is not a number`, a.text)
+			}
+			dst = appendOrdinal(dst, a.text, n.text)
+		}
+	}
+	return dst, nil
 }
