@@ -55,6 +55,9 @@ func (r *run) copyTarget(stmt *pg.CopyStmt) (table *plan.Table, ordinals []int, 
 		return nil, nil, pgerr.New(pgerr.UndefinedTable, `relation "%s.%s" does not exist`, name.Schemaname, name.Relname)
 	case table == nil:
 		return nil, nil, pgerr.New(pgerr.UndefinedTable, `relation "%s" does not exist`, name.Relname)
+	case !stmt.IsFrom && table.Partitioned:
+		return nil, nil, pgerr.New(pgerr.WrongObjectType, `cannot copy from partitioned table "%s"`, table.Name).
+			WithHint("Try the COPY (SELECT ...) TO variant.")
 	case stmt.IsFrom && table.System:
 		return nil, nil, pgerr.New(pgerr.InsufficientPrivilege, "permission denied for table %s", table.Name)
 	case stmt.IsFrom && table.Kind != plan.OrdinaryTable:

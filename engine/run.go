@@ -120,6 +120,7 @@ func (r *run) snapshot() *dml.Access {
 		Data: runtime{r.data, r}, AsWritten: r.settings.AsWritten,
 	}
 	r.data.Planner = r.planner
+	r.data.NewContext = func() *eval.Context { return r.executor().Context() }
 	return r.data
 }
 

@@ -2,6 +2,7 @@ package kv
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/orieldb/oriel/kv/lock"
 	"github.com/orieldb/oriel/sql/pgerr"
@@ -25,6 +26,8 @@ const (
 	Deleted int64 = -1 - iota
 	// Written is a row that this transaction has already updated or deleted.
 	Written
+	// moved is what replaces a row that went to another table.
+	moved
 )
 
 // ErrAltered says that a table is not what a view saw: the statement must start again.
@@ -94,22 +97,44 @@ func (l *Locker) LockRows(ids []int64, request LockRequest) ([]int64, error) {
 	locked := make([]int64, 0, len(ids))
 	pass := l.newLockPass(request)
 	for len(locked) < len(ids) {
-		id, blocker, err := pass.lock(ids[len(locked)])
+		id, blocked, err := pass.lock(ids[len(locked)])
 		switch {
-		case err == nil && blocker == nil:
+		case err == nil && blocked == nil:
 			locked = append(locked, id)
 		case len(locked) > 0 || !request.WaitForFirst:
 			return locked, nil
 		case err != nil:
 			return nil, err
 		default:
-			if err := l.await(blocker); err != nil {
+			if err := l.awaitRow(blocked); err != nil {
 				return nil, err
 			}
 			pass = l.newLockPass(request)
 		}
 	}
 	return locked, nil
+}
+
+// blockedRow is a version of a row that others hold against a lock of some strength.
+type blockedRow struct {
+	id       int64
+	strength RowLock
+}
+
+// awaitRow waits for each of the transactions that are in the way now. Only then does it matter what
+// any of them has done to the row.
+func (l *Locker) awaitRow(row *blockedRow) error {
+	inTheWay := func(other *holder) bool {
+		return slices.Contains(l.holder.shared.holders, other) && other.blocks(row.id, row.strength)
+	}
+	for _, other := range slices.DeleteFunc(l.holder.others(), func(other *holder) bool { return !inTheWay(other) }) {
+		for inTheWay(other) {
+			if err := l.await(other); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // await gives up the table's mutex until another holder releases something.
@@ -139,8 +164,8 @@ func (l *Locker) newLockPass(request LockRequest) *lockPass {
 	}
 }
 
-// lock locks the newest committed version of a row, or returns the holder that is in the way.
-func (p *lockPass) lock(seen int64) (result int64, blocker *holder, err error) {
+// lock locks the newest committed version of a row, or returns the version that others hold.
+func (p *lockPass) lock(seen int64) (result int64, blocked *blockedRow, err error) {
 	newest, strength := seen, p.request.Strength
 	changed := false
 	for p.committed != nil && p.committed.deleted.Has(newest) {
@@ -154,6 +179,9 @@ func (p *lockPass) lock(seen int64) (result int64, blocker *holder, err error) {
 		if next.id == Deleted {
 			return Deleted, nil, nil
 		}
+		if next.id == moved {
+			return 0, nil, errMoved
+		}
 		newest = next.id
 	}
 	if p.own.removes(newest) {
@@ -161,12 +189,12 @@ func (p *lockPass) lock(seen int64) (result int64, blocker *holder, err error) {
 	}
 	for _, other := range p.others {
 		if other.blocks(newest, strength) {
-			return 0, other, nil
+			return 0, &blockedRow{newest, strength}, nil
 		}
 	}
 	if strength == ForKeyShare {
-		if blocker := p.shareUncommittedVersions(newest); blocker != nil {
-			return 0, blocker, nil
+		if blocked := p.shareUncommittedVersions(newest); blocked != nil {
+			return 0, blocked, nil
 		}
 	}
 	p.txn.takeRowLock(p.holder, newest, strength)
@@ -177,21 +205,24 @@ func (p *lockPass) lock(seen int64) (result int64, blocker *holder, err error) {
 }
 
 // shareUncommittedVersions extends a lock FOR KEY SHARE to the versions of a row that another
-// transaction has made and not committed. It returns that one's holder if it has taken the key away.
-func (p *lockPass) shareUncommittedVersions(id int64) *holder {
+// transaction has made and not committed. It returns the version whose key that has taken away.
+func (p *lockPass) shareUncommittedVersions(id int64) *blockedRow {
 	for _, other := range p.others {
 		if !other.locks[ForNoKeyUpdate].has(id) {
 			continue
 		}
-		for next := other.updates.successor(p.id, id); next.id != Deleted; next = other.updates.successor(p.id, next.id) {
+		for next := other.updates.successor(p.id, id); next.id >= 0; next = other.updates.successor(p.id, next.id) {
 			if other.blocks(next.id, ForKeyShare) {
-				return other
+				return &blockedRow{next.id, ForKeyShare}
 			}
 			p.holder.inherit(next.id, id)
 		}
 	}
 	return nil
 }
+
+var errMoved = pgerr.New(pgerr.SerializationFailure,
+	"tuple to be locked was already moved to another partition due to concurrent update")
 
 func concurrentChange(deleted bool) error {
 	verb := "update"

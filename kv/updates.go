@@ -14,7 +14,7 @@ type updateLink struct {
 	next    atomic.Pointer[updateLink]
 }
 
-// update says that the rows in old were replaced by those with the ids from first on.
+// update says that the rows in old were replaced by those with the ids from first on, or moved.
 // A transaction's updates form a list, the newest first.
 type update struct {
 	table TableID
@@ -46,7 +46,9 @@ func (u *update) successor(table TableID, id int64) version {
 			continue
 		}
 		u.once.Do(u.findPositions)
-		if position, found := u.positions[id]; found {
+		if position, found := u.positions[id]; found && u.first == moved {
+			return version{id: moved}
+		} else if found {
 			return version{u.first + int64(position), u.exclusive == nil || !u.exclusive[position]}
 		}
 	}

@@ -60,6 +60,23 @@ func (w *Writer) Delete(ids []int64) {
 	}
 }
 
+// DeleteMoved is Delete for rows that go on in another table. Whoever waits for one of them cannot
+// follow it there, and fails with 40001.
+func (w *Writer) DeleteMoved(ids []int64) {
+	w.Delete(ids)
+	u := w.newUpdate(ids, moved)
+	w.holder.shared.mu.Lock()
+	defer w.holder.shared.mu.Unlock()
+	w.txn.changes.updates, w.holder.updates = u, u
+}
+
+func (w *Writer) newUpdate(old []int64, first int64) *update {
+	return &update{
+		table: w.id, old: w.txn.builder.encoder.Encode(vector.OfInts(old...)), first: first,
+		least: slices.Min(old), greatest: slices.Max(old), earlier: w.txn.changes.updates,
+	}
+}
+
 // Insert adds rows that have the schema's columns, and returns the first of their consecutive ids.
 // If replaces is not nil, each row is an update of the row with that id, which the transaction has
 // locked, or of none if the id is negative.
@@ -126,10 +143,7 @@ func (w *Writer) insertSegment(rows *vector.Batch, first int64, replaces []int64
 	}
 	var replacement *update
 	if added.deleted.Len() > 0 {
-		replacement = &update{
-			table: w.id, old: b.encoder.Encode(vector.OfInts(replaces...)), first: first,
-			least: slices.Min(replaces), greatest: slices.Max(replaces), earlier: w.txn.changes.updates,
-		}
+		replacement = w.newUpdate(replaces, first)
 	}
 	if err := w.admit(&check, added, replacement); err != nil {
 		return err

@@ -46,11 +46,14 @@ func (c *Catalog) Describe(r *Relation) *plan.Table {
 				t.Order = append(t.Order, plan.OrderColumn{ID: key.Column, Direction: direction})
 			}
 		}
-		if index.Unique {
+		if index.Unique && !index.Incomplete {
 			t.Uniques = append(t.Uniques, unique)
 		}
 	}
 	describeIndexes(t, r)
+	if r.PartitionKey != nil {
+		c.describePartitions(t, r)
+	}
 	if t.Order == nil && t.Rows >= kv.SegmentRows {
 		t.Order = c.arrivalOrder(r)
 	}

@@ -166,6 +166,14 @@ func (r *Relation) Uses() []types.OID {
 			used = AppendUses(used, key.Expr)
 		}
 	}
+	if r.Bound != nil {
+		used = append(used, r.Bound.Parent)
+	}
+	if r.PartitionKey != nil {
+		for _, key := range r.PartitionKey.Keys {
+			used = AppendUses(used, key.Expr)
+		}
+	}
 	if r.Sequence != nil {
 		used = append(used, r.Sequence.OwnerTable)
 	}

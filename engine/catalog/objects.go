@@ -68,6 +68,10 @@ type Relation struct {
 	Constraints []Constraint `json:"constraints,omitempty"`
 	Indexes     []Index      `json:"indexes,omitempty"`
 
+	// PartitionKey is set for a partitioned table, and Bound for a partition.
+	PartitionKey *PartitionKey   `json:"partitionKey,omitempty"`
+	Bound        *PartitionBound `json:"bound,omitempty"`
+
 	// Definition is the query of a view, or of a materialized view, and RuleOID its row in pg_rewrite.
 	Definition  *plan.StoredSQL `json:"definition,omitempty"`
 	RuleOID     types.OID       `json:"ruleOID,omitempty"`
@@ -135,6 +139,8 @@ type Constraint struct {
 	// Index enforces a primary key or a unique constraint; for a foreign key it is the referenced one.
 	Index      types.OID  `json:"index,omitempty"`
 	References *Reference `json:"references,omitempty"`
+	// Parent is the constraint of the partitioned table that this one stands for, if any.
+	Parent types.OID `json:"parent,omitempty"`
 	// NotValid says that the rows from before the constraint were not checked.
 	NotValid  bool   `json:"notValid,omitempty"`
 	NoInherit bool   `json:"noInherit,omitempty"`
@@ -177,6 +183,10 @@ type Index struct {
 	Predicate  *plan.StoredSQL `json:"predicate,omitempty"`
 	Unique     bool            `json:"unique,omitempty"`
 	NullsEqual bool            `json:"nullsEqual,omitempty"`
+	// Parent is the index of the partitioned table that this one stands for, if any.
+	Parent types.OID `json:"parent,omitempty"`
+	// Incomplete marks an index of a partitioned table for which some partition has none yet.
+	Incomplete bool `json:"incomplete,omitempty"`
 	// Clustered marks the index in whose order the table is kept.
 	Clustered bool `json:"clustered,omitempty"`
 	// Hidden is the first of the columns that are stored for an index that NeedsHidden, one for each key.
@@ -293,7 +303,7 @@ func (r *Relation) NotNull(id int) *Constraint {
 
 // Stored reports whether the relation has rows in the store.
 func (r *Relation) Stored() bool {
-	return r.Kind == plan.OrdinaryTable || r.Kind == plan.MaterializedView
+	return r.Kind == plan.OrdinaryTable && r.PartitionKey == nil || r.Kind == plan.MaterializedView
 }
 
 // KindName is how messages call a kind of relation.

@@ -59,6 +59,8 @@ var alterations = map[pg.AlterTableType]alteration{
 	pg.AlterTableType_AT_SetUnLogged:        {"SET UNLOGGED", "rS", lastPass, changeSetting, nil},
 	pg.AlterTableType_AT_SetTableSpace:      {"SET TABLESPACE", "rmi", lastPass, changeSetting, nil},
 	pg.AlterTableType_AT_SetRelOptions:      {"SET", "rmvi", lastPass, changeSetting, nil},
+	pg.AlterTableType_AT_AttachPartition:    {"ATTACH PARTITION", "ri", lastPass, attachPartition, nil},
+	pg.AlterTableType_AT_DetachPartition:    {"DETACH PARTITION", "r", lastPass, detachPartition, nil},
 	pg.AlterTableType_AT_ResetRelOptions:    {"RESET", "rmvi", lastPass, changeSetting, nil},
 }
 
@@ -98,6 +100,11 @@ func alterTable(s *Command, stmt *pg.AlterTableStmt) error {
 	}
 	cmds := slices.Clone(stmt.Cmds)
 	slices.SortStableFunc(cmds, func(a, b *pg.Node) int { return passOf(a.GetAlterTableCmd()) - passOf(b.GetAlterTableCmd()) })
+	return alterTree(s, f, cmds, !stmt.Relation.Inh)
+}
+
+// alterRelation does actions, which are in order, to one relation.
+func alterRelation(s *Command, f found, cmds []*pg.Node) (err error) {
 	for i, node := range cmds {
 		cmd := node.GetAlterTableCmd()
 		a, known := alterations[cmd.Subtype]

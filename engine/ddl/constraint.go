@@ -133,6 +133,9 @@ func addCheck(s *Command, r *catalog.Relation, spec constraintSpec) error {
 	if err != nil {
 		return err
 	}
+	if spec.IsNoInherit && r.PartitionKey != nil {
+		return badTable(`cannot add NO INHERIT constraint to partitioned table "%s"`, r.Name)
+	}
 	check := catalog.Constraint{Kind: catalog.Check, Condition: condition, Columns: ownColumns(condition), NotValid: spec.notValid, NoInherit: spec.IsNoInherit}
 	var about []string
 	if len(check.Columns) == 1 {
@@ -297,6 +300,8 @@ func addForeignKey(s *Command, r *catalog.Relation, spec constraintSpec) error {
 func checkReferable(r *catalog.Relation, parent found) error {
 	var own, allowed string
 	switch {
+	case parent.index == nil && parent.PartitionKey != nil:
+		return pgerr.Unsupported("a foreign key that refers to a partitioned table")
 	case parent.index != nil || !parent.Stored() || parent.Definition != nil:
 		return pgerr.New(pgerr.WrongObjectType, "referenced relation \"%s\" is not a table", parent.name())
 	case r.Temporary && !parent.Temporary:

@@ -162,6 +162,10 @@ func dependentsIn(s *Command, r *catalog.Relation, t target) (list []dependent) 
 	if r.OID == t.oid {
 		list = partsNeeding(r, t.object)
 	}
+	list = append(list, inheritedParts(s, r, t)...)
+	if keyNeeds(r, t) {
+		add(relationObject(r.OID))
+	}
 	q := r.Sequence
 	if q != nil && q.OwnerTable == t.oid && (t.kind == relationKind || t.kind == columnKind && q.OwnerColumn == t.part) {
 		list = append(list, dependent{relationObject(r.OID), true})

@@ -98,6 +98,9 @@ func relationToDrop(s *Command, parts []*pg.Node, kind plan.RelationKind, ifExis
 		if c := f.ConstraintOf(f.index.OID); c != nil {
 			owner = object{constraintKind, f.OID, int(c.OID)}
 		}
+		if f.index.Parent != 0 {
+			owner = object{indexKind, f.Bound.Parent, int(f.index.Parent)}
+		}
 	} else if q := f.Sequence; q != nil && q.Identity {
 		owner = object{columnKind, q.OwnerTable, q.OwnerColumn}
 	}
@@ -159,6 +162,13 @@ func dropObjects(s *Command, named []object, mode dropMode) error {
 	d.objects = slices.DeleteFunc(d.objects, func(o object) bool { return o.kind < relationKind && d.seen[relationObject(o.oid)] })
 	if err := reportDependents(s, d, named, mode); err != nil {
 		return err
+	}
+	for _, o := range d.objects {
+		if r := s.Catalog.ByOID(o.oid); o.kind == relationKind && r != nil {
+			if err := leaveParent(s, r); err != nil {
+				return err
+			}
+		}
 	}
 	altered := map[types.OID]*catalog.Relation{}
 	for _, o := range d.objects {

@@ -36,7 +36,9 @@ func createIndex(s *Command, stmt *pg.IndexStmt) error {
 	switch {
 	case err != nil:
 		return err
-	case table.index != nil || !table.Stored():
+	case table.PartitionKey != nil && stmt.Concurrent:
+		return pgerr.New(pgerr.FeatureNotSupported, `cannot create index on partitioned table "%s" concurrently`, table.Name)
+	case table.index != nil || !table.Stored() && table.PartitionKey == nil:
 		return table.unsuitable("cannot create index on relation \"%s\"", table.name())
 	case !slices.Contains(indexMethods, stmt.AccessMethod):
 		return noAccessMethod(stmt.AccessMethod)
@@ -49,6 +51,9 @@ func createIndex(s *Command, stmt *pg.IndexStmt) error {
 		return err
 	}
 	r := table.Relation
+	if err := checkSettled(s, r, "CREATE INDEX"); err != nil {
+		return err
+	}
 	index := catalog.Index{Name: stmt.Idxname, Method: stmt.AccessMethod, Unique: stmt.Unique, NullsEqual: stmt.NullsNotDistinct}
 	if stmt.WhereClause != nil {
 		if index.Predicate, err = defineExpr(s, r, stmt.WhereClause, planner.IndexPredicate, nil); err != nil {
@@ -74,7 +79,10 @@ func createIndex(s *Command, stmt *pg.IndexStmt) error {
 	if stmt.IfNotExists && s.Catalog.InSchema(r.Schema, index.Name) != nil {
 		return s.orSkip(true, nameTaken(index.Name))
 	}
-	return addIndex(s, r, index, "")
+	if err := addIndex(s, r, index, ""); err != nil {
+		return err
+	}
+	return indexPartitions(s, r, !stmt.Relation.Inh)
 }
 
 func indexKey(s *Command, r *catalog.Relation, element *pg.IndexElem) (key catalog.IndexKey, err error) {
@@ -139,6 +147,9 @@ func addIndex(s *Command, r *catalog.Relation, index catalog.Index, kind catalog
 	if err := checkKeyTypes(s, &index); err != nil {
 		return err
 	}
+	if err := checkCoversPartitionKey(r, &index, kind); err != nil {
+		return err
+	}
 	var names []string
 	for i := range index.Keys {
 		index.Keys[i].Name = distinctName(index.Keys[i].Name, names)
@@ -159,8 +170,9 @@ func addIndex(s *Command, r *catalog.Relation, index catalog.Index, kind catalog
 		return err
 	}
 	index.OID, index.Hidden = s.session().NewOID(), 0
+	index.Parent, index.Incomplete = 0, false
 	r.Indexes = append(r.Indexes, index)
-	if index.NeedsHidden() {
+	if index.NeedsHidden() && r.Stored() {
 		return addHiddenColumns(s, r)
 	}
 	if err := storeTable(s, r); err != nil || kind == "" {
@@ -183,6 +195,9 @@ func clusterTable(s *Command, stmt *pg.ClusterStmt) error {
 	table, err := s.open(stmt.Relation, lock.AccessExclusive)
 	if err != nil {
 		return err
+	}
+	if table.index == nil && table.PartitionKey != nil {
+		return pgerr.Unsupported("CLUSTER of a partitioned table").WithHint("Cluster its partitions.")
 	}
 	if table.index != nil || !table.Stored() {
 		return pgerr.New(pgerr.WrongObjectType, "\"%s\" is not a table or materialized view", table.name())
@@ -248,18 +263,28 @@ func reindex(s *Command, stmt *pg.ReindexStmt) error {
 		return err
 	case stmt.Kind == pg.ReindexObjectType_REINDEX_OBJECT_INDEX && f.index == nil:
 		return f.mustBe(plan.Index)
-	case stmt.Kind != pg.ReindexObjectType_REINDEX_OBJECT_INDEX && (f.index != nil || !f.Stored()):
+	case stmt.Kind != pg.ReindexObjectType_REINDEX_OBJECT_INDEX && (f.index != nil || !f.Stored() && f.PartitionKey == nil):
 		return pgerr.New(pgerr.WrongObjectType, "\"%s\" is not a table or materialized view", f.name())
 	}
-	if slices.ContainsFunc(f.Indexes, lacksHidden) {
-		return addHiddenColumns(s, f.Relation)
+	tree, err := lockTree(s, f.Relation, lock.ShareRowExclusive)
+	for i := 0; i < len(tree) && err == nil; i++ {
+		if tree[i].Stored() {
+			err = rebuildIndexes(s, tree[i])
+		}
 	}
-	bare := f.StorageSchema()
+	return err
+}
+
+func rebuildIndexes(s *Command, r *catalog.Relation) error {
+	if slices.ContainsFunc(r.Indexes, lacksHidden) {
+		return addHiddenColumns(s, r)
+	}
+	bare := r.StorageSchema()
 	bare.Indexes = nil
-	if err := s.Txn.AlterTable(s.wait(), f.Storage(), bare); err != nil {
+	if err := s.Txn.AlterTable(s.wait(), r.Storage(), bare); err != nil {
 		return err
 	}
-	return storeTable(s, f.Relation)
+	return storeTable(s, r)
 }
 
 // addHiddenColumns rewrites a table with the keys of its indexes that need to be stored, and puts it.

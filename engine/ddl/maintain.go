@@ -28,7 +28,15 @@ func truncate(s *Command, stmt *pg.TruncateStmt) error {
 		if wrong := f.mustBe(plan.OrdinaryTable); wrong != nil {
 			return wrong
 		}
-		tables = append(tables, f.Relation)
+		if f.PartitionKey != nil && !node.GetRangeVar().Inh {
+			return pgerr.New(pgerr.WrongObjectType, "cannot truncate only a partitioned table").
+				WithHint("Do not specify the ONLY keyword, or use TRUNCATE ONLY on the partitions directly.")
+		}
+		tree, err := lockTree(s, f.Relation, lock.AccessExclusive)
+		if err != nil {
+			return err
+		}
+		tables = append(tables, tree...)
 	}
 	for i := 0; i < len(tables); i++ {
 		for _, child := range s.Catalog.Referrers(tables[i].OID) {
@@ -60,8 +68,13 @@ func emptyTable(s *Command, r *catalog.Relation, restart bool) error {
 	if err := checkSettled(s, r, "TRUNCATE"); err != nil {
 		return err
 	}
-	if err := s.Txn.ResetTable(s.wait(), r.Storage(), r.StorageSchema()); err != nil || !restart {
-		return err
+	if r.Stored() {
+		if err := s.Txn.ResetTable(s.wait(), r.Storage(), r.StorageSchema()); err != nil {
+			return err
+		}
+	}
+	if !restart {
+		return nil
 	}
 	owned, err := ownedSequences(s, r.OID)
 	for _, sequence := range owned {
@@ -103,8 +116,16 @@ func lockTables(s *Command, stmt *pg.LockStmt) error {
 // lockThrough locks a table, or a view and what it reads.
 func lockThrough(s *Command, wait lock.Wait, r *catalog.Relation, mode lock.Mode) error {
 	fresh, err := s.Txn.Lock(wait, s.session().ObjectLock(r.OID), mode)
-	if err != nil || !fresh || r.Kind != plan.View {
+	if err != nil || !fresh {
 		return err
+	}
+	for _, partition := range s.Catalog.PartitionsOf(r) {
+		if err := lockThrough(s, wait, partition, mode); err != nil {
+			return err
+		}
+	}
+	if r.Kind != plan.View {
+		return nil
 	}
 	for _, bound := range r.Definition.Relations {
 		if used := s.Catalog.ByOID(bound.OID); used != nil && used.Sequence == nil {
@@ -147,7 +168,11 @@ func vacuum(s *Command, stmt *pg.VacuumStmt) error {
 				return noColumn(f.Relation, name)
 			}
 		}
-		if named[f.Storage()] = f.index == nil && f.Stored(); !named[f.Storage()] {
+		if f.index == nil && (f.Stored() || f.PartitionKey != nil) {
+			for _, leaf := range s.Catalog.Leaves(f.Relation) {
+				named[leaf.Storage()] = true
+			}
+		} else {
 			s.notice(pgerr.Warning, "skipping \"%s\" --- cannot %s non-tables or special system tables", f.name(), strings.ToLower(s.tag))
 		}
 	}

@@ -47,10 +47,14 @@ func renameObject(s *Command, stmt *pg.RenameStmt) error {
 	default:
 		f.Name, err = stmt.Newname, s.needName(f.Schema, stmt.Newname)
 	}
-	if err == nil {
-		s.put(f.Relation)
+	if err != nil {
+		return err
 	}
-	return err
+	s.put(f.Relation)
+	if stmt.RenameType == pg.ObjectType_OBJECT_COLUMN || stmt.RenameType == pg.ObjectType_OBJECT_TABCONSTRAINT {
+		return renameInTree(s, f.Relation, stmt)
+	}
+	return nil
 }
 
 func renameColumn(f found, from, to string) error {

@@ -43,7 +43,7 @@ func changeType(s *Command, r *catalog.Relation, column *catalog.Column, cmd *pg
 	if err := checkUnused(s, r, column); err != nil {
 		return err
 	}
-	if column.Identity != 0 {
+	if column.Identity != 0 && r.Bound == nil {
 		if sequenceLimits[column.TypeOID] == 0 {
 			return invalid("identity column type must be smallint, integer, or bigint")
 		}
@@ -142,7 +142,7 @@ func checkDefaultFits(s *Command, table *plan.Table, column *catalog.Column) err
 
 func checkUnused(s *Command, r *catalog.Relation, column *catalog.Column) error {
 	for _, d := range dependentsOf(s, object{columnKind, r.OID, column.ID}) {
-		if d.kind == columnKind {
+		if d.kind == columnKind && !d.automatic {
 			return pgerr.New(pgerr.FeatureNotSupported, "cannot alter type of a column used by a generated column").
 				WithDetail("Column \"%s\" is used by generated column \"%s\".", column.Name, s.Catalog.ByOID(d.oid).Column(d.part).Name)
 		}

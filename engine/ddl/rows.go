@@ -114,6 +114,10 @@ func fillTable(s *Command, r *catalog.Relation, rows *flow.Source) (int, error) 
 // rewrite stores the rows of old, for whose columns row stands, as those of r. A column has the
 // value that values gives for its ID, or else the one that it had.
 func rewrite(s *Command, old, r *catalog.Relation, row []*plan.Column, values map[int]plan.Expr) error {
+	if !r.Stored() {
+		s.put(r)
+		return nil
+	}
 	exprs := make([]plan.Expr, len(r.Columns))
 	for i, column := range r.Columns {
 		if exprs[i] = values[column.ID]; column.Generated != nil {

@@ -13,9 +13,7 @@ import (
 
 func createTable(s *Command, stmt *pg.CreateStmt) error {
 	switch {
-	case stmt.Partspec != nil || stmt.Partbound != nil:
-		return pgerr.Unsupported("table partitioning")
-	case len(stmt.InhRelations) > 0:
+	case len(stmt.InhRelations) > 0 && stmt.Partbound == nil:
 		return pgerr.Unsupported("table inheritance")
 	case stmt.OfTypename != nil:
 		return pgerr.Unsupported("CREATE TABLE OF a type")
@@ -30,13 +28,22 @@ func createTable(s *Command, stmt *pg.CreateStmt) error {
 	if err != nil {
 		return err
 	}
+	var parent *catalog.Relation
+	declare := func(def *pg.ColumnDef) (*columnSpec, error) { return declareColumn(s, r, def) }
+	if stmt.Partbound != nil {
+		parent, err = declarePartition(s, r, stmt)
+		if err != nil {
+			return err
+		}
+		declare = func(def *pg.ColumnDef) (*columnSpec, error) { return partitionColumn(r, def) }
+	}
 	var columns []*columnSpec
 	var constraints []constraintSpec
 	var likes []*likeSpec
 	for _, element := range stmt.TableElts {
 		switch n := element.Node.(type) {
 		case *pg.Node_ColumnDef:
-			column, err := declareColumn(s, r, n.ColumnDef)
+			column, err := declare(n.ColumnDef)
 			if err != nil {
 				return err
 			}
@@ -51,7 +58,10 @@ func createTable(s *Command, stmt *pg.CreateStmt) error {
 			likes = append(likes, like)
 		}
 	}
-	if err := s.Txn.ResetTable(s.wait(), r.Storage(), r.StorageSchema()); err != nil {
+	if stmt.Partspec != nil {
+		// It has no storage from the start, and gets its key once it is known which columns are generated.
+		r.PartitionKey = new(catalog.PartitionKey)
+	} else if err := s.Txn.ResetTable(s.wait(), r.Storage(), r.StorageSchema()); err != nil {
 		return err
 	}
 	s.put(r)
@@ -62,6 +72,16 @@ func createTable(s *Command, stmt *pg.CreateStmt) error {
 	}
 	if err := checkGenerated(r); err != nil {
 		return err
+	}
+	if stmt.Partspec != nil {
+		if err := definePartitionKey(s, r, stmt.Partspec); err != nil {
+			return err
+		}
+	}
+	if parent != nil {
+		if err := attach(s, parent, r, stmt.Partbound); err != nil {
+			return err
+		}
 	}
 	for _, like := range likes {
 		if err := copyLike(s, r, like); err != nil {
@@ -187,6 +207,7 @@ func copyLike(s *Command, r *catalog.Relation, like *likeSpec) error {
 				return constraintTaken(r, c.Name)
 			}
 			c.OID, c.Columns, c.Condition = s.session().NewOID(), like.columns(c.Columns), like.moved(c.Condition)
+			c.Parent = 0
 			c.NotValid, c.Comment = false, like.comment(c.Comment)
 			r.Constraints = append(r.Constraints, c)
 		}

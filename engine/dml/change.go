@@ -23,6 +23,8 @@ type rowChanges struct {
 	in   *vector.Batch
 	// updated has the new rows of an update, as they are stored.
 	updated *vector.Batch
+	// moved has the new values of rows that are deleted as they belong in another partition.
+	moved *vector.Batch
 	// changesKey says for which of them a unique key changes. It is nil if that is none.
 	changesKey []bool
 }
@@ -37,20 +39,33 @@ func (c *rowChanges) strength(row int) kv.RowLock {
 // change updates or deletes the target rows of in. As in PostgreSQL, the new rows are computed and
 // checked first, since they decide how strong a lock is needed.
 func (m *modifier) change(a *action, in *vector.Batch) error {
-	c := &rowChanges{kind: a.kind, in: in}
-	var violation error
-	if a.kind == plan.Update {
-		values, err := evaluate(a.values, in)
-		if err != nil {
-			return err
-		}
-		c.updated, violation = m.prepare(values)
-		if c.updated == nil {
-			return violation
-		}
-		c.in = in.Slice(0, c.updated.Rows)
-		c.changesKey = keyChanges(columnsAt(c.in, m.rows.oldAt), c.updated, a.setKeys)
+	if a.kind == plan.Delete {
+		return m.changeAll(&rowChanges{kind: a.kind, in: in})
 	}
+	values, err := evaluate(a.values, in)
+	if err != nil {
+		return err
+	}
+	if m.leaf != nil {
+		return m.updateOrMove(a, in, values)
+	}
+	return m.update(a, in, values)
+}
+
+func (m *modifier) update(a *action, in, values *vector.Batch) error {
+	updated, violation := m.prepare(values)
+	if updated == nil {
+		return violation
+	}
+	c := &rowChanges{kind: a.kind, in: in.Slice(0, updated.Rows), updated: updated}
+	c.changesKey = keyChanges(columnsAt(c.in, m.rows.oldAt), updated, a.setKeys)
+	if err := m.changeAll(c); err != nil {
+		return err
+	}
+	return m.afterEarlierRows(violation)
+}
+
+func (m *modifier) changeAll(c *rowChanges) error {
 	for lo := 0; lo < c.in.Rows; {
 		done, err := m.changeSome(c, lo)
 		if err != nil {
@@ -58,7 +73,7 @@ func (m *modifier) change(a *action, in *vector.Batch) error {
 		}
 		lo += done
 	}
-	return m.afterEarlierRows(violation)
+	return nil
 }
 
 // keyChanges returns which rows differ in some columns, or nil if none does.
@@ -177,6 +192,9 @@ func (m *modifier) writeUnchanged(c *rowChanges, first int, locked []int64) erro
 	old, ids := columnsAt(in, m.rows.oldAt), m.rows.ids(in)
 	if m.inSnapshot != nil && slices.ContainsFunc(ids, func(id int64) bool { return !m.inSnapshot[id] }) {
 		return kv.ErrConcurrentUpdate
+	}
+	if c.moved != nil {
+		return m.move(in, only(c.moved.Slice(first, first+len(locked)), wanted))
 	}
 	if c.kind == plan.Delete {
 		if err := m.remove(old, ids); err != nil {

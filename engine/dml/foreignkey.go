@@ -57,7 +57,7 @@ func (s *Access) foreignKeysOf(child *catalog.Relation) (keys []*foreignKey) {
 func (s *Access) foreignKeysTo(parent *catalog.Relation) (keys []*foreignKey) {
 	for _, child := range s.Catalog.Referrers(parent.OID) {
 		for _, k := range s.foreignKeysOf(child) {
-			if k.parent == parent {
+			if k.parent == parent && child.Stored() { // Each leaf of a partitioned table has the key too.
 				keys = append(keys, k)
 			}
 		}

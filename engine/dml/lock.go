@@ -1,6 +1,7 @@
 package dml
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -21,19 +22,23 @@ import (
 func (s *Access) LockTables(ctx *eval.Context, root plan.Node) error {
 	var err error
 	anyFresh := false
-	take := func(table *plan.Table, mode lock.Mode) {
-		if err == nil {
+	take := func(table *plan.Table, mode lock.Mode, reads bool) {
+		tables := []*catalog.Relation{s.Catalog.ByOID(table.OID)}
+		if reads && table.Partitioned {
+			tables = s.Catalog.Tree(tables[0])
+		}
+		for i := 0; i < len(tables) && err == nil; i++ {
 			var fresh bool
-			fresh, err = s.Txn.Lock(s.Wait(ctx), s.Catalog.Session.ObjectLock(table.OID), mode)
+			fresh, err = s.Txn.Lock(s.Wait(ctx), s.Catalog.Session.ObjectLock(tables[i].OID), mode)
 			anyFresh = anyFresh || fresh
 		}
 	}
 	plan.EachNode(root, func(node plan.Node) {
 		switch node := node.(type) {
 		case *plan.Modify:
-			take(node.Table, lock.RowExclusive)
+			take(node.Table, lock.RowExclusive, node.RowID != nil)
 		case *plan.Lock:
-			take(node.Table, lock.RowShare)
+			take(node.Table, lock.RowShare, true)
 		}
 	})
 	if err == nil && anyFresh && !s.Txn.RepeatableRead() && s.View.Outdated() {
@@ -69,12 +74,21 @@ var errEnough = errors.New("enough rows")
 
 // selectLocker runs one plan.Lock.
 type selectLocker struct {
+	access *Access
+	ctx    *eval.Context
 	node   *plan.Lock
-	locker *kv.Locker
-	rows   *targetRows
+	// table is the one that the plan names, and leaves are those that hold its rows.
+	table  *catalog.Relation
+	leaves []*catalog.Relation
+	opened map[int]*lockedLeaf
 	result *spool
 	// wanted is how many rows the result may have.
 	wanted int64
+}
+
+type lockedLeaf struct {
+	locker *kv.Locker
+	rows   *targetRows
 }
 
 // Lock locks the rows of in, as SELECT … FOR UPDATE does, and closes in. All are locked before any is
@@ -88,12 +102,10 @@ func (s *Access) Lock(ctx *eval.Context, node *plan.Lock, in *flow.Source) (*flo
 	if err := s.lockTable(ctx, r, lock.RowShare); err != nil {
 		return nil, err
 	}
-	l := &selectLocker{node: node, result: &spool{query: ctx.Query}, wanted: math.MaxInt64}
-	l.locker, err = s.locker(ctx, s.View, r)
-	if err != nil {
-		return nil, err
+	l := &selectLocker{
+		access: s, ctx: ctx, node: node, table: r, leaves: s.Catalog.Leaves(r), opened: map[int]*lockedLeaf{},
+		result: &spool{query: ctx.Query}, wanted: math.MaxInt64,
 	}
-	l.locker.Wait.Never = node.Wait != plan.Wait
 	if node.Count != nil {
 		count, err := eval.Scalar(ctx, node.Count)
 		if err != nil {
@@ -103,13 +115,8 @@ func (s *Access) Lock(ctx *eval.Context, node *plan.Lock, in *flow.Source) (*flo
 			l.wanted = count.Ints[0]
 		}
 	}
-	l.rows = newTargetRows(ctx, s, r, node.Input.Output(), node.RowID, node.Old, node.Recheck)
-	err = in.Each(func(b *vector.Batch) error {
-		if err := l.consume(b); err != nil {
-			return err
-		}
-		return ctx.Err()
-	})
+	idAt := slices.Index(node.Input.Output(), node.RowID)
+	err = in.Each(func(b *vector.Batch) error { return cmp.Or(eachStoredLeaf(b, idAt, true, l.consume), ctx.Err()) })
 	if err != nil && !errors.Is(err, errEnough) {
 		l.result.release()
 		return nil, err
@@ -122,10 +129,36 @@ var rowLocks = [...]kv.RowLock{
 	plan.ForNoKeyUpdate: kv.ForNoKeyUpdate, plan.ForUpdate: kv.ForUpdate,
 }
 
-func (l *selectLocker) consume(in *vector.Batch) error {
+func (l *selectLocker) open(place int) (*lockedLeaf, error) {
+	if leaf := l.opened[place]; leaf != nil {
+		return leaf, nil
+	}
+	s, r := l.access, l.leaves[place]
+	if err := s.lockTable(l.ctx, r, lock.RowShare); err != nil {
+		return nil, err
+	}
+	locker, err := s.locker(l.ctx, s.View, r)
+	if err != nil {
+		return nil, err
+	}
+	locker.Wait.Never = l.node.Wait != plan.Wait
+	old := permuted(l.node.Old, ordinalsIn(l.table, r))
+	rows := newTargetRows(l.ctx, s, r, l.node.Input.Output(), l.node.RowID, old, l.node.Recheck)
+	l.opened[place] = &lockedLeaf{locker, rows}
+	return l.opened[place], nil
+}
+
+// consume locks rows of the leaf at some place.
+func (l *selectLocker) consume(place int, in *vector.Batch) error {
+	leaf, err := l.open(place)
+	if err != nil {
+		return err
+	}
+	// The output has the ids of the input, which tell the leaf.
+	yield := func(rows *vector.Batch) error { return l.result.add(withLeaf(rows, leaf.rows.idAt, place)) }
 	strength := rowLocks[l.node.Strength]
 	request := kv.LockRequest{Strength: strength, Newer: strength, WaitForFirst: true}
-	ids := l.rows.ids(in)
+	ids := leaf.rows.ids(in)
 	for lo := 0; ; {
 		left := l.wanted - int64(l.result.rows)
 		if left <= 0 {
@@ -135,35 +168,36 @@ func (l *selectLocker) consume(in *vector.Batch) error {
 			return nil
 		}
 		hi := lo + int(min(int64(in.Rows-lo), left))
-		locked, err := l.locker.LockRows(ids[lo:hi], request)
+		locked, err := leaf.locker.LockRows(ids[lo:hi], request)
 		switch {
 		case errors.Is(err, lock.ErrBusy) && l.node.Wait == plan.SkipLocked:
 			lo++
 			continue
 		case errors.Is(err, lock.ErrBusy):
-			return pgerr.New(pgerr.LockNotAvailable, "could not obtain lock on row in relation \"%s\"", l.node.Table.Name)
+			name := l.leaves[place].Name
+			return pgerr.New(pgerr.LockNotAvailable, "could not obtain lock on row in relation \"%s\"", name)
 		case err != nil:
 			return err
 		}
-		if err := l.yield(in.Slice(lo, lo+len(locked)), locked); err != nil {
+		if err := leaf.rows.emitLocked(in.Slice(lo, lo+len(locked)), locked, yield); err != nil {
 			return err
 		}
 		lo += len(locked)
 	}
 }
 
-// yield adds to the result those of some rows that were locked and still meet the condition.
-func (l *selectLocker) yield(in *vector.Batch, locked []int64) error {
-	if slices.Equal(locked, l.rows.ids(in)) {
-		return l.result.add(in)
+// emitLocked emits those of some rows that were locked and still meet the condition.
+func (t *targetRows) emitLocked(in *vector.Batch, locked []int64, emit flow.Emit) error {
+	if slices.Equal(locked, t.ids(in)) {
+		return emit(in)
 	}
-	newer, err := l.rows.fetchNewer(in, locked)
+	newer, err := t.fetchNewer(in, locked)
 	if err != nil {
 		return err
 	}
-	current, err := l.rows.refresh(in, locked, newer)
+	current, err := t.refresh(in, locked, newer)
 	if err != nil || current.Rows == 0 {
 		return err
 	}
-	return l.result.add(current)
+	return emit(current)
 }

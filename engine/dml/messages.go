@@ -34,6 +34,9 @@ func (t *target) describeRow(rows *vector.Batch, row int) string {
 			texts[i] = texts[i][:end] + "..."
 		}
 	}
+	if t.shownOrder != nil {
+		texts = permuted(texts, t.shownOrder)
+	}
 	return strings.Join(texts, ", ")
 }
 
@@ -46,17 +49,27 @@ func keyText(env *types.Env, names []string, keyTypes []*types.Type, values []*v
 }
 
 // IndexKeyText returns a key as messages show it: (a, b)=(1, 2).
-func (s *Access) IndexKeyText(env *types.Env, r *catalog.Relation, index *catalog.Index, values []*vector.Vector, row int) string {
-	var names []string
-	var keyTypes []*types.Type
-	for _, key := range index.Keys {
-		if keyTypes = append(keyTypes, s.Catalog.TypeByOID(key.TypeOID)); key.Expr != nil {
-			names = append(names, s.expressionText(r, key.Expr))
+func (s *Access) IndexKeyText(
+	env *types.Env, r *catalog.Relation, index *catalog.Index, values []*vector.Vector, row int,
+) string {
+	names, texts := s.keyParts(env, r, index.Keys, values, row)
+	return names + "=" + texts
+}
+
+// keyParts returns the names of some keys and their values in one row, each list in parentheses.
+func (s *Access) keyParts(
+	env *types.Env, r *catalog.Relation, keys []catalog.IndexKey, values []*vector.Vector, row int,
+) (names, texts string) {
+	var nameList, textList []string
+	for i, key := range keys {
+		textList = append(textList, valueText(env, s.Catalog.TypeByOID(key.TypeOID), values[i], row))
+		if key.Expr != nil {
+			nameList = append(nameList, s.expressionText(r, key.Expr))
 		} else {
-			names = append(names, parser.QuoteIdent(r.Column(key.Column).Name))
+			nameList = append(nameList, parser.QuoteIdent(r.Column(key.Column).Name))
 		}
 	}
-	return keyText(env, names, keyTypes, values, row)
+	return "(" + strings.Join(nameList, ", ") + ")", "(" + strings.Join(textList, ", ") + ")"
 }
 
 // expressionText prints a key of an index: in parentheses, unless it is a call.

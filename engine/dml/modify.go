@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/orieldb/oriel/engine/catalog"
 	"github.com/orieldb/oriel/exec/eval"
 	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/kv"
@@ -21,6 +22,9 @@ type modifier struct {
 	upsert *upserter
 	keepAt []int
 	result *spool
+	// partitioned is set if the table is, and leaf if rows come through such a table.
+	partitioned *partitionedWrite
+	leaf        *leafWrite
 
 	// updateStrength is the lock for a row whose new values are not known yet.
 	updateStrength kv.RowLock
@@ -118,7 +122,15 @@ func (s *Access) newModifier(ctx *eval.Context, node *plan.Modify, input []*plan
 		m.rows = newTargetRows(ctx, s, t.relation, input, node.RowID, node.Old, node.Recheck)
 		m.rows.merge = node.Merge
 	}
-	if node.Conflict != nil {
+	switch {
+	case t.relation.PartitionKey != nil:
+		m.partitioned = &partitionedWrite{
+			input: input, router: s.newRouter(ctx, t.relation), byLeaf: map[*catalog.Relation]*modifier{},
+		}
+		if node.RowID != nil {
+			m.partitioned.all = s.Catalog.Leaves(t.relation)
+		}
+	case node.Conflict != nil:
 		m.upsert = newUpserter(m)
 	}
 	return m, nil
@@ -126,17 +138,46 @@ func (s *Access) newModifier(ctx *eval.Context, node *plan.Modify, input []*plan
 
 func (m *modifier) run(in *flow.Source) error {
 	each := in.Each
-	if m.rows == nil && m.upsert == nil { // Nothing that an INSERT does can change what it reads.
+	if m.rows == nil && m.node.Conflict == nil { // Nothing that an INSERT does can change what it reads.
 		each = func(emit flow.Emit) error { return m.ctx.EachAhead(in, emit) }
+	}
+	// The rows of recent commits come in small batches, which are put in order together.
+	var gathered vector.Batch
+	dispatchGathered := func() error {
+		if gathered.Rows == 0 {
+			return nil
+		}
+		defer gathered.Reset()
+		return m.dispatch(m.inLockOrder(&gathered))
 	}
 	err := each(func(b *vector.Batch) error {
 		if err := m.ctx.Err(); err != nil {
 			return err
 		}
-		return m.dispatch(m.inLockOrder(b))
+		if !m.byID || gathered.Rows == 0 && 2*b.Rows > vector.BatchRows {
+			return m.dispatch(m.inLockOrder(b))
+		}
+		if gathered.Rows+b.Rows > vector.BatchRows || gathered.VariableBytes(0, gathered.Rows) > vector.BatchBytes {
+			if err := dispatchGathered(); err != nil {
+				return err
+			}
+		}
+		gathered.Append(b, 0, b.Rows)
+		return nil
 	})
+	if err == nil {
+		err = dispatchGathered()
+	}
 	if err != nil {
 		return err
+	}
+	return m.finish()
+}
+
+// finish writes what is left.
+func (m *modifier) finish() error {
+	if m.partitioned != nil {
+		return m.closeLeaves()
 	}
 	return m.close()
 }
@@ -202,13 +243,27 @@ func (m *modifier) dispatch(in *vector.Batch) error {
 
 // apply does one action with all rows of in.
 func (m *modifier) apply(a *action, in *vector.Batch) error {
-	if a.kind != plan.Insert {
+	switch {
+	case a.kind != plan.Insert && m.partitioned != nil:
+		return m.changeInLeaves(a, in)
+	case a.kind != plan.Insert:
 		return m.change(a, in)
+	case m.leaf != nil: // A row of a MERGE has lost its match, and may belong in any leaf.
+		root := m.leaf.root
+		return root.apply(root.actions[slices.Index(m.actions, a)], in)
 	}
 	values, err := evaluate(a.values, in)
 	if err != nil {
 		return err
 	}
+	if m.partitioned != nil {
+		return m.route(in, values, a.kind)
+	}
+	return m.insertValues(in, values, a.kind)
+}
+
+// insertValues adds a row for each row of in. The result calls that by the given kind.
+func (m *modifier) insertValues(in, values *vector.Batch, kind plan.ActionKind) error {
 	if m.upsert != nil {
 		return m.upsert.consume(in, values)
 	}
@@ -219,7 +274,7 @@ func (m *modifier) apply(a *action, in *vector.Batch) error {
 	if err != nil {
 		return err
 	}
-	return m.report(in, rows, a.kind)
+	return m.report(in, rows, kind)
 }
 
 // report adds written rows to the result, with the rows of the input that caused them.
@@ -235,6 +290,13 @@ func (m *modifier) report(in, rows *vector.Batch, kind plan.ActionKind) error {
 
 // yield adds to the result those of the columns that the plan has in its output.
 func (m *modifier) yield(in, rows *vector.Batch, rest ...*vector.Vector) error {
-	columns := slices.Concat(columnsAt(in, m.keepAt).Columns, rows.Columns[:len(m.table.Columns)], rest)
+	written := rows.Columns[:len(m.table.Columns)]
+	if m.leaf != nil {
+		written = permuted(written, m.leaf.toRoot)
+		if old := rest[1:]; len(old) > 0 { // An upsert has the row as it was after the verb.
+			rest = append(rest[:1:1], permuted(old, m.leaf.toRoot)...)
+		}
+	}
+	columns := slices.Concat(columnsAt(in, m.keepAt).Columns, written, rest)
 	return m.result.add(&vector.Batch{Columns: columns[:len(m.node.Output())], Rows: rows.Rows})
 }

@@ -66,7 +66,7 @@ func compileRules(ctx *eval.Context, r *catalog.Relation, rules *plan.RowRules) 
 			}
 			unique.at = append(unique.at, at)
 		}
-		if unique.index.Unique {
+		if unique.index.Unique && !unique.index.Incomplete {
 			for _, key := range rules.Uniques[len(compiled.uniques)].Keys {
 				unique.types = append(unique.types, key.Type())
 			}
@@ -147,7 +147,8 @@ func (u *uniqueRule) keyOf(stored *vector.Batch) []*vector.Vector {
 	return key
 }
 
-// firstViolation returns how many rows pass NOT NULL and CHECK, and what is wrong with the next.
+// firstViolation returns how many rows pass NOT NULL, CHECK and the bounds of a partition,
+// and what is wrong with the next.
 func (t *target) firstViolation(rows *vector.Batch) (good int, violation, err error) {
 	good = rows.Rows
 	var fault *pgerr.Error
@@ -174,6 +175,14 @@ func (t *target) firstViolation(rows *vector.Batch) (good int, violation, err er
 				"new row for relation \"%s\" violates check constraint \"%s\"", t.table.Name, name)
 			fault.Constraint = name
 		}
+	}
+	stray, err := t.strays(rows.Slice(0, good))
+	if err != nil {
+		return 0, nil, err
+	}
+	if stray != nil {
+		good = slices.Index(stray, true)
+		return good, t.outOfBounds(rows, good), nil
 	}
 	if fault == nil {
 		return good, nil, nil

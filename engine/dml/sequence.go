@@ -6,6 +6,7 @@ import (
 	"github.com/orieldb/oriel/engine/catalog"
 	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/kv"
+	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/types"
@@ -15,7 +16,8 @@ import (
 // Kernel computes a function through the tables of the statement that calls it.
 type Kernel func(*Access, *function.Call) error
 
-// RegisterFunctions adds the functions of sequences. bind makes a kernel that finds its Access.
+// RegisterFunctions adds the functions of sequences and partitions.
+// bind makes a kernel that finds its Access.
 func RegisterFunctions(r *function.Registry, bind func(Kernel) function.Kernel) {
 	add := func(name string, kernel Kernel, args ...*types.Type) {
 		r.Scalar(name, args, types.Int8, bind(func(s *Access, c *function.Call) error {
@@ -24,6 +26,9 @@ func RegisterFunctions(r *function.Registry, bind func(Kernel) function.Kernel) 
 			return kernel(s, c)
 		})).Volatility = function.Volatile
 	}
+	partition := r.Scalar(plan.PartitionOf, function.Args(types.Oid, types.Any), types.Oid, bind(partitionOf))
+	partition.Volatility, partition.Private = function.Stable, true
+	partition.Variadic, partition.CalledOnNull = true, true
 	add("nextval", nextval, types.Regclass)
 	add("currval", currval, types.Regclass)
 	add("lastval", lastval)

@@ -23,6 +23,9 @@ func (s *Access) Source(table *plan.Table) (tablescan.Source, error) {
 	if r.Sequence != nil {
 		return tablescan.Computed(func(ordinals []int) (*flow.Source, error) { return s.scanSequence(r, ordinals), nil }), nil
 	}
+	if r.PartitionKey != nil {
+		return &partitionedTable{access: s, relation: r, table: table}, nil
+	}
 	return &storedTable{view: s.View, relation: r, table: table}, nil
 }
 

@@ -23,7 +23,9 @@ type Access struct {
 	View    *kv.View
 	Catalog *catalog.Catalog
 	// Planner binds a table's own expressions, for the writes that no plan describes.
-	Planner     *planner.Planner
+	Planner *planner.Planner
+	// NewContext returns a context in which one worker can evaluate those.
+	NewContext  func() *eval.Context
 	LockTimeout time.Duration
 	// ReadOnly makes nextval and setval fail. Other writes are for the caller to refuse.
 	ReadOnly bool

@@ -21,6 +21,10 @@ type target struct {
 	table    *plan.Table
 	writer   *kv.Writer
 	rules    *rowRules
+	// bounds checks the rows of a partition. It is made when it is first needed.
+	bounds *router
+	// shownOrder, if set, has the ordinals of the columns in the order in which messages list them.
+	shownOrder []int
 	// outgoing are the table's foreign keys, and incoming those that refer to it.
 	outgoing, incoming []*foreignKey
 
@@ -63,6 +67,9 @@ func (s *Access) newTarget(ctx *eval.Context, table *plan.Table, rules *plan.Row
 		return nil, err
 	}
 	t := &target{Access: s, ctx: ctx, relation: r, table: table, rules: compileRules(ctx, r, rules)}
+	if r.PartitionKey != nil {
+		return t, nil // Its leaves do the writing.
+	}
 	t.writer, err = s.Txn.Writer(s.Wait(ctx), s.View, r.Storage())
 	if errors.Is(err, kv.ErrAltered) {
 		return nil, s.stale()
@@ -257,57 +264,6 @@ func (t *target) close() error {
 	}
 	return nil
 }
-
-// Inserter adds batches of rows to a table, for COPY.
-type Inserter struct {
-	target *target
-	values *eval.Program
-}
-
-// NewInserter returns an inserter for batches that have the given columns of a table, already of their
-// types and modifiers. The other columns get their defaults.
-func (s *Access) NewInserter(ctx *eval.Context, table *plan.Table, ordinals []int) (*Inserter, error) {
-	rules, err := s.Planner.Rules(table)
-	if err != nil {
-		return nil, err
-	}
-	input := make([]*plan.Column, len(ordinals))
-	values := make([]plan.Expr, len(table.Columns))
-	for i, ordinal := range ordinals {
-		input[i], values[ordinal] = rules.Row[ordinal], rules.Row[ordinal]
-	}
-	for ordinal, column := range table.Columns {
-		if column.Generated != nil {
-			values[ordinal] = plan.Null(column.Type)
-		} else if values[ordinal] == nil {
-			values[ordinal], err = s.Planner.Default(table, ordinal)
-			if err != nil {
-				return nil, err
-			}
-		}
-	}
-	t, err := s.newTarget(ctx, table, rules)
-	if err != nil {
-		return nil, err
-	}
-	return &Inserter{t, eval.Compile(ctx, input, values...)}, nil
-}
-
-// Insert adds rows. A violation is a *RowError, which may be about the rows of an earlier call.
-func (i *Inserter) Insert(rows *vector.Batch) error {
-	if rows.Rows == 0 {
-		return nil
-	}
-	values, err := evaluate(i.values, rows)
-	if err == nil {
-		_, err = i.target.insert(values)
-	}
-	return err
-}
-
-// Close writes the last rows, and can fail as Insert does. The statement's Finish comes after it.
-// An inserter that is given up needs no Close.
-func (i *Inserter) Close() error { return i.target.close() }
 
 func evaluate(p *eval.Program, in *vector.Batch) (*vector.Batch, error) {
 	columns, err := p.Eval(in)

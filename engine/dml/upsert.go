@@ -1,6 +1,7 @@
 package dml
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -156,7 +157,7 @@ func (u *upserter) attempt(proposed *vector.Batch) (done *upserted, err error) {
 		}
 	}
 	if updates {
-		done.updated, err = u.update(proposed, done.existing, done.outcome)
+		done.updated, err = u.newVersions(proposed, done.existing, done.outcome)
 		if err != nil {
 			return nil, err
 		}
@@ -313,9 +314,9 @@ func (u *upserter) settleRepeats(proposed *vector.Batch, outcome []int) error {
 	return nil
 }
 
-// update returns the new versions of the existing rows that meet the condition.
+// newVersions returns the new versions of the existing rows that meet the condition.
 // It marks the others ignored.
-func (u *upserter) update(proposed, existing *vector.Batch, outcome []int) (*vector.Batch, error) {
+func (u *upserter) newVersions(proposed, existing *vector.Batch, outcome []int) (*vector.Batch, error) {
 	var rows, met []int32
 	var ids []int64
 	for row, i := range outcome {
@@ -358,8 +359,16 @@ func (u *upserter) update(proposed, existing *vector.Batch, outcome []int) (*vec
 	if err != nil {
 		return nil, err
 	}
+	if u.leaf != nil {
+		if stray, err := u.strays(values); stray != nil || err != nil {
+			return nil, cmp.Or(err, error(errMovedByUpsert))
+		}
+	}
 	return u.prepare(values)
 }
+
+var errMovedByUpsert = pgerr.New(pgerr.FeatureNotSupported, "invalid ON UPDATE specification").
+	WithDetail("The result tuple would appear in a different partition than the original tuple.")
 
 // writtenByWith reports whether the statement wrote a row before this write began.
 func (u *upserter) writtenByWith(id int64) bool {

@@ -19,6 +19,8 @@ import (
 type tree struct {
 	Expressions []*plan.StoredSQL `json:"expressions,omitempty"`
 	Column      int               `json:"column,omitempty"`
+	// Bound is the partition whose bound is meant.
+	Bound types.OID `json:"bound,omitempty"`
 }
 
 func (t tree) String() string {
@@ -93,6 +95,7 @@ func (p *printer) index(index *catalog.Index) (string, error) {
 	if p.pretty {
 		table = p.relationName(p.table, p.table.Name)
 	}
+	table = clause(p.table.PartitionKey != nil && !p.pretty, "ONLY ") + table
 	keys := make([]string, len(index.Keys))
 	for i, key := range index.Keys {
 		keys[i] = p.indexKey(key) + clause(key.Class != "", " "+parser.QuoteIdent(key.Class)) + clause(key.Descending, " DESC") +
@@ -169,7 +172,7 @@ func (r registry) addDefinitionFunctions() {
 		r.stable("pg_get_triggerdef", text, constant(nil), append(function.Args(oid), pretty...)...)
 	}
 	// No OID is that of such an object, and for an unknown one the answer is NULL.
-	for _, name := range []string{"pg_get_statisticsobjdef", "pg_get_statisticsobjdef_columns", "pg_get_partkeydef", "pg_get_partition_constraintdef", "pg_get_function_sqlbody"} {
+	for _, name := range []string{"pg_get_statisticsobjdef", "pg_get_statisticsobjdef_columns", "pg_get_function_sqlbody"} {
 		r.stable(name, text, constant(nil), oid)
 	}
 	for _, name := range []string{"pg_get_function_arguments", "pg_get_function_identity_arguments"} {
@@ -251,6 +254,9 @@ func getExpression(s *Snapshot, a arguments) (any, error) {
 	var t tree
 	if err := json.Unmarshal(a.Args[0].Bytes(a.row), &t); err != nil {
 		return nil, pgerr.New(pgerr.InvalidParameterValue, "input is a query rather than an expression")
+	}
+	if partition := s.catalog.ByOID(t.Bound); partition != nil && partition.Bound != nil {
+		return s.partitionBound(a.Env, partition), nil
 	}
 	r := s.catalog.ByOID(a.oid(1))
 	if r == nil {

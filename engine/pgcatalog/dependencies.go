@@ -55,6 +55,9 @@ func (s *Snapshot) fillDependencies(w *rowWriter) {
 	for _, r := range s.catalog.Relations() {
 		relation := dependent{w, "pg_class", r.OID}
 		relation.on(normal, "pg_namespace", r.Schema, 0)
+		if r.Bound != nil {
+			relation.on(automatic, "pg_class", r.Bound.Parent, 0)
+		}
 		if q := r.Sequence; q != nil && q.OwnerTable != 0 {
 			relation.on(either(q.Identity, internal, automatic), "pg_class", q.OwnerTable, q.OwnerColumn)
 		}

@@ -34,6 +34,7 @@ func Functions() *function.Registry {
 		r.addPrivilegeFunctions()
 		r.addSizeFunctions()
 		r.addLockFunctions()
+		r.addPartitionFunctions()
 		r.addInputFunctions()
 		dml.RegisterFunctions(r.Registry, func(kernel dml.Kernel) function.Kernel {
 			return systemKernel(func(s *Snapshot, c *function.Call) error { return kernel(s.session.Tables(), c) })

@@ -78,7 +78,6 @@ func (r registry) addObjectFunctions() {
 	}, oid, types.Name)
 
 	none := func(*function.Call, int, *function.SetWriter) error { return nil }
-	r.set("pg_partition_ancestors", types.Regclass, none, types.Regclass)
 	r.set("pg_available_extensions", nil, none, types.Name, text, text).name("name", "default_version", "comment")
 	r.set("pg_get_keywords", nil, listKeywords, text, types.Char, types.Bool, text, text).name("word", "catcode", "barelabel", "catdesc", "baredesc")
 	r.set("pg_options_to_table", text.Array, optionsToTable, text, text).name("option_name", "option_value")

@@ -122,17 +122,18 @@ func (s *Snapshot) fillClasses(w *rowWriter) {
 		for _, c := range r.Constraints {
 			checks += either(c.Kind == catalog.Check, 1, 0)
 		}
-		w.add(shared, row{
-			"oid": r.OID, "relname": r.Name, "relkind": letter(r.Kind), "relam": when(r.Stored(), heapOID), "relfilenode": when(r.Kind != plan.View, r.OID),
+		w.add(shared, s.partitionClass(r), row{
+			"oid": r.OID, "relname": r.Name, "relkind": relationKind(r), "relam": when(r.Stored(), heapOID), "relfilenode": when(r.Kind != plan.View, r.OID),
 			"relpages": (stats.Bytes + pageBytes - 1) / pageBytes, "reltuples": either(r.Stored() && !isSystem(r), float64(float32(stats.Rows)), -1),
 			"relhasindex": len(r.Indexes) > 0, "relnatts": r.LastColumn, "relchecks": checks, "relhasrules": r.Definition != nil,
-			"relhastriggers": s.hasTriggers(r), "relispopulated": !r.Unpopulated, "relreplident": either(r.Stored() && !isSystem(r), "d", "n"),
+			"relhastriggers": s.hasTriggers(r), "relispopulated": !r.Unpopulated, "relreplident": either((r.Stored() || r.PartitionKey != nil) && !isSystem(r), "d", "n"),
 			"reloptions": when(len(r.Options) > 0, r.Options),
 		})
 		for _, index := range r.Indexes {
 			w.add(shared, row{
-				"oid": index.OID, "relname": index.Name, "relkind": letter(plan.Index), "relam": accessMethods[index.Method], "relfilenode": index.OID,
+				"oid": index.OID, "relname": index.Name, "relkind": indexKind(r), "relam": accessMethods[index.Method], "relfilenode": index.OID,
 				"reltuples": float64(float32(stats.Rows)), "relnatts": len(index.Keys) + len(index.Include), "relispopulated": true,
+				"relispartition": index.Parent != 0, "relhassubclass": len(s.catalog.PartitionsOf(r)) > 0,
 				"relreplident": "n", "reloptions": when(len(index.Options) > 0, index.Options),
 			})
 		}
@@ -166,6 +167,9 @@ func (s *Snapshot) fillAttributes(w *rowWriter) {
 				continue
 			}
 			values := attribute(r.OID, id, c.Name, s.catalog.ColumnType(c), c.Mod)
+			if r.Bound != nil {
+				values["attislocal"], values["attinhcount"] = false, 1
+			}
 			if c.Storage != "" {
 				values["attstorage"] = c.Storage
 			}
@@ -232,7 +236,7 @@ func (s *Snapshot) fillIndexes(w *rowWriter) {
 		w.add(row{
 			"indexrelid": index.OID, "indrelid": r.OID, "indnatts": len(index.Keys) + len(index.Include), "indnkeyatts": len(index.Keys),
 			"indisunique": index.Unique, "indnullsnotdistinct": index.NullsEqual, "indisprimary": constraint != nil && constraint.Kind == catalog.PrimaryKey,
-			"indimmediate": true, "indisclustered": index.Clustered, "indisvalid": true, "indisready": true, "indislive": true,
+			"indimmediate": true, "indisclustered": index.Clustered, "indisvalid": !index.Incomplete, "indisready": true, "indislive": true,
 			"indkey": append(columns, index.Include...), "indcollation": keyCollations, "indclass": classes, "indoption": options,
 			"indexprs": nodeTree(expressions...), "indpred": nodeTree(index.Predicate),
 		})
@@ -251,7 +255,8 @@ func (s *Snapshot) fillConstraints(w *rowWriter) {
 		}
 		w.add(reference, row{
 			"oid": c.OID, "conname": c.Name, "connamespace": r.Schema, "contype": string(c.Kind), "conenforced": true, "convalidated": !c.NotValid,
-			"conrelid": r.OID, "conindid": c.Index, "conislocal": true, "connoinherit": c.NoInherit || c.Index != 0,
+			"conrelid": r.OID, "conindid": c.Index, "connoinherit": c.NoInherit || c.Index != 0 && r.PartitionKey == nil && c.Parent == 0,
+			"conislocal": c.Parent == 0, "coninhcount": either(c.Parent != 0, 1, 0), "conparentid": when(c.Index != 0, c.Parent),
 			"conkey": when(len(c.Columns) > 0, c.Columns), "conbin": nodeTree(c.Condition),
 		})
 	}

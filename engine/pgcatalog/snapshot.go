@@ -100,6 +100,7 @@ func (s *Snapshot) filler(name string) func(*rowWriter) {
 		"pg_attrdef": s.fillDefaults, "pg_attribute": s.fillAttributes, "pg_class": s.fillClasses, "pg_constraint": s.fillConstraints,
 		"pg_database": s.fillDatabases, "pg_depend": s.fillDependencies, "pg_description": s.fillDescriptions,
 		"pg_index": s.fillIndexes, "pg_namespace": s.fillNamespaces, "pg_rewrite": s.fillRules, "pg_sequence": s.fillSequences,
+		"pg_inherits": s.fillInherits, "pg_partitioned_table": s.fillPartitionedTables,
 		"pg_shdescription": s.fillDatabaseDescriptions,
 
 		"pg_indexes": s.listIndexes, "pg_matviews": s.listMaterializedViews, "pg_sequences": s.listSequences,

@@ -1,11 +1,13 @@
 package analyze
 
 import (
+	"math"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/parser"
 	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/types"
@@ -79,12 +81,19 @@ func (a *analyzer) systemColumn(r *relation, name string, at int32) plan.Expr {
 	case !ok:
 	case a.Printing && (name == "tableoid" || name == "ctid"):
 		return printedSystemColumn(table, name)
+	case name == "tableoid" && table.Table.Partitioned:
+		args := []plan.Expr{plan.Int(types.Oid, int64(table.Table.OID))}
+		for _, ordinal := range table.Table.PartitionColumns {
+			args = append(args, a.use(table.Columns[ordinal], at))
+		}
+		return r.ifExists(a.ifPresent(r, a.builtin(plan.PartitionOf, at, args...), at))
 	case name == "tableoid":
 		return a.ifPresent(r, plan.Int(types.Oid, int64(table.Table.OID)), at)
 	case name == "ctid" && r.scanned && !table.Table.System && table.Table.Kind != plan.Sequence:
 		id := rowID(table)
 		a.definitions[id] = definition{scope: r.scope}
-		return &plan.Cast{Operation: plan.Op(types.Tid, a.use(id, at)), Method: plan.CastRelabel, Mod: types.NoMod}
+		operation := plan.Op(types.Tid, a.use(id, at))
+		return &plan.Cast{Operation: operation, Method: plan.CastKernel, Entry: rowIDAsTid, Mod: types.NoMod}
 	case slices.Contains([]string{"ctid", "xmin", "xmax", "cmin", "cmax"}, name):
 		panic(unsupported(at, "system column %s", name))
 	}
@@ -101,6 +110,12 @@ func printedSystemColumn(table *plan.TableRef, name string) *plan.Column {
 	}
 	table.System = append(table.System, column)
 	return column
+}
+
+// rowIDAsTid spreads row ids over blocks of 65,535, as clients take the offset 0 for no row at all.
+var rowIDAsTid = &function.Cast{
+	From: types.Int8, To: types.Tid, Total: true,
+	Kernel: function.Lift1(func(id int64) (int64, error) { return id + id/math.MaxUint16 + 1, nil }),
 }
 
 // outputAlias resolves a name in QUALIFY that is no input column.

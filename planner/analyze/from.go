@@ -105,6 +105,10 @@ func (a *analyzer) stored(s *scope, name *pg.RangeVar, found foundRelation) *rel
 	case plan.View:
 		item = &plan.QueryRef{Query: a.view(table, s.depth+1), View: table, Ordinals: ordinals}
 	default:
+		if table.Partitioned && !name.Inh {
+			table = new(*table)
+			table.Only, table.Rows = true, 0
+		}
 		item = &plan.TableRef{Table: table, Ordinals: ordinals, Only: !name.Inh}
 	}
 	columns, known := make([]*plan.Column, len(found.ordinals)), 0

@@ -162,7 +162,9 @@ func (c *insertColumns) source(stmt *pg.SelectStmt) (*plan.QueryRef, []plan.Expr
 
 func (w *write) onConflict(node *pg.OnConflictClause) {
 	s := w.scope
-	w.Conflict = &plan.Conflict{Arbiters: w.arbiters(node.Infer), Action: plan.Action{Kind: plan.DoNothing}}
+	w.Conflict = &plan.Conflict{
+		Arbiters: w.arbiters(node.Infer), AnyIndex: node.Infer == nil, Action: plan.Action{Kind: plan.DoNothing},
+	}
 	if node.Action == pg.OnConflictAction_ONCONFLICT_NOTHING {
 		return
 	}

@@ -106,7 +106,9 @@ func (w *write) standIn(name string, columns []*plan.Column) *relation {
 	for _, column := range columns {
 		column.Relation = name
 	}
-	return w.declare(w.scope, &relation{name: name, schema: w.target.schema, names: w.target.names, columns: w.exposed(columns), item: &plan.TableRef{Table: w.written()}})
+	ref := &plan.TableRef{Table: w.written()}
+	ref.Columns = columns
+	return w.declare(w.scope, &relation{name: name, schema: w.target.schema, names: w.target.names, columns: w.exposed(columns), item: ref})
 }
 
 // returning analyses RETURNING, where the target's name means the row as it was written.

@@ -41,3 +41,7 @@ type ScanKey struct {
 	// Condition is what the key was made from, for EXPLAIN. The Filter above the scan applies it.
 	Condition Expr
 }
+
+// PartitionOf is the private function that gives tableoid for a partitioned table. It takes the table's
+// OID, and then its PartitionColumns.
+const PartitionOf = "oriel_partition_of"

@@ -50,6 +50,8 @@ type Action struct {
 type Conflict struct {
 	// Arbiters are indexes into Table.Uniques.
 	Arbiters []int
+	// AnyIndex says that no index was named, so that those which only a partition has count too.
+	AnyIndex bool
 	// Action is DoNothing, or an Update over Existing and Excluded (the row that was proposed).
 	Action             Action
 	Existing, Excluded []*Column

@@ -73,6 +73,10 @@ type Table struct {
 	// Order is the order in which a Scan that is Ordered yields the rows: that of CLUSTER,
 	// or one that the rows happen to be stored in.
 	Order []OrderColumn
+	// A table that is Partitioned yields the rows of its partitions, or none if the query says Only.
+	// PartitionColumns are the ordinals of the columns that decide which partition a row is in.
+	Partitioned, Only bool
+	PartitionColumns  []int
 	// Rows estimates the size.
 	Rows int64
 }
