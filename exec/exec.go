@@ -111,6 +111,11 @@ func (x *scope) openNode(node plan.Node) (*flow.Source, error) {
 		return x.join(n)
 	case *plan.Limit:
 		return x.limit(n)
+	case *plan.Window:
+		if n.Unsorted {
+			openInput := func() (*flow.Source, error) { return x.open(n.Input) }
+			return window.OpenUnsorted(x.ctx, n, openInput, x.WindowStrategy, x.stats(n))
+		}
 	case *plan.SetOp:
 		return x.setOperation(n)
 	case *plan.With:

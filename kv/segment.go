@@ -8,6 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/orieldb/oriel/internal/radix"
+	"github.com/orieldb/oriel/internal/simd"
 	"github.com/orieldb/oriel/kv/chunk"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
@@ -75,9 +77,10 @@ func describe(id ColumnID, t *types.Type, v *vector.Vector, encoded *chunk.Chunk
 	var least, greatest int
 	switch entries := encoded.Dictionary(); {
 	case v.Layout() == vector.Int:
-		least, greatest, c.sorted = numberExtremes(v, v.Ints)
+		least, greatest, c.sorted = numberExtremes(v.Ints, &simd.Column{Words: v.Ints, Nulls: v.Nulls})
 	case v.Kind == vector.Float && !slices.ContainsFunc(v.Floats, math.IsNaN):
-		least, greatest, c.sorted = numberExtremes(v, v.Floats)
+		words := &simd.Column{Words: radix.FloatWords(v.Floats), Nulls: v.Nulls, Float: true}
+		least, greatest, c.sorted = numberExtremes(v.Floats, words)
 	case entries != nil:
 		// Entries are in the order of their first rows. A NULL counts as empty, which only widens the range.
 		if least, greatest, c.sorted = extremes(entries); c.sorted {
@@ -96,18 +99,12 @@ func describe(id ColumnID, t *types.Type, v *vector.Vector, encoded *chunk.Chunk
 	return c
 }
 
-func numberExtremes[T int64 | float64](v *vector.Vector, values []T) (least, greatest int, sorted bool) {
-	least = max(slices.Index(v.Nulls, false), 0)
-	greatest = least
-	low, high := values[least], values[least]
-	for row, value := range values {
-		if value < low && !v.IsNull(row) {
-			least, low = row, value
-		} else if value > high && !v.IsNull(row) {
-			greatest, high = row, value
-		}
+func numberExtremes[T int64 | float64](values []T, words *simd.Column) (least, greatest int, sorted bool) {
+	low, high, hasNulls := words.Range()
+	if !hasNulls && slices.IsSorted(values) {
+		return 0, len(values) - 1, true
 	}
-	return least, greatest, slices.IsSorted(values) && !slices.Contains(v.Nulls, true)
+	return words.Index(low), words.Index(high), false
 }
 
 func extremes(v *vector.Vector) (least, greatest int, sorted bool) {

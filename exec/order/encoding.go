@@ -78,6 +78,7 @@ func (e *encoding) decode(out *vector.Vector, c column, n int) {
 		out.Kind, out.Scale = e.kind, e.scale
 		out.Data, out.Offsets = e.entries.Data, e.entries.Offsets
 		simd.LowBits(out.Codes, c.words, math.MaxUint32)
+		out.Freeze()
 	}
 	out.SetNulls(c.nulls)
 }

@@ -3,7 +3,8 @@
 // It computes the arguments, has them sorted into buckets of whole partitions, and yields a part
 // for each bucket: whoever reads the part sorts the bucket, evaluates it and consumes the result,
 // all within the cache. A partition too large for a bucket is sorted beforehand, and yields a part
-// for each of its blocks. Input that is known to be sorted is evaluated as it passes (stream.go).
+// for each of its blocks. Input that is known to be sorted is evaluated as it passes (stream.go),
+// and aggregates of whole partitions may need no sort at all (unsorted.go).
 package window
 
 import (
@@ -116,6 +117,9 @@ func (o *operator) sortSpec() order.Spec {
 
 // Strategy names the algorithm that evaluates a call, for EXPLAIN.
 func Strategy(node *plan.Window, call *plan.WindowCall, strategy string) string {
+	if node.Unsorted && strategies[strategy] == windowexec.Auto {
+		return "hash table"
+	}
 	input := node.Input.Output()
 	// The choice depends on which operands are constant, but on no value other than a literal's.
 	l := newLayout(node, input, func(e plan.Expr) *vector.Vector {

@@ -63,6 +63,24 @@ func (c *Column) Range() (low, high int64, hasNulls bool) {
 	return low, high, hasNulls
 }
 
+// Index returns the first row that has a value other than NaN, as Range gives it, or 0 if none has.
+func (c *Column) Index(value int64) int {
+	if c.Float && value <= 0 { // A positive float is its own order.
+		for row := range c.Words {
+			if c.order(row) == value && !c.isNull(row) {
+				return row
+			}
+		}
+		return 0
+	}
+	for row, word := range c.Words {
+		if word == value && !c.isNull(row) {
+			return row
+		}
+	}
+	return 0
+}
+
 // Field says how a value becomes a part of a word: (value ^ Flip - Base) >> Right << Left.
 // A NULL becomes Null, and Value is added to all others. The shifts are at most 63.
 type Field struct {

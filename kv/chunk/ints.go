@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/orieldb/oriel/internal/simd"
 )
@@ -142,7 +143,12 @@ func commonFactor(values []int64) uint64 {
 
 // fit returns the least of values[i] - step*i, and the distance from it to the greatest.
 func fit(values []int64, step int64) (base int64, spread uint64) {
-	least, greatest, line := values[0], values[0], int64(0)
+	if step == 0 {
+		least, greatest, _ := (&simd.Column{Words: values}).Range()
+		return least, uint64(greatest - least)
+	}
+	least, greatest := values[0], values[0]
+	line := int64(0)
 	for _, value := range values {
 		least, greatest = min(least, value-line), max(greatest, value-line)
 		line += step
@@ -170,23 +176,38 @@ func appendBlock(dst []byte, values []int64, factor uint64) []byte {
 	if width == 0 {
 		return dst
 	}
+	return appendPacked(dst, values, block{base: base, step: step, width: width}, factor)
+}
+
+func appendPacked(dst []byte, values []int64, b block, factor uint64) []byte {
+	// Each distance is a multiple of the factor, and so can be divided by a shift and a multiplication.
+	shift := uint(bits.TrailingZeros64(factor)) & 63
+	inverse := inverseOf(factor >> shift)
+	size := (len(values)*int(b.width) + 7) / 8
+	dst = slices.Grow(dst, size+8)
+	out := dst[len(dst):][:size+8]
+	base, step := b.base, b.step
+	// word has the used bits that are not yet a whole byte of out, which is written up to at.
 	var word uint64
-	var used uint
+	var used, at uint
 	for _, value := range values {
-		packed := uint64(value - base)
-		if factor != 1 {
-			packed /= factor
-		}
+		word |= uint64(value-base) >> shift * inverse << (used & 63)
 		base += step
-		word |= packed << used
-		if used += width; used >= 64 {
-			dst = binary.LittleEndian.AppendUint64(dst, word)
-			used -= 64
-			word = packed >> (width - used)
-		}
+		binary.LittleEndian.PutUint64(out[at:], word)
+		used += b.width
+		at += used / 8
+		word >>= used &^ 7
+		used &= 7
 	}
-	for range (used + 7) / 8 {
-		dst, word = append(dst, byte(word)), word>>8
+	return dst[:len(dst)+size]
+}
+
+// inverseOf returns the number whose product with an odd one is 1, modulo 2^64. The number is its own
+// inverse in the lowest three bits, and each step of Newton's method doubles that.
+func inverseOf(odd uint64) uint64 {
+	inverse := odd
+	for range 5 {
+		inverse *= 2 - odd*inverse
 	}
-	return dst
+	return inverse
 }

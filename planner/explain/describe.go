@@ -312,7 +312,7 @@ func (d *describer) window(e *entry, n *plan.Window) {
 	keys := n.Keys()
 	if n.Top != nil && !n.Top.LooksBeyond {
 		e.add("Top-K", n.Top.Call.Function.Name+"() <= "+d.sql.Expr(n.Top.K))
-	} else if n.Sorted < len(keys) {
+	} else if n.Sorted < len(keys) && !n.Unsorted {
 		sort := &entry{kind: "Sort", children: e.children}
 		sort.add("Sort Key", d.sql.Keys(keys))
 		if n.Sorted > 0 {

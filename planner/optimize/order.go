@@ -26,6 +26,7 @@ func useOrder(node plan.Node) plan.Node {
 				n.Sorted = 0
 			}
 		}
+		n.Unsorted = needsNoSort(n)
 	}
 	return node
 }
@@ -54,7 +55,9 @@ func orderOf(node plan.Node) (order []plan.SortKey, scan *plan.Scan) {
 	case *plan.Sort:
 		return n.Keys, nil
 	case *plan.Window:
-		return n.Keys(), nil
+		if !n.Unsorted {
+			return n.Keys(), nil
+		}
 	case *plan.Filter, *plan.Project:
 		return orderOf(*n.Inputs()[0])
 	case *plan.Limit, *plan.Distinct:

@@ -1,6 +1,11 @@
 package plan
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/orieldb/oriel/sql/function"
+	"github.com/orieldb/oriel/sql/vector"
+)
 
 // FrameMode is the unit in which a frame's offsets count.
 type FrameMode uint8
@@ -120,6 +125,8 @@ type Window struct {
 	// Sorted is how many leading keys, of Partition and then Order, the input is already sorted by.
 	Sorted int
 	Top    *TopK
+	// Unsorted says that the input may be read twice in place of being sorted. Rows then come in any order.
+	Unsorted bool
 }
 
 // Keys returns the whole sort order.
@@ -174,4 +181,10 @@ func (w *Window) Clone(r *Renaming) Node {
 		}
 	}
 	return &clone
+}
+
+// Rounds reports whether the last bits of an aggregate's result depend on the order of its additions.
+func (c *WindowCall) Rounds() bool {
+	a := c.Function.Aggregate
+	return c.Output.Of.Kind == vector.Float && !a.OrderFree && a.Kind != function.Min && a.Kind != function.Max
 }

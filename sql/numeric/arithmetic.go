@@ -89,29 +89,67 @@ func MulExact(a, b Value) Value {
 func Div(a, b Value) (Value, error) {
 	x, xScale, xFits := a.Scaled()
 	if y, yScale, yFits := b.Scaled(); xFits && yFits {
-		if result, ok := divideScaled(x, xScale, y, yScale); ok {
+		if result, ok := newDivisor(y, yScale).divide(x, xScale); ok {
 			return result, nil
 		}
 	}
 	return DivTo(a, b, DivScale(a, b))
 }
 
-// divideScaled is Div for the operands that most divisions have. It gives up on the others.
-func divideScaled(a int64, aScale int32, b int64, bScale int32) (Value, bool) {
-	dividend, divisor := uint64(max(a, -a)), uint64(max(b, -b))
+// DivideAll sets dst to the Div of coefficients that have one scale on each side, except in the rows
+// that skip marks. It reports false if some row needs the general way, as a division by zero does.
+func DivideAll(dst []Value, a []int64, aScale int32, b []int64, bScale int32, skip []bool) bool {
+	// A divisor often repeats: the total of a partition, or the count of a frame.
+	d := newDivisor(b[0], bScale)
+	for row := range dst {
+		if row < len(skip) && skip[row] {
+			continue
+		}
+		if b[row] != d.coefficient {
+			d = newDivisor(b[row], bScale)
+		}
+		quotient, ok := d.divide(a[row], aScale)
+		if !ok {
+			return false
+		}
+		dst[row].small, dst[row].scale = quotient.small, quotient.scale
+	}
+	return true
+}
+
+// divisor is one that fits 64 bits, with its leading digits.
+type divisor struct {
+	coefficient, first int64
+	weight             int
+	scale              int32
+}
+
+func newDivisor(coefficient int64, scale int32) divisor {
+	first, weight := firstGroup(uint64(max(coefficient, -coefficient)), scale)
+	return divisor{coefficient, first, weight, scale}
+}
+
+// divide is Div for the operands that most divisions have. It gives up on the others.
+func (d divisor) divide(a int64, aScale int32) (Value, bool) {
+	dividend, by := uint64(max(a, -a)), uint64(max(d.coefficient, -d.coefficient))
 	aFirst, aWeight := firstGroup(dividend, aScale)
-	bFirst, bWeight := firstGroup(divisor, bScale)
-	scale := quotientScale(aFirst, aWeight, bFirst, bWeight, max(aScale, bScale))
-	zeros := uint(scale + bScale - aScale)
-	if divisor == 0 || zeros >= uint(len(powers)) {
+	scale := quotientScale(aFirst, aWeight, d.first, d.weight, max(aScale, d.scale))
+	zeros := uint(scale + d.scale - aScale)
+	if by == 0 || zeros >= uint(len(powers)) {
 		return Value{}, false
 	}
+	// The dividend is padded with zeros, and half of the divisor is added to round the quotient.
 	hi, lo := bits.Mul64(dividend, powers[zeros].lo)
 	overflow, cross := bits.Mul64(dividend, powers[zeros].hi)
-	lo, carry := bits.Add64(lo, divisor/2, 0)
+	lo, carry := bits.Add64(lo, by/2, 0)
 	hi, carry = bits.Add64(hi, cross, carry)
-	whole, _ := int128{hi, lo}.divMod(int128{lo: divisor})
-	return Value{small: whole.negIf(a^b < 0), scale: scale}, overflow|carry|hi>>63 == 0
+	var whole int128
+	remainder := hi
+	if hi >= by {
+		whole.hi, remainder = hi/by, hi%by
+	}
+	whole.lo, _ = bits.Div64(remainder, lo, by)
+	return Value{small: whole.negIf(a^d.coefficient < 0), scale: scale}, overflow|carry|hi>>63 == 0
 }
 
 // DivScale returns the scale of Div: enough for 16 significant digits, and for either operand.

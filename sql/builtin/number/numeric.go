@@ -16,7 +16,7 @@ func registerNumerics(r *function.Registry) {
 	closed(r, t, 2, additive(addition, numeric.Add), "+")
 	closed(r, t, 2, additive(subtraction, numeric.Sub), "-")
 	closed(r, t, 2, multiplyNumerics, "*")
-	closed(r, t, 2, binary(numeric.Div), "/")
+	closed(r, t, 2, divideNumerics, "/")
 	closed(r, t, 2, aligned(remainder, binary(numeric.Mod)), "%", "mod")
 	closed(r, t, 2, binary(numeric.DivTrunc), "div")
 	closed(r, t, 2, binary(checked(numeric.GCD)), "gcd")
@@ -49,12 +49,12 @@ func registerNumerics(r *function.Registry) {
 
 // costly looks for cancellation between the rows of a kernel that can take milliseconds for one.
 func costly(kernel function.Kernel) function.Kernel {
-	const stretch = 16
+	const step = 4
 	return func(c *function.Call) error {
 		args, part := vector.Batch{Columns: c.Args}, *c
 		var view vector.Batch
-		for lo := 0; lo < c.Rows; lo += stretch {
-			hi := min(lo+stretch, c.Rows)
+		for lo := 0; lo < c.Rows; lo += step {
+			hi := min(lo+step, c.Rows)
 			view.View(&args, lo, hi)
 			part.Args, part.Rows = view.Columns, hi-lo
 			if len(c.Nulls) > 0 {
@@ -71,6 +71,15 @@ func costly(kernel function.Kernel) function.Kernel {
 	}
 }
 
+func divideNumerics(c *function.Call) error {
+	a, b := c.Args[0], c.Args[1]
+	if a.Scale != vector.MixedScale && b.Scale != vector.MixedScale &&
+		function.Scratch[vector.Divider](c).Divide(c.Out, a.Ints, a.Scale, b.Ints, b.Scale, c.Nulls) {
+		return nil
+	}
+	return binary(numeric.Div)(c)
+}
+
 func unary(f func(numeric.Value) numeric.Value) function.Kernel {
 	return function.Lift1(func(v numeric.Value) (numeric.Value, error) { return f(v).Checked() })
 }
@@ -78,6 +87,7 @@ func unary(f func(numeric.Value) numeric.Value) function.Kernel {
 func binary(f func(a, b numeric.Value) (numeric.Value, error)) function.Kernel {
 	return func(c *function.Call) error {
 		a, b := c.Args[0], c.Args[1]
+		small := a.Scale != vector.MixedScale && b.Scale != vector.MixedScale
 		for row := range c.Rows {
 			if c.IsNull(row) {
 				c.Out.AppendNull()
@@ -88,6 +98,11 @@ func binary(f func(a, b numeric.Value) (numeric.Value, error)) function.Kernel {
 				return err
 			}
 			c.Out.AppendNumeric(result)
+			if !small {
+				if err := c.Interrupted(); err != nil {
+					return err
+				}
+			}
 		}
 		return nil
 	}

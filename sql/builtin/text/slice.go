@@ -146,10 +146,14 @@ func (u unit) trim(start, end bool) function.Kernel {
 	return function.Appending(func(c *function.Call, row int, dst []byte) ([]byte, error) {
 		// In UTF-8, a character is found in a string only at the start of a character.
 		s, unwanted := c.Args[0].Bytes(row), bytesArg(c, 1, row, space)
-		for start && len(s) > 0 && bytes.Contains(unwanted, s[:u.first(s)]) {
+		// With a long list of characters, one row can take minutes.
+		isUnwanted := func(character []byte) bool {
+			return bytes.Contains(unwanted, character) && (len(unwanted) < 256 || c.Interrupted() == nil)
+		}
+		for start && len(s) > 0 && isUnwanted(s[:u.first(s)]) {
 			s = s[u.first(s):]
 		}
-		for end && len(s) > 0 && bytes.Contains(unwanted, s[len(s)-u.last(s):]) {
+		for end && len(s) > 0 && isUnwanted(s[len(s)-u.last(s):]) {
 			s = s[:len(s)-u.last(s)]
 		}
 		return append(dst, s...), nil

@@ -3,6 +3,7 @@ package fold
 import (
 	"math"
 
+	"github.com/orieldb/oriel/internal/alloc"
 	"github.com/orieldb/oriel/internal/moments"
 	"github.com/orieldb/oriel/internal/radix"
 	"github.com/orieldb/oriel/internal/simd"
@@ -28,7 +29,7 @@ var intSumKernels = &kernels[intSum]{
 func exactSums(c *block.Cursor, mean bool) *family[intSum] {
 	f := &family[intSum]{kernels: intSumKernels, finish: exactTotals}
 	if mean {
-		f.finish = exactMeans
+		f.finish = new(exactMeans).finish
 	}
 	f.lift = func(dst []intSum, args []*vector.Vector, rejected []bool) bool {
 		values := simd.Column{Words: args[0].Ints, Nulls: rejected}
@@ -52,7 +53,25 @@ func exactTotals(states []intSum, scale int32, out *vector.Vector) {
 	}
 }
 
-func exactMeans(states []intSum, scale int32, out *vector.Vector) {
+// exactMeans is the buffers with which sums are divided by their counts.
+type exactMeans struct {
+	sums, counts []int64
+	empty        []bool
+	divider      vector.Divider
+}
+
+func (m *exactMeans) finish(states []intSum, scale int32, out *vector.Vector) {
+	m.sums, m.counts = alloc.Resize(m.sums, len(states)), alloc.Resize(m.counts, len(states))
+	m.empty = alloc.Resize(m.empty, len(states))
+	if !simd.Unpair(m.sums, m.empty, wordsOf(states)) {
+		m.empty = m.empty[:0]
+	}
+	for i, s := range states {
+		m.counts[i] = s.count
+	}
+	if m.divider.Divide(out, m.sums, scale, m.counts, 0, m.empty) {
+		return
+	}
 	out.Reset()
 	for _, s := range states {
 		if s.count == 0 {

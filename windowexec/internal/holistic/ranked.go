@@ -12,6 +12,7 @@ import (
 	"github.com/orieldb/oriel/internal/alloc"
 	"github.com/orieldb/oriel/internal/radix"
 	"github.com/orieldb/oriel/internal/simd"
+	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/vector"
 	"github.com/orieldb/oriel/windowexec/internal/block"
 	"github.com/orieldb/oriel/windowexec/internal/call"
@@ -114,7 +115,11 @@ func (s *rankedRange) rank() {
 	}
 	for i := 0; a.Distinct && i < len(a.Args); i++ {
 		values := a.Args[i].Type.Comparable(s.args[i], &s.sortKeys[len(a.OrderBy)+i])
-		s.keys = append(s.keys, s.sorter.KeyOf(values, vector.Direction{}))
+		if a.Kind == function.Count {
+			s.keys = append(s.keys, s.sorter.EqualityKeyOf(values))
+		} else {
+			s.keys = append(s.keys, s.sorter.KeyOf(values, vector.Direction{}))
+		}
 	}
 	s.rejected = s.rejected[:0]
 	if s.skipNulls {
