@@ -49,6 +49,9 @@ func placeFilter(node plan.Node, e plan.Expr, filter *plan.RuntimeFilter) bool {
 	case *plan.Aggregate:
 		return n.Sets == nil && position < len(n.Keys) && placeFilter(n.Input, n.Keys[position].Expr, filter)
 	case *plan.Window:
+		if n.Unsorted { // Both readings of its input must yield the same rows.
+			return false
+		}
 		return slices.Contains(plan.KeyExprs(n.Partition), plan.Expr(column)) && placeFilter(n.Input, column, filter)
 	case *plan.Distinct:
 		return slices.Contains(n.Keys, plan.Expr(column)) && placeFilter(n.Input, column, filter)
