@@ -31,7 +31,7 @@ func peakLiveHeap(work func()) (peak int64) {
 			select {
 			case <-done:
 				return
-			case <-time.After(time.Millisecond):
+			case <-time.After(5 * time.Millisecond):
 			}
 		}
 	})

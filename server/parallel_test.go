@@ -80,7 +80,7 @@ func TestWholePartitionsNeedNoSort(t *testing.T) {
 		{"sum(amount) OVER (PARTITION BY usr)", "true"},
 		{"max(sku) FILTER (WHERE qty > 3) OVER (PARTITION BY qty, sku)", "id % 3 = 0"},
 		{"max(amount::float8 / 3) OVER ()", "true"},
-		{"count(*) OVER (PARTITION BY id)", "true"},      // too many partitions
+		{"count(*) OVER (PARTITION BY -id)", "true"},     // too many partitions
 		{"avg(qty) OVER (PARTITION BY sku)", "id < 100"}, // too few rows
 	} {
 		query := fmt.Sprintf("SELECT id, %s FROM events WHERE %s ORDER BY id", c.call, c.where)

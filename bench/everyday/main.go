@@ -29,7 +29,7 @@ var (
 
 const (
 	extras = `; CREATE TABLE users AS SELECT i AS usr, i % 50 AS cohort FROM generate_series(0, 99999) i;
-		CREATE TABLE few AS SELECT * FROM events WHERE id <= 100; ANALYZE events, users, few`
+		CREATE TABLE few AS SELECT * FROM events WHERE id <= 100; ALTER TABLE users ADD PRIMARY KEY (usr); ANALYZE events, users, few`
 	running = `SELECT id, usr, ts, sum(qty) OVER (PARTITION BY usr ORDER BY ts) FROM events`
 	joined  = `SELECT cohort, day, sum(sum(amount)) OVER (PARTITION BY cohort ORDER BY day)
 		FROM events JOIN users USING (usr) GROUP BY cohort, day ORDER BY cohort, day`
@@ -76,11 +76,22 @@ func tasks(csv []byte) []task {
 			}
 			return sum, err
 		}},
+		{"5,000 prepared lookups by key", func(ctx context.Context, conn *pgx.Conn) (total uint32, err error) {
+			for i := range 5000 {
+				sum, err := fetch(ctx, conn, "SELECT cohort FROM users WHERE usr = $1", i*7919%100_000)
+				if err != nil {
+					return 0, err
+				}
+				total += sum
+			}
+			return total, nil
+		}},
 	}
 }
 
 func main() {
-	if flag.Parse(); *postgresURL == "" {
+	flag.Parse()
+	if *postgresURL == "" {
 		log.Fatal("-postgres is required")
 	}
 	ctx := context.Background()

@@ -69,7 +69,7 @@ func (s *intervalSum) add32(field *int64, count, scale int64) {
 }
 
 func (s *intervalSum) addPartMicros(part float64, scale int64) {
-	whole, rest := math.Modf(part * float64(scale))
+	whole, rest := math.Modf(float64(part * float64(scale)))
 	if math.Abs(rest) > 0.5 {
 		whole += math.Copysign(1, rest)
 	}
@@ -77,7 +77,7 @@ func (s *intervalSum) addPartMicros(part float64, scale int64) {
 }
 
 func (s *intervalSum) addPartDays(part, scale float64) {
-	whole, rest := math.Modf(part * scale)
+	whole, rest := math.Modf(float64(part * scale))
 	s.add32(&s.days, int64(whole), 1)
 	s.addPartMicros(rest, MicrosPerDay)
 }

@@ -124,7 +124,7 @@ func (a int128) wrappingMul(b int128) int128 {
 
 func (a int128) float() float64 {
 	magnitude := a.abs()
-	return math.Copysign(float64(magnitude.hi)*(1<<64)+float64(magnitude.lo), float64(int64(a.hi)))
+	return math.Copysign(float64(float64(magnitude.hi)*(1<<64))+float64(magnitude.lo), float64(int64(a.hi)))
 }
 
 // sqrtPadded returns the whole square root of a × 10^zeros, if it is below 2^84. A float gives the
@@ -138,7 +138,7 @@ func (a int128) sqrtPadded(zeros int32) (root int128, ok bool) {
 		return int128{}, false
 	}
 	root.hi = uint64(estimate / (1 << 64))
-	root.lo = uint64(estimate - float64(root.hi)*(1<<64))
+	root.lo = uint64(estimate - float64(float64(root.hi)*(1<<64)))
 	padded := a.wrappingMul(powers[zeros])
 	excess := func(root int128) int128 { return padded.minus(root.wrappingMul(root)) }
 	// Newton's step never ends below the root, and the margin covers the floats' own error.

@@ -105,7 +105,7 @@ func lnExponent(v Value) int {
 		return 0
 	}
 	groups, weight := v.leading(2)
-	return int(log10(math.Abs(math.Log(float64(groups)) + float64(4*(weight-1))*math.Ln10)))
+	return int(log10(math.Abs(math.Log(float64(groups)) + float64(float64(4*(weight-1))*math.Ln10))))
 }
 
 // log10 is exact for powers of ten, where math.Log10 can fall just short.
@@ -192,7 +192,7 @@ func integerPower(base Value, n int64, exponent Value) (Value, error) {
 	for weight -= 3; groups%10000 == 0; weight++ {
 		groups /= 10000
 	}
-	magnitude := float64(n) * (log10(float64(groups)) + float64(4*weight))
+	magnitude := float64(float64(n) * (log10(float64(groups)) + float64(4*weight)))
 	if magnitude > MaxIntegerDigits {
 		return Value{}, ErrOverflow
 	}

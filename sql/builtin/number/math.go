@@ -152,7 +152,9 @@ var (
 
 func sinUpTo30(x float64) float64 { return libmSin.of(x*radiansPerDegree) / sinOf30 / 2 }
 
-func cosUpTo60(x float64) float64 { return 1 - (1-libmCos.of(x*radiansPerDegree))/oneMinusCosOf60/2 }
+func cosUpTo60(x float64) float64 {
+	return 1 - float64((1-libmCos.of(x*radiansPerDegree))/oneMinusCosOf60/2)
+}
 
 // sincosd reflects an angle into the first quadrant.
 func sincosd(x float64) (sin, cos float64) {

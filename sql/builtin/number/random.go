@@ -97,8 +97,8 @@ func randomFloats(c *function.Call) error {
 // randomNormal is the Box-Muller transform.
 func randomNormal(c *function.Call, row int) (float64, error) {
 	g := generator(c)
-	radius := math.Sqrt(-2 * libmLog.of(1-g.fraction()))
-	standard := radius * libmSin.of(2*math.Pi*(1-g.fraction()))
+	radius := math.Sqrt(-2 * libmLog.of(1-float64(g.fraction())))
+	standard := radius * libmSin.of(2*math.Pi*(1-float64(g.fraction())))
 	return float64(c.Args[1].Floats[row]*standard) + c.Args[0].Floats[row], nil
 }
 

@@ -28,7 +28,7 @@ func clockField(unit datetime.Unit) field[int64] {
 	fractional := func(scale int32, perSecond, divisor float64) field[int64] {
 		return field[int64]{scaled: withinMinute, scale: scale, approximate: func(micros int64) float64 {
 			_, _, second, micro := datetime.SplitTime(micros)
-			return float64(second)*perSecond + float64(micro)/divisor
+			return float64(float64(second)*perSecond) + float64(micro)/divisor
 		}}
 	}
 	switch unit {
