@@ -88,7 +88,9 @@ func TestFunctionListIsCurrent(t *testing.T) {
 		{"Window functions", (*function.Function).IsWindow},
 		{"Aggregates", func(f *function.Function) bool { return f.Aggregate != nil }},
 		{"Set-returning functions", func(f *function.Function) bool { return f.Set != nil }},
-		{"Scalar functions", func(f *function.Function) bool { return f.Scalar != nil && unicode.IsLetter(rune(f.Name[0])) }},
+		{"Scalar functions", func(f *function.Function) bool {
+			return f.Scalar != nil && unicode.IsLetter(rune(f.Name[0])) && f.StandsFor == ""
+		}},
 		{"Operators", func(f *function.Function) bool { return f.Scalar != nil && !unicode.IsLetter(rune(f.Name[0])) }},
 	} {
 		fmt.Fprintf(&list, "\n### %s\n", group.title)

@@ -27,7 +27,7 @@ func (r *run) declare(stmt *pg.DeclareCursorStmt) error {
 	switch {
 	case stmt.Options&cursorScroll != 0 && stmt.Options&cursorNoScroll != 0:
 		return pgerr.New(pgerr.InvalidCursorDefinition, "cannot specify both SCROLL and NO SCROLL")
-	case stmt.Options&cursorHold == 0 && !s.txn.inBlock():
+	case stmt.Options&cursorHold == 0 && !r.inBlock():
 		return errOutsideBlock("DECLARE CURSOR")
 	case stmt.Query.GetSelectStmt().GetIntoClause() != nil:
 		return pgerr.New(pgerr.SyntaxError, "DECLARE CURSOR cannot specify INTO")
@@ -35,16 +35,21 @@ func (r *run) declare(stmt *pg.DeclareCursorStmt) error {
 	query := r.statement.inner(stmt.Query)
 	p := s.newPortal(stmt.Portalname, query, r.params)
 	p.opened-- // It belongs to this statement, which has been counted.
-	p.holdable, p.scrollable = stmt.Options&cursorHold != 0, stmt.Options&cursorScroll != 0
+	return s.openCursor(p, stmt.Options)
+}
+
+// openCursor starts a portal as a cursor, with the options of DECLARE.
+func (s *Session) openCursor(p *portal, options int32) error {
+	p.holdable, p.scrollable = options&cursorHold != 0, options&cursorScroll != 0
 	if err := s.register(p); err != nil {
 		return err
 	}
 	if err := p.start(); err != nil {
 		return err
 	}
-	p.shape.Formats = Formats{stmt.Options&cursorBinary != 0}
+	p.shape.Formats = Formats{options&cursorBinary != 0}
 	mustStore := p.holdable || p.scrollable
-	if stmt.Options&cursorNoScroll == 0 && !p.run.plan.Writes && scrollsUnasked(p.run.plan.Root) {
+	if options&cursorNoScroll == 0 && !p.run.plan.Writes && scrollsUnasked(p.run.plan.Root) {
 		p.scrollable = true
 	}
 	if mustStore {
@@ -94,15 +99,27 @@ func (p *portal) rewind() error {
 	return p.rows.seek(position)
 }
 
-// readElsewhere reports whether an open portal other than r's is reading a table.
+// readElsewhere reports whether an open portal other than r's, or a statement that r is inside, is using a table.
 func (r *run) readElsewhere(table types.OID) (found bool) {
+	others := slices.Clone(r.session.routines.callers)
 	for _, p := range r.session.portals {
-		if p.run != nil && p.run != r && p.run.plan != nil {
-			plan.EachNode(p.run.plan.Root, func(node plan.Node) {
-				scan, isScan := node.(*plan.Scan)
-				found = found || isScan && scan.Table.OID == table
-			})
+		others = append(others, p.run)
+	}
+	for _, other := range others {
+		if other == nil || other == r {
+			continue
 		}
+		if other.plan == nil {
+			continue
+		}
+		plan.EachNode(other.plan.Root, func(node plan.Node) {
+			switch node := node.(type) {
+			case *plan.Scan:
+				found = found || node.Table.OID == table
+			case *plan.Modify:
+				found = found || node.Table.OID == table
+			}
+		})
 	}
 	return found
 }

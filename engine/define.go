@@ -18,7 +18,8 @@ func (r *run) definer() *ddl.Command {
 	r.planner.FixedParams = true
 	return &ddl.Command{
 		Tables: r.data, Source: r.statement.syntax, Params: r.statement.params, Planner: r.planner, Context: executor.Context(),
-		User: s.login.User, InBlock: r.txn.inBlock(), InUse: r.readElsewhere,
+		User: s.login.User, InBlock: r.inBlock(), InUse: r.readElsewhere,
+		Setting: s.routines.Setting, Settle: s.settle,
 		Open: func(query *plan.Plan) (*flow.Source, error) { return r.executor().Open(query.Root) },
 		Notice: func(notice *pgerr.Error) {
 			if notice.Code == pgerr.Warning || notice.Code == pgerr.NoActiveSQLTransaction {
@@ -40,7 +41,7 @@ func (r *run) define(node *pg.Node) (string, error) {
 	}
 	command := r.definer()
 	tag, err := ddl.Run(command)
-	r.txn.commitsAtOnce = command.CommitsAtOnce
+	r.txn.commitsAtOnce = r.txn.commitsAtOnce || command.CommitsAtOnce
 	return tag, err
 }
 

@@ -29,7 +29,9 @@ func (c *domainChecker) domain(t *types.Type) (*domain, error) {
 	if known, ok := c.known.Load(t); ok {
 		return known.(*domain), nil
 	}
-	rules, err := c.run.planner.DomainRules(t)
+	late := *c.run.planner
+	late.OnRoutine = nil // The workers have started.
+	rules, err := late.DomainRules(t)
 	if err != nil {
 		return nil, err
 	}

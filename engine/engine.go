@@ -83,7 +83,7 @@ func Open(config Config) (*Engine, error) {
 	if e.cluster, err = catalog.Open(e.store); err != nil {
 		return nil, errors.Join(err, e.store.Close())
 	}
-	e.cluster.System = pgcatalog.Relations{}
+	e.cluster.System, e.cluster.Builtins = pgcatalog.Relations{}, pgcatalog.Functions()
 	return e, nil
 }
 

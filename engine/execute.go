@@ -70,6 +70,10 @@ func (r *run) execute(statement *prepared) (result, error) {
 	case *pg.Node_CopyStmt:
 		count, err := r.copy(n.CopyStmt)
 		return completed(fmt.Sprint("COPY ", count), err)
+	case *pg.Node_CallStmt:
+		return r.callProcedure(statement.shape)
+	case *pg.Node_DoStmt:
+		return completed("DO", r.do(n.DoStmt))
 	case *pg.Node_UnlistenStmt: // There is no LISTEN for it to undo. Pools send it.
 		return completed("UNLISTEN", nil)
 	case *pg.Node_CheckPointStmt: // Each commit is on disk already.
@@ -151,7 +155,7 @@ func (r *run) refuseWrites() (err error) {
 func (r *run) discard(mode pg.DiscardMode) (string, error) {
 	s, all := r.session, mode == pg.DiscardMode_DISCARD_ALL
 	if all {
-		if s.txn.inBlock() {
+		if r.inBlock() {
 			return "", errInsideBlock("DISCARD ALL")
 		}
 		_, _ = r.closeCursor("")

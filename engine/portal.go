@@ -74,7 +74,8 @@ func (s *Session) portal(noun, name string) (*portal, error) {
 
 func (s *Session) closePortals(doomed func(*portal) bool) {
 	for name, p := range s.portals {
-		if doomed(p) {
+		// A procedure that ends its transaction goes on, and so does the portal that called it.
+		if doomed(p) && (p.run == nil || p.run != s.routines.root) {
 			s.ClosePortal(name)
 		}
 	}

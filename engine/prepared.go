@@ -34,6 +34,8 @@ type prepared struct {
 	// source is the text as the client sent it, if that is more than syntax's.
 	source string
 	params []*types.Type
+	// body is set for a statement inside a routine.
+	body *planner.Body
 	// simple statements run once, and have told the client nothing about their result.
 	simple bool
 
@@ -42,9 +44,10 @@ type prepared struct {
 	analyzed bool
 
 	// plan holds for as long as the catalog agrees with reads, and the settings are those it was made under.
-	plan     *plan.Plan
-	reads    *catalog.Reads
-	settings *settings.Values
+	plan          *plan.Plan
+	reads         *catalog.Reads
+	settings      *settings.Values
+	callsRoutines bool
 
 	created time.Time
 	fromSQL bool
@@ -56,7 +59,7 @@ func newPrepared(syntax *parser.Statement, node *pg.Node) *prepared {
 
 // inner returns a statement inside p, which has the same parameters and is run once.
 func (p *prepared) inner(node *pg.Node) *prepared {
-	return &prepared{syntax: p.syntax, node: node, params: p.params, simple: true}
+	return &prepared{syntax: p.syntax, node: node, params: p.params, body: p.body, simple: true}
 }
 
 func (p *prepared) text() string {
@@ -112,6 +115,8 @@ func queryIn(node *pg.Node) *pg.Node {
 	switch n := node.GetNode().(type) {
 	case *pg.Node_ExplainStmt:
 		return queryIn(n.ExplainStmt.Query)
+	case *pg.Node_CallStmt:
+		return node
 	case *pg.Node_DeclareCursorStmt:
 		return n.DeclareCursorStmt.Query
 	case *pg.Node_CreateTableAsStmt:
@@ -158,6 +163,10 @@ func (r *run) planQuery(statement *prepared, query *pg.Node) error {
 		}
 		statement.plan, statement.params = planned, planned.Params
 		statement.reads, statement.settings = reads, r.settings
+		statement.callsRoutines = r.callsRoutines
+	}
+	if statement.callsRoutines {
+		r.onRoutine()
 	}
 	r.plan = statement.plan
 	return nil
@@ -171,6 +180,13 @@ func (r *run) describe(statement *prepared) (Shape, error) {
 	case *pg.Node_ExplainStmt:
 		options, err := explainOptionsOf(n.ExplainStmt)
 		return options.shape(), err
+	case *pg.Node_CallStmt:
+		var shape Shape
+		for _, field := range r.plan.Procedure.Fields {
+			shape.ReturnsRows = true
+			shape.Columns = append(shape.Columns, Column{Name: field.Name, Type: field.Type.Underlying(), Mod: field.Mod})
+		}
+		return shape, nil
 	case *pg.Node_FetchStmt:
 		return r.session.fetchShape(n.FetchStmt), nil
 	case *pg.Node_ExecuteStmt:

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -47,30 +48,60 @@ type run struct {
 	planner   *planner.Planner
 	savepoint kv.Savepoint
 
+	// nested is set for a statement inside a routine, and evaluates for the run that serves its expressions.
+	nested, evaluates bool
+	// lentView, if set, is the snapshot to read through, which is that of a routine that is not volatile.
+	lentView *kv.View
+	// callsRoutines is set once planning has met a routine that runs in the session.
+	callsRoutines bool
+	routines      routineState
+
 	// mu guards what workers reach through functions: the fields below, and the session's settings.
 	mu            sync.Mutex
 	system        *pgcatalog.Snapshot
 	systemCatalog *catalog.Catalog
 }
 
+// newRun starts a statement of the client's.
 func (s *Session) newRun(statement *prepared, params []*vector.Vector) *run {
-	e, values := s.engine, s.settings.Current
-	r := &run{session: s, txn: s.ensureTransaction(), start: s.received, statement: statement, params: params, settings: values, env: values.Env, spill: e.store.NewSpill()}
-	r.env.Objects = objectNames{r}
-	r.env.Domains = &domainChecker{run: r}
-	r.env.Time.Now, r.env.Time.StatementStart = datetime.FromTime(r.txn.start), datetime.FromTime(s.received)
-	r.query = flow.Query{Env: &r.env, Workers: e.config.Threads, Memory: e.memory.Child(), NewRun: r.spill.NewRun}
-	if values.Workers > 0 {
-		r.query.Workers = values.Workers
-	}
-	r.query.Context, r.cancel = context.WithCancelCause(context.Background())
-	if values.ModelCores > 0 {
-		r.query.Workers = values.ModelCores
-		r.query.Context, r.model = sched.WithModel(r.query.Context, values.ModelCores)
+	r := s.newRunUnder(context.Background(), statement, params)
+	if cores := r.settings.ModelCores; cores > 0 {
+		r.query.Workers = cores
+		r.query.Context, r.model = sched.WithModel(r.query.Context, cores)
 	}
 	r.watch()
 	return r
 }
+
+// newRunUnder starts a statement that stops when parent does.
+func (s *Session) newRunUnder(parent context.Context, statement *prepared, params []*vector.Vector) *run {
+	e, r := s.engine, s.newBareRun(statement, params)
+	r.spill = e.store.NewSpill()
+	r.query = flow.Query{
+		Env: &r.env, Workers: cmp.Or(r.settings.Workers, e.config.Threads), Memory: e.memory.Child(), NewRun: r.spill.NewRun,
+	}
+	r.query.Context, r.cancel = context.WithCancelCause(parent)
+	return r
+}
+
+// newBareRun returns a run that has no resources of its own.
+func (s *Session) newBareRun(statement *prepared, params []*vector.Vector) *run {
+	values := s.settings.Current
+	r := &run{
+		session: s, txn: s.ensureTransaction(), start: s.received, statement: statement, params: params,
+		settings: values, env: values.Env,
+	}
+	r.env.Objects = objectNames{r}
+	r.env.Domains = &domainChecker{run: r}
+	r.env.Time.Now, r.env.Time.StatementStart = datetime.FromTime(r.txn.start), datetime.FromTime(s.received)
+	return r
+}
+
+// inBlock reports whether the statement is only a part of its transaction.
+func (r *run) inBlock() bool { return r.nested || r.txn.inBlock() }
+
+// onRoutine is told that the statement calls a routine. That runs in the session, which does one thing at a time.
+func (r *run) onRoutine() { r.query.Workers, r.callsRoutines = 1, true }
 
 // watch lets an interruption of the session's current step of work stop r.
 func (r *run) watch() { r.session.monitor.watch(r.cancel) }
@@ -81,6 +112,7 @@ func (r *run) close() {
 		r.statement.plan = nil
 	}
 	r.cancel(nil)
+	r.routines.dropContexts()
 	if r.data != nil {
 		r.data.View.Release()
 	}
@@ -108,7 +140,12 @@ func (r *run) snapshot() *dml.Access {
 		t.store.SetRepeatableRead(r.settings.Isolation() == settings.RepeatableRead)
 		t.hasRead = true
 	}
-	view := t.store.View()
+	var view *kv.View
+	if r.lentView != nil {
+		view = r.lentView.Share()
+	} else {
+		view = t.store.View()
+	}
 	r.savepoint = t.store.Savepoint()
 	r.data = &dml.Access{
 		Txn: t.store, View: view, Catalog: s.database.Catalog(view, s.searchPath(r.settings)),
@@ -116,6 +153,7 @@ func (r *run) snapshot() *dml.Access {
 	}
 	r.planner = &planner.Planner{
 		Catalog: r.data.Catalog, Functions: pgcatalog.Functions(), Env: &r.env, RowOffsets: r.settings.RowOffsets,
+		Body: r.statement.body, OnRoutine: r.onRoutine,
 		Fold: func(e plan.Expr) (*vector.Vector, error) { return eval.Scalar(r.executor().Context(), e) },
 		Data: runtime{r.data, r}, AsWritten: r.settings.AsWritten,
 	}

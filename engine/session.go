@@ -42,6 +42,8 @@ type Session struct {
 	// received is when the running statement arrived.
 	received time.Time
 
+	routines routineHost
+
 	monitor monitor
 	// The timers are nil unless their timeout is running.
 	statementTimer, idleTimer *time.Timer
@@ -60,6 +62,7 @@ func (e *Engine) Connect(login Login, client Client) (*Session, error) {
 		engine: e, client: client, login: login, settings: settings.NewState(values),
 		statements: map[string]*prepared{}, portals: map[string]*portal{},
 	}
+	s.routines.session = s
 	s.monitor.activity = pgcatalog.Activity{User: login.User, Database: login.Database, Address: login.Address, Connected: time.Now()}
 	err := e.enrol(s)
 	if err != nil {

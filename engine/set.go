@@ -15,7 +15,7 @@ import (
 
 // set runs SET and RESET, and returns the command tag.
 func (s *Session) set(stmt *pg.VariableSetStmt) (string, error) {
-	if stmt.IsLocal && !s.txn.inBlock() {
+	if stmt.IsLocal && !s.txn.inBlock() && s.routines.depth == 0 {
 		s.notify(errOutsideBlock("SET LOCAL"), Warning)
 	}
 	switch stmt.Kind {
@@ -103,6 +103,25 @@ func (s *Session) assign(name, text string, local bool) error {
 		s.restartTransactionTimer()
 	}
 	return nil
+}
+
+// settle checks a SET in the definition of a routine, and returns its name and value.
+func (s *Session) settle(stmt *pg.VariableSetStmt) (name, value string, _ error) {
+	p, err := settings.Lookup(stmt.Name)
+	switch {
+	case err != nil:
+		return "", "", err
+	case strings.HasPrefix(p.Name, "transaction_") || p.Name == "role" || p.Name == "session_authorization":
+		return "", "", pgerr.Unsupported("SET %s in the definition of a routine", p.Name)
+	case stmt.Kind == pg.VariableSetKind_VAR_SET_VALUE:
+		value, err = settingText(stmt.Name, stmt.Args)
+	default:
+		value = s.settings.Current.Raw(p)
+	}
+	if err == nil {
+		_, err = s.settings.Current.With(p.Name, value)
+	}
+	return p.Name, value, err
 }
 
 // settingText spells the values of SET as the one string that a parameter takes.

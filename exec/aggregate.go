@@ -98,7 +98,7 @@ func (a *aggregation) isMergeable(in *flow.Source) bool {
 			continue
 		}
 		large := in.Rows > reorderRows || in.Rows == flow.UnknownRows && cost.LargestInput(a.node.Input) > reorderRows
-		if aggregate.Collects || !large {
+		if aggregate.Collects || aggregate.Unmergeable || !large {
 			return false
 		}
 	}

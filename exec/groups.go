@@ -3,6 +3,7 @@ package exec
 import (
 	"slices"
 
+	"github.com/orieldb/oriel/exec/eval"
 	"github.com/orieldb/oriel/exec/hash"
 	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/types"
@@ -62,7 +63,7 @@ func (a *aggregation) newGroups(set []int, depth int) *groups {
 	g.cursor = g.numbers.Cursor()
 	g.pending = make([]*spool, len(a.calls))
 	for i, call := range a.calls {
-		g.states = append(g.states, call.Function.Aggregate.NewStates(call.AggregateCall(a.Query.Env)))
+		g.states = append(g.states, eval.Aggregate(a.ctx, call.Invocation).NewStates(call.AggregateCall(a.Query.Env)))
 		if call.sorts() {
 			g.pending[i] = a.newSpool(a.stats)
 		}

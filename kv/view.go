@@ -42,6 +42,14 @@ func (t *Txn) viewOf(snapshot *state) *View {
 	return &View{store: t.store, pin: p, changes: t.changes, meta: t.meta.result, repeatable: snapshot != nil}
 }
 
+// Share returns a view of the same things, which is released by itself. v must not have been released.
+func (v *View) Share() *View {
+	second := *v.pin
+	return &View{
+		store: v.store, pin: v.store.pin(&second, false), changes: v.changes, meta: v.meta, repeatable: v.repeatable,
+	}
+}
+
 // Release ends the view, whose scans must not be read afterwards. It can be called twice.
 func (v *View) Release() { v.store.versions.unpin(v.pin) }
 

@@ -134,6 +134,7 @@ func (c *conn) response(severity string, e *pgerr.Error) *pgproto3.ErrorResponse
 		Severity: severity, SeverityUnlocalized: severity, Code: string(e.Code),
 		Message: c.encode(e.Message), Detail: c.encode(e.Detail), Hint: c.encode(e.Hint),
 		Position: int32(e.Position), Where: c.encode(e.Where),
+		InternalQuery: c.encode(e.InternalQuery), InternalPosition: int32(e.InternalPosition),
 		SchemaName: c.encode(e.Schema), TableName: c.encode(e.Table), ColumnName: c.encode(e.Column),
 		DataTypeName: c.encode(e.DataType), ConstraintName: c.encode(e.Constraint),
 	}

@@ -29,6 +29,10 @@ type Planner struct {
 	FixedParams bool
 	// Printing gives results that can be printed back as they were written, and cannot be run.
 	Printing bool
+	// Body is set for a statement inside a routine.
+	Body *Body
+	// OnRoutine, if set, is told of each call of a user's routine that is not inlined.
+	OnRoutine func()
 	// Fold evaluates an expression of constants.
 	Fold func(plan.Expr) (*vector.Vector, error)
 	// Data has the statistics by which joins are ordered.
@@ -56,6 +60,7 @@ func (p *Planner) analyzer() *analyze.Environment {
 	return &analyze.Environment{
 		Catalog: p.Catalog, Functions: p.Functions, Env: p.Env, RowOffsets: p.RowOffsets, FixedParams: p.FixedParams,
 		Printing: p.Printing,
+		Body:     p.Body, OnRoutine: p.OnRoutine,
 	}
 }
 
@@ -98,6 +103,9 @@ func (p *Planner) finish(analysed *analyze.Result) (*plan.Plan, error) {
 	stmt := &plan.Plan{
 		Root: root, Columns: q.Output(), Params: analysed.Params, Command: "SELECT", ReturnsRows: true,
 		Writes: analysed.Writes,
+	}
+	if analysed.Procedure != nil {
+		stmt.Command, stmt.Procedure = "CALL", analysed.Procedure
 	}
 	if analysed.IdleCommand != "" {
 		stmt.Command, stmt.ReturnsRows = analysed.IdleCommand, false

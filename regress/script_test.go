@@ -30,12 +30,16 @@ func (s *splitter) feed(line string) (statements []string) {
 		if s.pending.Len() > 0 || strings.TrimSpace(token) != "" && !strings.HasPrefix(token, "--") {
 			s.pending.WriteString(token)
 		}
-		if bare && token == ";" && s.parens == 0 {
+		if bare && token == ";" && s.parens == 0 && !inAtomicBody(s.pending.String()) {
 			statements = append(statements, s.pending.String())
 			s.pending.Reset()
 		}
 	}
 	return statements
+}
+
+func inAtomicBody(text string) bool {
+	return strings.Contains(text, "BEGIN ATOMIC") && !strings.HasSuffix(text, "END;")
 }
 
 // advance takes in the token at line[at], and returns its length.

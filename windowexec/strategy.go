@@ -22,6 +22,14 @@ type starter func(c *block.Cursor, a *call.Aggregate, scratch *fold.Scratch) cal
 
 // algorithms are in order of preference. The first that accepts a call evaluates it.
 var algorithms = []*algorithm{
+	{"inverse", func(a *call.Aggregate, _ Strategy) bool {
+		return !sorts(a) && a.NewMovingStates != nil && a.Frame.Start.Kind != frame.UnboundedPreceding
+	}, alone(fold.FollowWithInverse)},
+	{"running state", func(a *call.Aggregate, _ Strategy) bool {
+		grows := a.Frame.Start.Kind == frame.UnboundedPreceding && a.Frame.Exclusion == frame.ExcludeNothing
+		return !sorts(a) && a.Stepwise && grows && a.Frame.Monotone()
+	}, alone(fold.Follow)},
+	{"recomputed", func(a *call.Aggregate, _ Strategy) bool { return !sorts(a) && a.Unmergeable }, alone(fold.Follow)},
 	{"collect", func(a *call.Aggregate, s Strategy) bool {
 		return !sorts(a) && s != Naive && a.Collects && a.Frame.Monotone()
 	}, alone(fold.Collect)},
@@ -53,7 +61,7 @@ var algorithms = []*algorithm{
 		return s != Naive && a.Kind == function.Count
 	}, alone(holistic.SlidingCountDistinct)},
 	{"value tree", func(a *call.Aggregate, s Strategy) bool {
-		return s != Naive && !a.Collects && len(a.Direct) == 0
+		return s != Naive && !a.Collects && !a.Unmergeable && len(a.Direct) == 0
 	}, alone(holistic.ValueTree)},
 	{"sorted set", func(a *call.Aggregate, s Strategy) bool {
 		return s != Naive && a.ReturnsRows()

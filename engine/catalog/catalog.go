@@ -35,6 +35,9 @@ func (s *Session) Catalog(view *kv.View, searchPath []string) *Catalog {
 // At returns the catalog as another view sees it.
 func (c *Catalog) At(view *kv.View) *Catalog { return c.Session.Catalog(view, c.searchPath) }
 
+// Copy returns the same catalog, on which reads can be recorded apart.
+func (c *Catalog) Copy() *Catalog { return c.At(c.view) }
+
 // Searching returns the catalog with a schema put first in the search path.
 func (c *Catalog) Searching(schema string) *Catalog {
 	return c.Session.Catalog(c.view, append([]string{schema}, c.searchPath...))

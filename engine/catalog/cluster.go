@@ -9,6 +9,7 @@ import (
 	"github.com/orieldb/oriel/kv"
 	"github.com/orieldb/oriel/kv/lock"
 	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/types"
 )
@@ -18,6 +19,8 @@ type Cluster struct {
 	Store *kv.Store
 	// System supplies the relations of pg_catalog and information_schema. It is set before any session.
 	System SystemRelations
+	// Builtins holds the built-in functions, and is set at the same time.
+	Builtins *function.Registry
 
 	lastOID atomic.Uint32
 	// recent is the snapshot that the last session to connect saw, for the next one to start from.

@@ -142,10 +142,18 @@ func (r *Reads) add(l lookup, found []Object) {
 
 // Record runs work, and returns what it read of c. It must not be called inside another call on c.
 func (c *Catalog) Record(work func() error) (*Reads, error) {
-	reads := &Reads{answers: map[lookup][]Object{}, checked: c.Version()}
+	reads := &Reads{checked: c.Version()}
+	return reads, c.Extend(reads, work)
+}
+
+// Extend is Record, and adds to what was recorded before.
+func (c *Catalog) Extend(reads *Reads, work func() error) error {
+	if reads.answers == nil {
+		reads.answers = map[lookup][]Object{}
+	}
 	c.recording.Store(reads)
 	defer c.recording.Store(nil)
-	return reads, work()
+	return work()
 }
 
 // ReadsEverything tells Record that any change at all may alter what the work has found.

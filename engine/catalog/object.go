@@ -53,6 +53,8 @@ const (
 	RelationNames
 	// ConstraintNames lead to tables. Several tables of a schema may hold the same one.
 	ConstraintNames
+	// RoutineNames are held by all overloads.
+	RoutineNames
 	// TypeNames has the names of users' types. Those of row types are among the RelationNames.
 	TypeNames
 )
@@ -72,6 +74,7 @@ type record struct {
 	Schema   *Schema   `json:"schema,omitempty"`
 	Relation *Relation `json:"relation,omitempty"`
 	Type     *Type     `json:"type,omitempty"`
+	Routine  *Routine  `json:"routine,omitempty"`
 	// LastOID is the last OID that had been given out, so that a restart goes on above all in use.
 	LastOID types.OID `json:"lastOID"`
 }
@@ -85,6 +88,8 @@ func (r *record) object() Object {
 		return r.Schema
 	case r.Type != nil:
 		return r.Type
+	case r.Routine != nil:
+		return r.Routine
 	case r.Relation != nil:
 		return r.Relation
 	}

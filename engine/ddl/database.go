@@ -182,6 +182,11 @@ func alterSchema(s *Command, name string, mode lock.Mode, change func(*catalog.S
 }
 
 func setOwner(s *Command, stmt *pg.AlterOwnerStmt) error {
+	if namesRoutine(stmt.ObjectType) {
+		return alterRoutine(s, stmt.ObjectType, stmt.Object.GetObjectWithArgs(), func(*catalog.Routine) error {
+			return s.checkRole(stmt.Newowner)
+		})
+	}
 	switch name := stmt.Object.GetString_().GetSval(); {
 	case stmt.ObjectType != pg.ObjectType_OBJECT_SCHEMA && stmt.ObjectType != pg.ObjectType_OBJECT_DATABASE:
 		return pgerr.Unsupported("%s", s.tag)

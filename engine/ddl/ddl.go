@@ -44,6 +44,10 @@ type Command struct {
 	// Notice sends a NOTICE, or a WARNING if the code is that of one.
 	Notice func(*pgerr.Error)
 	User   string
+	// Setting returns the value of a setting.
+	Setting func(name string) string
+	// Settle returns what a SET in the definition of a routine means, as a name and a value.
+	Settle func(*pg.VariableSetStmt) (name, value string, _ error)
 	// InBlock says that the statement is not a transaction by itself.
 	InBlock bool
 	// CommitsAtOnce is set by a statement that can run in no block. What follows it in a pipeline
@@ -99,6 +103,17 @@ func handlerOf(node *pg.Node) handler {
 		return handle("ALTER SEQUENCE", alterSequence, n.AlterSeqStmt)
 	case *pg.Node_CreateSchemaStmt:
 		return handle("CREATE SCHEMA", createSchema, n.CreateSchemaStmt)
+	case *pg.Node_CreateFunctionStmt:
+		if n.CreateFunctionStmt.IsProcedure {
+			return handle("CREATE PROCEDURE", createRoutine, n.CreateFunctionStmt)
+		}
+		return handle("CREATE FUNCTION", createRoutine, n.CreateFunctionStmt)
+	case *pg.Node_AlterFunctionStmt:
+		return handle("ALTER "+objectName(n.AlterFunctionStmt.Objtype), alterRoutineOptions, n.AlterFunctionStmt)
+	case *pg.Node_DefineStmt:
+		if n.DefineStmt.Kind == pg.ObjectType_OBJECT_AGGREGATE {
+			return handle("CREATE AGGREGATE", createAggregate, n.DefineStmt)
+		}
 	case *pg.Node_CreatedbStmt:
 		return handle("CREATE DATABASE", createDatabase, n.CreatedbStmt)
 	case *pg.Node_DropdbStmt:
@@ -282,6 +297,11 @@ func DiscardTemp(s *Command) error {
 		var doomed []object
 		for _, r := range s.temporaryRelations() {
 			doomed = append(doomed, relationObject(r.OID))
+		}
+		if schema := s.Catalog.SchemaNamed(catalog.TempAlias); schema != nil {
+			for _, o := range catalog.Dependents[catalog.Standalone](s.Catalog, schema.OID) {
+				doomed = append(doomed, object{kind: standaloneKind, oid: o.ID()})
+			}
 		}
 		return dropObjects(s, doomed, quietly)
 	})

@@ -31,6 +31,9 @@ func modeOf(behavior pg.DropBehavior) dropMode {
 }
 
 func dropNamed(s *Command, stmt *pg.DropStmt) error {
+	if namesRoutine(stmt.RemoveType) {
+		return dropRoutines(s, stmt)
+	}
 	kind, isRelation := relationKinds[stmt.RemoveType]
 	if !isRelation && stmt.RemoveType != pg.ObjectType_OBJECT_SCHEMA {
 		return pgerr.Unsupported("%s", s.tag)

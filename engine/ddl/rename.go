@@ -23,6 +23,8 @@ func renamedIn(stmt *pg.RenameStmt) pg.ObjectType {
 
 func renameObject(s *Command, stmt *pg.RenameStmt) error {
 	switch _, isRelation := relationKinds[renamedIn(stmt)]; {
+	case namesRoutine(stmt.RenameType):
+		return moveRoutine(s, stmt.RenameType, stmt.Object, "", stmt.Newname)
 	case stmt.RenameType == pg.ObjectType_OBJECT_DATABASE:
 		return renameDatabase(s, stmt.Subname, stmt.Newname)
 	case stmt.RenameType == pg.ObjectType_OBJECT_SCHEMA:
@@ -104,6 +106,9 @@ func renameIndex(s *Command, r *catalog.Relation, index *catalog.Index, to strin
 }
 
 func setSchema(s *Command, stmt *pg.AlterObjectSchemaStmt) error {
+	if namesRoutine(stmt.ObjectType) {
+		return moveRoutine(s, stmt.ObjectType, stmt.Object, stmt.Newschema, "")
+	}
 	if _, isRelation := relationKinds[stmt.ObjectType]; !isRelation {
 		return pgerr.Unsupported("%s", s.tag)
 	}
@@ -148,6 +153,12 @@ func setSchema(s *Command, stmt *pg.AlterObjectSchemaStmt) error {
 }
 
 func setComment(s *Command, stmt *pg.CommentStmt) error {
+	if namesRoutine(stmt.Objtype) {
+		return alterRoutine(s, stmt.Objtype, stmt.Object.GetObjectWithArgs(), func(r *catalog.Routine) error {
+			r.Comment = stmt.Comment
+			return nil
+		})
+	}
 	switch name := stmt.Object.GetString_().GetSval(); stmt.Objtype {
 	case pg.ObjectType_OBJECT_SCHEMA:
 		return alterSchema(s, name, lock.ShareUpdateExclusive, func(schema *catalog.Schema) error {

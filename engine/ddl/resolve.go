@@ -245,17 +245,21 @@ func (s *Command) newRelation(name *pg.RangeVar, kind plan.RelationKind, ifNotEx
 	}, nil
 }
 
-// protect keeps the relations that some SQL names from being dropped or altered before it commits.
+// protect keeps what some SQL names from being dropped or altered before it commits.
 func (s *Command) protect(sql *plan.StoredSQL) error {
-	for _, bound := range sql.Relations {
-		before := s.Catalog.ByOID(bound.OID)
+	return s.protectObjects(catalog.AppendUses(nil, sql))
+}
+
+func (s *Command) protectObjects(used []types.OID) error {
+	for _, oid := range used {
+		before := catalog.Get[catalog.Object](s.Catalog, oid)
 		if before == nil {
 			continue
 		}
-		if err := s.lock(s.session().ObjectLock(before.OID), lock.AccessShare); err != nil {
+		if err := s.lock(s.session().ObjectLock(before.ID()), lock.AccessShare); err != nil {
 			return err
 		}
-		if s.Catalog.ByOID(bound.OID) != before {
+		if catalog.Get[catalog.Object](s.Catalog, oid) != before {
 			return catalog.ErrStale
 		}
 	}

@@ -184,6 +184,11 @@ func (m *modifier) writeLocked(c *rowChanges, first int, locked []int64) error {
 }
 
 func (m *modifier) writeUnchanged(c *rowChanges, first int, locked []int64) error {
+	if m.stepwise && locked[0] == kv.Written && !m.hasTouched(m.rows.ids(c.in)[first]) {
+		verb := map[plan.ActionKind]string{plan.Update: "updated", plan.Delete: "deleted"}[c.kind]
+		return pgerr.New(pgerr.TriggeredDataChangeViolation,
+			"tuple to be %s was already modified by an operation triggered by the current command", verb)
+	}
 	wanted, err := m.firstTouches(locked)
 	if err != nil || len(wanted) == 0 {
 		return err
@@ -208,6 +213,8 @@ func (m *modifier) writeUnchanged(c *rowChanges, first int, locked []int64) erro
 	}
 	return m.report(in, updated, c.kind)
 }
+
+func (m *modifier) hasTouched(id int64) bool { return m.touched[id/64]&(1<<(id%64)) != 0 }
 
 // firstTouches returns the rows that the statement has not dealt with before, and notes them.
 func (m *modifier) firstTouches(locked []int64) ([]int32, error) {

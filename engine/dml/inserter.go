@@ -1,6 +1,8 @@
 package dml
 
 import (
+	"slices"
+
 	"github.com/orieldb/oriel/exec/eval"
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/vector"
@@ -36,6 +38,7 @@ func (s *Access) NewInserter(ctx *eval.Context, table *plan.Table, ordinals []in
 	if err != nil {
 		return nil, err
 	}
+	m.stepwise = slices.ContainsFunc(values, plan.RunsStatements)
 	return &Inserter{m}, nil
 }
 
@@ -43,6 +46,9 @@ func (s *Access) NewInserter(ctx *eval.Context, table *plan.Table, ordinals []in
 func (i *Inserter) Insert(rows *vector.Batch) error {
 	if rows.Rows == 0 {
 		return nil
+	}
+	if i.modifier.stepwise {
+		return i.modifier.rowByRow(rows)
 	}
 	return i.modifier.dispatch(rows)
 }

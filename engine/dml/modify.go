@@ -28,6 +28,8 @@ type modifier struct {
 
 	// updateStrength is the lock for a row whose new values are not known yet.
 	updateStrength kv.RowLock
+	// stepwise says that routines, which may read and write the table, run between its rows.
+	stepwise bool
 	// byID says that the rows of the input may be written in any order.
 	byID bool
 	// inSnapshot, if not nil, has the rows that may be written: any other fails with 40001.
@@ -86,6 +88,7 @@ func (s *Access) Modify(ctx *eval.Context, node *plan.Modify, in *flow.Source) (
 		return nil, err
 	}
 	m.byID = node.RowID != nil && readsOneTable(node.Input)
+	m.stepwise = plan.NodeRunsStatements(node)
 	if err := m.run(in); err != nil {
 		m.result.release()
 		return nil, err
@@ -137,6 +140,12 @@ func (s *Access) newModifier(ctx *eval.Context, node *plan.Modify, input []*plan
 }
 
 func (m *modifier) run(in *flow.Source) error {
+	if m.stepwise {
+		if err := in.Each(m.rowByRow); err != nil {
+			return err
+		}
+		return m.finish()
+	}
 	each := in.Each
 	if m.rows == nil && m.node.Conflict == nil { // Nothing that an INSERT does can change what it reads.
 		each = func(emit flow.Emit) error { return m.ctx.EachAhead(in, emit) }
@@ -172,6 +181,23 @@ func (m *modifier) run(in *flow.Source) error {
 		return err
 	}
 	return m.finish()
+}
+
+// rowByRow stores each row before the next is computed.
+func (m *modifier) rowByRow(b *vector.Batch) error {
+	for row := range int32(b.Rows) {
+		err := m.ctx.Err()
+		if err == nil {
+			err = m.dispatch(only(b, []int32{row}))
+		}
+		if err == nil {
+			err = m.flushAll()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // finish writes what is left.

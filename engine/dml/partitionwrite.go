@@ -55,6 +55,7 @@ func (m *modifier) leafModifier(leaf *catalog.Relation) (*modifier, error) {
 	}
 	opened.leaf, opened.shownOrder = own, own.toRoot
 	opened.result, opened.byID = m.result, m.byID
+	opened.stepwise = m.stepwise
 	p.opened, p.byLeaf[leaf] = append(p.opened, opened), opened
 	return opened, nil
 }
@@ -222,6 +223,19 @@ func (m *modifier) move(in, values *vector.Batch) error {
 func (m *modifier) closeLeaves() error {
 	for _, opened := range m.partitioned.opened {
 		if err := opened.close(); err != nil {
+			return withoutRowNumber(err)
+		}
+	}
+	return nil
+}
+
+// flushAll stores the rows that the table, or any of its leaves, has buffered.
+func (m *modifier) flushAll() error {
+	if m.partitioned == nil {
+		return m.flushRows()
+	}
+	for _, opened := range m.partitioned.opened {
+		if err := opened.flushRows(); err != nil {
 			return withoutRowNumber(err)
 		}
 	}

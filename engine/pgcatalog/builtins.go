@@ -15,7 +15,6 @@ import (
 const (
 	heapOID              types.OID = 2
 	roleOID              types.OID = 10
-	internalLanguageOID  types.OID = 12
 	defaultCollationOID  types.OID = 100
 	btreeOID             types.OID = 403
 	cCollationOID        types.OID = 950
@@ -112,33 +111,6 @@ func isOperator(f *function.Function) bool {
 	return strings.ContainsAny(f.Name[:1], "+-*/<>=~!@#%^&|`?")
 }
 
-func (*Snapshot) fillProcedures(w *rowWriter) {
-	for i, f := range routines() {
-		if isOperator(f) {
-			continue
-		}
-		w.add(row{
-			"oid": firstRoutineOID + types.OID(i), "proname": f.Name, "pronamespace": catalog.CatalogSchema, "proowner": roleOID,
-			"prolang": internalLanguageOID, "procost": 1.0, "prorows": when(f.Set != nil, 1000.0), "prosrc": f.Name,
-			"prokind": either(f.Aggregate != nil, "a", either(f.IsWindow(), "w", "f")), "proisstrict": !f.CalledOnNull, "proretset": f.Set != nil,
-			"provolatile": letter("isv"[f.Volatility]), "proparallel": either(f.Volatility == function.Volatile, "r", "s"),
-			"pronargs": len(f.Args), "pronargdefaults": len(f.Defaults), "prorettype": f.Result, "proargtypes": f.Args,
-			"proargnames": when(f.ArgNames != nil, f.ArgNames),
-		})
-	}
-}
-
-func (*Snapshot) fillAggregates(w *rowWriter) {
-	for i, f := range routines() {
-		if a := f.Aggregate; a != nil {
-			w.add(row{
-				"aggfnoid": firstRoutineOID + types.OID(i), "aggkind": either(a.Hypothetical, "h", either(a.WithinGroup, "o", "n")),
-				"aggnumdirectargs": a.DirectArgs, "aggfinalmodify": "r", "aggmfinalmodify": "r",
-			})
-		}
-	}
-}
-
 func (*Snapshot) fillOperators(w *rowWriter) {
 	for i, f := range routines() {
 		if isOperator(f) {
@@ -203,10 +175,6 @@ func (*Snapshot) fillCollations(w *rowWriter) {
 			"collisdeterministic": true, "collencoding": -1, "collcollate": when(named, name), "collctype": when(named, name),
 		})
 	}
-}
-
-func (*Snapshot) fillLanguages(w *rowWriter) {
-	w.add(row{"oid": internalLanguageOID, "lanname": "internal", "lanowner": roleOID})
 }
 
 func (*Snapshot) fillTablespaces(w *rowWriter) {

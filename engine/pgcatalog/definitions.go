@@ -172,38 +172,9 @@ func (r registry) addDefinitionFunctions() {
 		r.stable("pg_get_triggerdef", text, constant(nil), append(function.Args(oid), pretty...)...)
 	}
 	// No OID is that of such an object, and for an unknown one the answer is NULL.
-	for _, name := range []string{"pg_get_statisticsobjdef", "pg_get_statisticsobjdef_columns", "pg_get_function_sqlbody"} {
+	for _, name := range []string{"pg_get_statisticsobjdef", "pg_get_statisticsobjdef_columns"} {
 		r.stable(name, text, constant(nil), oid)
 	}
-	for _, name := range []string{"pg_get_function_arguments", "pg_get_function_identity_arguments"} {
-		r.stable(name, text, describeRoutine(argumentList), oid)
-	}
-	r.stable("pg_get_function_result", text, describeRoutine(func(f *function.Function) string { return clause(f.Set != nil, "SETOF ") + f.Result.SQLName }), oid)
-}
-
-func describeRoutine(describe func(*function.Function) string) body {
-	return func(_ *Snapshot, a arguments) (any, error) {
-		if f := routineByOID(a.oid(0)); f != nil {
-			return describe(f), nil
-		}
-		return nil, nil
-	}
-}
-
-func argumentList(f *function.Function) string {
-	words := make([]string, len(f.Args))
-	for i, t := range f.Args {
-		variadic := f.Variadic && i == len(f.Args)-1
-		if variadic && t.Array != nil {
-			t = t.Array
-		}
-		words[i] = clause(variadic, "VARIADIC ")
-		if i < len(f.ArgNames) {
-			words[i] += parser.QuoteIdent(f.ArgNames[i]) + " "
-		}
-		words[i] += t.SQLName
-	}
-	return strings.Join(words, ", ")
 }
 
 func getViewDefinition(s *Snapshot, a arguments) (any, error) {
@@ -259,6 +230,9 @@ func getExpression(s *Snapshot, a arguments) (any, error) {
 		return s.partitionBound(a.Env, partition), nil
 	}
 	r := s.catalog.ByOID(a.oid(1))
+	if r == nil && a.oid(1) == 0 && len(t.Expressions) > 0 {
+		return s.looseExpressions(t.Expressions)
+	}
 	if r == nil {
 		return nil, nil
 	}
@@ -270,4 +244,16 @@ func getExpression(s *Snapshot, a arguments) (any, error) {
 		texts[i] = p.expression(sql)
 	}
 	return p.result(strings.Join(texts, ", "))
+}
+
+// looseExpressions prints expressions that belong to no table.
+func (s *Snapshot) looseExpressions(list []*plan.StoredSQL) (_ string, err error) {
+	texts := make([]string, len(list))
+	for i, sql := range list {
+		texts[i], err = deparse.Expr(s.session.Planner(), sql, nil, false)
+		if err != nil {
+			return "", err
+		}
+	}
+	return strings.Join(texts, ", "), nil
 }

@@ -38,6 +38,9 @@ func (d dependent) onNamesIn(sql *plan.StoredSQL) {
 	if sql == nil {
 		return
 	}
+	for _, f := range sql.Functions {
+		d.on(normal, "pg_proc", f.OID, 0)
+	}
 	for _, r := range sql.Relations {
 		var used []int
 		for _, c := range r.Columns {
@@ -51,7 +54,33 @@ func (d dependent) onNamesIn(sql *plan.StoredSQL) {
 	}
 }
 
+func (s *Snapshot) routineDependencies(w *rowWriter, r *catalog.Routine) {
+	routine := dependent{w, "pg_proc", r.OID}
+	routine.on(normal, "pg_namespace", r.Schema, 0)
+	routine.onNamesIn(r.Body)
+	used := []types.OID{r.Result}
+	for _, param := range r.Params {
+		routine.onNamesIn(param.Default)
+		used = append(used, param.TypeOID)
+	}
+	for _, oid := range used {
+		if catalog.OwnerOfType(oid) >= catalog.FirstUserOID {
+			routine.on(normal, "pg_type", oid, 0)
+		}
+	}
+	for _, m := range []*plan.AggregateMethod{r.Plain, r.Moving} {
+		for _, support := range m.Functions() {
+			if support.OID != 0 {
+				routine.on(normal, "pg_proc", support.OID, 0)
+			}
+		}
+	}
+}
+
 func (s *Snapshot) fillDependencies(w *rowWriter) {
+	for _, r := range catalog.All[*catalog.Routine](s.catalog) {
+		s.routineDependencies(w, r)
+	}
 	for _, r := range s.catalog.Relations() {
 		relation := dependent{w, "pg_class", r.OID}
 		relation.on(normal, "pg_namespace", r.Schema, 0)

@@ -31,6 +31,7 @@ func Functions() *function.Registry {
 		r.addSessionFunctions()
 		r.addObjectFunctions()
 		r.addDefinitionFunctions()
+		r.addRoutineFunctions()
 		r.addPrivilegeFunctions()
 		r.addSizeFunctions()
 		r.addLockFunctions()

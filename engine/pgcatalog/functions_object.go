@@ -39,7 +39,7 @@ func (r registry) addObjectFunctions() {
 		return when(r != nil, r != nil && s.visible(r, r.Name)), nil
 	}, oid)
 	// All of these are in pg_catalog, which is always searched.
-	for kind, class := range map[string]*types.Type{"type": types.Regtype, "function": types.Regproc, "operator": types.Regoper, "collation": types.Regcollation} {
+	for kind, class := range map[string]*types.Type{"type": types.Regtype, "operator": types.Regoper, "collation": types.Regcollation} {
 		r.stable("pg_"+kind+"_is_visible", types.Bool, func(s *Snapshot, a arguments) (any, error) {
 			_, found := s.ObjectName(class, a.oid(0))
 			return when(found, true), nil

@@ -28,6 +28,12 @@ func (r registry) addSizeFunctions() {
 		}
 	}
 	r.volatile("pg_relation_size", types.Int8, size(true, false), types.Regclass)
+	r.volatile("pg_relation_size", types.Int8, func(s *Snapshot, a arguments) (any, error) {
+		if !slices.Contains([]string{"main", "fsm", "vm", "init"}, a.text(1)) {
+			return nil, pgerr.New(pgerr.InvalidParameterValue, "invalid fork name")
+		}
+		return size(a.text(1) == "main", false)(s, a)
+	}, types.Regclass, types.Text)
 	r.volatile("pg_table_size", types.Int8, size(true, false), types.Regclass)
 	r.volatile("pg_indexes_size", types.Int8, size(false, true), types.Regclass)
 	r.volatile("pg_total_relation_size", types.Int8, size(true, true), types.Regclass)

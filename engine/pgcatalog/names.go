@@ -64,6 +64,9 @@ func (s *Snapshot) ObjectName(class *types.Type, oid types.OID) (string, bool) {
 		if f := routineByOID(oid); f != nil {
 			return routineName(class, f), true
 		}
+		if r := catalog.Get[*catalog.Routine](s.catalog, oid); r != nil {
+			return s.ownRoutineName(class, r), true
+		}
 		return namedRoutines[oid], namedRoutines[oid] != ""
 	}
 	return "", false
@@ -86,6 +89,16 @@ func routineName(class *types.Type, f *function.Function) string {
 		args = append(args, t.SQLName)
 	}
 	return name + "(" + strings.Join(args, ",") + ")"
+}
+
+func (s *Snapshot) ownRoutineName(class *types.Type, r *catalog.Routine) string {
+	switch {
+	case takesArguments(class):
+		return s.catalog.Signature(r)
+	case len(Functions().Overloads(r.Name))+len(s.catalog.RoutinesNamed("", r.Name)) > 1:
+		return qualify(s.catalog.Schema(r.Schema).Name, r.Name)
+	}
+	return s.catalog.RoutineName(r)
 }
 
 var errNameSyntax = pgerr.New(pgerr.InvalidName, "invalid name syntax")
@@ -228,8 +241,17 @@ func (s *Snapshot) routineOID(class *types.Type, text string) (types.OID, error)
 			found = append(found, oid)
 		}
 	}
+	if schema != "" && schema != catalogSchema {
+		found = nil
+	}
+	for _, r := range s.catalog.RoutinesNamed(schema, name) {
+		matches := slices.EqualFunc(r.InputTypes(), args, func(oid types.OID, t *types.Type) bool { return oid == t.OID })
+		if noun == "function" && (!parenthesized || matches) && (schema != "" || s.catalog.RoutineVisible(r)) {
+			found = append(found, r.OID)
+		}
+	}
 	switch {
-	case len(found) == 0 || schema != "" && schema != catalogSchema:
+	case len(found) == 0:
 		return 0, pgerr.New(pgerr.UndefinedFunction, `%s "%s" does not exist`, noun, text)
 	case len(found) > 1:
 		return 0, pgerr.New(pgerr.AmbiguousFunction, `more than one %s named "%s"`, noun, text)

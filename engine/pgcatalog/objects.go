@@ -296,6 +296,9 @@ func (s *Snapshot) eachDescription(visit func(on description, text string)) {
 	for _, schema := range s.catalog.Schemas() {
 		offer("pg_namespace", schema.OID, 0, schema.Comment)
 	}
+	for _, r := range catalog.All[*catalog.Routine](s.catalog) {
+		offer("pg_proc", r.OID, 0, r.Comment)
+	}
 	for _, r := range s.catalog.Relations() {
 		offer("pg_class", r.OID, 0, r.Comment)
 		for _, c := range r.Columns {

@@ -116,6 +116,7 @@ func (s *Snapshot) filler(name string) func(*rowWriter) {
 		"information_schema_catalog_name": s.standardCatalogName, "key_column_usage": s.standardKeyColumns,
 		"referential_constraints": s.standardReferences, "schemata": s.standardSchemas, "sequences": s.standardSequences,
 		"table_constraints": s.standardConstraints, "tables": s.standardTables, "view_table_usage": s.standardViewTables,
-		"views": s.standardViews, "routines": s.standardRoutines, "table_privileges": s.standardPrivileges, "role_table_grants": s.standardPrivileges,
+		"views": s.standardViews, "routines": s.standardRoutines, "parameters": s.standardParameters,
+		"table_privileges": s.standardPrivileges, "role_table_grants": s.standardPrivileges,
 	}[name]
 }

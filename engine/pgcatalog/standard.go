@@ -7,7 +7,6 @@ import (
 
 	"github.com/orieldb/oriel/engine/catalog"
 	"github.com/orieldb/oriel/planner/plan"
-	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/parser"
 	"github.com/orieldb/oriel/sql/types"
 )
@@ -118,22 +117,6 @@ func (s *Snapshot) standardPrivileges(w *rowWriter) {
 		for _, privilege := range []string{"INSERT", "SELECT", "UPDATE", "DELETE", "TRUNCATE", "REFERENCES", "TRIGGER"} {
 			w.add(s.named("table", r, r.Name), row{
 				"grantor": s.role(), "grantee": s.role(), "privilege_type": privilege, "is_grantable": "YES", "with_hierarchy": yesOrNo(privilege == "SELECT"),
-			})
-		}
-	}
-}
-
-func (s *Snapshot) standardRoutines(w *rowWriter) {
-	database := s.catalog.Database()
-	for i, f := range routines() {
-		if !isOperator(f) {
-			w.add(row{
-				"specific_catalog": database, "specific_schema": catalogSchema, "specific_name": f.Name + "_" + strconv.Itoa(int(firstRoutineOID)+i),
-				"routine_catalog": database, "routine_schema": catalogSchema, "routine_name": f.Name,
-				"routine_type": when(f.Aggregate == nil && !f.IsWindow(), "FUNCTION"), "data_type": dataType(f.Result),
-				"type_udt_catalog": database, "type_udt_schema": catalogSchema, "type_udt_name": f.Result.Name,
-				"routine_body": "EXTERNAL", "external_language": "INTERNAL", "is_deterministic": yesOrNo(f.Volatility == function.Immutable),
-				"is_null_call": yesOrNo(!f.CalledOnNull), "security_type": "INVOKER",
 			})
 		}
 	}

@@ -32,6 +32,14 @@ func (s *State) Set(name, text string, local bool) error {
 	return nil
 }
 
+// Restore ends a routine's own value of a parameter. What a plain SET has done since before stays.
+func (s *State) Restore(before State, name string) {
+	p, _ := Lookup(name)
+	if s.lasting.Raw(p) == before.lasting.Raw(p) {
+		s.Current = s.Current.WithValueOf(before.Current, p)
+	}
+}
+
 // ResetAll gives their initial values to all parameters but the running transaction's own.
 func (s *State) ResetAll() {
 	before := s.Current

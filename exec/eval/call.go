@@ -25,6 +25,10 @@ func newSite(ctx *Context, args []*types.Type, result *types.Type) *function.Cal
 
 func (c *compiler) call(e *plan.Call) operation {
 	op := invoke(NewCall(c.ctx, e), e.Function.Scalar, e.Function.CalledOnNull)
+	if e.Body != nil {
+		op = c.inlined(e)
+	}
+	c.meter.stepwise = c.meter.stepwise || e.Body == nil && e.Function.RunsStatements && e.Function.Volatility == function.Volatile
 	if e.Function.Volatility == function.Volatile {
 		return op
 	}

@@ -11,6 +11,9 @@ import (
 type meter struct {
 	// builds says that some expression builds values of varying length.
 	builds bool
+	// stepwise says that some expression runs statements, and so takes one row at a time. Those must see
+	// what became of the rows before, and must not run for rows that a LIMIT never asks for.
+	stepwise bool
 	// built counts their bytes in the current batch.
 	built int
 	// height is the most rows to evaluate at once.
@@ -44,13 +47,16 @@ func (m *meter) adjust(rows int) {
 // evaluate in little memory. What stage emits is cut to size too.
 func (p *Program) Paced(stage flow.Stage) flow.Stage {
 	m := p.meter
-	if !m.builds {
+	if !m.builds && !m.stepwise {
 		return stage
 	}
 	return func(in *vector.Batch, emit flow.Emit) error {
 		split := func(out *vector.Batch) error { return flow.Split(out, emit) }
 		for lo := 0; lo < in.Rows; {
 			hi := in.Fit(lo, min(lo+m.height, in.Rows), vector.BatchBytes)
+			if m.stepwise {
+				hi = lo + 1
+			}
 			piece := in
 			if hi-lo < in.Rows {
 				piece = in.Slice(lo, hi)

@@ -1,6 +1,7 @@
 package window
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/orieldb/oriel/exec/eval"
@@ -139,7 +140,7 @@ func describeCall(
 		return windowexec.Bound{Kind: windowexec.BoundKind(b.Kind), Offset: operand(b.Offset, false)}
 	}
 	call := windowexec.Call{
-		Function: c.Function.Name, Aggregate: c.Function.Aggregate, Result: c.Output.Of,
+		Function: cmp.Or(c.Function.StandsFor, c.Function.Name), Aggregate: c.Function.Aggregate, Result: c.Output.Of,
 		IgnoreNulls: c.IgnoreNulls, Distinct: c.Distinct, Filter: operand(c.Filter, true),
 		IgnoredKeys: max(orderKeys-c.OrderKeys, 0),
 		Frame: &windowexec.Frame{

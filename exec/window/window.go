@@ -95,6 +95,9 @@ func (o *operator) compile() (err error) {
 	w.Strategy, w.Top = o.strategy, o.top
 	w.Env, w.Fault = o.ctx.Env, o.faults.errorOf
 	w.RowBytes = o.rowBytes
+	for i, call := range o.node.Calls {
+		w.Calls[i].Aggregate = eval.Aggregate(o.ctx, &call.Invocation)
+	}
 	o.plan, err = windowexec.Compile(w)
 	return err
 }
@@ -137,6 +140,7 @@ func Strategy(node *plan.Window, call *plan.WindowCall, strategy string) string 
 	})
 	w := l.describe(func(int) bool { return false })
 	w.Calls, w.Strategy = w.Calls[slices.Index(node.Calls, call):][:1], strategies[strategy]
+	w.Calls[0].Aggregate = eval.Aggregate(nil, &call.Invocation)
 	compiled, err := windowexec.Compile(w)
 	if err != nil {
 		return "none"

@@ -48,6 +48,7 @@ func (a *analyzer) aggregateOrWindow(s *scope, site *callSite, call *plan.Call) 
 		invocation.OrderBy = append(invocation.OrderBy, a.sortKey(a.ordered(key, start(by.Node)), by))
 	}
 	invocation.Filter = a.condition(s, filterClause, "FILTER", site.AggFilter)
+	a.bindSteps(&invocation)
 	if site.Over != nil {
 		return a.windowCall(s, site, invocation)
 	}

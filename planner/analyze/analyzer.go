@@ -29,6 +29,10 @@ type Environment struct {
 	FixedParams bool
 	// Printing keeps, as calls of plan.Spelling, the syntax that is otherwise rewritten. The result cannot be run.
 	Printing bool
+	// Body is set for a statement inside a routine.
+	Body *Body
+	// OnRoutine, if set, is told of each call of a user's routine that is not inlined.
+	OnRoutine func()
 }
 
 // Result is an analysed statement.
@@ -38,6 +42,8 @@ type Result struct {
 	Writes bool
 	// IdleCommand names a write that can change nothing, for which Query stands with no rows.
 	IdleCommand string
+	// Procedure is set for a CALL, of whose arguments Query is then a query.
+	Procedure *plan.Call
 }
 
 // Statement analyses a SELECT, INSERT, UPDATE, DELETE or MERGE inside stmt.
@@ -57,7 +63,8 @@ func (env *Environment) Statement(stmt *parser.Statement, node *pg.Node, params 
 		}
 		a.paramTypes = append(a.paramTypes, t)
 	}
-	query := a.statement(node, nil)
+	a.enterBody(env.Body)
+	query := a.bodyStatement(node)
 	a.settleParams()
 	return a.result(query), nil
 }
@@ -79,11 +86,14 @@ type analyzer struct {
 	writes bool
 	// idleCommand is Result.IdleCommand.
 	idleCommand string
+	procedure   *plan.Call
+	// inlined counts the bodies of functions that have been taken in.
+	inlined *int
 	// volatiles counts the calls of volatile functions so far.
 	volatiles int
 	// collates is set once a COLLATE clause has been met. Until then no two can clash.
 	collates bool
-	// expanding lists the views being expanded, outermost first.
+	// expanding lists the views and functions being expanded, outermost first.
 	expanding []types.OID
 }
 
@@ -92,6 +102,8 @@ type text struct {
 	stmt *parser.Statement
 	// frozen says what names meant when the text was stored; recording collects that for new text.
 	frozen, recording *plan.StoredSQL
+	// body is set if the text is inside a routine.
+	body *Body
 }
 
 func (env *Environment) newAnalyzer(stmt *parser.Statement) *analyzer {
@@ -102,7 +114,7 @@ func (env *Environment) newAnalyzer(stmt *parser.Statement) *analyzer {
 }
 
 func (a *analyzer) result(query *plan.Query) *Result {
-	return &Result{Query: query, Params: a.paramTypes, Writes: a.writes, IdleCommand: a.idleCommand}
+	return &Result{Query: query, Params: a.paramTypes, Writes: a.writes, IdleCommand: a.idleCommand, Procedure: a.procedure}
 }
 
 // statement analyses any statement that can stand in a WITH.
@@ -126,6 +138,9 @@ func (a *analyzer) statement(node *pg.Node, parent *scope) *plan.Query {
 const maxParams = 65535
 
 func (a *analyzer) param(ref *pg.ParamRef) plan.Expr {
+	if a.body != nil {
+		return a.numberedVariable(ref)
+	}
 	if a.frozen != nil || ref.Number < 1 || int(ref.Number) > a.maxParam {
 		panic(failure(ref.Location, pgerr.UndefinedParameter, "there is no parameter $%d", ref.Number))
 	}

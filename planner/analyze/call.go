@@ -59,11 +59,13 @@ func (a *analyzer) call(s *scope, node *pg.FuncCall) plan.Expr {
 		return instead
 	}
 	f := chosen.function
+	site.requireFunction(f, args)
 	if f.Aggregate != nil && f.Aggregate.Hypothetical && node.AggWithinGroup {
 		a.matchHypothetical(site, args)
 	}
 	call := a.apply(chosen, args, node.Location)
-	if call.Spread = node.FuncVariadic && f.Variadic; call.Spread && call.Args[len(call.Args)-1].Type().Elem == nil {
+	call.Spread = call.Spread || node.FuncVariadic && f.Variadic
+	if call.Spread && call.Args[len(call.Args)-1].Type().Elem == nil {
 		panic(site.fail(pgerr.DatatypeMismatch, "VARIADIC argument must be an array"))
 	}
 	call.SQLSyntax = node.Funcformat == pg.CoercionForm_COERCE_SQL_SYNTAX

@@ -93,6 +93,7 @@ func (a *analyzer) coerceToDomain(e plan.Expr, domain *types.Type, context funct
 	if cast, ok := value.(*plan.Cast); ok && value != e && !cast.Collate {
 		cast.Hidden = true
 	}
+	a.noteRoutinesOf(domain)
 	return &plan.Cast{
 		Operation: plan.Op(domain, value), Method: plan.CastKernel, Entry: function.ToDomain,
 		Mod: types.NoMod, Explicit: context == function.Explicit,

@@ -183,6 +183,12 @@ func (a *analyzer) expandStar(s *scope, node *pg.Node) (list []namedExpr, ok boo
 		return list, true
 	}
 	ref := node.GetColumnRef()
+	if record := a.starredVariable(s, ref); record != nil {
+		for i, field := range a.knownFields(record, ref.Location) {
+			list = append(list, namedExpr{field.NameInText(), fieldOf(record, i, field)})
+		}
+		return list, true
+	}
 	if !endsInStar(ref.GetFields()) {
 		return nil, false
 	}

@@ -41,7 +41,7 @@ func (a *analyzer) condition(s *scope, c clause, construct string, node *pg.Node
 func (a *analyzer) expr(s *scope, node *pg.Node) plan.Expr {
 	switch n := node.Node.(type) {
 	case *pg.Node_ColumnRef:
-		return a.columnRef(s, n.ColumnRef)
+		return a.reference(s, n.ColumnRef)
 	case *pg.Node_AConst:
 		return a.constant(n.AConst)
 	case *pg.Node_ParamRef:

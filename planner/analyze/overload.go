@@ -212,7 +212,7 @@ func (a *analyzer) apply(c candidate, args []plan.Expr, at int32) *plan.Call {
 		}
 	}
 	for i, arg := range call.Args {
-		if arg == nil {
+		if arg == nil && f.OID == 0 {
 			text := f.Defaults[i-(len(f.Args)-len(f.Defaults))]
 			call.Args[i] = plan.NewConst(f.Args[i], a.parseValue([]byte(text), f.Args[i], types.NoMod, at))
 		}
@@ -222,6 +222,9 @@ func (a *analyzer) apply(c candidate, args []plan.Expr, at int32) *plan.Call {
 	}
 	if call.Result.IsRow() && call.Result != types.Record {
 		call.Fields = call.Result.Fields
+	}
+	if f.OID != 0 {
+		a.completeRoutineCall(c, in, call, at)
 	}
 	a.collateArguments(f, call.Args)
 	return call

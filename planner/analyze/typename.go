@@ -15,7 +15,7 @@ import (
 
 // missingTypes are PostgreSQL's built-in types that Oriel lacks.
 var missingTypes = strings.Fields(`point line lseg box path polygon circle tsquery regconfig regdictionary
-	pg_lsn pg_snapshot txid_snapshot refcursor xid8`)
+	pg_lsn pg_snapshot txid_snapshot xid8`)
 
 // ResolveType returns the type and modifier that a name spells.
 func (env *Environment) ResolveType(name *pg.TypeName) (t *types.Type, mod types.Mod, err error) {

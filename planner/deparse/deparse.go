@@ -131,6 +131,8 @@ type printer struct {
 	relations map[*plan.Column]string
 	// avoided is a name that would mean an output column here.
 	avoided string
+	// routine is the quoted name of the routine whose body is being printed.
+	routine string
 }
 
 func newPrinter(p *planner.Planner, pretty bool) *printer {

@@ -53,7 +53,7 @@ func (w *printer) expr(expr plan.Expr) {
 	case *plan.Const:
 		w.constant(e, true)
 	case *plan.Param:
-		w.text("$", strconv.Itoa(e.Index+1))
+		w.param(e)
 	case *plan.Call:
 		w.function(e)
 	case *plan.Cast:

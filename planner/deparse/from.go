@@ -12,6 +12,7 @@ import (
 // enter makes q the current level, and says how to print each of its columns.
 func (w *printer) enter(q *plan.Query) {
 	l := newLevel(w.level, q)
+	l.qualify = l.qualify || w.routine != ""
 	w.level = l
 	for _, item := range q.From {
 		w.expose(item)

@@ -57,6 +57,11 @@ func (o *optimizer) fold(e plan.Expr) plan.Expr {
 	if call, ok := e.(*plan.Call); ok && !call.Function.CalledOnNull && slices.ContainsFunc(call.Args, isNull) {
 		return plan.Null(call.Result)
 	}
+	if call, ok := e.(*plan.Call); ok {
+		if body := plan.Inline(call); body != nil {
+			return o.fold(body)
+		}
+	}
 	return o.compute(e)
 }
 

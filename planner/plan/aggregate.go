@@ -18,6 +18,8 @@ type Invocation struct {
 	OrderBy  []SortKey
 	// Words, if set, is printed around Args in place of a call: see Spelling. ORDER BY comes before the last.
 	Words []string
+	// Steps is set for a user's aggregate, and MovingSteps if that has an inverse.
+	Steps, MovingSteps *AggregateSteps
 }
 
 // Exprs lists the expressions of the call.

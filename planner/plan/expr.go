@@ -92,6 +92,9 @@ func Int(t *types.Type, value int64) *Const { return NewConst(t, vector.OfInts(v
 type Param struct {
 	Operation
 	Index int
+	// Fields describes a variable that holds a record, and Name is set where one is to be printed.
+	Fields []types.Field
+	Name   string
 }
 
 // Call applies a function or an operator.
@@ -104,6 +107,9 @@ type Call struct {
 	Fields []types.Field
 	// Written is the number of arguments in the user's text; the rest are defaults.
 	Written int
+	// Body, if set, computes a user's function from Formals, which stand for the values of Args.
+	Body    Expr
+	Formals []*Column
 	// SQLSyntax says that the call was spelled with keywords, as EXTRACT(… FROM …) is.
 	SQLSyntax bool
 	// Keyword is set for CURRENT_DATE and the like.
@@ -342,6 +348,8 @@ func FieldsOf(e Expr) []types.Field {
 	case *Column:
 		return e.Fields
 	case *Row:
+		return e.Fields
+	case *Param:
 		return e.Fields
 	case *Call:
 		return e.Fields

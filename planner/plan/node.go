@@ -7,6 +7,8 @@ type Plan struct {
 	Root Node
 	// Columns describes the result, and is the Output of Root.
 	Columns []*Column
+	// Procedure is set for a CALL, whose arguments Root computes.
+	Procedure *Call
 	// Params are the types of $1, $2 and so on, given or inferred.
 	Params []*types.Type
 	// Command is SELECT, INSERT, UPDATE, DELETE or MERGE. Root yields a row for each row written,

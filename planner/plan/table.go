@@ -34,6 +34,8 @@ type Catalog interface {
 	// on the search path, in its order. FunctionByOID returns one of them, or nil.
 	Functions(schema, name string) []*function.Function
 	FunctionByOID(oid types.OID) *function.Function
+	// Routine describes such a function further.
+	Routine(oid types.OID) *Routine
 	// PrecedesBuiltins reports whether the search path has a schema before pg_catalog.
 	PrecedesBuiltins(schema string) bool
 }

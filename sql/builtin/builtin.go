@@ -34,5 +34,7 @@ var Registry = sync.OnceValue(func() *function.Registry {
 	registerEnums(r)
 	ranges.Register(r)
 	network.Register(r)
+	registerSupport(r)
+	registerOperatorNames(r)
 	return r
 })

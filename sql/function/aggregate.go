@@ -23,6 +23,11 @@ type Aggregate struct {
 	// SkipsNulls promises, of one that Collects, that a row whose first argument is NULL changes nothing.
 	SkipsNulls bool
 
+	// Stepwise marks a user's aggregate, whose result may show each step that was taken. It is Unmergeable
+	// if its States can be merged only into empty ones. NewMovingStates is set if it has an inverse.
+	Stepwise, Unmergeable bool
+	NewMovingStates       func() MovingStates
+
 	// WithinGroup marks an ordered-set aggregate. The first DirectArgs of its Args stand before
 	// WITHIN GROUP, and are the same on all rows of a group. Rows are added in sorted order.
 	WithinGroup bool
@@ -59,4 +64,11 @@ type States interface {
 	Result(slot int, out *vector.Vector) error
 	// Footprint estimates the bytes held, in constant time.
 	Footprint() int
+}
+
+// MovingStates can also give up the rows that leave a frame.
+type MovingStates interface {
+	States
+	// Remove takes out of a state the row that was added first. If it cannot, the state must be rebuilt.
+	Remove(slot int, args []*vector.Vector, row int) (ok bool, err error)
 }

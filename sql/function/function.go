@@ -46,6 +46,12 @@ type Function struct {
 	Volatility Volatility
 	// CalledOnNull is set unless a NULL argument always gives NULL (or, for Set, no rows).
 	CalledOnNull bool
+	// Procedure is set for a routine that only CALL can call.
+	Procedure bool
+	// StandsFor is set for what is only another name for a built-in function or operator.
+	StandsFor string
+	// RunsStatements is set for a user's routine, unless it plainly does nothing but compute.
+	RunsStatements bool
 	// Total promises that Scalar fails on no input.
 	Total bool
 	// Comparison is set for the operators of a type's order.

@@ -23,22 +23,38 @@ type Statement struct {
 	source *source
 }
 
+var errEncoding = pgerr.New(pgerr.CharacterNotInRepertoire, `invalid byte sequence for encoding "UTF8"`)
+
+func isText(text string) bool { return utf8.ValidString(text) && strings.IndexByte(text, 0) < 0 }
+
+// Scan returns the tokens of a text. Its errors have their Position set.
+func Scan(text string) ([]*pg.ScanToken, error) {
+	if !isText(text) {
+		return nil, errEncoding
+	}
+	scanned, err := pg.Scan(text)
+	if err != nil {
+		return nil, (&source{text: text}).locate(syntaxError(text, err))
+	}
+	return scanned.Tokens, nil
+}
+
 // Parse splits and parses a query string. Its errors have their Position set.
 func Parse(text string) ([]*Statement, error) {
-	if !utf8.ValidString(text) || strings.IndexByte(text, 0) >= 0 {
-		return nil, pgerr.New(pgerr.CharacterNotInRepertoire, `invalid byte sequence for encoding "UTF8"`)
+	if !isText(text) {
+		return nil, errEncoding
 	}
 	src := &source{text: text, depth: len(text)}
 	// Scanning costs as much as parsing, and a short text cannot be too deep.
 	if len(text) > maxDepth/nestingCost || mentionsExtension(text) || mayHaveBadParameter(text) {
-		scanned, err := pg.Scan(text)
+		scanned, err := Scan(text)
 		if err != nil {
-			return nil, src.locate(syntaxError(text, err))
+			return nil, err
 		}
-		if failure := checkParameters(text, scanned.Tokens); failure != nil {
+		if failure := checkParameters(text, scanned); failure != nil {
 			return nil, src.locate(failure)
 		}
-		src.setTokens(scanned.Tokens)
+		src.setTokens(scanned)
 		src.depth, err = measureDepth(src.tokens)
 		if err != nil {
 			return nil, err
@@ -70,6 +86,19 @@ func (s *Statement) Locate(err error) error {
 		return s.source.locate(known)
 	}
 	return err
+}
+
+// LocateIn makes an error that points into a routine's body, which is a string in this statement,
+// point into the user's text. That cannot be done if the string has escapes.
+func (s *Statement) LocateIn(err error, body string) error {
+	known, ok := errors.AsType[*pgerr.Error](err)
+	if !ok || known.InternalQuery != body || known.Where != "" || s.source == nil || strings.Count(s.source.text, body) != 1 {
+		return err
+	}
+	located := *known
+	located.Position = utf8.RuneCountInString(s.source.text[:strings.Index(s.source.text, body)]) + known.InternalPosition
+	located.InternalQuery, located.InternalPosition = "", 0
+	return &located
 }
 
 // parseFrame is the stack that the library may need for a level of the tree. On amd64 it takes

@@ -21,6 +21,9 @@ type Error struct {
 	Offset int
 	// Position counts characters of the user's text from 1; 0 means none.
 	Position int
+	// InternalQuery is a text inside a routine, into which InternalPosition points as Position would.
+	InternalQuery    string
+	InternalPosition int
 
 	Schema, Table, Column, DataType, Constraint string
 
