@@ -60,8 +60,8 @@ func (s *Session) PutRelation(txn *kv.Txn, r *Relation) { s.Put(txn, r, r.Tempor
 func (s *Session) PutSchema(txn *kv.Txn, schema *Schema) { s.Put(txn, schema, schema.Temporary) }
 
 // CreateDatabase creates a database with the schema public.
-func (s *Session) CreateDatabase(txn *kv.Txn, name string) {
-	s.cluster.createDatabase(txn, &Database{OID: s.NewOID(), Name: name})
+func (s *Session) CreateDatabase(txn *kv.Txn, database *Database) {
+	s.cluster.createDatabase(txn, database)
 }
 
 func (c *Cluster) createDatabase(txn *kv.Txn, database *Database) {

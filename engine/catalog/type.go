@@ -131,3 +131,9 @@ func storedAs(t *types.Type) types.OID {
 	}
 	return t.Storage().OID
 }
+
+// SubtypeDiffs are the functions that a range type may name as its SubtypeDiff.
+var SubtypeDiffs = []string{
+	"float8mi", "float4mi", "int4range_subdiff", "int8range_subdiff", "numrange_subdiff", "daterange_subdiff",
+	"tsrange_subdiff", "tstzrange_subdiff",
+}

@@ -75,6 +75,12 @@ func passOf(cmd *pg.AlterTableCmd) int {
 	}
 }
 
+func inPasses(cmds []*pg.Node) []*pg.Node {
+	return slices.SortedStableFunc(slices.Values(cmds), func(a, b *pg.Node) int {
+		return passOf(a.GetAlterTableCmd()) - passOf(b.GetAlterTableCmd())
+	})
+}
+
 // spelled turns AT_EnableRowSecurity into ENABLE ROW SECURITY.
 func spelled(kind pg.AlterTableType) string {
 	var words strings.Builder
@@ -98,9 +104,7 @@ func alterTable(s *Command, stmt *pg.AlterTableStmt) error {
 	if err := checkSettled(s, f.Relation, "ALTER TABLE"); err != nil {
 		return err
 	}
-	cmds := slices.Clone(stmt.Cmds)
-	slices.SortStableFunc(cmds, func(a, b *pg.Node) int { return passOf(a.GetAlterTableCmd()) - passOf(b.GetAlterTableCmd()) })
-	return alterTree(s, f, cmds, !stmt.Relation.Inh)
+	return alterTree(s, f, inPasses(stmt.Cmds), !stmt.Relation.Inh)
 }
 
 // alterRelation does actions, which are in order, to one relation.

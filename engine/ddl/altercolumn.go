@@ -44,7 +44,14 @@ func fillColumn(s *Command, old, r *catalog.Relation, column *catalog.Column) er
 	if err != nil {
 		return err
 	}
-	if column.Generated != nil || plan.IsVolatile(value) {
+	isDomain := s.Catalog.ColumnType(column).Base != nil
+	if column.DefaultOID != 0 || column.Identity != 0 || isDomain {
+		if err := checkRowsNotStored(s, r); err != nil {
+			return err
+		}
+	}
+	// A domain checks its value only if there is a row to get it.
+	if column.Generated != nil || plan.IsVolatile(value) || isDomain && s.View.Rows(r.Storage()) == 0 {
 		return rewrite(s, old, r, plan.RowOf(s.Catalog.Describe(old)), map[int]plan.Expr{column.ID: value})
 	}
 	constant, err := eval.Scalar(s.Context, value)

@@ -33,17 +33,26 @@ type columnSpec struct {
 }
 
 func checkColumnName(r *catalog.Relation, name string) error {
-	if slices.Contains(systemColumns, name) && r.Kind != plan.View {
+	if slices.Contains(systemColumns, name) && r.Kind != plan.View && r.Kind != plan.CompositeType {
 		return pgerr.New(pgerr.DuplicateColumn, "column name \"%s\" conflicts with a system column name", name)
 	}
 	return nil
 }
 
-func checkColumnType(name string, t *types.Type) error {
-	if t.Category == types.CategoryPseudo || t == types.Unknown || t.Elem != nil && t.Elem.Category == types.CategoryPseudo {
-		return pgerr.New(pgerr.InvalidTableDefinition, "column \"%s\" has pseudo-type %s", name, t)
+func isPseudo(t *types.Type) bool {
+	return t.Category == types.CategoryPseudo || t == types.Unknown || t.Elem != nil && isPseudo(t.Elem)
+}
+
+// checkColumnType also keeps the type from being dropped.
+func checkColumnType(s *Command, r *catalog.Relation, column *catalog.Column) error {
+	t := s.Catalog.ColumnType(column)
+	if isPseudo(t) {
+		return pgerr.New(pgerr.InvalidTableDefinition, `column "%s" has pseudo-type %s`, column.Name, t)
 	}
-	return nil
+	if t.Contains(func(part *types.Type) bool { return part.OID == r.OID|plan.CompanionBit }) {
+		return pgerr.New(pgerr.InvalidTableDefinition, "composite type %s cannot be made a member of itself", r.Name)
+	}
+	return s.useType(t, r.Schema)
 }
 
 func appendColumn(s *Command, r *catalog.Relation, column catalog.Column) error {
@@ -56,7 +65,7 @@ func appendColumn(s *Command, r *catalog.Relation, column catalog.Column) error 
 	if err := checkColumnName(r, column.Name); err != nil {
 		return err
 	}
-	if err := checkColumnType(column.Name, s.Catalog.ColumnType(&column)); err != nil {
+	if err := checkColumnType(s, r, &column); err != nil {
 		return err
 	}
 	r.LastColumn++
@@ -232,9 +241,11 @@ func defineExpr(s *Command, r *catalog.Relation, node *pg.Node, purpose planner.
 	return sql, s.protect(sql)
 }
 
-// setDefault removes the default if node is nil, or says NULL.
+// setDefault removes the default if node is nil, or says NULL and has no default of a domain to override.
 func setDefault(s *Command, r *catalog.Relation, column *catalog.Column, node *pg.Node) (err error) {
-	if column.Default, column.DefaultOID = nil, 0; node != nil && !node.GetAConst().GetIsnull() {
+	overrides := s.Catalog.ColumnType(column).Base != nil
+	column.Default, column.DefaultOID = nil, 0
+	if node != nil && (!node.GetAConst().GetIsnull() || overrides) {
 		column.DefaultOID = s.session().NewOID()
 		column.Default, err = defineExpr(s, r, node, planner.DefaultExpr, column)
 	}

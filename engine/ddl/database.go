@@ -11,6 +11,7 @@ import (
 
 	"github.com/orieldb/oriel/engine/catalog"
 	"github.com/orieldb/oriel/kv/lock"
+	"github.com/orieldb/oriel/sql/collation"
 	"github.com/orieldb/oriel/sql/parser"
 	"github.com/orieldb/oriel/sql/pgerr"
 )
@@ -21,14 +22,50 @@ const leavingTime = 5 * time.Second
 // databaseSettings lists, for each option of CREATE DATABASE, the values that describe Oriel.
 var databaseSettings = map[string][]string{
 	"template": {"template0", "template1"}, "encoding": {"utf8", "utf-8", "unicode", "6"},
-	"locale": byteOrders, "lc_collate": byteOrders, "lc_ctype": byteOrders, "builtin_locale": byteOrders,
-	"locale_provider": {"libc", "builtin"}, "strategy": {"wal_log", "file_copy"}, "tablespace": {"pg_default"},
+	"locale_provider": {"libc", "builtin", "icu"}, "strategy": {"wal_log", "file_copy"}, "tablespace": {"pg_default"},
 	"allow_connections": {"true", "on"}, "connection_limit": {"-1"}, "is_template": {"false", "off"},
 }
 
-var unsupportedDatabaseOptions = []string{"icu_locale", "icu_rules", "collation_version", "oid", "location"}
+var unsupportedDatabaseOptions = []string{"icu_rules", "collation_version", "oid", "location"}
 
-var byteOrders = []string{"c", "posix", "c.utf-8", "c.utf8"}
+var localeOptions = []string{"locale", "lc_collate", "lc_ctype", "builtin_locale", "icu_locale"}
+
+// setLocale gives a new database the collations that its options ask for.
+func setLocale(database *catalog.Database, options map[string]*pg.DefElem) error {
+	text := func(name string) string {
+		if options[name].GetArg() == nil {
+			return ""
+		}
+		return optionText(options[name])
+	}
+	provider := collation.Libc
+	order, letters := cmp.Or(text("lc_collate"), text("locale"), "C"), cmp.Or(text("lc_ctype"), text("locale"), "C")
+	chosen := strings.ToLower(text("locale_provider"))
+	for _, other := range []struct {
+		name, word string
+		provider   collation.Provider
+	}{{"builtin", "builtin", collation.Builtin}, {"icu", "ICU", collation.ICU}} {
+		own := text(other.name + "_locale")
+		if chosen == other.name {
+			provider, order = other.provider, cmp.Or(own, text("locale"), "C")
+			letters = order
+		} else if own != "" {
+			return pgerr.New(pgerr.InvalidObjectDefinition, "%s locale cannot be specified unless locale provider is %s",
+				other.word, other.word)
+		}
+	}
+	for field, locale := range map[*string]string{&database.Collation: order, &database.Ctype: letters} {
+		if strings.EqualFold(locale, "C") || strings.EqualFold(locale, "POSIX") {
+			continue
+		}
+		found := collation.OfLocale(provider, locale)
+		if found == nil {
+			return pgerr.Unsupported(`the locale "%s"`, locale).WithHint("pg_collation lists the locales that there are.")
+		}
+		*field = found.Name
+	}
+	return nil
+}
 
 func noDatabase(name string) *pgerr.Error {
 	return pgerr.New(pgerr.InvalidCatalogName, "database \"%s\" does not exist", name)
@@ -60,6 +97,7 @@ func createDatabase(s *Command, stmt *pg.CreatedbStmt) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(options)) {
 		switch option := options[name]; {
+		case slices.Contains(localeOptions, name):
 		case name != "owner" && databaseSettings[name] == nil && !slices.Contains(unsupportedDatabaseOptions, name):
 			err = pgerr.New(pgerr.SyntaxError, `option "%s" not recognized`, name).At(option.Location)
 		case option.Arg == nil:
@@ -75,7 +113,11 @@ func createDatabase(s *Command, stmt *pg.CreatedbStmt) error {
 	if err := needDatabaseName(s, stmt.Dbname); err != nil {
 		return err
 	}
-	s.session().CreateDatabase(s.Txn, stmt.Dbname)
+	database := &catalog.Database{OID: s.session().NewOID(), Name: stmt.Dbname}
+	if err := setLocale(database, options); err != nil {
+		return err
+	}
+	s.session().CreateDatabase(s.Txn, database)
 	return nil
 }
 

@@ -79,6 +79,9 @@ func (h handler) readOnly() handler {
 }
 
 func handlerOf(node *pg.Node) handler {
+	if h, ok := typeHandlerOf(node); ok {
+		return h
+	}
 	switch n := node.Node.(type) {
 	case *pg.Node_CreateStmt:
 		return handle("CREATE TABLE", createTable, n.CreateStmt)

@@ -16,6 +16,8 @@ type objectKind uint8
 // From the smallest: parts of a relation are dropped before the columns that they name.
 const (
 	defaultKind objectKind = iota
+	// domainCheckKind is a constraint of a domain.
+	domainCheckKind
 	constraintKind
 	indexKind
 	columnKind
@@ -49,7 +51,15 @@ func describe(s *Command, o object) string {
 	if o.kind == standaloneKind {
 		return catalog.Get[catalog.Standalone](s.Catalog, o.oid).Describe(s.Catalog)
 	}
+	if o.kind == domainCheckKind {
+		checks := catalog.Get[*catalog.Type](s.Catalog, o.oid).Constraints
+		at := slices.IndexFunc(checks, func(c catalog.Constraint) bool { return int(c.OID) == o.part })
+		return "constraint " + checks[at].Name
+	}
 	r := s.Catalog.ByOID(o.oid)
+	if o.kind == relationKind && r.Kind == plan.CompositeType {
+		return "type " + qualifiedName(s, r, r.Name)
+	}
 	relation := catalog.KindName(r.Kind) + " " + qualifiedName(s, r, r.Name)
 	switch o.kind {
 	case indexKind:
@@ -141,7 +151,10 @@ func dependentsOf(s *Command, o object) (list []dependent) {
 	t := targetOf(s, o)
 	for _, candidate := range t.candidates(s.Catalog) {
 		r, isRelation := candidate.(*catalog.Relation)
+		userType, isType := candidate.(*catalog.Type)
 		switch {
+		case isType:
+			list = append(list, typeDependents(userType, t)...)
 		case isRelation && o.kind == schemaKind:
 			if r.Schema == o.oid {
 				list = append(list, dependent{relationObject(r.OID), false})

@@ -92,6 +92,8 @@ func relationToDrop(s *Command, parts []*pg.Node, kind plan.RelationKind, ifExis
 			}
 		}
 		return nil, s.orSkip(ifExists, missing)
+	case f.kind() == plan.CompositeType:
+		return nil, f.mustBe(kind).WithHint("Use DROP TYPE to remove a type.")
 	case f.kind() != kind:
 		return nil, f.mustBe(kind).WithHint("Use DROP %s to remove %s.", strings.ToUpper(catalog.KindName(f.kind())), withArticle(f.kind()))
 	}
@@ -162,7 +164,9 @@ func dropObjects(s *Command, named []object, mode dropMode) error {
 		}
 		delete(d.needs, o)
 	}
-	d.objects = slices.DeleteFunc(d.objects, func(o object) bool { return o.kind < relationKind && d.seen[relationObject(o.oid)] })
+	d.objects = slices.DeleteFunc(d.objects, func(o object) bool {
+		return o.kind < relationKind && (d.seen[relationObject(o.oid)] || d.seen[object{kind: standaloneKind, oid: o.oid}])
+	})
 	if err := reportDependents(s, d, named, mode); err != nil {
 		return err
 	}
@@ -174,12 +178,18 @@ func dropObjects(s *Command, named []object, mode dropMode) error {
 		}
 	}
 	altered := map[types.OID]*catalog.Relation{}
+	domains := map[types.OID]*catalog.Type{}
 	for _, o := range d.objects {
 		switch r := s.Catalog.ByOID(o.oid); o.kind {
 		case schemaKind, standaloneKind:
 			if err := s.session().Remove(s.Txn, s.wait(), catalog.Get[catalog.Object](s.Catalog, o.oid)); err != nil {
 				return err
 			}
+		case domainCheckKind:
+			if domains[o.oid] == nil {
+				domains[o.oid] = catalog.Get[*catalog.Type](s.Catalog, o.oid).Clone()
+			}
+			removeDomainConstraint(domains[o.oid], types.OID(o.part))
 		case relationKind:
 			if err := checkSettled(s, r, "DROP TABLE"); err != nil {
 				return err
@@ -188,11 +198,19 @@ func dropObjects(s *Command, named []object, mode dropMode) error {
 				return err
 			}
 		default:
+			if o.kind == columnKind {
+				if err := checkRowsNotKeys(s, r); err != nil {
+					return err
+				}
+			}
 			if altered[r.OID] == nil {
 				altered[r.OID] = r.Clone()
 			}
 			removePart(altered[r.OID], o)
 		}
+	}
+	for _, domain := range domains {
+		s.putType(domain)
 	}
 	for _, r := range altered {
 		if err := storeTable(s, r); err != nil {

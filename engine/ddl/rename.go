@@ -47,7 +47,7 @@ func renameObject(s *Command, stmt *pg.RenameStmt) error {
 	case f.index != nil:
 		err = renameIndex(s, f.Relation, f.index, stmt.Newname)
 	default:
-		f.Name, err = stmt.Newname, s.needName(f.Schema, stmt.Newname)
+		f.Name, err = stmt.Newname, s.needRelationName(f.Schema, stmt.Newname)
 	}
 	if err != nil {
 		return err
@@ -145,6 +145,9 @@ func setSchema(s *Command, stmt *pg.AlterObjectSchemaStmt) error {
 			} else if !free {
 				return pgerr.New(pgerr.DuplicateTable, "relation \"%s\" already exists in schema \"%s\"", name, schema.Name)
 			}
+		}
+		if s.hasUserType(schema.OID, r.Name) {
+			return pgerr.New(pgerr.DuplicateObject, `type "%s" already exists in schema "%s"`, r.Name, schema.Name)
 		}
 		r.Schema = schema.OID
 		s.put(r)

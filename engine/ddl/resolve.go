@@ -134,6 +134,9 @@ func (s *Command) openAltered(name *pg.RangeVar, as pg.ObjectType, ifExists bool
 		s.notice(pgerr.SuccessfulCompletion, "relation \"%s\" does not exist, skipping", name.Relname)
 	case f.Relation == nil:
 		return f, s.missing(name)
+	case f.kind() == plan.CompositeType:
+		return found{}, pgerr.New(pgerr.WrongObjectType, `"%s" is a composite type`, f.Name).
+			WithHint("Use ALTER TYPE instead.")
 	case known && kind != plan.OrdinaryTable && kind != f.kind():
 		return found{}, f.mustBe(kind)
 	}
@@ -238,6 +241,10 @@ func (s *Command) newRelation(name *pg.RangeVar, kind plan.RelationKind, ifNotEx
 		return nil, err
 	} else if !free {
 		return nil, s.orSkip(ifNotExists, nameTaken(name.Relname))
+	}
+	if s.hasUserType(schema.OID, name.Relname) {
+		return nil, typeTaken(name.Relname).WithHint("A relation has an associated type of the same name, " +
+			"so you must use a name that doesn't conflict with any existing type.")
 	}
 	return &catalog.Relation{
 		OID: s.session().NewOID(), Schema: schema.OID, Name: name.Relname, Kind: kind,

@@ -33,7 +33,7 @@ func changeType(s *Command, r *catalog.Relation, column *catalog.Column, cmd *pg
 	if err := setType(s, column, def, nil); err != nil {
 		return err
 	}
-	if err := checkColumnType(column.Name, s.Catalog.ColumnType(column)); err != nil {
+	if err := checkColumnType(s, r, column); err != nil {
 		return err
 	}
 	value, err := convert(s, table, s.retyping.row, column, def.RawDefault)
@@ -141,6 +141,9 @@ func checkDefaultFits(s *Command, table *plan.Table, column *catalog.Column) err
 }
 
 func checkUnused(s *Command, r *catalog.Relation, column *catalog.Column) error {
+	if err := checkRowsNotStored(s, r); err != nil {
+		return err
+	}
 	for _, d := range dependentsOf(s, object{columnKind, r.OID, column.ID}) {
 		if d.kind == columnKind && !d.automatic {
 			return pgerr.New(pgerr.FeatureNotSupported, "cannot alter type of a column used by a generated column").

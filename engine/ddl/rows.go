@@ -65,13 +65,21 @@ func validate(s *Command, r *catalog.Relation, c *catalog.Constraint) error {
 		violation.Constraint = c.Name
 	}
 	violation.Schema, violation.Table = table.Schema, r.Name
+	return testRows(s, r, row, tested, c.Kind, violation)
+}
+
+// testRows returns violation if tested is NULL in some row or, for a check, false.
+func testRows(s *Command, r *catalog.Relation, row []*plan.Column, tested plan.Expr, kind catalog.ConstraintKind,
+	violation error,
+) error {
 	results, err := compute(s, s.View, r, row, tested)
 	if err != nil {
 		return err
 	}
 	defer results.Close()
 	return results.Each(func(b *vector.Batch) error {
-		if v := b.Columns[0]; c.Kind == catalog.NotNull && slices.Contains(v.Nulls, true) || c.Kind == catalog.Check && dml.FirstFalse(v) >= 0 {
+		v := b.Columns[0]
+		if kind == catalog.NotNull && slices.Contains(v.Nulls, true) || kind == catalog.Check && dml.FirstFalse(v) >= 0 {
 			return violation
 		}
 		return nil

@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -110,7 +111,7 @@ func replacedView(s *Command, name *pg.RangeVar, replace bool) (*catalog.Relatio
 
 // replaceColumns lets a new query only add columns to a view.
 func replaceColumns(s *Command, r *catalog.Relation, columns []*plan.Column, names []*pg.Node) error {
-	replacement := &catalog.Relation{Kind: plan.View}
+	replacement := &catalog.Relation{OID: r.OID, Schema: r.Schema, Name: r.Name, Kind: plan.View}
 	if err := appendResult(s, replacement, columns, names); err != nil {
 		return err
 	}
@@ -126,6 +127,9 @@ func replaceColumns(s *Command, r *catalog.Relation, columns []*plan.Column, nam
 			return pgerr.New(pgerr.InvalidTableDefinition, "cannot change data type of view column \"%s\" from %s to %s",
 				old.Name, s.Catalog.TypeByOID(old.TypeOID).NameWith(old.Mod),
 				s.Catalog.TypeByOID(column.TypeOID).NameWith(column.Mod))
+		case column.Collation != old.Collation:
+			return pgerr.New(pgerr.InvalidTableDefinition, `cannot change collation of view column "%s" from "%s" to "%s"`,
+				old.Name, cmp.Or(old.Collation, "default"), cmp.Or(column.Collation, "default"))
 		}
 	}
 	r.Columns, r.LastColumn = append(r.Columns, replacement.Columns[len(r.Columns):]...), replacement.LastColumn
