@@ -137,3 +137,31 @@ var SubtypeDiffs = []string{
 	"float8mi", "float4mi", "int4range_subdiff", "int8range_subdiff", "numrange_subdiff", "daterange_subdiff",
 	"tsrange_subdiff", "tstzrange_subdiff",
 }
+
+// What PostgreSQL says of the extension citext.
+const (
+	CitextVersion = "1.8"
+	CitextComment = "data type for case-insensitive character strings"
+)
+
+// StandardDomains are those of information_schema, which every database has.
+var StandardDomains = []*Type{
+	standardDomain(13339, "cardinal_number", "VALUE >= 0", types.Int4, types.NoMod),
+	standardDomain(13342, "character_data", "", types.Varchar, types.NoMod),
+	standardDomain(13344, "sql_identifier", "", types.Name, types.NoMod),
+	standardDomain(13350, "time_stamp", "", types.TimestampTZ, 2),
+	standardDomain(13352, "yes_or_no", "VALUE IN ('YES', 'NO')", types.Varchar, 3+4),
+}
+
+func standardDomain(oid types.OID, name, check string, base *types.Type, mod types.Mod) *Type {
+	t := &Type{OID: oid, Schema: InformationSchema, Name: name, Kind: Domain, Base: base.OID, Mod: mod}
+	if base.Collatable() {
+		t.Collation = "C"
+	}
+	if check != "" {
+		condition := &plan.StoredSQL{Text: check, Own: []plan.BoundColumn{{ID: 1, Name: "value", Used: true}}}
+		suffix := map[string]string{"cardinal_number": "_domain"}[name] + "_check"
+		t.Constraints = []Constraint{{OID: oid + 1, Name: name + suffix, Kind: Check, Condition: condition}}
+	}
+	return t
+}

@@ -39,6 +39,11 @@ func (c *Catalog) typeIn(schema *Schema, name string) *types.Type {
 	if t := types.ByName(name); t != nil && schema.OID == CatalogSchema {
 		return t
 	}
+	for _, t := range StandardDomains {
+		if t.Schema == schema.OID && t.Name == name {
+			return c.instantiate(t)
+		}
+	}
 	if t := FirstNamed[*Type](c, Name{TypeNames, schema.OID, name}); t != nil {
 		if t.Name == name && t.Schema == schema.OID {
 			return c.TypeByOID(t.OID)
@@ -78,7 +83,11 @@ func (c *Catalog) TypeByOID(oid types.OID) *types.Type {
 			t = c.rowType(owner)
 		}
 	case nil:
-		t = c.systemRowType(OwnerOfType(oid))
+		if domain := c.DescribedType(oid &^ plan.ArrayBit); domain != nil {
+			t = c.instantiate(domain)
+		} else {
+			t = c.systemRowType(OwnerOfType(oid))
+		}
 	}
 	switch {
 	case t == nil || t.OID == oid:
@@ -103,7 +112,17 @@ func (c *Catalog) TypeSchema(t *types.Type) (schema string, visible bool) {
 }
 
 // Domain implements plan.Catalog.
-func (c *Catalog) Domain(t *types.Type) *plan.Table { return c.DescribeDomain(Get[*Type](c, t.OID)) }
+func (c *Catalog) Domain(t *types.Type) *plan.Table { return c.DescribeDomain(c.DescribedType(t.OID)) }
+
+// DescribedType returns the description of a user's type or of one of the StandardDomains, or nil.
+func (c *Catalog) DescribedType(oid types.OID) *Type {
+	for _, t := range StandardDomains {
+		if t.OID == oid {
+			return t
+		}
+	}
+	return Get[*Type](c, oid)
+}
 
 // DescribeDomain returns a domain as the planner sees it: as a table whose one column is VALUE.
 func (c *Catalog) DescribeDomain(domain *Type) *plan.Table {

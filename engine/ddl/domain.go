@@ -34,7 +34,7 @@ func createDomain(s *Command, stmt *pg.CreateDomainStmt) error {
 		return err
 	}
 	if base.Base != nil {
-		t.Default = catalog.Get[*catalog.Type](s.Catalog, base.OID).Default
+		t.Default = s.Catalog.DescribedType(base.OID).Default
 	}
 	if err := checkDomainClauses(stmt.Constraints); err != nil {
 		return err

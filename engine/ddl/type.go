@@ -28,10 +28,15 @@ func typeHandlerOf(node *pg.Node) (h handler, ok bool) {
 		return handle("CREATE DOMAIN", createDomain, n.CreateDomainStmt), true
 	case *pg.Node_AlterDomainStmt:
 		return handle("ALTER DOMAIN", alterDomain, n.AlterDomainStmt), true
+	case *pg.Node_CreateExtensionStmt:
+		return handle("CREATE EXTENSION", createExtension, n.CreateExtensionStmt), true
 	case *pg.Node_AlterTableStmt:
 		return handle("ALTER TYPE", alterAttributes, n.AlterTableStmt), namesType(n.AlterTableStmt.Objtype)
 	case *pg.Node_DropStmt:
 		kind := n.DropStmt.RemoveType
+		if kind == pg.ObjectType_OBJECT_EXTENSION {
+			return handle("DROP EXTENSION", dropExtensions, n.DropStmt), true
+		}
 		return handle("DROP "+objectName(kind), dropTypes, n.DropStmt), namesType(kind)
 	case *pg.Node_RenameStmt:
 		switch kind := n.RenameStmt.RenameType; kind {
@@ -49,6 +54,9 @@ func typeHandlerOf(node *pg.Node) (h handler, ok bool) {
 		kind := n.AlterOwnerStmt.ObjectType
 		return handle("ALTER "+objectName(kind), setTypeOwner, n.AlterOwnerStmt), namesType(kind)
 	case *pg.Node_CommentStmt:
+		if n.CommentStmt.Objtype == pg.ObjectType_OBJECT_EXTENSION {
+			return handle("COMMENT", commentOnExtension, n.CommentStmt), true
+		}
 		if n.CommentStmt.Objtype == pg.ObjectType_OBJECT_DOMCONSTRAINT {
 			return handle("COMMENT", commentOnDomainConstraint, n.CommentStmt), true
 		}

@@ -21,6 +21,8 @@ type tree struct {
 	Column      int               `json:"column,omitempty"`
 	// Bound is the partition whose bound is meant.
 	Bound types.OID `json:"bound,omitempty"`
+	// Domain is set for the check of a domain or, with no expression, for its default.
+	Domain types.OID `json:"domain,omitempty"`
 }
 
 func (t tree) String() string {
@@ -98,7 +100,8 @@ func (p *printer) index(index *catalog.Index) (string, error) {
 	table = clause(p.table.PartitionKey != nil && !p.pretty, "ONLY ") + table
 	keys := make([]string, len(index.Keys))
 	for i, key := range index.Keys {
-		keys[i] = p.indexKey(key) + clause(key.Class != "", " "+parser.QuoteIdent(key.Class)) + clause(key.Descending, " DESC") +
+		keys[i] = p.indexKey(key) + p.collateClause(key) +
+			clause(key.Class != "", " "+parser.QuoteIdent(key.Class)) + clause(key.Descending, " DESC") +
 			clause(key.NullsFirst != key.Descending, either(key.NullsFirst, " NULLS FIRST", " NULLS LAST"))
 	}
 	sql := fmt.Sprintf("CREATE %sINDEX %s ON %s USING %s (%s)%s%s%s", clause(index.Unique, "UNIQUE "), parser.QuoteIdent(index.Name), table,
@@ -115,6 +118,14 @@ func (p *printer) indexKey(key catalog.IndexKey) string {
 	}
 	sql := p.expression(key.Expr)
 	return either(isCall(sql), sql, "("+sql+")")
+}
+
+// collateClause names the collation of a key, if that is not the column's own.
+func (p *printer) collateClause(key catalog.IndexKey) string {
+	bare := key
+	bare.Collation = ""
+	differs := p.keyCollation(p.table, key) != p.keyCollation(p.table, bare)
+	return clause(differs, " COLLATE "+parser.QuoteIdent(key.Collation))
 }
 
 // isCall reports whether an expression is written as a call, which an index needs no parentheses for.
@@ -218,7 +229,7 @@ func getConstraintDefinition(s *Snapshot, a arguments) (any, error) {
 			return s.printer(r, a.flag(1)).constraint(c)
 		}
 	}
-	return nil, nil
+	return s.domainConstraintDefinition(a.oid(0), a.flag(1))
 }
 
 func getExpression(s *Snapshot, a arguments) (any, error) {
@@ -228,6 +239,9 @@ func getExpression(s *Snapshot, a arguments) (any, error) {
 	}
 	if partition := s.catalog.ByOID(t.Bound); partition != nil && partition.Bound != nil {
 		return s.partitionBound(a.Env, partition), nil
+	}
+	if t.Domain != 0 {
+		return s.domainExpression(t, a.flag(2))
 	}
 	r := s.catalog.ByOID(a.oid(1))
 	if r == nil && a.oid(1) == 0 && len(t.Expressions) > 0 {

@@ -11,6 +11,7 @@ const (
 	normal    = "n" // dropped only with CASCADE
 	automatic = "a" // dropped with what it depends on
 	internal  = "i" // a part of what it depends on
+	member    = "e" // a part of an extension
 )
 
 // dependent writes the rows of pg_depend for one object. pg_dump orders a dump by them.
@@ -33,13 +34,16 @@ func (d dependent) onColumns(kind string, table types.OID, columns []int) {
 	}
 }
 
-// onNamesIn adds the relations that sql, which may be nil, names.
+// onNamesIn adds the relations and types that sql, which may be nil, names.
 func (d dependent) onNamesIn(sql *plan.StoredSQL) {
 	if sql == nil {
 		return
 	}
 	for _, f := range sql.Functions {
 		d.on(normal, "pg_proc", f.OID, 0)
+	}
+	for _, t := range sql.Types {
+		d.onType(t.OID, 0)
 	}
 	for _, r := range sql.Relations {
 		var used []int
@@ -64,8 +68,8 @@ func (s *Snapshot) routineDependencies(w *rowWriter, r *catalog.Routine) {
 		used = append(used, param.TypeOID)
 	}
 	for _, oid := range used {
-		if catalog.OwnerOfType(oid) >= catalog.FirstUserOID {
-			routine.on(normal, "pg_type", oid, 0)
+		if oid != 0 {
+			routine.onType(oid, 0)
 		}
 	}
 	for _, m := range []*plan.AggregateMethod{r.Plain, r.Moving} {
@@ -81,6 +85,7 @@ func (s *Snapshot) fillDependencies(w *rowWriter) {
 	for _, r := range catalog.All[*catalog.Routine](s.catalog) {
 		s.routineDependencies(w, r)
 	}
+	s.fillTypeDependencies(w)
 	for _, r := range s.catalog.Relations() {
 		relation := dependent{w, "pg_class", r.OID}
 		relation.on(normal, "pg_namespace", r.Schema, 0)

@@ -38,8 +38,9 @@ func (r registry) addObjectFunctions() {
 		}
 		return when(r != nil, r != nil && s.visible(r, r.Name)), nil
 	}, oid)
+	r.stable("pg_type_is_visible", types.Bool, typeIsVisible, oid)
 	// All of these are in pg_catalog, which is always searched.
-	for kind, class := range map[string]*types.Type{"type": types.Regtype, "operator": types.Regoper, "collation": types.Regcollation} {
+	for kind, class := range map[string]*types.Type{"operator": types.Regoper, "collation": types.Regcollation} {
 		r.stable("pg_"+kind+"_is_visible", types.Bool, func(s *Snapshot, a arguments) (any, error) {
 			_, found := s.ObjectName(class, a.oid(0))
 			return when(found, true), nil
@@ -77,8 +78,7 @@ func (r registry) addObjectFunctions() {
 		return nil, nil
 	}, oid, types.Name)
 
-	none := func(*function.Call, int, *function.SetWriter) error { return nil }
-	r.set("pg_available_extensions", nil, none, types.Name, text, text).name("name", "default_version", "comment")
+	r.set("pg_available_extensions", nil, listExtensions, types.Name, text, text).name("name", "default_version", "comment")
 	r.set("pg_get_keywords", nil, listKeywords, text, types.Char, types.Bool, text, text).name("word", "catcode", "barelabel", "catdesc", "baredesc")
 	r.set("pg_options_to_table", text.Array, optionsToTable, text, text).name("option_name", "option_value")
 	r.Add(&function.Function{

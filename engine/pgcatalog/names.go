@@ -59,7 +59,8 @@ func (s *Snapshot) ObjectName(class *types.Type, oid types.OID) (string, bool) {
 		name, found := s.roleName(oid)
 		return parser.QuoteIdent(name), found
 	case types.Regcollation:
-		return parser.QuoteIdent(collations[oid]), collations[oid] != ""
+		name, found := collationName(oid)
+		return parser.QuoteIdent(name), found
 	default:
 		if f := routineByOID(oid); f != nil {
 			return routineName(class, f), true
@@ -67,7 +68,7 @@ func (s *Snapshot) ObjectName(class *types.Type, oid types.OID) (string, bool) {
 		if r := catalog.Get[*catalog.Routine](s.catalog, oid); r != nil {
 			return s.ownRoutineName(class, r), true
 		}
-		return namedRoutines[oid], namedRoutines[oid] != ""
+		return namedRoutine(oid)
 	}
 	return "", false
 }
@@ -236,10 +237,8 @@ func (s *Snapshot) routineOID(class *types.Type, text string) (types.OID, error)
 			found = append(found, firstRoutineOID+types.OID(i))
 		}
 	}
-	for oid, known := range namedRoutines {
-		if known == name {
-			found = append(found, oid)
-		}
+	if oid, known := namedRoutineOIDs()[name]; known && len(found) == 0 && !parenthesized {
+		found = append(found, oid)
 	}
 	if schema != "" && schema != catalogSchema {
 		found = nil

@@ -89,9 +89,9 @@ func notNull(r *catalog.Relation, c *catalog.Column) bool {
 
 func (s *Snapshot) fillDatabases(w *rowWriter) {
 	for _, d := range s.catalog.Databases() {
-		w.add(row{
-			"oid": d.OID, "datname": d.Name, "datdba": roleOID, "encoding": charset.UTF8.ID, "datlocprovider": "c", "datallowconn": true,
-			"datconnlimit": -1, "dattablespace": defaultTablespaceOID, "datcollate": "C", "datctype": "C",
+		w.add(databaseLocale(d), row{
+			"oid": d.OID, "datname": d.Name, "datdba": roleOID, "encoding": charset.UTF8.ID, "datallowconn": true,
+			"datconnlimit": -1, "dattablespace": defaultTablespaceOID,
 		})
 	}
 }
@@ -127,7 +127,7 @@ func (s *Snapshot) fillClasses(w *rowWriter) {
 			"relpages": (stats.Bytes + pageBytes - 1) / pageBytes, "reltuples": either(r.Stored() && !isSystem(r), float64(float32(stats.Rows)), -1),
 			"relhasindex": len(r.Indexes) > 0, "relnatts": r.LastColumn, "relchecks": checks, "relhasrules": r.Definition != nil,
 			"relhastriggers": s.hasTriggers(r), "relispopulated": !r.Unpopulated, "relreplident": either((r.Stored() || r.PartitionKey != nil) && !isSystem(r), "d", "n"),
-			"reloptions": when(len(r.Options) > 0, r.Options),
+			"reloptions": when(len(r.Options) > 0, r.Options), "reltype": rowTypeOID(r),
 		})
 		for _, index := range r.Indexes {
 			w.add(shared, row{
@@ -146,13 +146,6 @@ func attribute(relation types.OID, number int, name string, t *types.Type, mod t
 		"attrelid": relation, "attnum": number, "attname": name, "atttypid": t, "atttypmod": int(mod), "attlen": int(t.Size),
 		"attndims": either(t.Elem != nil, 1, 0), "attbyval": byValue, "attalign": align, "attstorage": storage, "attislocal": true,
 	}
-}
-
-func (s *Snapshot) columnCollation(c *catalog.Column) types.OID {
-	if oid, ok := collationNamed(c.Collation); ok {
-		return oid
-	}
-	return collationOf(s.catalog.ColumnType(c))
 }
 
 func (s *Snapshot) fillAttributes(w *rowWriter) {
@@ -179,7 +172,7 @@ func (s *Snapshot) fillAttributes(w *rowWriter) {
 			w.add(values, row{
 				"attcompression": c.Compression,
 				"attnotnull":     notNull(r, c), "atthasdef": c.Default != nil || c.Generated != nil, "attidentity": letter(c.Identity),
-				"attgenerated": when(c.Generated != nil, "s"), "attcollation": s.columnCollation(c),
+				"attgenerated": when(c.Generated != nil, "s"), "attcollation": collationOf(s.catalog.ColumnType(c), c.Collation),
 			})
 		}
 	}
@@ -189,7 +182,7 @@ func (s *Snapshot) fillAttributes(w *rowWriter) {
 			if c := r.Column(key.Column); c != nil {
 				mod = c.Mod
 			}
-			w.add(attribute(index.OID, i+1, key.Name, t, mod), row{"attcollation": collationOf(t)})
+			w.add(attribute(index.OID, i+1, key.Name, t, mod), row{"attcollation": s.keyCollation(r, key)})
 		}
 	}
 }
@@ -226,10 +219,9 @@ func (s *Snapshot) fillIndexes(w *rowWriter) {
 			t := s.catalog.TypeByOID(key.TypeOID)
 			columns, classes = append(columns, key.Column), append(classes, opclassOf(t))
 			options = append(options, either(key.Descending, descending, 0)|either(key.NullsFirst, nullsFirst, 0))
+			keyCollations = append(keyCollations, s.keyCollation(r, key))
 			if key.Expr != nil {
-				expressions, keyCollations = append(expressions, key.Expr), append(keyCollations, collationOf(t))
-			} else {
-				keyCollations = append(keyCollations, s.columnCollation(r.Column(key.Column)))
+				expressions = append(expressions, key.Expr)
 			}
 		}
 		constraint := r.ConstraintOf(index.OID)
@@ -244,6 +236,7 @@ func (s *Snapshot) fillIndexes(w *rowWriter) {
 }
 
 func (s *Snapshot) fillConstraints(w *rowWriter) {
+	s.fillDomainConstraints(w)
 	for r, c := range s.constraints() {
 		reference := row{"confupdtype": " ", "confdeltype": " ", "confmatchtype": " "}
 		if to := c.References; to != nil {
@@ -299,8 +292,22 @@ func (s *Snapshot) eachDescription(visit func(on description, text string)) {
 	for _, r := range catalog.All[*catalog.Routine](s.catalog) {
 		offer("pg_proc", r.OID, 0, r.Comment)
 	}
+	for _, t := range s.userTypes() {
+		if t.Kind == catalog.Installed {
+			offer("pg_extension", extensionOID(t), 0, t.Comment)
+		} else {
+			offer("pg_type", t.OID, 0, t.Comment)
+		}
+		for _, c := range t.Constraints {
+			offer("pg_constraint", c.OID, 0, c.Comment)
+		}
+	}
 	for _, r := range s.catalog.Relations() {
-		offer("pg_class", r.OID, 0, r.Comment)
+		if r.Kind == plan.CompositeType {
+			offer("pg_type", rowTypeOID(r), 0, r.Comment)
+		} else {
+			offer("pg_class", r.OID, 0, r.Comment)
+		}
 		for _, c := range r.Columns {
 			offer("pg_class", r.OID, c.ID, c.Comment)
 		}

@@ -67,6 +67,7 @@ func (s *Snapshot) allRoutines() (list []*catalog.Routine) {
 }
 
 func (s *Snapshot) fillProcedures(w *rowWriter) {
+	fillNamedRoutines(w)
 	for _, r := range s.allRoutines() {
 		inputs := r.InputTypes()
 		w.add(s.parameterColumns(r), row{

@@ -97,6 +97,12 @@ func (s *Snapshot) filler(name string) func(*rowWriter) {
 		"pg_language": s.fillLanguages, "pg_opclass": s.fillOperatorClasses, "pg_operator": s.fillOperators,
 		"pg_proc": s.fillProcedures, "pg_tablespace": s.fillTablespaces, "pg_type": s.fillTypes,
 
+		"pg_enum": s.fillEnums, "pg_extension": s.fillExtensions, "pg_range": s.fillRanges,
+		"attributes": s.standardAttributes, "character_sets": s.standardCharacterSets, "collations": s.standardCollations,
+		"column_domain_usage": s.standardDomainColumns, "column_udt_usage": s.standardColumnTypes,
+		"domain_constraints": s.standardDomainConstraints, "domains": s.standardDomains,
+		"user_defined_types": s.standardUserTypes,
+
 		"pg_attrdef": s.fillDefaults, "pg_attribute": s.fillAttributes, "pg_class": s.fillClasses, "pg_constraint": s.fillConstraints,
 		"pg_database": s.fillDatabases, "pg_depend": s.fillDependencies, "pg_description": s.fillDescriptions,
 		"pg_index": s.fillIndexes, "pg_namespace": s.fillNamespaces, "pg_rewrite": s.fillRules, "pg_sequence": s.fillSequences,

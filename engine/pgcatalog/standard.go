@@ -15,7 +15,7 @@ import (
 
 // named gives the three columns by which the standard names an object in r's schema.
 func (s *Snapshot) named(prefix string, r *catalog.Relation, name string) row {
-	return row{prefix + "_catalog": s.catalog.Database(), prefix + "_schema": s.schemaOf(r), prefix + "_name": name}
+	return s.namedIn(prefix, s.schemaOf(r), name)
 }
 
 func yesOrNo(value bool) string { return either(value, "YES", "NO") }
@@ -122,14 +122,13 @@ func (s *Snapshot) standardPrivileges(w *rowWriter) {
 	}
 }
 
-func dataType(t *types.Type) string { return either(t.Elem != nil, "ARRAY", t.SQLName) }
 
 func (s *Snapshot) standardColumns(w *rowWriter) {
 	for r, c := range s.columns() {
 		if r.Kind != plan.OrdinaryTable && r.Kind != plan.View || s.hidden(r) {
 			continue
 		}
-		t, more := s.catalog.ColumnType(c), row{"identity_cycle": "NO"}
+		more := row{"identity_cycle": "NO"}
 		if expressionOf(c) != nil {
 			more[either(c.Default != nil, "column_default", "generation_expression")] = w.text(s.printer(r, false).columnExpression(c.ID))
 		}
@@ -140,12 +139,8 @@ func (s *Snapshot) standardColumns(w *rowWriter) {
 				"identity_increment": decimal(q.Increment), "identity_maximum": decimal(q.Max), "identity_minimum": decimal(q.Min), "identity_cycle": yesOrNo(q.Cycle),
 			}
 		}
-		if c.Collation != "" && c.Collation != "default" {
-			more["collation_catalog"], more["collation_schema"], more["collation_name"] = s.catalog.Database(), catalogSchema, c.Collation
-		}
-		w.add(s.named("table", r, r.Name), dimensions(t, c.Mod), more, row{
-			"column_name": c.Name, "ordinal_position": c.ID, "is_nullable": yesOrNo(!notNull(r, c)), "data_type": dataType(t),
-			"udt_catalog": s.catalog.Database(), "udt_schema": catalogSchema, "udt_name": t.Name, "dtd_identifier": strconv.Itoa(c.ID),
+		w.add(s.named("table", r, r.Name), s.columnTypeFacts(r, c), more, row{
+			"column_name": c.Name, "ordinal_position": c.ID, "dtd_identifier": strconv.Itoa(c.ID),
 			"is_self_referencing": "NO", "is_identity": yesOrNo(c.Identity != 0), "is_generated": either(c.Generated != nil, "ALWAYS", "NEVER"),
 			"is_updatable": yesOrNo(s.writable(r, c)),
 		})
@@ -211,6 +206,7 @@ func (s *Snapshot) standardConstraints(w *rowWriter) {
 }
 
 func (s *Snapshot) standardChecks(w *rowWriter) {
+	s.standardDomainChecks(w)
 	for r, c := range s.constraints() {
 		switch p := s.printer(r, false); c.Kind {
 		case catalog.Check:

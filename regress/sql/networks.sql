@@ -1,0 +1,44 @@
+CREATE TABLE host (a inet PRIMARY KEY);
+INSERT INTO host VALUES ('10.1.2.3'), ('10.1.2.3/8'), ('10.0.0.0/8'), ('9.255.0.1/24'), ('::1'), ('2001:db8::7/64'), ('::ffff:1.2.3.4'), ('0.0.0.0/0');
+INSERT INTO host VALUES ('10.1.2.3/32');
+SELECT a, a::text, a::cidr, host(a), abbrev(a), abbrev(a::cidr), family(a), masklen(a), rank() OVER (ORDER BY a DESC) FROM host ORDER BY a;
+SELECT network(a), broadcast(a), netmask(a), hostmask(a), set_masklen(a, 4), set_masklen(a::cidr, 4), ~a, a + 256 FROM host ORDER BY a;
+SELECT a, a << '10/8'::cidr, a <<= '10/8'::cidr, a >> '10.1.2.3', a >>= '10.1.2.3', a && '10.1/16'::cidr FROM host ORDER BY a;
+SELECT min(a), max(a) FROM host;
+SELECT inet '10.0.1.0' - inet '10.0.0.1', inet '10.0.1.0' - 1, inet '1.2.3.4' & '255.0.255.0', inet '1.2.3.4' | '0.0.0.255',
+  inet_merge('10.1.0.0/16', '10.2.0.0/16'), inet_same_family('::1', '1.1.1.1'), '192.168.1'::cidr, '128'::cidr;
+SELECT '10.1.2.3/8'::cidr;
+SELECT '10.1.2.256'::inet;
+SELECT '10.1.2.3/33'::inet;
+SELECT inet '255.255.255.255' + 1;
+SELECT inet '::1' - inet '1.1.1.1';
+SELECT inet '::1' & inet '1.1.1.1';
+SELECT inet_merge('::1', '1.1.1.1');
+SELECT set_masklen(inet '1.1.1.1', 33);
+SELECT m, trunc(m), ~m, m & 'ff:00:ff:00:ff:00', m | '00:00:00:00:00:ff', m::macaddr8, macaddr8_set7bit(m::macaddr8), m::macaddr8::macaddr
+FROM (VALUES ('08:00:2B:01:02:03'::macaddr), ('0800.2b01.0204'), ('08002b-010205'), ('07-00-2b-01-02-03')) v(m) ORDER BY m;
+SELECT '08:00:2b'::macaddr;
+SELECT '08:00:2b:01:02:03:04:05'::macaddr8::macaddr;
+-- Types that are only stored.
+CREATE TABLE paper (words tsvector, body xml);
+INSERT INTO paper VALUES ('the:3 cat:2A,1 ''it''''s'' cat:5', '<a b="1">x<c/></a>'), ('', 'text <b/>');
+SELECT * FROM paper;
+SELECT 'a:0'::tsvector;
+SELECT pg_input_is_valid('<a>', 'xml');
+CREATE EXTENSION citext;
+CREATE EXTENSION citext;
+CREATE EXTENSION IF NOT EXISTS citext;
+CREATE TABLE person (mail citext UNIQUE, n int);
+INSERT INTO person VALUES ('Bo@x.org', 1), ('al@X.org', 2), ('Cy@x.org', 3);
+INSERT INTO person VALUES ('BO@X.ORG', 4);
+INSERT INTO person VALUES ('BO@X.ORG', 4) ON CONFLICT (mail) DO UPDATE SET n = excluded.n;
+SELECT *, mail = 'AL@x.org', mail LIKE 'bo%', mail ~ '^c', mail::text = 'bo@x.org', length(mail), strpos(mail, 'X'), replace(mail, 'X', 'y') FROM person ORDER BY mail;
+SELECT min(mail), max(mail), count(DISTINCT m) FROM person, unnest('{a,A,b}'::citext[]) m;
+SELECT n FROM person WHERE mail IN ('CY@X.ORG', 'none');
+COMMENT ON EXTENSION citext IS 'letters';
+SELECT extname, extnamespace::regnamespace, obj_description(oid, 'pg_extension') FROM pg_extension WHERE extname = 'citext';
+DROP TYPE citext;
+DROP EXTENSION IF EXISTS absent;
+DROP TABLE person;
+DROP EXTENSION citext;
+SELECT 'a'::citext;
