@@ -63,17 +63,19 @@ func convertValue(dst, value []byte, t *types.Type, isBinary bool, convert conve
 	switch {
 	case !isBinary || holdsText(t):
 		return convert(dst, value)
-	case t == types.Record || t.Elem == types.Record:
-		return dst, pgerr.Unsupported("a binary record in an encoding other than UTF8")
 	case t.Elem != nil && holdsText(t.Elem):
 		return convertArray(dst, value, convert)
+	case t.Contains(func(part *types.Type) bool { return holdsText(part) || part.IsRow() || part == types.TSVector }):
+		return dst, pgerr.Unsupported("a binary %s in an encoding other than UTF8", t)
 	}
 	return append(dst, value...), nil
 }
 
 // holdsText reports whether a type's binary form is text. jsonb's version byte is ASCII.
 func holdsText(t *types.Type) bool {
-	return t.Category == types.CategoryString || t == types.JSON || t == types.JSONB || t == types.Unknown
+	t = t.Underlying()
+	return t.Category == types.CategoryString || t.IsEnum() || t == types.XML || t == types.JSON || t == types.JSONB ||
+		t == types.Unknown
 }
 
 // convertArray converts the elements of a binary array. What is malformed passes unchanged, for

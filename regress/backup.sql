@@ -42,3 +42,23 @@ COMMENT ON VIEW all_takings IS 'v';
 INSERT INTO "Shop".item (code, price, seen, lead_time, j, b, u, f) VALUES ('a', 1.5, '2024-01-01 10:00+02', '1 day 2.5 s', '{"a":[1,"\t"]}', '\x00ff', 'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11', 0.1);
 INSERT INTO sale (item, "order") VALUES (10, 'x'), (NULL, E'\n');
 REFRESH MATERIALIZED VIEW kept;
+CREATE EXTENSION citext;
+CREATE TYPE "Shop".size AS ENUM ('S', 'L', 'it''s huge');
+ALTER TYPE "Shop".size ADD VALUE 'M' BEFORE 'L';
+CREATE DOMAIN a_size AS "Shop".size NOT NULL DEFAULT 'M' CHECK (VALUE > 'S'::"Shop".size);
+CREATE DOMAIN title AS varchar(20) COLLATE "en-x-icu" CONSTRAINT filled CHECK (VALUE <> '');
+ALTER DOMAIN title ADD CONSTRAINT short CHECK (length(VALUE) < 9) NOT VALID;
+CREATE TYPE a_box AS (gone int, size a_size, name text COLLATE "sv-x-icu", sold sale[]);
+ALTER TYPE a_box DROP ATTRIBUTE gone;
+CREATE TYPE weights AS RANGE (subtype = float8, subtype_diff = float8mi);
+CREATE TYPE sizes AS RANGE (subtype = "Shop".size);
+CREATE TABLE a_parcel (
+  box a_box, t title, w weights, fits sizes_multirange, days daterange, host inet, mail citext UNIQUE,
+  words tsvector, label xml, note text COLLATE "de-x-icu", all_sizes "Shop".size[] DEFAULT '{S}');
+CREATE INDEX ON a_parcel (note COLLATE "C");
+CREATE VIEW a_large AS SELECT (box).name COLLATE "C" AS name, 'L'::a_size AS l FROM a_parcel WHERE (box).size >= 'L'::"Shop".size;
+COMMENT ON TYPE a_box IS 'b';
+COMMENT ON COLUMN a_box.name IS 'n';
+COMMENT ON DOMAIN title IS 'd';
+COMMENT ON CONSTRAINT filled ON DOMAIN title IS 'f';
+INSERT INTO a_parcel VALUES (('L', 'a "b"', '{}'), 't', '[1,2.5)', '{[S,M]}', '[2024-01-01,)', '::1/64', 'A@b', 'a:1 b', '<a/>', 'ä');

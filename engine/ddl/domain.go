@@ -101,7 +101,7 @@ func defineDomainExpr(s *Command, t *catalog.Type, node *pg.Node, purpose planne
 	}
 	sql, err := s.Planner.DefineExpr(node, table, purpose, target)
 	if err != nil {
-		return nil, err
+		return nil, unplaced(err)
 	}
 	return sql, s.protect(sql)
 }

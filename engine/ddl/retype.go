@@ -98,9 +98,7 @@ func restate(s *Command, change *retyping, r *catalog.Relation, stored **plan.St
 		*stored, err = defineExpr(s, r, statements[0].Node.GetSelectStmt().TargetList[0].GetResTarget().Val, purpose, nil)
 	}
 	if err != nil {
-		unplaced := *pgerr.From(err)
-		unplaced.Offset = 0 // The position is not in the user's text.
-		return &unplaced
+		return unplaced(err) // The position is not in the user's text.
 	}
 	return nil
 }

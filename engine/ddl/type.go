@@ -71,14 +71,19 @@ func namesType(kind pg.ObjectType) bool {
 
 func typeNamed(parts []*pg.Node) *pg.TypeName { return &pg.TypeName{Names: parts, Location: -1} }
 
+// unplaced returns an error without its position in the statement.
+func unplaced(err error) error {
+	bare := *pgerr.From(err)
+	bare.Offset = 0
+	return &bare
+}
+
 // lockType finds a type, and locks the object that it comes with, if there is one.
 func (s *Command) lockType(name *pg.TypeName, as pg.ObjectType, mode lock.Mode) (*types.Type, error) {
 	for locked := types.OID(0); ; {
 		t, _, err := s.Planner.ResolveType(name)
 		if err != nil {
-			unplaced := *pgerr.From(err)
-			unplaced.Offset = 0
-			return nil, &unplaced
+			return nil, unplaced(err)
 		}
 		if as == pg.ObjectType_OBJECT_DOMAIN && t.Base == nil {
 			return nil, pgerr.New(pgerr.WrongObjectType, "%s is not a domain", t)

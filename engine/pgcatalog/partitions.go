@@ -58,9 +58,9 @@ func (s *Snapshot) fillPartitionedTables(w *rowWriter) {
 			classes = append(classes, opclassOf(t))
 			if key.Expr != nil {
 				expressions = append(expressions, key.Expr)
-				collations = append(collations, collationOf(t))
+				collations = append(collations, collationOf(t, ""))
 			} else {
-				collations = append(collations, s.columnCollation(r.Column(key.Column)))
+				collations = append(collations, collationOf(t, r.Column(key.Column).Collation))
 			}
 		}
 		var fallback types.OID

@@ -63,6 +63,9 @@ func (s *Snapshot) standardDomains(w *rowWriter) {
 	for _, domain := range s.domains() {
 		t := s.catalog.TypeByOID(domain.OID)
 		values := s.typeFacts("udt", t.Base, t.BaseMod, collationOf(t, ""))
+		if t.Base.IsBuiltin() && t.Base.Elem != nil {
+			values["data_type"] = t.Base.SQLName
+		}
 		if domain.Default != nil {
 			values["domain_default"] = w.text(s.domainDefault(domain, false))
 		}

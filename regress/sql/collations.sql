@@ -13,8 +13,10 @@ SELECT upper('ß' COLLATE "de-x-icu"), upper('ßé' COLLATE pg_c_utf8), upper('i
 SELECT (en, id) < ('B', 0), ARRAY[en] < ARRAY['B'] FROM word WHERE id = 3;
 SELECT w FROM (SELECT en || '' FROM word WHERE id < 4 UNION SELECT 'B') u(w) ORDER BY w;
 SELECT en < sv FROM word;
+\set VERBOSITY sqlstate
 SELECT en || sv FROM word ORDER BY 1;
 SELECT 'a' COLLATE "C" < 'b' COLLATE "en-x-icu";
+\set VERBOSITY default
 SELECT 1 COLLATE "C";
 SELECT 'a' COLLATE nowhere;
 CREATE TABLE mixed AS SELECT en || sv AS w FROM word;

@@ -4,7 +4,9 @@ CREATE TABLE trip (id int, at spot UNIQUE, l leg);
 INSERT INTO trip VALUES (1, (1, 2.25, 'a b'), ((0, 0, ''), ARRAY[(1, 1, 'q"')::spot])), (2, '(1,,)', NULL), (3, '(0,9,z)', '(,{})'), (4, NULL, NULL);
 INSERT INTO trip (id, at.x, at.label) VALUES (5, 7, 'part');
 INSERT INTO trip VALUES (6, '(0,9.0,z)');
+\set VERBOSITY sqlstate
 INSERT INTO trip VALUES (6, (1, 2));
+\set VERBOSITY default
 INSERT INTO trip VALUES (6, '(1,2)');
 INSERT INTO trip VALUES (6, '(1,2,3,4)');
 UPDATE trip SET at.y = 5, l.origin.x = 8 WHERE id = 5;
@@ -22,7 +24,9 @@ ALTER TYPE spot ADD ATTRIBUTE z int;
 INSERT INTO trip VALUES (6, '(0,9.0,z,)');
 ALTER TYPE spot ADD ATTRIBUTE z int;
 ALTER TYPE spot ADD ATTRIBUTE again leg;
+\set VERBOSITY sqlstate
 ALTER TYPE spot ALTER ATTRIBUTE x TYPE bigint;
+\set VERBOSITY default
 ALTER TYPE spot ALTER ATTRIBUTE w TYPE bigint;
 ALTER TYPE spot RENAME ATTRIBUTE label TO name;
 SELECT * FROM labels ORDER BY id;
@@ -51,7 +55,9 @@ ALTER TYPE trip ADD ATTRIBUTE a int;
 ALTER TABLE spot ADD a int;
 DROP TABLE spot;
 TRUNCATE spot;
+\set VERBOSITY sqlstate
 CREATE INDEX ON spot (y);
+\set VERBOSITY default
 -- A table's row type.
 CREATE TABLE item (id int, name text);
 CREATE TABLE history (old item);
@@ -62,7 +68,9 @@ ALTER TABLE item ADD filled int DEFAULT 1;
 ALTER TABLE item ALTER id TYPE text;
 ALTER TABLE item ADD self item[];
 SELECT (old).*, old FROM history;
+\set VERBOSITY sqlstate
 DROP TABLE item;
+\set VERBOSITY default
 DROP TYPE leg;
 DROP TYPE leg CASCADE;
 DROP SCHEMA shelf CASCADE;

@@ -19,9 +19,11 @@ UPDATE exam SET two[2] = 9 WHERE id = 2;
 COPY exam (id, s) FROM stdin;
 4	101
 \.
+\set VERBOSITY sqlstate
 COPY exam (id, s) FROM stdin;
 4	\N
 \.
+\set VERBOSITY default
 COPY exam (id, s) FROM stdin;
 4	60
 \.
@@ -89,7 +91,9 @@ CREATE DOMAIN bad AS int CHECK (VALUE > 0) DEFERRABLE;
 CREATE DOMAIN bad AS int CHECK (other > 0);
 CREATE DOMAIN bad AS int CHECK (VALUE IN (SELECT 1));
 CREATE DOMAIN bad AS int DEFAULT now();
+\set VERBOSITY sqlstate
 CREATE DOMAIN bad AS int COLLATE "C";
+\set VERBOSITY default
 ALTER DOMAIN exam SET NOT NULL;
 -- A constraint goes alone with what it needs.
 CREATE TYPE tone AS ENUM ('A', 'B');
@@ -98,4 +102,6 @@ DROP TYPE tone;
 DROP TYPE tone CASCADE;
 SELECT 'Z'::needed;
 DROP DOMAIN code;
+\set VERBOSITY sqlstate
 DROP DOMAIN code, pass CASCADE;
+\set VERBOSITY default

@@ -80,8 +80,10 @@ DROP DOMAIN phase;
 DROP TYPE IF EXISTS missing, nowhere.missing, phase, nothing;
 DROP TYPE missing;
 DROP VIEW grown;
+\set VERBOSITY sqlstate
 DROP TYPE garden.phase;
 DROP TYPE garden.phase CASCADE;
+\set VERBOSITY default
 SELECT * FROM plant ORDER BY id LIMIT 1;
 CREATE TYPE pg_temp.brief AS ENUM ('a');
 CREATE TEMP TABLE briefly (b brief);

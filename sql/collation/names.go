@@ -1,6 +1,7 @@
 package collation
 
 import (
+	"cmp"
 	"strings"
 	"sync"
 
@@ -94,6 +95,7 @@ func Default(order, letters *Collation) *Collation {
 	if order.OrdersByBytes() && letters.IsASCII() {
 		return nil
 	}
+	order, letters = cmp.Or(order, C), cmp.Or(letters, C)
 	key := [2]*Collation{order, letters}
 	if known, ok := defaults.Load(key); ok {
 		return known.(*Collation)
