@@ -110,8 +110,6 @@ func (*Snapshot) fillAccessMethods(w *rowWriter) {
 	}
 }
 
-}
-
 func (*Snapshot) fillTablespaces(w *rowWriter) {
 	w.add(row{"oid": defaultTablespaceOID, "spcname": "pg_default", "spcowner": roleOID})
 }

@@ -83,8 +83,11 @@ func (r registry) addObjectFunctions() {
 	r.set("pg_options_to_table", text.Array, optionsToTable, text, text).name("option_name", "option_value")
 	r.Add(&function.Function{
 		Name: "pg_get_sequence_data", Args: function.Args(types.Regclass), Result: types.Record, Volatility: function.Stable,
-		Columns: []types.Field{{Name: "last_value", Type: types.Int8}, {Name: "is_called", Type: types.Bool}},
-		Set:     systemSetKernel(func(s *Snapshot) function.SetKernel { return function.Yielding(s.sequenceData) }),
+		Columns: []types.Field{
+			{Name: "last_value", Type: types.Int8, Mod: types.NoMod},
+			{Name: "is_called", Type: types.Bool, Mod: types.NoMod},
+		},
+		Set: systemSetKernel(func(s *Snapshot) function.SetKernel { return function.Yielding(s.sequenceData) }),
 	})
 	for _, t := range types.All() { // The fields of a record result cannot be polymorphic.
 		if t.Elem != nil {
