@@ -122,7 +122,6 @@ func (s *Snapshot) standardPrivileges(w *rowWriter) {
 	}
 }
 
-
 func (s *Snapshot) standardColumns(w *rowWriter) {
 	for r, c := range s.columns() {
 		if r.Kind != plan.OrdinaryTable && r.Kind != plan.View || s.hidden(r) {

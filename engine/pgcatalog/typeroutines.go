@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/orieldb/oriel/engine/catalog"
+	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/types"
 )
@@ -95,7 +96,7 @@ func fillNamedRoutines(w *rowWriter) {
 		}
 		w.add(row{
 			"oid": oids[name], "proname": name, "pronamespace": catalog.CatalogSchema, "proowner": roleOID,
-			"prolang": internalLanguageOID, "procost": 1.0, "prosrc": name, "prokind": "f", "proisstrict": true,
+			"prolang": languageOIDs[plan.Internal], "procost": 1.0, "prosrc": name, "prokind": "f", "proisstrict": true,
 			"provolatile": "s", "proparallel": "s", "pronargs": 1, "prorettype": types.Internal,
 			"proargtypes": function.Args(types.Internal),
 		})
