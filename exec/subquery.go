@@ -166,7 +166,7 @@ func (x *scope) reduceArray(e *plan.Subquery, run func(flow.Emit) error, out *ve
 		elems.Append(b.Columns[0], 0, b.Rows)
 		return held.must(elems.Footprint())
 	})
-	if elem.Elem == nil {
+	if !elem.IsArray() {
 		out.EndBytes(types.PackArray(out.BeginBytes(), elems))
 		return err
 	}

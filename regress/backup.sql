@@ -56,7 +56,7 @@ CREATE TABLE a_parcel (
   box a_box, t title, w weights, fits sizes_multirange, days daterange, host inet, mail citext UNIQUE,
   words tsvector, label xml, note text COLLATE "de-x-icu", all_sizes "Shop".size[] DEFAULT '{S}');
 CREATE INDEX ON a_parcel (note COLLATE "C");
-CREATE VIEW a_large AS SELECT (box).name COLLATE "C" AS name, 'L'::a_size AS l FROM a_parcel WHERE (box).size >= 'L'::"Shop".size;
+CREATE VIEW a_large AS SELECT (box).name COLLATE "C" AS name, 'L'::a_size AS l FROM a_parcel WHERE (box).size::"Shop".size >= 'L'::"Shop".size;
 COMMENT ON TYPE a_box IS 'b';
 COMMENT ON COLUMN a_box.name IS 'n';
 COMMENT ON DOMAIN title IS 'd';

@@ -43,6 +43,8 @@ func codecPrefix(t *types.Type) string {
 		return "multirange_"
 	case t.IsRow():
 		return "record_"
+	case t == types.Money:
+		return "cash_"
 	case t.Name == "refcursor":
 		return "text"
 	}

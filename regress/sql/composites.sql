@@ -74,3 +74,5 @@ DROP TABLE item;
 DROP TYPE leg;
 DROP TYPE leg CASCADE;
 DROP SCHEMA shelf CASCADE;
+-- A vector is an element, not a dimension.
+SELECT ARRAY(SELECT v::int2vector FROM unnest('{1 2,3}'::text[]) v);

@@ -89,3 +89,11 @@ CREATE TYPE pg_temp.brief AS ENUM ('a');
 CREATE TEMP TABLE briefly (b brief);
 DISCARD TEMP;
 SELECT to_regtype('brief');
+-- A run of labels, each after the one before it.
+CREATE TYPE run AS ENUM ('a', 'z');
+DO $$ BEGIN
+  FOR i IN 1..100 LOOP
+    EXECUTE format('ALTER TYPE run ADD VALUE %L BEFORE %L', i, 'z');
+  END LOOP;
+END $$;
+SELECT enum_range(NULL::run);
