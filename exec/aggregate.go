@@ -3,6 +3,7 @@ package exec
 import (
 	"slices"
 
+	"github.com/orieldb/oriel/exec/eval"
 	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/planner/cost"
 	"github.com/orieldb/oriel/planner/plan"
@@ -61,15 +62,15 @@ func (x *scope) aggregate(n *plan.Aggregate, in *flow.Source) (*flow.Source, err
 // flatten evaluates the filters, and then everything else, so that an argument is never computed
 // for a row that its filter rejects.
 func (a *aggregation) flatten(in *flow.Source) *flow.Source {
-	input := slices.Clip(a.node.Input.Output())
-	columns, withFilters := input, plan.Exprs(input)
+	input := a.node.Input.Output()
+	items := plan.PassOn(input)
 	flat := plan.ItemExprs(a.node.Keys)
 	for _, call := range a.node.Calls {
 		layout := callLayout{Invocation: call, args: len(flat), filter: -1}
 		flat = slices.Concat(flat, call.Args, plan.KeyExprs(call.OrderBy))
 		if call.Filter != nil {
 			passes := plan.NewColumn("", call.Filter)
-			columns, withFilters = append(columns, passes), append(withFilters, call.Filter)
+			items = append(items, plan.Item{Column: passes, Expr: call.Filter})
 			for i, e := range flat[layout.args:] {
 				if plan.CanFail(e) {
 					flat[layout.args+i] = &plan.Case{Operation: plan.Op(e.Type(), passes, e, plan.Null(e.Type()))}
@@ -79,11 +80,15 @@ func (a *aggregation) flatten(in *flow.Source) *flow.Source {
 		}
 		a.calls = append(a.calls, layout)
 	}
-	if len(columns) > len(input) {
-		in = a.project(in, input, withFilters)
-	}
 	a.flat = plan.TypesOf(flat)
-	return a.project(in, columns, flat)
+	in = a.project(in, input, plan.ItemExprs(items))
+	input = plan.ItemColumns(items)
+	if in.Rows != flow.UnknownRows && in.Rows < vector.BatchRows {
+		return a.project(in, input, flat)
+	}
+	shared, flat := eval.ShareCommon(flat)
+	items = append(plan.PassOn(input), shared...)
+	return a.project(a.project(in, input, plan.ItemExprs(items)), plan.ItemColumns(items), flat)
 }
 
 // reorderRows is the size from which sums of floats may be split among workers, as PostgreSQL's

@@ -55,6 +55,7 @@ func (j *join) newTable(rows *vector.Batch) (t *joinTable, err error) {
 		}
 	}
 	for _, column := range rows.Columns {
+		column.TrimNulls()
 		widest := 0
 		for i := 1; i < len(column.Offsets); i++ {
 			widest = max(widest, column.Offsets[i]-column.Offsets[i-1])

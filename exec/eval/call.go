@@ -3,6 +3,8 @@ package eval
 import (
 	"cmp"
 
+	"github.com/orieldb/oriel/internal/alloc"
+	"github.com/orieldb/oriel/internal/simd"
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/types"
@@ -57,11 +59,9 @@ func anyNull(args []*vector.Vector, scratch *[]bool) []bool {
 		case nulls == nil:
 			nulls = arg.Nulls
 		default:
-			*scratch = append((*scratch)[:0], nulls...)
+			*scratch = alloc.Resize(*scratch, len(nulls))
+			simd.Or(*scratch, nulls, arg.Nulls)
 			nulls = *scratch
-			for i, null := range arg.Nulls[:len(nulls)] {
-				nulls[i] = nulls[i] || null
-			}
 		}
 	}
 	return nulls

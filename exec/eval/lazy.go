@@ -125,6 +125,9 @@ func (f *filter) apply(in *vector.Batch) ([]int32, error) {
 
 // connective is AND (decisive false) or OR (decisive true). A row stops at its first decisive operand.
 func (c *compiler) connective(e *plan.Form, decisive bool) node {
+	if isCheap(e) {
+		return c.eager(e, eagerConnective(decisive))
+	}
 	operands := make([]*branch, len(e.Args))
 	for i, arg := range e.Args {
 		operands[i] = c.branch(arg)
@@ -200,6 +203,9 @@ func (w *assembler) result() *vector.Vector {
 }
 
 func (c *compiler) caseWhen(e *plan.Case) node {
+	if isChoice(e) {
+		return c.eager(e, choice())
+	}
 	if e.Subject == nil {
 		return c.searchedCase(e.Args, e.Result.Kind)
 	}

@@ -25,7 +25,7 @@ func (p *Picker) Pick(c *Chunk, lo, hi int, rows []int32) *vector.Vector {
 	if p.decoded == nil || p.chunk != c || p.lo != lo || p.hi != hi {
 		if len(rows)*sparseShare < hi-lo && c.Kind != vector.Interval && c.Kind != vector.Bool {
 			p.pickEach(c, lo, rows)
-			return &p.out
+			return p.out.TrimNulls()
 		}
 		p.decoded, p.chunk = p.decoder.Decode(c, lo, hi), c
 		p.lo, p.hi = lo, hi
@@ -34,7 +34,7 @@ func (p *Picker) Pick(c *Chunk, lo, hi int, rows []int32) *vector.Vector {
 		return p.decoded
 	}
 	p.out.Gather(p.decoded, rows)
-	return &p.out
+	return p.out.TrimNulls()
 }
 
 func (p *Picker) pickEach(c *Chunk, lo int, rows []int32) {

@@ -129,17 +129,6 @@ func (g *guardInliner) inline(e plan.Expr, guarded bool) plan.Expr {
 	position := -1
 	return plan.MapOperands(e, func(operand plan.Expr) plan.Expr {
 		position++
-		return g.inline(operand, guarded || position > 0 && isLazy(e))
+		return g.inline(operand, guarded || position >= len(plan.EagerOperands(e)))
 	})
-}
-
-// isLazy reports whether e evaluates the operands after its first only for some rows.
-func isLazy(e plan.Expr) bool {
-	switch e := e.(type) {
-	case *plan.Case:
-		return true
-	case *plan.Form:
-		return e.Kind == plan.And || e.Kind == plan.Or || e.Kind == plan.Coalesce
-	}
-	return false
 }

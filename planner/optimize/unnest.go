@@ -149,7 +149,8 @@ func (u *unnesting) replace(e plan.Expr, at position) plan.Expr {
 	index := -1
 	return plan.MapOperands(e, func(operand plan.Expr) plan.Expr {
 		index++
-		return u.replace(operand, position{at.guarded || index > 0 && isLazy(e), at.filtering && connective})
+		lazy := index >= len(plan.EagerOperands(e))
+		return u.replace(operand, position{at.guarded || lazy, at.filtering && connective})
 	})
 }
 

@@ -227,6 +227,19 @@ func CanFail(e Expr) bool {
 	})
 }
 
+// EagerOperands returns the operands that e computes for every row. The others come after them.
+func EagerOperands(e Expr) []Expr {
+	switch e := e.(type) {
+	case *Case:
+		return e.Args[:1]
+	case *Form:
+		if e.Kind == And || e.Kind == Or || e.Kind == Coalesce {
+			return e.Args[:1]
+		}
+	}
+	return e.Operands()
+}
+
 // Calls measures the work of evaluating e for a row, in calls of functions.
 func Calls(e Expr) (calls int) {
 	const perSubquery = 1000

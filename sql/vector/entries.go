@@ -14,6 +14,7 @@ type EntryCache[T any] struct {
 	slots   []T
 	// rowsSeen counts the rows that have come with that dictionary.
 	rowsSeen int
+	isNew    bool
 }
 
 // entriesPerRow is how many slots are worth clearing for each row that may then hit one.
@@ -27,6 +28,7 @@ func (c *EntryCache[T]) For(v *Vector) []T {
 	}
 	entries := len(v.Offsets) - 1
 	same := v.frozen && len(c.offsets) == len(v.Offsets) && &c.offsets[0] == &v.Offsets[0]
+	c.isNew = !same
 	if !same {
 		c.offsets, c.rowsSeen = nil, 0
 		c.slots = c.slots[:0]
@@ -44,3 +46,9 @@ func (c *EntryCache[T]) For(v *Vector) []T {
 	}
 	return c.slots
 }
+
+// IsNew reports whether the last call of For was the first for its dictionary.
+func (c *EntryCache[T]) IsNew() bool { return c.isNew }
+
+// Repeats reports whether the dictionary has had over twice as many rows as it has entries.
+func (c *EntryCache[T]) Repeats() bool { return len(c.slots) > 0 && c.rowsSeen > 2*len(c.slots) }

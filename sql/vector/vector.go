@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/orieldb/oriel/internal/alloc"
+	"github.com/orieldb/oriel/internal/simd"
 	"github.com/orieldb/oriel/sql/datetime"
 	"github.com/orieldb/oriel/sql/numeric"
 )
@@ -192,6 +193,14 @@ func (v *Vector) NullMask() []bool {
 		clear(v.Nulls)
 	}
 	return v.Nulls
+}
+
+// TrimNulls empties Nulls if no row is NULL, which spares whoever reads v from looking. It returns v.
+func (v *Vector) TrimNulls() *Vector {
+	if simd.IndexTrue(v.Nulls) < 0 {
+		v.Nulls = v.Nulls[:0]
+	}
+	return v
 }
 
 // SetNull makes an existing row NULL.

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/orieldb/oriel/internal/alloc"
+	"github.com/orieldb/oriel/internal/simd"
 	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/numeric"
 	"github.com/orieldb/oriel/sql/vector"
@@ -37,6 +38,9 @@ type states[S any] struct {
 	rules[S]
 	slots     []S
 	heldBytes int
+	// rows and notNull are the buffers of addNotNull.
+	rows    []int32
+	notNull vector.Vector
 }
 
 func (c *states[S]) Grow(n int) {
@@ -74,7 +78,7 @@ func nextRun(v *vector.Vector, lo, hi int) (start, end int) {
 	for lo < hi && v.Nulls[lo] {
 		lo++
 	}
-	if length := slices.Index(v.Nulls[lo:hi], true); length >= 0 {
+	if length := simd.IndexTrue(v.Nulls[lo:hi]); length >= 0 {
 		return lo, lo + length
 	}
 	return lo, hi
@@ -82,6 +86,10 @@ func nextRun(v *vector.Vector, lo, hi int) (start, end int) {
 
 func (c *states[S]) Add(slots []int32, args []*vector.Vector) (err error) {
 	if c.scatter != nil {
+		// Between many NULLs the runs are too short to be worth finding.
+		if nulls := args[0].Nulls; simd.CountTrue(nulls) > len(slots)/8 {
+			return c.addNotNull(slots, args[0])
+		}
 		for lo, hi := nextRun(args[0], 0, len(slots)); lo < hi && err == nil; lo, hi = nextRun(args[0], hi, len(slots)) {
 			err = c.scatter(c.slots, slots, args[0], lo, hi)
 		}
@@ -96,6 +104,20 @@ func (c *states[S]) Add(slots []int32, args []*vector.Vector) (err error) {
 		}
 	}
 	return err
+}
+
+func (c *states[S]) addNotNull(slots []int32, v *vector.Vector) error {
+	c.rows = simd.SelectFalse(alloc.Resize(c.rows, len(slots)), v.Nulls[:len(slots)])
+	if len(c.rows) == 0 {
+		return nil
+	}
+	withoutMask := *v
+	withoutMask.Nulls = nil
+	c.notNull.Gather(&withoutMask, c.rows)
+	for i, row := range c.rows {
+		c.rows[i] = slots[row]
+	}
+	return c.scatter(c.slots, c.rows, &c.notNull, 0, len(c.rows))
 }
 
 func (c *states[S]) AddRange(slot int, args []*vector.Vector, lo, hi int) (err error) {

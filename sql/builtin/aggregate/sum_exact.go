@@ -38,6 +38,15 @@ type intSum struct {
 	sum   wide
 }
 
+// addOne works on the fields in place, as a whole state that is loaded right after its parts were
+// stored stalls the processor.
+func (s *intSum) addOne(value int64) {
+	lo, carry := bits.Add64(s.sum.lo, uint64(value), 0)
+	s.sum.lo = lo
+	s.sum.hi += value>>63 + int64(carry)
+	s.count++
+}
+
 func (s *intSum) totals() (int64, numeric.Value) {
 	return s.count, numeric.FromInt128(s.sum.hi, s.sum.lo, 0)
 }
@@ -47,8 +56,7 @@ func intSums(result func(*intSum, *vector.Vector) error) constructor {
 		scatter: func(states []intSum, slots []int32, v *vector.Vector, lo, hi int) error {
 			slots = slots[lo:hi]
 			for i, value := range v.Ints[lo:hi] {
-				s := &states[slots[i]]
-				s.count, s.sum = s.count+1, s.sum.plus(widen(value))
+				states[slots[i]].addOne(value)
 			}
 			return nil
 		},
@@ -125,12 +133,22 @@ func decimalSums(result func(*decimalSum, *vector.Vector) error) constructor {
 
 func scatterDecimals(states []decimalSum, slots []int32, v *vector.Vector, lo, hi int) error {
 	scale := v.Scale
-	for row := lo; row < hi; row++ {
-		if s := &states[slots[row]]; s.scale == scale {
-			s.count, s.sum = s.count+1, s.sum.plus(widen(v.Ints[row]))
-		} else {
-			s.add(v.Numeric(row))
+	if scale == vector.MixedScale {
+		for row := lo; row < hi; row++ {
+			states[slots[row]].add(v.Numeric(row))
 		}
+		return nil
+	}
+	slots = slots[lo:hi]
+	for i, value := range v.Ints[lo:hi] {
+		s := &states[slots[i]]
+		if s.scale != scale && s.count > 0 {
+			s.count++
+			s.addScaled(widen(value), scale)
+			continue
+		}
+		s.scale = scale
+		s.addOne(value)
 	}
 	return nil
 }
