@@ -75,6 +75,7 @@ func (t *lookupTable) writeRun(x *scope, rows *flow.Source, stats *flow.Stats) e
 		sorted.Close()
 		return err
 	}
+	defer func() { stats.SpilledBytes.Add(t.run.Size()) }()
 	return x.consume(sorted, func(b *vector.Batch) error {
 		for lo := 0; lo < b.Rows; lo += batchRows {
 			hi := min(lo+batchRows, b.Rows)

@@ -57,7 +57,7 @@ func TestJoinsAndSubqueries(t *testing.T) {
 			"Hash Join, fact+, items+"},
 		"constant into groups": {
 			"SELECT n FROM items JOIN (SELECT item, count(*) AS n FROM fact GROUP BY 1) g USING (item) WHERE items.item = 5",
-			"Hash Join, items+, HashAggregate, fact+"},
+			"Hash Join, HashAggregate, fact+, items+"},
 		"filters into WITH": {
 			"WITH g AS (SELECT item, v, count(*) FROM fact GROUP BY 1, 2) SELECT 1 FROM g a JOIN g b USING (item) WHERE a.v = 1 AND b.v < 5",
 			"Hash Join, HashAggregate, fact+, g+, g+"},
@@ -71,7 +71,7 @@ func TestJoinsAndSubqueries(t *testing.T) {
 		"few outer rows":  {"SELECT name FROM items i WHERE NOT EXISTS (SELECT" + byItem + ")", "Hash Right Anti Join, fact, items"},
 		"under OR":        {"SELECT id FROM fact f WHERE v = 1 OR item IN (SELECT item FROM items)", "Hash Mark Join+, fact, items"},
 		"not in":          {"SELECT name FROM items WHERE item NOT IN (SELECT item FROM fact)", "Hash Mark Join+, items, fact"},
-		"aggregate":       {"SELECT (SELECT max(v)" + byItem + ") FROM items i", "Hash Left Join, items, HashAggregate, fact"},
+		"aggregate":       {"SELECT (SELECT max(v)" + byItem + ") FROM items i", "Hash Right Join, HashAggregate, fact, items"},
 		"not volatile":    {"SELECT (SELECT max(random())" + byItem + ") FROM items i", "items, SubPlan, Aggregate, Hash Lookup, fact"},
 		"not an offset":   {"SELECT (SELECT v" + byItem + " LIMIT 1 OFFSET 1) FROM items i", "items, SubPlan, Limit, Hash Lookup, fact"},
 		"not past guards": {"SELECT CASE WHEN brand = 1 THEN (SELECT sum(1 / v)" + byItem + ") END FROM items i", "items, SubPlan, Aggregate, Hash Lookup, fact"},

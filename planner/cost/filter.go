@@ -43,7 +43,7 @@ func (m *Model) filterShare(n *plan.Filter) float64 {
 	}
 	if size > 0 {
 		found := float64(len(matches))
-		guess = max(min(guess, (found+0.5)/float64(size)), found/2/float64(size))
+		guess = max(min(guess, (found+0.5)/float64(size)), (found-1)/2/float64(size))
 	}
 	return share * guess
 }

@@ -15,7 +15,11 @@ func (o *optimizer) pushIntoJoin(n *plan.Join, conditions []plan.Expr) plan.Node
 		ownLate, own := partition(o.normalize(takeConditions(n)), isLate)
 		conditions = append(own, conditions...)
 		conditions = append(conditions, equivalenceOf(conditions).carry(conditions)...)
-		return filtered(o.distribute(n, conditions), append(ownLate, late...))
+		var tree plan.Node = n
+		if relations := innerRelations(n); len(relations) > maxRelations {
+			tree = chainByConditions(relations, conditions)
+		}
+		return filtered(o.distribute(tree, conditions), append(ownLate, late...))
 	}
 
 	left, right := plan.SetOf(n.Left.Output()), plan.SetOf(n.Right.Output())
@@ -89,6 +93,32 @@ func takeConditions(node plan.Node) []plan.Expr {
 	conditions = append(conditions, plan.Conjuncts(n.Condition)...)
 	n.Condition, n.Columns = nil, n.Available()
 	return conditions
+}
+
+func innerRelations(node plan.Node) []plan.Node {
+	if !isPlainInner(node) {
+		return []plan.Node{node}
+	}
+	n := node.(*plan.Join)
+	return append(innerRelations(n.Left), innerRelations(n.Right)...)
+}
+
+// chainByConditions joins relations so that, where it can, a condition links each to those before it.
+// A join graph holds only so many, and the joins are cut into graphs as they lie.
+func chainByConditions(relations []plan.Node, conditions []plan.Expr) plan.Node {
+	root, rest := relations[0], relations[1:]
+	for len(rest) > 0 {
+		joined, linked := plan.SetOf(root.Output()), plan.ColumnSet{}
+		for _, condition := range conditions {
+			if joined.ReadBy(condition) {
+				linked.AddUses(condition)
+			}
+		}
+		next := max(slices.IndexFunc(rest, func(r plan.Node) bool { return len(linked.Only(r.Output())) > 0 }), 0)
+		root = newJoin(plan.InnerJoin, root, rest[next], nil)
+		rest = slices.Delete(rest, next, next+1)
+	}
+	return root
 }
 
 // distribute gives each condition to the lowest part of a tree of inner joins that has its columns.
