@@ -19,7 +19,11 @@ type rowKeys struct {
 }
 
 func (x *scope) rowKeys(input []*plan.Column, keys []plan.Expr) *rowKeys {
-	return &rowKeys{program: eval.Compile(x.ctx, input, keys...), types: plan.TypesOf(keys), scratch: make([]vector.Vector, len(keys))}
+	return &rowKeys{
+		program: eval.Compile(x.ctx, input, keys...),
+		types:   plan.TypesOf(keys),
+		scratch: make([]vector.Vector, len(keys)),
+	}
 }
 
 func (k *rowKeys) load(b *vector.Batch) error {
@@ -53,8 +57,10 @@ func firstOfEachRun(keys *rowKeys) flow.Stage {
 		}
 		rows = rows[:0]
 		for row := range b.Rows {
-			if current = keys.appendKey(current[:0], row); !bytes.Equal(current, previous) {
-				rows, previous, current = append(rows, int32(row)), current, previous
+			current = keys.appendKey(current[:0], row)
+			if !bytes.Equal(current, previous) {
+				rows = append(rows, int32(row))
+				previous, current = current, previous
 			}
 		}
 		return emitRows(b, rows, &out, emit)

@@ -19,7 +19,8 @@ func (x *scope) lateralJoin(n *plan.Join) (*flow.Source, error) {
 		inner, binding := x.binding(n.Outer)
 		out := newExpansion(n.Left.Output(), n.Right.Output(), n.Columns)
 		return func(b *vector.Batch, emit flow.Emit) (err error) {
-			if binding.Values, err = args.Eval(b); err != nil {
+			binding.Values, err = args.Eval(b)
+			if err != nil {
 				return err
 			}
 			return out.expand(b, emit, func(row int, add flow.Emit) error {

@@ -68,13 +68,15 @@ func (x *scope) limit(n *plan.Limit) (*flow.Source, error) {
 				last = ties.appendKey(nil, hi-1)
 			}
 			for ; hi < b.Rows; hi++ {
-				if current = ties.appendKey(current[:0], hi); !bytes.Equal(current, last) {
+				current = ties.appendKey(current[:0], hi)
+				if !bytes.Equal(current, last) {
 					break
 				}
 			}
 			done = hi < b.Rows
 		}
-		if out.View(b, lo, hi); hi > lo {
+		if hi > lo {
+			out.View(b, lo, hi)
 			if err := emit(&out); err != nil {
 				return err
 			}

@@ -136,7 +136,8 @@ func (m *mergedGroups) addKnown(b *vector.Batch, unknown flow.Emit) error {
 		slots[part] = append(slots[part], number-int32(m.offsets[part]))
 	}
 	for i, part := range m.parts {
-		err := emitRows(b, rows[i], &part.known, func(own *vector.Batch) error { return part.addToCalls(own, slots[i]) })
+		add := func(own *vector.Batch) error { return part.addToCalls(own, slots[i]) }
+		err := emitRows(b, rows[i], &part.known, add)
 		if err := cmp.Or(err, part.account.must(part.footprint())); err != nil {
 			return err
 		}

@@ -90,7 +90,9 @@ func (s *Executor) Details(node plan.Node) (details []explain.Detail) {
 			explain.Detail{Name: "Fallbacks", Value: profile.Fallbacks.Load()})
 	}
 	if peak, spilled := profile.PeakMemory.Load(), profile.SpilledBytes.Load(); isWindow || peak+spilled > 0 {
-		details = append(details, explain.Detail{Name: "Peak Memory", Value: peak, Unit: "bytes"}, explain.Detail{Name: "Spilled", Value: spilled, Unit: "bytes"})
+		details = append(details,
+			explain.Detail{Name: "Peak Memory", Value: peak, Unit: "bytes"},
+			explain.Detail{Name: "Spilled", Value: spilled, Unit: "bytes"})
 	}
 	return details
 }

@@ -29,7 +29,10 @@ func (a *aggregation) rollUp(in *flow.Source, all []int, workers int) (*flow.Sou
 	finerFirst := slices.Clone(a.node.Sets)
 	slices.SortStableFunc(finerFirst, func(a, b []int) int { return len(b) - len(a) })
 	for _, set := range finerFirst {
-		if from := smallestWith(levels, set); err == nil && !isSubset(from.set, set) {
+		if err != nil {
+			break
+		}
+		if from := smallestWith(levels, set); !isSubset(from.set, set) {
 			var level *mergedGroups
 			level, err = a.coarsen(from, set)
 			levels = append(levels, level)
@@ -41,10 +44,7 @@ func (a *aggregation) rollUp(in *flow.Source, all []int, workers int) (*flow.Sou
 	}
 	var sources []*flow.Source
 	for _, set := range a.node.Sets {
-		same := slices.IndexFunc(levels, func(level *mergedGroups) bool {
-			return isSubset(set, level.set) && isSubset(level.set, set)
-		})
-		sources = append(sources, levels[same].source())
+		sources = append(sources, smallestWith(levels, set).source())
 	}
 	return alsoReleasing(concatenate(sources), closeAll), nil
 }
@@ -53,11 +53,15 @@ func isSubset(set, of []int) bool {
 	return !slices.ContainsFunc(set, func(key int) bool { return !slices.Contains(of, key) })
 }
 
-// smallestWith returns, of the levels that have all keys of set, one with the fewest keys and then groups.
+// smallestWith returns the level of set if there is one, or else the smallest that has all its keys.
 func smallestWith(levels []*mergedGroups, set []int) *mergedGroups {
 	best := levels[0]
-	for _, level := range levels[1:] {
-		if isSubset(set, level.set) && (isSubset(level.set, set) || !isSubset(best.set, set) && level.count < best.count) {
+	for _, level := range levels {
+		switch {
+		case !isSubset(set, level.set):
+		case isSubset(level.set, set):
+			return level
+		case level.count < best.count:
 			best = level
 		}
 	}
@@ -102,7 +106,8 @@ func (a *aggregation) rollUpSpilled(finest partialGroups) (*flow.Source, error) 
 			continue
 		}
 		coarse := a.newGroups(set, 0)
-		if err = coarse.absorbSpilled(finest, rest); err != nil {
+		err = coarse.absorbSpilled(finest, rest)
+		if err != nil {
 			coarse.close()
 			break
 		}

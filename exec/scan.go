@@ -38,7 +38,8 @@ func (x *scope) scan(n *plan.Scan, conditions []plan.Expr) (*flow.Source, error)
 		if err != nil || value.IsNull(0) {
 			return flow.OfBatches(), err
 		}
-		request.Bounds = append(request.Bounds, tablescan.Bound{Ordinal: bound.Ordinal, Is: bound.Operator, Value: value})
+		request.Bounds = append(request.Bounds,
+			tablescan.Bound{Ordinal: bound.Ordinal, Is: bound.Operator, Value: value})
 	}
 	request.Filters = x.conditionFilters(n.Columns, conditions)
 	for _, filtered := range n.RuntimeFilters {

@@ -43,7 +43,9 @@ func concatenate(sources []*flow.Source) *flow.Source {
 		current, first := 0, 0
 		return func(part int, emit flow.Emit) error {
 			for part >= first+sources[current].Parts {
-				current, first, read = current+1, first+sources[current].Parts, nil
+				first += sources[current].Parts
+				current++
+				read = nil
 			}
 			if read == nil {
 				read = sources[current].NewReader()

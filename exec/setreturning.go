@@ -31,12 +31,14 @@ func (x *scope) newSetCall(input []*plan.Column, call plan.TableCall) *setCall {
 		return s
 	}
 	e := call.Expr.(*plan.Call)
-	s.program, s.function, s.site = eval.Compile(x.ctx, input, e.Args...), e.Function, eval.NewCall(x.ctx, e)
+	s.program = eval.Compile(x.ctx, input, e.Args...)
+	s.function, s.site = e.Function, eval.NewCall(x.ctx, e)
 	return s
 }
 
 func (s *setCall) load(b *vector.Batch) (err error) {
-	if s.values, err = s.program.Eval(b); s.site != nil {
+	s.values, err = s.program.Eval(b)
+	if s.site != nil {
 		s.site.Args, s.site.Rows = s.values, b.Rows
 	}
 	return err
@@ -79,7 +81,8 @@ func (s *setCall) emitValues(b *vector.Batch, emit flow.Emit) error {
 			continue
 		}
 		s.record.Unpack(s.Expr.Type(), b.Columns[0].Bytes(row))
-		if !slices.EqualFunc(s.record.Fields, s.Columns, func(f types.Field, c *plan.Column) bool { return f.Type.OID == c.Of.OID }) {
+		sameType := func(f types.Field, c *plan.Column) bool { return f.Type.OID == c.Of.OID }
+		if !slices.EqualFunc(s.record.Fields, s.Columns, sameType) {
 			return pgerr.New(pgerr.DatatypeMismatch, "function return row and query-specified return row do not match")
 		}
 		for i, column := range s.shaped.Columns {

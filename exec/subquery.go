@@ -8,7 +8,6 @@ import (
 	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/internal/tuning"
 	"github.com/orieldb/oriel/planner/plan"
-	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 )
@@ -97,8 +96,6 @@ func memoized(e *plan.Subquery, binding *eval.Binding, compute func(out *vector.
 	}
 }
 
-var errTooManyRows = pgerr.New(pgerr.CardinalityViolation, "more than one row returned by a subquery used as an expression")
-
 // reduce appends to out what a subquery makes of the rows that run yields.
 func (x *scope) reduce(e *plan.Subquery, run func(flow.Emit) error, out *vector.Vector) error {
 	switch e.Kind {
@@ -115,7 +112,7 @@ func (x *scope) reduce(e *plan.Subquery, run func(flow.Emit) error, out *vector.
 	var only *vector.Batch
 	err := run(func(b *vector.Batch) error {
 		if only != nil || b.Rows > 1 {
-			return errTooManyRows
+			return plan.ErrTooManyRows
 		}
 		only = b.Clone()
 		return nil
@@ -137,13 +134,15 @@ func (x *scope) reduce(e *plan.Subquery, run func(flow.Emit) error, out *vector.
 
 func (x *scope) reduceAny(e *plan.Subquery, run func(flow.Emit) error, out *vector.Vector) error {
 	test := eval.Compile(x.ctx, e.Plan.Output(), e.Test)
-	stop, found, unknown := newStop(), false, false
+	stop := newStop()
+	var found, unknown bool
 	err := run(func(b *vector.Batch) error {
 		results, err := test.Eval(b)
 		for row := 0; err == nil && row < b.Rows; row++ {
 			if results[0].IsNull(row) {
 				unknown = true
-			} else if found = results[0].Bools[row]; found {
+			} else if results[0].Bools[row] {
+				found = true
 				return stop
 			}
 		}

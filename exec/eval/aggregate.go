@@ -17,7 +17,9 @@ func Aggregate(ctx *Context, call *plan.Invocation) *function.Aggregate {
 	bound := *call.Function.Aggregate
 	bound.NewStates = func(*function.AggregateCall) function.States { return newUserStates(ctx, call.Steps) }
 	// Taking a row out again would evaluate its arguments twice in PostgreSQL, which therefore does not.
-	volatile := slices.ContainsFunc(call.Exprs(), func(e *plan.Expr) bool { return plan.IsVolatile(*e) || plan.HasSubquery(*e) })
+	volatile := slices.ContainsFunc(call.Exprs(), func(e *plan.Expr) bool {
+		return plan.IsVolatile(*e) || plan.HasSubquery(*e)
+	})
 	if call.MovingSteps != nil && !volatile {
 		bound.NewMovingStates = func() function.MovingStates { return newUserStates(ctx, call.MovingSteps) }
 	}

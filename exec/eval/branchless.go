@@ -63,7 +63,8 @@ func choice() operation {
 	var holds, nulls []bool
 	var ints []int64
 	return func(args []*vector.Vector, rows int) (*vector.Vector, error) {
-		condition, then, otherwise := args[0], args[1], args[2]
+		condition := args[0]
+		then, otherwise := args[1], args[2]
 		holds = alloc.Resize(holds, rows)
 		simd.AndNot(holds, condition.Bools, condition.Nulls)
 		out.View(then, 0, rows)

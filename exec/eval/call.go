@@ -30,7 +30,9 @@ func (c *compiler) call(e *plan.Call) operation {
 	if e.Body != nil {
 		op = c.inlined(e)
 	}
-	c.meter.stepwise = c.meter.stepwise || e.Body == nil && e.Function.RunsStatements && e.Function.Volatility == function.Volatile
+	if e.Body == nil && e.Function.RunsStatements && e.Function.Volatility == function.Volatile {
+		c.meter.stepwise = true
+	}
 	if e.Function.Volatility == function.Volatile {
 		return op
 	}

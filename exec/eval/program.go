@@ -238,7 +238,8 @@ func evalAll(nodes []node, in *vector.Batch, results []*vector.Vector) (err erro
 }
 
 func (c *compiler) compile(e plan.Expr) node {
-	if _, isColumn := e.(*plan.Column); !isColumn && (e.Type().Kind == vector.Bytes || e.Type().Kind == vector.Numeric) {
+	_, isColumn := e.(*plan.Column)
+	if !isColumn && (e.Type().Kind == vector.Bytes || e.Type().Kind == vector.Numeric) {
 		c.meter.builds = true
 	}
 	switch e := e.(type) {

@@ -2,6 +2,7 @@ package hash
 
 import (
 	"iter"
+	"math"
 	"math/bits"
 
 	"github.com/orieldb/oriel/internal/alloc"
@@ -88,15 +89,22 @@ func (t *intTable) probe(keys []int64, nulls []bool, ids []int32, add bool) {
 
 // prepare makes room for adding keys.
 func (t *intTable) prepare(keys []int64, nulls []bool) {
+	low, high := t.low, t.high
+	rows := t.rows
+	if rows == 0 {
+		low, high = math.MaxInt64, math.MinInt64
+	}
 	for row, key := range keys {
 		if row < len(nulls) && nulls[row] {
 			continue
 		}
-		if t.rows == 0 {
-			t.low, t.high = key, key
-		}
-		t.low, t.high, t.rows = min(t.low, key), max(t.high, key), t.rows+1
+		low, high = min(low, key), max(high, key)
+		rows++
 	}
+	if rows > 0 {
+		t.low, t.high = low, high
+	}
+	t.rows = rows
 	size := uint64(len(t.direct))
 	covered := uint64(t.low-t.base) < size && uint64(t.high-t.base) < size && uint64(t.high-t.low) < size
 	if !covered && 2*(int(t.count)+len(keys)) > len(t.slots) {
@@ -106,7 +114,8 @@ func (t *intTable) prepare(keys []int64, nulls []bool) {
 
 // entries yields each key with its number plus one, and is not disturbed by a rebuild.
 func (t *intTable) entries() iter.Seq2[int64, int32] {
-	direct, base, slots := t.direct, t.base, t.slots
+	direct, slots := t.direct, t.slots
+	base := t.base
 	return func(yield func(int64, int32) bool) {
 		for i, id := range direct {
 			if id != 0 && !yield(base+int64(i), id) {
@@ -128,14 +137,16 @@ func (t *intTable) rebuild(entries iter.Seq2[int64, int32], capacity int) {
 	span := uint64(t.high - t.low)
 	if span < uint64(max(6*capacity, min(64*t.rows, cached))) {
 		// The slack on both sides makes keys that keep rising, or falling, cost amortised constant time.
-		t.direct, t.base, t.slots = alloc.Make[int32](int(span+span/2+1)), t.low-int64(span/4), nil
+		t.direct, t.slots = alloc.Make[int32](int(span+span/2+1)), nil
+		t.base = t.low - int64(span/4)
 		for key, id := range entries {
 			t.direct[key-t.base] = id
 		}
 		return
 	}
 	width := bits.Len(uint(2 * capacity))
-	t.slots, t.shift, t.direct = alloc.Make[intSlot](1<<width), uint8(64-width), nil
+	t.slots, t.direct = alloc.Make[intSlot](1<<width), nil
+	t.shift = uint8(64 - width)
 	for key, id := range entries {
 		i := t.home(key)
 		for t.slots[i].id != 0 {
@@ -160,7 +171,8 @@ func (t *pairTable) makeRoom(count int32) {
 	}
 	repack := func(key int64) int64 { return key>>old<<width | key&(1<<old-1) }
 	entries := t.entries()
-	t.width, t.low, t.high = width, repack(t.low), repack(t.high)
+	t.width = width
+	t.low, t.high = repack(t.low), repack(t.high)
 	t.rebuild(func(yield func(int64, int32) bool) {
 		for key, id := range entries {
 			if !yield(repack(key), id) {

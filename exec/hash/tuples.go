@@ -45,7 +45,10 @@ func (t *tupleTable) number(columns [][]int64, hashes []uint64, ids []int32, add
 			}
 		}
 		i := hash >> 32 & last
-		for t.slots[i] != 0 && (t.slots[i]&^numberMask != hash || !t.equals(int(t.slots[i]&numberMask)-1, columns, row)) {
+		for slot := t.slots[i]; slot != 0; slot = t.slots[i] {
+			if slot&^numberMask == hash && t.equals(int(slot&numberMask)-1, columns, row) {
+				break
+			}
 			i = (i + 1) & last
 		}
 		if t.slots[i] == 0 && add {

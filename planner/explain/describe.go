@@ -194,7 +194,8 @@ func (d *describer) operator(e *entry, node plan.Node) {
 	case *plan.Scan:
 		d.scan(e, n)
 	case *plan.Values:
-		if e.kind = "Values Scan"; len(n.Rows) <= 1 {
+		e.kind = "Values Scan"
+		if len(n.Rows) <= 1 {
 			e.kind = "Result"
 		}
 	case *plan.FunctionScan:
@@ -209,7 +210,8 @@ func (d *describer) operator(e *entry, node plan.Node) {
 		}
 		d.runtimeFilters(e, n.RuntimeFilters)
 	case *plan.Lookup:
-		if e.kind = "Materialize"; len(n.Keys) > 0 {
+		e.kind = "Materialize"
+		if len(n.Keys) > 0 {
 			e.kind = "Hash Lookup"
 			e.add("Hash Cond", d.equalities(n.Keys))
 		}
@@ -223,12 +225,14 @@ func (d *describer) operator(e *entry, node plan.Node) {
 		e.kind = "Sort"
 		e.add("Sort Key", d.sql.Keys(n.Keys))
 	case *plan.SetOp:
-		if e.kind = "Append"; n.Operator != plan.Union {
-			e.kind = "HashSetOp " + [...]string{plan.Intersect: "Intersect", plan.Except: "Except"}[n.Operator] + map[bool]string{true: " All"}[n.All]
+		e.kind = [...]string{"Append", "HashSetOp Intersect", "HashSetOp Except"}[n.Operator]
+		if n.All && n.Operator != plan.Union {
+			e.kind += " All"
 		}
 	case *plan.Modify:
 		verb := n.Actions[0].Kind.String()
-		if e.kind, e.subject = verb[:1]+strings.ToLower(verb[1:]), parser.QuoteIdent(n.Table.Name); n.Merge {
+		e.kind, e.subject = verb[:1]+strings.ToLower(verb[1:]), parser.QuoteIdent(n.Table.Name)
+		if n.Merge {
 			e.kind = "Merge"
 		}
 	case *plan.ProjectSet:
@@ -247,7 +251,8 @@ func (d *describer) operator(e *entry, node plan.Node) {
 }
 
 func (d *describer) scan(e *entry, n *plan.Scan) {
-	if e.kind, e.subject = "Seq Scan", parser.QuoteIdent(n.Table.Name); n.Ordered {
+	e.kind, e.subject = "Seq Scan", parser.QuoteIdent(n.Table.Name)
+	if n.Ordered {
 		e.kind = "Ordered Scan"
 	}
 	if n.Alias != n.Table.Name {
@@ -265,7 +270,8 @@ func (d *describer) scan(e *entry, n *plan.Scan) {
 
 func (d *describer) aggregate(e *entry, n *plan.Aggregate) {
 	keys := d.exprs(plan.ItemExprs(n.Keys))
-	if e.kind = "HashAggregate"; len(keys) == 0 {
+	e.kind = "HashAggregate"
+	if len(keys) == 0 {
 		e.kind = "Aggregate"
 	} else {
 		e.add("Group Key", keys)

@@ -21,7 +21,8 @@ func boundScan(node plan.Node) plan.Node {
 	}
 	add := func(column *plan.Column, operator function.Comparison, value plan.Expr) {
 		if i := slices.Index(scan.Columns, column); i >= 0 && column.Of.SortKey == nil {
-			scan.Bounds = append(scan.Bounds, plan.ScanBound{Ordinal: scan.Ordinals[i], Operator: operator, Value: value})
+			scan.Bounds = append(scan.Bounds,
+				plan.ScanBound{Ordinal: scan.Ordinals[i], Operator: operator, Value: value})
 		}
 	}
 	for _, condition := range plan.Conjuncts(filter.Condition) {
@@ -46,7 +47,8 @@ func asList(condition plan.Expr) (column *plan.Column, least, greatest plan.Expr
 	}
 	var array types.Array
 	array.Unpack(list.Result.Elem, list.Value.Bytes(0))
-	elems, low, high := &array.Elems, 0, 0
+	elems := &array.Elems
+	low, high := 0, 0
 	if elems.Len() == 0 {
 		return nil, nil, nil
 	}
@@ -59,5 +61,6 @@ func asList(condition plan.Expr) (column *plan.Column, least, greatest plan.Expr
 		}
 	}
 	column, _ = plan.Unwrap(in.Args[0]).(*plan.Column)
-	return column, plan.NewConst(list.Result.Elem, elems.Slice(low, low+1)), plan.NewConst(list.Result.Elem, elems.Slice(high, high+1))
+	element := func(i int) plan.Expr { return plan.NewConst(list.Result.Elem, elems.Slice(i, i+1)) }
+	return column, element(low), element(high)
 }

@@ -38,11 +38,14 @@ func collapseWindows(node plan.Node) plan.Node {
 // samePartitions reports whether two windows have the same partition keys, in any order.
 func samePartitions(a, b *plan.Window) bool {
 	within := func(keys, others []plan.SortKey) bool {
-		return !slices.ContainsFunc(keys, func(key plan.SortKey) bool { return !slices.Contains(plan.KeyExprs(others), key.Expr) })
+		missing := func(key plan.SortKey) bool { return !slices.Contains(plan.KeyExprs(others), key.Expr) }
+		return !slices.ContainsFunc(keys, missing)
 	}
 	return within(a.Partition, b.Partition) && within(b.Partition, a.Partition)
 }
 
+// mergeInto moves to lower those calls of upper that can be computed there. That takes the same
+// partitions, and an order of which one is a prefix of the other; lower then sorts by the longer.
 func mergeInto(lower *plan.Window, between []plan.Node, upper *plan.Window) {
 	shared := min(len(lower.Order), len(upper.Order))
 	extends := len(upper.Order) > shared
@@ -66,7 +69,8 @@ func mergeInto(lower *plan.Window, between []plan.Node, upper *plan.Window) {
 		rebased := make([]plan.Expr, len(exprs))
 		for i, e := range exprs {
 			var ok bool
-			if rebased[i], ok = rebase(*e, lower, between); !ok {
+			rebased[i], ok = rebase(*e, lower, between)
+			if !ok {
 				return false
 			}
 		}
@@ -79,9 +83,7 @@ func mergeInto(lower *plan.Window, between []plan.Node, upper *plan.Window) {
 	if moved == nil {
 		return
 	}
-	if computedKeys != nil {
-		lower.Input = &plan.Project{Unary: over(lower.Input), Items: append(plan.PassOn(lower.Input.Output()), computedKeys...)}
-	}
+	lower.Input = extend(lower.Input, computedKeys...)
 	for _, key := range upper.Order[shared:] {
 		if e, _ := rebase(key.Expr, lower, between); e != key.Expr {
 			key.Expr, computedKeys = computedKeys[0].Column, computedKeys[1:]
@@ -115,7 +117,8 @@ func rebase(e plan.Expr, lower *plan.Window, between []plan.Node) (plan.Expr, bo
 			return nil, false
 		}
 		if inlined := plan.Substitute(e, definitions); inlined != e {
-			if e = inlined; isLarge(e) {
+			e = inlined
+			if isLarge(e) {
 				return nil, false
 			}
 		}

@@ -69,7 +69,8 @@ func (c *correlation) resolveAll(list []plan.Expr) []plan.Expr {
 }
 
 func (c *correlation) isCorrelated(node plan.Node) bool {
-	return slices.ContainsFunc(plan.FreeColumns(node), func(column *plan.Column) bool { return c.values[column] != nil })
+	isOuter := func(column *plan.Column) bool { return c.values[column] != nil }
+	return slices.ContainsFunc(plan.FreeColumns(node), isOuter)
 }
 
 // dissolve removes the projections at the top of a plan.

@@ -204,9 +204,12 @@ func (p *predicate) spans(a, b relationSet) bool {
 // members returns the columns of a class that a set of relations has. The first is the one that
 // takes the fewest values, and so stands for them all.
 func (g *joinGraph) members(class equalityClass, set relationSet) []*plan.Column {
-	members := slices.DeleteFunc(slices.Clone(class.columns), func(c *plan.Column) bool { return !set.has(1 << g.owner[c]) })
+	elsewhere := func(c *plan.Column) bool { return !set.has(1 << g.owner[c]) }
+	members := slices.DeleteFunc(slices.Clone(class.columns), elsewhere)
 	if len(members) > 1 && !g.AsWritten {
-		slices.SortStableFunc(members, func(a, b *plan.Column) int { return cmp.Compare(g.column(a).Domain, g.column(b).Domain) })
+		slices.SortStableFunc(members, func(a, b *plan.Column) int {
+			return cmp.Compare(g.column(a).Domain, g.column(b).Domain)
+		})
 	}
 	return members
 }

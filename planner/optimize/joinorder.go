@@ -183,7 +183,8 @@ func (s *joinSearch) estimate(a, b *joinTree) float64 {
 	var keys []plan.EquiKey
 	var conditions, filters []plan.Expr
 	for _, p := range s.predicates {
-		if _, isKey := p.separates(a.set, b.set); b.dependent != nil && !a.set.has(p.needs) && (a.set | b.set).has(p.needs) {
+		_, isKey := p.separates(a.set, b.set)
+		if b.dependent != nil && !a.set.has(p.needs) && (a.set | b.set).has(p.needs) {
 			filters = append(filters, p.expr)
 		} else if p.spans(a.set, b.set) && !isKey {
 			conditions = append(conditions, p.expr)

@@ -11,7 +11,8 @@ func useOrder(node plan.Node) plan.Node {
 	switch n := node.(type) {
 	case *plan.Sort:
 		order, scan := orderOf(n.Input)
-		if n.Presorted = sharedPrefix(order, n.Keys) == len(n.Keys); scan != nil {
+		n.Presorted = sharedPrefix(order, n.Keys) == len(n.Keys)
+		if scan != nil {
 			scan.Ordered = n.Presorted
 		}
 	case *plan.Window:
@@ -22,7 +23,8 @@ func useOrder(node plan.Node) plan.Node {
 		}
 		n.Sorted = sharedPrefix(order, n.Keys())
 		if scan != nil {
-			if scan.Ordered = n.Sorted > 0 && n.Sorted >= len(n.Partition); !scan.Ordered {
+			scan.Ordered = n.Sorted > 0 && n.Sorted >= len(n.Partition)
+			if !scan.Ordered {
 				n.Sorted = 0
 			}
 		}
@@ -61,7 +63,8 @@ func orderOf(node plan.Node) (order []plan.SortKey, scan *plan.Scan) {
 	case *plan.Filter, *plan.Project:
 		return orderOf(*n.Inputs()[0])
 	case *plan.Limit, *plan.Distinct:
-		if order, scan = orderOf(*n.Inputs()[0]); scan == nil {
+		order, scan = orderOf(*n.Inputs()[0])
+		if scan == nil {
 			return order, nil
 		}
 	}

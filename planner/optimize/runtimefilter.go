@@ -28,7 +28,8 @@ func addRuntimeFilters(node plan.Node) plan.Node {
 func placeFilter(node plan.Node, e plan.Expr, filter *plan.RuntimeFilter) bool {
 	column, ok := plan.Unwrap(e).(*plan.Column)
 	position := slices.Index(node.Output(), column)
-	if !ok || position < 0 || slices.ContainsFunc(node.Exprs(), func(e *plan.Expr) bool { return plan.IsVolatile(*e) }) {
+	isVolatile := func(e *plan.Expr) bool { return plan.IsVolatile(*e) }
+	if !ok || position < 0 || slices.ContainsFunc(node.Exprs(), isVolatile) {
 		return false
 	}
 	switch n := node.(type) {

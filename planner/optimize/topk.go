@@ -10,16 +10,11 @@ import (
 
 // asBound reads a condition as "column operator value", where value is fixed while rows yields its rows.
 func asBound(condition plan.Expr, rows plan.Node) (column *plan.Column, operator function.Comparison, value plan.Expr) {
-	call, ok := condition.(*plan.Call)
-	if !ok {
-		return nil, function.NoComparison, nil
-	}
-	test := call.Function.Comparison
-	if test == function.NoComparison || test == function.NotEqual || !plan.Hashable(call.Args[0].Type(), call.Args[1].Type()) {
+	subject, test, value := plan.AsComparison(condition)
+	if test == function.NoComparison || test == function.NotEqual {
 		return nil, function.NoComparison, nil
 	}
 	own := plan.SetOf(rows.Output())
-	subject, value := call.Args[0], call.Args[1]
 	if own.ReadBy(value) {
 		subject, value = value, subject
 		test = test.Commuted()
@@ -45,11 +40,16 @@ func limitRanks(node plan.Node) plan.Node {
 	}
 	for _, condition := range plan.Conjuncts(filter.Condition) {
 		column, operator, k := asBound(condition, window)
-		i := slices.IndexFunc(window.Calls, func(call *plan.WindowCall) bool { return call.Output == column && isRanking(call) })
-		if i < 0 || operator == function.Greater || operator == function.GreaterOrEqual || k.Type().Kind != types.Int8.Kind {
+		i := slices.IndexFunc(window.Calls, func(call *plan.WindowCall) bool {
+			return call.Output == column && isRanking(call)
+		})
+		isLowerBound := operator == function.Greater || operator == function.GreaterOrEqual
+		if i < 0 || isLowerBound || k.Type().Kind != types.Int8.Kind {
 			continue
 		}
-		beyond := slices.ContainsFunc(window.Calls, func(call *plan.WindowCall) bool { return looksBeyond(call, window.Calls[i]) })
+		beyond := slices.ContainsFunc(window.Calls, func(call *plan.WindowCall) bool {
+			return looksBeyond(call, window.Calls[i])
+		})
 		if window.Top == nil || window.Top.LooksBeyond {
 			window.Top = &plan.TopK{Call: window.Calls[i], K: k, LooksBeyond: beyond}
 		}

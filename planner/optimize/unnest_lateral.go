@@ -28,8 +28,8 @@ func projectLateral(node plan.Node) plan.Node {
 			}
 			root := join.Left
 			for _, project := range slices.Backward(projects) {
-				computed := slices.DeleteFunc(project.Items, func(item plan.Item) bool { return item.Expr == item.Column })
-				root = extend(root, computed...)
+				passesOn := func(item plan.Item) bool { return item.Expr == item.Column }
+				root = extend(root, slices.DeleteFunc(project.Items, passesOn)...)
 			}
 			return root
 		default:
@@ -91,7 +91,9 @@ func (u *unnesting) joinLateral(c *correlation, right plan.Node, kind plan.JoinK
 }
 
 // joinFirst serves a correlated "ORDER BY ... LIMIT k", by a sorted join that keeps the first k matches.
-func (u *unnesting) joinFirst(c *correlation, limit *plan.Limit, kind plan.JoinKind, columns []*plan.Column) []plan.Expr {
+func (u *unnesting) joinFirst(
+	c *correlation, limit *plan.Limit, kind plan.JoinKind, columns []*plan.Column,
+) []plan.Expr {
 	search := &plan.JoinRange{Limit: constantLimit(limit)}
 	node := c.dissolve(limit.Input)
 	if sort, ok := node.(*plan.Sort); ok {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/function"
-	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 )
@@ -89,7 +88,7 @@ var isOneRow = &function.Function{
 	Args: function.Args(types.Int8), Result: types.Bool,
 	Scalar: function.Lift1(func(rows int64) (bool, error) {
 		if rows > 1 {
-			return false, pgerr.New(pgerr.CardinalityViolation, "more than one row returned by a subquery used as an expression")
+			return false, plan.ErrTooManyRows
 		}
 		return true, nil
 	}),
@@ -204,7 +203,8 @@ func (u *unnesting) groupByDomain(c *correlation, aggregate *plan.Aggregate) boo
 	}
 	// Only a join on a key keeps the order of the rows, which such an aggregate shows.
 	collects := func(call *plan.Invocation) bool { return call.Function.Aggregate.Collects }
-	if slices.ContainsFunc(aggregate.Calls, collects) && (len(c.conditions) > 1 || !c.hasKey(aggregate.Input, c.conditions)) {
+	byKeyAlone := len(c.conditions) == 1 && c.hasKey(aggregate.Input, c.conditions)
+	if !byKeyAlone && slices.ContainsFunc(aggregate.Calls, collects) {
 		return false
 	}
 
@@ -221,7 +221,9 @@ func (u *unnesting) groupByDomain(c *correlation, aggregate *plan.Aggregate) boo
 	inDomain := map[*plan.Column]plan.Expr{}
 	var keys []plan.EquiKey
 	for _, column := range columns {
-		read, value, key := new(*column), new(*column), new(*column)
+		// The value is read from the shared rows, is a key of the domain, and then one of the aggregate.
+		read, value := new(*column), new(*column)
+		key := new(*column)
 		some.Columns = append(some.Columns, read)
 		some.Ordinals = append(some.Ordinals, slices.Index(all.Columns, column))
 		domain.Keys = append(domain.Keys, plan.Item{Column: value, Expr: read})

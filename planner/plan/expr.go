@@ -6,6 +6,7 @@ package plan
 import (
 	"github.com/orieldb/oriel/sql/collation"
 	"github.com/orieldb/oriel/sql/function"
+	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 )
@@ -254,6 +255,10 @@ const (
 	AnySubquery
 	ArraySubquery
 )
+
+// ErrTooManyRows is the error of a scalar subquery that finds a second row.
+var ErrTooManyRows = pgerr.New(pgerr.CardinalityViolation,
+	"more than one row returned by a subquery used as an expression")
 
 // Subquery is a query inside an expression. Args are the left side of ANY, if any, followed by the
 // values of Outer. ALL is written as NOT (… ANY …) with a negated Test.
