@@ -12,6 +12,8 @@
 package optimize
 
 import (
+	"slices"
+
 	"github.com/orieldb/oriel/internal/tuning"
 	"github.com/orieldb/oriel/planner/cost"
 	"github.com/orieldb/oriel/planner/plan"
@@ -79,10 +81,18 @@ func (o *optimizer) rewrite(root plan.Node) plan.Node {
 	if !o.AsWritten {
 		root = o.unnest(root)
 	}
-	root = bottomUp(root, hoistProjections)
-	root = plan.PruneTo(o.pushFilters(root, nil), columns)
+	// New joins, and projections that move, let filters move again.
+	if hasJoin(root) {
+		root = o.pushFilters(bottomUp(root, hoistProjections), nil)
+	}
+	root = plan.PruneTo(root, columns)
 	rewriteSubplans(root, func(e *plan.Subquery) plan.Node { return o.rewrite(e.Plan) })
 	return root
+}
+
+func hasJoin(node plan.Node) bool {
+	_, isJoin := node.(*plan.Join)
+	return isJoin || slices.ContainsFunc(node.Inputs(), func(input *plan.Node) bool { return hasJoin(*input) })
 }
 
 // implement finishes a plan, which is repeated if it runs many times in a statement.

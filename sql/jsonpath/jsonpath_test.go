@@ -3,8 +3,10 @@ package jsonpath
 import (
 	"context"
 	"errors"
+	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/orieldb/oriel/sql/jsondoc"
 	"github.com/orieldb/oriel/sql/pgerr"
@@ -27,6 +29,9 @@ func FuzzPath(f *testing.F) {
 		f.Fatal(err)
 	}
 	f.Fuzz(func(t *testing.T, text, document string) {
+		if strings.ContainsRune(text, 0) || !utf8.ValidString(text) {
+			t.Skip("no value of type text is like this")
+		}
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
 		path, err := Parse(ctx, text)
