@@ -31,7 +31,7 @@ func TestSpillingChangesNoAnswer(t *testing.T) {
 		"distinct on":   "SELECT DISTINCT ON (s) s, id FROM t ORDER BY s, id DESC",
 		"join":          "SELECT a.id, b.id FROM t a JOIN t b USING (s) WHERE a.id % 5 = 0 OR b.id < 100",
 		"full join":     "SELECT a.id, b.s FROM t a FULL JOIN t b ON a.id = b.k * 4 AND a.s < b.s",
-		"no key":        "SELECT a.id, b.s FROM t a JOIN (SELECT * FROM t WHERE id % 2 = 0 OR k > 5) b ON b.k < a.id WHERE a.id * 2 < 20 OR a.id + a.k < 0",
+		"no key":        "SELECT a.id, b.s FROM t a, LATERAL (SELECT s FROM t WHERE k % 9999 + a.id = 5 LIMIT 99) b WHERE a.id < 9",
 		"rollup":        "SELECT s, k, count(*), max(id) FROM t GROUP BY ROLLUP (s, k)",
 		"semi join":     "SELECT id FROM t a WHERE EXISTS (SELECT FROM t b WHERE b.s = a.s AND b.id <> a.id + 90001)",
 		"not in":        "SELECT id, md5(s) NOT IN (SELECT md5(s || CASE WHEN k % 2 = 0 THEN '' ELSE 'x' END) FROM t) FROM t",
@@ -45,7 +45,7 @@ func TestSpillingChangesNoAnswer(t *testing.T) {
 		"intersect all": "SELECT s FROM t INTERSECT ALL SELECT s FROM t WHERE k % 2 = 0",
 		"except":        "SELECT s, k % 2 FROM t EXCEPT SELECT s, id % 3 FROM t WHERE id < 900",
 		"except all":    "SELECT s FROM t EXCEPT ALL SELECT s FROM t WHERE k % 2 = 0",
-		"with":          "WITH c AS MATERIALIZED (SELECT * FROM t) SELECT * FROM c WHERE k < 9 UNION ALL SELECT * FROM c WHERE id < 9",
+		"with":          "WITH c AS MATERIALIZED (SELECT * FROM t) SELECT * FROM c WHERE k < 9 UNION ALL SELECT * FROM c WHERE id / 9 = 0",
 	} {
 		t.Run(name, func(t *testing.T) {
 			digest := "SELECT count(*), sum(('0x' || left(md5(q::text), 12))::bigint) FROM (" + query + ") q"

@@ -22,6 +22,10 @@ func (o *optimizer) chooseSearch(node plan.Node) plan.Node {
 		}
 		return n
 	}
+	// A left row can stop at its first match, where the right rows of a key would all have to be tried.
+	if !n.Kind.YieldsLeft() && !n.Reuse && o.rowsPerKey(n.Right, plan.RightKeys(n.Keys)) >= rowsWorthSorting {
+		swapSides(n)
+	}
 	if len(n.Keys) == 0 && findAlternatives(n) {
 		return n
 	}
