@@ -52,6 +52,19 @@ func (a *arena) at(word int64) []byte {
 	return block[offset : offset+length]
 }
 
+// lengthOf returns the total length of the strings that some words name.
+func (a *arena) lengthOf(words []int64) int {
+	total := 0
+	for _, word := range words {
+		length := int(word & wholeBlock)
+		if length == wholeBlock {
+			length = len(a.at(word))
+		}
+		total += length
+	}
+	return total
+}
+
 // prefetch starts to bring the first two cache lines of a string in.
 func (a *arena) prefetch(word int64) {
 	text := a.at(word)

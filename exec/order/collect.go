@@ -121,6 +121,9 @@ func (c *collector) addColumn(i int, last *chunk, v *vector.Vector) {
 		e.bounds = e.bounds.Union(key.Range())
 		e.boundedRows += v.Len()
 	}
+	if e.inArena {
+		e.copiedBytes += e.arena.lengthOf(col.words[start:])
+	}
 	if e.varied {
 		c.moveToArena(i)
 	}
@@ -144,6 +147,7 @@ func (c *collector) moveToArena(i int) {
 		for row, id := range words {
 			words[row] = moved[id]
 		}
+		d.copiedBytes += d.arena.lengthOf(words)
 	}
 }
 

@@ -20,6 +20,8 @@ type dictionary struct {
 	varied  bool
 	inArena bool
 	arena   arena
+	// copiedBytes is as in encoding.
+	copiedBytes int
 
 	// source is a copy of the entries of the last coded vector, and translation their words.
 	// Consecutive batches of a stored column share their entries, which are so looked up once.

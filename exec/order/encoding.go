@@ -26,6 +26,8 @@ type encoding struct {
 	inArena bool
 	arena   arena
 	entries hash.List
+	// For an arena, copiedBytes is the total length of the strings of all rows, some of which may share one.
+	copiedBytes int
 }
 
 // holdsStrings reports whether words stand for byte strings, and not for themselves.

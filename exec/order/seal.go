@@ -30,7 +30,7 @@ func (j *job) seal(collectors []*collector, workers int) (*table, error) {
 		if err := j.joinStrings(e, collectors, i, workers); err != nil {
 			return nil, err
 		}
-		copiedBytes += e.arena.bytes
+		copiedBytes += e.copiedBytes
 	}
 	// A loader copies what is in arenas, and only refers to what is in dictionaries.
 	t.bucketRows = max(min(j.bucketRows, j.bucketBytes/(copiedBytes/max(t.rows, 1)+1)), 1)
@@ -135,7 +135,12 @@ func (j *job) joinStrings(e *encoding, collectors []*collector, i, workers int) 
 		if err != nil {
 			return err
 		}
-		e.arena, shifts = joinArenas(collectors, i)
+		arenas := make([]arena, len(collectors))
+		for n, c := range collectors {
+			arenas[n] = c.encoders[i].arena
+			e.copiedBytes += c.encoders[i].copiedBytes
+		}
+		e.arena, shifts = joinArenas(arenas)
 	} else {
 		e.entries, shifts = joinDictionaries(collectors, i)
 	}
@@ -152,10 +157,7 @@ func (j *job) joinStrings(e *encoding, collectors []*collector, i, workers int) 
 		}
 	}
 	return j.forEach(len(pending), workers, func(_, n int) error {
-		words, shift := pending[n].words, pending[n].shift
-		for row := range words {
-			words[row] += shift
-		}
+		addToAll(pending[n].words, pending[n].shift)
 		return nil
 	})
 }
@@ -185,12 +187,17 @@ func joinDictionaries(collectors []*collector, i int) (joined hash.List, shifts 
 	return joined, shifts
 }
 
-func joinArenas(collectors []*collector, i int) (joined arena, shifts []int64) {
-	for _, c := range collectors {
-		own := &c.encoders[i].arena
+func joinArenas(arenas []arena) (joined arena, shifts []int64) {
+	for _, own := range arenas {
 		shifts = append(shifts, int64(len(joined.blocks))*nextBlock)
 		joined.blocks = append(joined.blocks, own.blocks...)
 		joined.bytes += own.bytes
 	}
 	return joined, shifts
+}
+
+func addToAll(words []int64, shift int64) {
+	for row := range words {
+		words[row] += shift
+	}
 }
