@@ -29,7 +29,8 @@ func (w *Writer) InsertSegments(batches []*vector.Batch, workers int) (first int
 		for row := range b.ids {
 			b.ids[row] = first + starts[i] + int64(row)
 		}
-		rows := &vector.Batch{Columns: append(slices.Clip(batches[i].Columns), vector.OfInts(b.ids...)), Rows: len(b.ids)}
+		columns := append(slices.Clip(batches[i].Columns), vector.OfInts(b.ids...))
+		rows := &vector.Batch{Columns: columns, Rows: len(b.ids)}
 		tables[i].schema = w.schema
 		return b.add(&tables[i], w.schema.inOrder(rows), false)
 	})
