@@ -25,10 +25,11 @@ type mergedGroups struct {
 	offsets []int
 	count   int
 	account account
-	// index finds the first number of a key, and holders has that for each number. With one part, both are nil.
-	index   *hash.Index
-	holders []int32
-	finder  *hash.Finder
+	// holders has, for each number, the first one of its group, and next the following one, or
+	// hash.Missing. Both are nil if no group is in two parts.
+	holders, next []int32
+	// finder finds the first number of a key. It is there only if rows were spilled.
+	finder *hash.Finder
 	// results guards each part's states of each call, which are not made to be read by several workers.
 	results []sync.Mutex
 }
@@ -49,7 +50,7 @@ func (a *aggregation) merge(parts partialGroups) (*mergedGroups, error) {
 	if err := m.findDuplicates(); err != nil {
 		return m, err
 	}
-	if m.index.Next == nil {
+	if m.next == nil {
 		return m, nil
 	}
 	// One task changes the states of one call in one part. It only reads those of later parts, at slots
@@ -76,15 +77,21 @@ func (m *mergedGroups) findDuplicates() error {
 	for i, t := range m.parts[0].key.types {
 		columns[i] = hash.KeyColumn{Type: t, NullsMatch: true}
 	}
-	m.index, err = hash.NewIndex(m.Query, columns, keys.Columns, keys.Rows)
-	if err != nil {
+	if m.parts.spilled() == nil {
+		m.next, err = hash.Chains(m.Query, columns, keys.Columns, keys.Rows)
+	} else {
+		var index *hash.Index
+		index, err = hash.NewIndex(m.Query, columns, keys.Columns, keys.Rows)
+		m.next, m.finder = index.Next, index.NewFinder()
+	}
+	if err != nil || m.next == nil {
 		return err
 	}
 	m.holders = make([]int32, keys.Rows)
 	for number := range m.holders {
 		m.holders[number] = int32(number)
 	}
-	for number, next := range m.index.Next {
+	for number, next := range m.next {
 		if next != hash.Missing {
 			m.holders[next] = m.holders[number]
 			m.count--
@@ -97,7 +104,7 @@ func (m *mergedGroups) mergeInto(part, call int) error {
 	if m.calls[call].sorts() {
 		return nil
 	}
-	states, next := m.parts[part].states[call], m.index.Next
+	states, next := m.parts[part].states[call], m.next
 	for number := m.offsets[part]; number < m.offsets[part+1]; number++ {
 		if int(m.holders[number]) != number {
 			continue
@@ -121,9 +128,6 @@ func (m *mergedGroups) partOf(number int) int { return sort.SearchInts(m.offsets
 
 // addKnown adds the rows of the flattened input whose group is held, and emits the others.
 func (m *mergedGroups) addKnown(b *vector.Batch, unknown flow.Emit) error {
-	if m.finder == nil {
-		m.finder = m.index.NewFinder()
-	}
 	rows, slots := make([][]int32, len(m.parts)), make([][]int32, len(m.parts))
 	var others []int32
 	for row, number := range m.finder.First(pick(nil, b, m.set), b.Rows) {
@@ -253,7 +257,7 @@ func (m *mergedGroups) survivors(block groupBlock, dst []int32) []int32 {
 // source yields a row for each group, and leaves m open. The results are computed as they are read.
 func (m *mergedGroups) source() *flow.Source {
 	blocks := m.blocks()
-	m.index = nil
+	m.next, m.finder = nil, nil
 	m.account.shrink(4 * len(m.holders))
 	return &flow.Source{Parts: len(blocks), Rows: m.count, NewReader: func() flow.Reader {
 		out := newBatch(m.node.Output())
@@ -331,7 +335,7 @@ func (m *mergedGroups) omitted(keys []int) (bits int64) {
 // release gives back the groups, but not the rows that their parts have spilled.
 func (m *mergedGroups) release() {
 	m.account.release()
-	m.index, m.holders = nil, nil
+	m.finder, m.holders = nil, nil
 	for _, part := range m.parts {
 		part.release()
 	}

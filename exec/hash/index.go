@@ -35,6 +35,8 @@ type Index struct {
 	// direct has, for each word, its first row plus one.
 	direct     []int32
 	partitions [][]indexSlot
+	// scratch has a table for each worker, if the partitions are not to be kept.
+	scratch [][]indexSlot
 
 	// Next has, for each row, the following one with the same key, or Missing. It is nil if there are none.
 	Next []int32
@@ -65,10 +67,22 @@ var partitionRows = tuning.Size("hash.partitionRows", 1<<14, 2)
 // NewIndex indexes rows by their keys, which must not change afterwards.
 func NewIndex(q *flow.Query, columns []KeyColumn, keys []*vector.Vector, rows int) (*Index, error) {
 	x := &Index{columns: columns}
+	return x, x.build(q, keys, rows)
+}
+
+// Chains returns the Next of such an index. It needs much less memory, as each worker builds all its
+// partitions in one table.
+func Chains(q *flow.Query, columns []KeyColumn, keys []*vector.Vector, rows int) ([]int32, error) {
+	x := &Index{columns: columns, scratch: make([][]indexSlot, max(q.Workers, 1))}
+	err := x.build(q, keys, rows)
+	return x.Next, err
+}
+
+func (x *Index) build(q *flow.Query, keys []*vector.Vector, rows int) error {
 	largest, packed := x.choosePacking(keys)
 	if !packed {
 		for i, key := range keys {
-			x.keys = append(x.keys, columns[i].Type.Comparable(key, new(vector.Vector)))
+			x.keys = append(x.keys, x.columns[i].Type.Comparable(key, new(vector.Vector)))
 		}
 	}
 	words := alloc.Make[uint64](rows)
@@ -83,15 +97,15 @@ func NewIndex(q *flow.Query, columns []KeyColumn, keys []*vector.Vector, rows in
 		return nil
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	// A sparse array still wins while it fits the cache, if there are rows enough to pay for clearing it.
 	const cached = 1 << 18
 	if packed && largest < uint64(max(8*rows, min(256*rows, cached))) {
 		x.buildDirect(words, int(largest)+1)
-		return x, nil
+		return nil
 	}
-	return x, x.buildPartitions(q, words, stripes)
+	return x.buildPartitions(q, words, stripes)
 }
 
 // choosePacking lays out the fields, if the keys are integers that fit. It returns the largest word.
@@ -176,13 +190,12 @@ func (x *Index) buildPartitions(q *flow.Query, words []uint64, stripes int) erro
 	}
 	next := newChains(len(words))
 	repeats := make([]bool, len(x.partitions))
-	err = q.ForEach(len(x.partitions), func(_, p int) error {
+	err = q.ForEach(len(x.partitions), func(worker, p int) error {
 		rows := 0
 		for _, own := range starts {
 			rows += int(own[p+1] - own[p])
 		}
-		slots := make([]indexSlot, 2*rows+1)
-		x.partitions[p] = slots
+		x.partitions[p] = x.emptySlots(worker, 2*rows+1)
 		// Rows go in from the last, so that each chain ascends.
 		for _, own := range slices.Backward(starts) {
 			for _, row := range slices.Backward(sorted[own[p]:own[p+1]]) {
@@ -199,6 +212,15 @@ func (x *Index) buildPartitions(q *flow.Query, words []uint64, stripes int) erro
 		x.Next = next
 	}
 	return err
+}
+
+func (x *Index) emptySlots(worker, n int) []indexSlot {
+	if x.scratch == nil {
+		return make([]indexSlot, n)
+	}
+	x.scratch[worker] = alloc.Resize(x.scratch[worker], n)
+	clear(x.scratch[worker])
+	return x.scratch[worker]
 }
 
 // sortStripe is a counting sort of rows [lo, hi) by partition.
