@@ -66,7 +66,8 @@ func (c *domainChecker) CheckDomain(t *types.Type, values *vector.Vector) error 
 		}
 		for row, holds := range results[0].Bools {
 			if !holds && !results[0].IsNull(row) {
-				return pgerr.New(pgerr.CheckViolation, `value for domain %s violates check constraint "%s"`, t, d.Names[i])
+				return pgerr.New(pgerr.CheckViolation, `value for domain %s violates check constraint "%s"`, t,
+					d.Names[i])
 			}
 		}
 	}

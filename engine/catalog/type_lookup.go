@@ -154,7 +154,8 @@ func (c *Catalog) PrecedesBuiltins(schema string) bool {
 
 // identity names a type. Messages leave out the schemas that are on the usual search path.
 func identity(oid types.OID, schema, name string) types.Identity {
-	id := types.Identity{OID: oid, ArrayOID: oid | plan.ArrayBit, Schema: schema, Name: name, SQLName: parser.QuoteIdent(name)}
+	id := types.Identity{OID: oid, ArrayOID: oid | plan.ArrayBit, Schema: schema, Name: name,
+		SQLName: parser.QuoteIdent(name)}
 	if schema != "public" && !strings.HasPrefix(schema, "pg_") {
 		id.SQLName = parser.QuoteIdent(schema) + "." + id.SQLName
 	}

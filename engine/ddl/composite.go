@@ -100,7 +100,8 @@ func checkRowsNotStored(s *Command, r *catalog.Relation) error {
 			return pgerr.New(pgerr.FeatureNotSupported, `cannot alter type "%s" because column "%s.%s" uses it`,
 				r.Name, use.relation.Name, use.column.Name)
 		default:
-			return pgerr.New(pgerr.FeatureNotSupported, `cannot alter table "%s" because column "%s.%s" uses its row type`,
+			return pgerr.New(pgerr.FeatureNotSupported,
+				`cannot alter table "%s" because column "%s.%s" uses its row type`,
 				r.Name, use.relation.Name, use.column.Name)
 		}
 	}

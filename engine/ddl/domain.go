@@ -75,7 +75,8 @@ func checkDomainClauses(clauses []*pg.Node) error {
 			}
 		case pg.ConstrType_CONSTR_CHECK:
 			if clause.IsNoInherit {
-				code, refusal = pgerr.InvalidObjectDefinition, "check constraints for domains cannot be marked NO INHERIT"
+				code, refusal = pgerr.InvalidObjectDefinition,
+					"check constraints for domains cannot be marked NO INHERIT"
 			}
 		case pg.ConstrType_CONSTR_UNIQUE, pg.ConstrType_CONSTR_PRIMARY, pg.ConstrType_CONSTR_FOREIGN:
 			refusal = clausesNotForDomains[kind] + " constraints not possible for domains"
@@ -182,7 +183,8 @@ func alterDomain(s *Command, stmt *pg.AlterDomainStmt) error {
 			removeDomainConstraint(t, c.OID)
 			return nil
 		case c.Kind != catalog.Check:
-			return pgerr.New(pgerr.WrongObjectType, `constraint "%s" of domain "%s" is not a check constraint`, c.Name, t.Name)
+			return pgerr.New(pgerr.WrongObjectType, `constraint "%s" of domain "%s" is not a check constraint`, c.Name,
+				t.Name)
 		}
 		c.NotValid = false
 		return validateDomain(s, t, c)
@@ -229,7 +231,8 @@ func validateDomainColumn(s *Command, t *catalog.Type, c *catalog.Constraint, r 
 	row := plan.RowOf(s.Catalog.Describe(r))
 	row[r.Ordinal(column.ID)] = value[0]
 	var tested plan.Expr = value[0]
-	violation := pgerr.New(pgerr.NotNullViolation, `column "%s" of table "%s" contains null values`, column.Name, r.Name)
+	violation := pgerr.New(pgerr.NotNullViolation, `column "%s" of table "%s" contains null values`, column.Name,
+		r.Name)
 	if c.Kind == catalog.Check {
 		violation = pgerr.New(pgerr.CheckViolation,
 			`column "%s" of table "%s" contains values that violate the new constraint`, column.Name, r.Name)
@@ -259,7 +262,8 @@ func renameDomainConstraint(s *Command, stmt *pg.RenameStmt) error {
 	domain := typeNamed(stmt.Object.GetList().Items)
 	return changeDomainConstraint(s, domain, stmt.Subname, func(t *catalog.Type, c *catalog.Constraint) error {
 		if t.ConstraintNamed(stmt.Newname) != nil {
-			return pgerr.New(pgerr.DuplicateObject, `constraint "%s" for domain %s already exists`, stmt.Newname, t.Name)
+			return pgerr.New(pgerr.DuplicateObject, `constraint "%s" for domain %s already exists`, stmt.Newname,
+				t.Name)
 		}
 		c.Name = stmt.Newname
 		return nil

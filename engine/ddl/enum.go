@@ -116,7 +116,8 @@ func insertLabel(s *Command, t *catalog.Type, at int, name string) error {
 		before, after := t.Labels[at-1], t.Labels[at]
 		if after.Code-before.Code < 2 {
 			return pgerr.New(pgerr.ProgramLimitExceeded, `no room for another enum label between "%s" and "%s"`,
-				before.Name, after.Name).WithHint("Create a new type with all the labels, and change the columns to it.")
+				before.Name, after.Name).
+				WithHint("Create a new type with all the labels, and change the columns to it.")
 		}
 		label.Code, label.Position = codeBetween(before, after), (before.Position+after.Position)/2
 		crowded = label.Position == before.Position || label.Position == after.Position

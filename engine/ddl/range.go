@@ -70,7 +70,8 @@ func setSubtype(s *Command, t *catalog.Type, name *pg.TypeName) error {
 	case isPseudo(subtype):
 		return pgerr.New(pgerr.DatatypeMismatch, "range subtype cannot be %s", subtype)
 	case subtype.Unordered:
-		return pgerr.New(pgerr.UndefinedObject, `data type %s has no default operator class for access method "btree"`, subtype).
+		return pgerr.New(pgerr.UndefinedObject, `data type %s has no default operator class for access method "btree"`,
+			subtype).
 			WithHint("You must specify an operator class for the range type or define a default operator class for the subtype.")
 	case subtype.Collatable() && !cmp.Or(subtype.Collation, s.Catalog.Collation()).OrdersByBytes():
 		return pgerr.Unsupported("a range of text under a collation that does not order by bytes")

@@ -133,7 +133,8 @@ func checkDefaultFits(s *Command, table *plan.Table, column *catalog.Column) err
 		_, err = s.Planner.Assign(value, s.Catalog.ColumnType(column), column.Mod)
 	}
 	if pgerr.Is(err, pgerr.DatatypeMismatch) {
-		return pgerr.New(pgerr.DatatypeMismatch, "default for column \"%s\" cannot be cast automatically to type %s", column.Name, s.Catalog.ColumnType(column))
+		return pgerr.New(pgerr.DatatypeMismatch, "default for column \"%s\" cannot be cast automatically to type %s",
+			column.Name, s.Catalog.ColumnType(column))
 	}
 	return err
 }

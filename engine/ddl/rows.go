@@ -79,7 +79,8 @@ func testRows(s *Command, r *catalog.Relation, row []*plan.Column, tested plan.E
 	defer results.Close()
 	return results.Each(func(b *vector.Batch) error {
 		v := b.Columns[0]
-		if kind == catalog.NotNull && slices.Contains(v.Nulls, true) || kind == catalog.Check && dml.FirstFalse(v) >= 0 {
+		if kind == catalog.NotNull && slices.Contains(v.Nulls, true) ||
+			kind == catalog.Check && dml.FirstFalse(v) >= 0 {
 			return violation
 		}
 		return nil

@@ -53,8 +53,9 @@ func (*Snapshot) fillCollations(w *rowWriter) {
 		anyEncoding := c.Provider == collation.ICU || libc && c.ActsAsC()
 		w.add(shared, row{
 			"oid": types.OID(c.OID), "collname": c.Name, "collprovider": letter(c.Provider),
-			"collencoding": either(anyEncoding, -1, charset.UTF8.ID), "collversion": when(c.Version() != "", c.Version()),
-			"collcollate": when(libc, c.Locale), "collctype": when(libc, c.Locale), "colllocale": when(!libc, c.Locale),
+			"collencoding": either(anyEncoding, -1, charset.UTF8.ID),
+			"collversion":  when(c.Version() != "", c.Version()),
+			"collcollate":  when(libc, c.Locale), "collctype": when(libc, c.Locale), "colllocale": when(!libc, c.Locale),
 		})
 	}
 }

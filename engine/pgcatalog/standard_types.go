@@ -113,7 +113,8 @@ func isStandardTable(r *catalog.Relation) bool {
 
 func (s *Snapshot) standardUserTypes(w *rowWriter) {
 	for r := range s.relations(plan.CompositeType) {
-		w.add(s.named("user_defined_type", r, r.Name), row{"user_defined_type_category": "STRUCTURED", "is_instantiable": "YES"})
+		w.add(s.named("user_defined_type", r, r.Name),
+			row{"user_defined_type_category": "STRUCTURED", "is_instantiable": "YES"})
 	}
 }
 
@@ -124,7 +125,8 @@ func (s *Snapshot) standardAttributes(w *rowWriter) {
 		}
 		t := s.catalog.ColumnType(c)
 		w.add(s.named("udt", r, r.Name), s.typeFacts("attribute_udt", t, c.Mod, collationOf(t, c.Collation)), row{
-			"attribute_name": c.Name, "ordinal_position": c.ID, "is_nullable": "YES", "dtd_identifier": strconv.Itoa(c.ID),
+			"attribute_name": c.Name, "ordinal_position": c.ID, "is_nullable": "YES",
+			"dtd_identifier":                 strconv.Itoa(c.ID),
 			"is_derived_reference_attribute": "NO",
 		})
 	}

@@ -37,7 +37,8 @@ func (a *analyzer) aggregateOrWindow(s *scope, site *callSite, call *plan.Call) 
 		}
 		if site.AggDistinct {
 			arg := indexOf(site.written, key)
-			if arg < 0 && (a.frozen != nil || slices.Contains(plan.TypesOf(site.written), types.Unknown) && !plan.Contains(key, isColumn)) {
+			if arg < 0 && (a.frozen != nil ||
+				slices.Contains(plan.TypesOf(site.written), types.Unknown) && !plan.Contains(key, isColumn)) {
 				arg = indexOf(call.Args, key)
 			}
 			if arg < 0 {

@@ -68,7 +68,8 @@ func (p part) inside(t *types.Type) (*types.Type, part) {
 	p.steps = p.steps[len(subscripts):]
 	switch {
 	case t != types.JSONB && t.Elem == nil:
-		panic(failure(p.at, pgerr.DatatypeMismatch, "cannot subscript type %s because it does not support subscripting", t))
+		panic(failure(p.at, pgerr.DatatypeMismatch, "cannot subscript type %s because it does not support subscripting",
+			t))
 	case t == types.JSONB || isSlice:
 		return t, p
 	}
@@ -132,7 +133,8 @@ func (w *write) replacePart(whole, value plan.Expr, p part) plan.Expr {
 	}
 	if len(rest.steps) > 0 {
 		checkRepeatable(p.at, whole)
-		value = w.replacePart(plan.NewForm(plan.Subscript, inner, append([]plan.Expr{whole}, indexes...)...), value, rest)
+		value = w.replacePart(plan.NewForm(plan.Subscript, inner, append([]plan.Expr{whole}, indexes...)...), value,
+			rest)
 	}
 	return plan.NewForm(plan.AssignElement, t, append([]plan.Expr{whole, value}, indexes...)...)
 }

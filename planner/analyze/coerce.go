@@ -242,7 +242,8 @@ func (a *analyzer) reachableCommonType(list []*types.Type) *types.Type {
 func (a *analyzer) unify(list []plan.Expr, construct string, nodes []*pg.Node) *types.Type {
 	common, clash := a.commonType(plan.TypesOf(list))
 	if clash != nil {
-		panic(failure(startOf(nodes, slices.Index(underlying(plan.TypesOf(list)), clash)), pgerr.DatatypeMismatch, "%s types %s and %s cannot be matched", construct, common, clash))
+		panic(failure(startOf(nodes, slices.Index(underlying(plan.TypesOf(list)), clash)), pgerr.DatatypeMismatch,
+			"%s types %s and %s cannot be matched", construct, common, clash))
 	}
 	for i, e := range list {
 		if list[i] = a.coerce(e, common, types.NoMod, function.Implicit); list[i] == nil {

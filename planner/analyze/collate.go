@@ -37,7 +37,8 @@ func ResolveCollation(name []*pg.Node) (*collation.Collation, error) {
 	if builtin && (named != nil || last == "default") {
 		return named, nil
 	}
-	return nil, pgerr.New(pgerr.UndefinedObject, `collation "%s" for encoding "UTF8" does not exist`, strings.Join(path, "."))
+	return nil, pgerr.New(pgerr.UndefinedObject, `collation "%s" for encoding "UTF8" does not exist`,
+		strings.Join(path, "."))
 }
 
 func withCollation(e plan.Expr, c *collation.Collation) plan.Expr {

@@ -33,6 +33,7 @@ func (a *analyzer) addDomainRules(rules *DomainRules, t *types.Type) {
 	for _, constraint := range table.Checks {
 		condition := a.storedCondition(constraint.Condition, table, row)
 		rules.Names = append(rules.Names, constraint.Name)
-		rules.Conditions = append(rules.Conditions, plan.Substitute(condition, map[*plan.Column]plan.Expr{row[0]: plan.Relabel(rules.Value, t.Base)}))
+		rules.Conditions = append(rules.Conditions,
+			plan.Substitute(condition, map[*plan.Column]plan.Expr{row[0]: plan.Relabel(rules.Value, t.Base)}))
 	}
 }

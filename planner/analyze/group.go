@@ -21,7 +21,8 @@ func (a *analyzer) groupBy(s *scope, stmt *pg.SelectStmt) {
 	if stmt.GroupClause != nil {
 		q.GroupDistinct, q.KeyOutputs = stmt.GroupDistinct, map[int]int{}
 	}
-	s.groupingSets = slices.ContainsFunc(stmt.GroupClause, func(node *pg.Node) bool { return node.GetGroupingSet() != nil })
+	s.groupingSets = slices.ContainsFunc(stmt.GroupClause,
+		func(node *pg.Node) bool { return node.GetGroupingSet() != nil })
 	for _, node := range stmt.GroupClause {
 		element := a.groupElement(s, node)
 		q.GroupClause = append(q.GroupClause, element)

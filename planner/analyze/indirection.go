@@ -57,7 +57,8 @@ func (a *analyzer) subscript(s *scope, e plan.Expr, steps []*pg.Node, at int32) 
 	return plan.NewForm(plan.Subscript, e.Type().Elem, args...)
 }
 
-// arraySubscripts returns an index for each step or, for a slice, two bounds. One that is left out is an extreme integer.
+// arraySubscripts returns an index for each step or, for a slice, two bounds. One that is left out
+// is an extreme integer.
 func (a *analyzer) arraySubscripts(s *scope, steps []*pg.Node, isSlice bool) (args []plan.Expr) {
 	if len(steps) > types.MaxDims {
 		check(nowhere, types.ErrTooManyDims(len(steps)))
@@ -101,7 +102,8 @@ func (a *analyzer) jsonSubscripts(s *scope, steps []*pg.Node, at int32) (path pl
 			panic(failure(max(start(indices.Uidx), at), pgerr.DatatypeMismatch, "jsonb subscript does not support slices"))
 		}
 		name := a.known(a.expr(s, indices.Uidx))
-		if t := name.Type(); !a.coercesImplicitly(t, types.Int4) && !a.coercesImplicitly(t, types.Text) && a.frozen == nil {
+		if t := name.Type(); !a.coercesImplicitly(t, types.Int4) &&
+			!a.coercesImplicitly(t, types.Text) && a.frozen == nil {
 			panic(failure(start(indices.Uidx), pgerr.DatatypeMismatch, "subscript type %s is not supported", t).
 				hint("jsonb subscript must be coercible to either integer or text."))
 		}

@@ -40,7 +40,8 @@ func (a *analyzer) join(s *scope, node *pg.JoinExpr) (*relation, []*relation) {
 
 	using := parser.Names(node.UsingClause)
 	if node.IsNatural {
-		using = slices.DeleteFunc(slices.Clone(left.names), func(name string) bool { return !slices.Contains(right.names, name) })
+		using = slices.DeleteFunc(slices.Clone(left.names),
+			func(name string) bool { return !slices.Contains(right.names, name) })
 	}
 	whole := &relation{item: ref, names: slices.Clone(using), columns: a.using(s, ref, using, left, right)}
 	for _, side := range []*relation{left, right} {
@@ -112,7 +113,8 @@ func (a *analyzer) using(s *scope, ref *plan.JoinRef, names []string, left, righ
 			ref.Merged = append(ref.Merged, plan.Item{Column: column, Expr: value})
 			a.definitions[column] = definition{scope: s, merged: value}
 		}
-		key := plan.UsingKey{Name: name, Left: columns[0].(*plan.Column), Right: columns[1].(*plan.Column), Output: column}
+		key := plan.UsingKey{Name: name, Left: columns[0].(*plan.Column), Right: columns[1].(*plan.Column),
+			Output: column}
 		ref.Using = append(ref.Using, key)
 		merged = append(merged, column)
 	}

@@ -150,7 +150,8 @@ func (a *analyzer) jsonArray(s *scope, c *pg.JsonArrayConstructor) plan.Expr {
 	return a.jsonConstructor(jsonArrays, args, c.AbsentOnNull, c.Output, c.Location)
 }
 
-func (a *analyzer) jsonConstructor(shape jsonShape, args []plan.Expr, absent bool, output *pg.JsonOutput, at int32) plan.Expr {
+func (a *analyzer) jsonConstructor(shape jsonShape, args []plan.Expr, absent bool, output *pg.JsonOutput,
+	at int32) plan.Expr {
 	result := a.jsonResultOf(output, args)
 	suffix, onNull := shape.onNull(absent)
 	built := a.builtin(result.family.Name+shape.scalar+suffix, at, args...)
@@ -159,7 +160,8 @@ func (a *analyzer) jsonConstructor(shape jsonShape, args []plan.Expr, absent boo
 }
 
 // jsonAggregate is JSON_ARRAYAGG or JSON_OBJECTAGG.
-func (a *analyzer) jsonAggregate(s *scope, shape jsonShape, c *pg.JsonAggConstructor, absent bool, arguments func() []plan.Expr) plan.Expr {
+func (a *analyzer) jsonAggregate(s *scope, shape jsonShape, c *pg.JsonAggConstructor, absent bool,
+	arguments func() []plan.Expr) plan.Expr {
 	site := a.newSite(s, &pg.FuncCall{AggOrder: c.AggOrder, AggFilter: c.AggFilter, Over: c.Over, Location: c.Location})
 	args := arguments()
 	result := a.jsonResultOf(c.Output, args)
@@ -168,7 +170,8 @@ func (a *analyzer) jsonAggregate(s *scope, shape jsonShape, c *pg.JsonAggConstru
 	call := a.builtin(site.name, c.Location, args...)
 	if a.Printing {
 		call.Result = result.t
-		call.Words = spell(shape.keyword, "AGG(", shape.items(args), onNull, a.spellReturning(result.t, result.mod), ")").words
+		call.Words = spell(shape.keyword, "AGG(", shape.items(args), onNull, a.spellReturning(result.t, result.mod),
+			")").words
 	}
 	return a.returned(a.aggregateOrWindow(s, site, call), result, c.Location)
 }
@@ -180,7 +183,8 @@ func (a *analyzer) jsonArrayAgg(s *scope, c *pg.JsonArrayAgg) plan.Expr {
 
 func (a *analyzer) jsonObjectAgg(s *scope, c *pg.JsonObjectAgg) plan.Expr {
 	refuseUniqueKeys(c.Unique, c.Constructor.Location)
-	return a.jsonAggregate(s, jsonObjects, c.Constructor, c.AbsentOnNull, func() []plan.Expr { return a.jsonPair(s, c.Arg) })
+	return a.jsonAggregate(s, jsonObjects, c.Constructor, c.AbsentOnNull,
+		func() []plan.Expr { return a.jsonPair(s, c.Arg) })
 }
 
 // jsonArrayOfQuery reads JSON_ARRAY(query) as (SELECT JSON_ARRAYAGG(a) FROM (query) q (a)).

@@ -42,7 +42,8 @@ func (a *analyzer) jsonQuery(s *scope, q *pg.JsonFuncExpr) plan.Expr {
 	options := a.jsonOptions(s, q, t, mod)
 	call := a.builtin("sql_"+kind.name, at,
 		document, path, a.builtin(pathVariables, at, variables...), textConstant(strings.Join(options.clauses, ", ")),
-		options.onEmpty.value, options.onError.value, plan.Int(types.Int4, int64(options.mod)), textConstant(q.ColumnName),
+		options.onEmpty.value, options.onError.value, plan.Int(types.Int4, int64(options.mod)),
+		textConstant(q.ColumnName),
 		options.onEmpty.item, options.onError.item)
 	sp := spell(strings.ToUpper(kind.name), "(", context, ", ", a.spellPath(path))
 	sp.addIf(len(passing) > 0, " PASSING ", commas(passing))
@@ -161,7 +162,8 @@ func (a *analyzer) jsonBehavior(
 			fallback.value = a.explicit(value, t, o.mod, at)
 		}
 	default:
-		fallback.item = plan.NewConst(types.JSONB, a.parseValue([]byte(jsonItems[keyword]), types.JSONB, types.NoMod, at))
+		fallback.item = plan.NewConst(types.JSONB,
+			a.parseValue([]byte(jsonItems[keyword]), types.JSONB, types.NoMod, at))
 	}
 	o.spelling.addIf(keyword != usual, " ", event)
 	return fallback

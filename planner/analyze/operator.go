@@ -77,7 +77,8 @@ func (a *analyzer) operatorExpr(s *scope, e *pg.A_Expr) plan.Expr {
 	at := e.Location
 	switch e.Kind {
 	case pg.A_Expr_Kind_AEXPR_OP_ANY, pg.A_Expr_Kind_AEXPR_OP_ALL:
-		return a.quantified(a.operatorName(e.Name, at), e.Kind == pg.A_Expr_Kind_AEXPR_OP_ALL, a.expr(s, e.Lexpr), a.expr(s, e.Rexpr), at)
+		return a.quantified(a.operatorName(e.Name, at), e.Kind == pg.A_Expr_Kind_AEXPR_OP_ALL, a.expr(s, e.Lexpr),
+			a.expr(s, e.Rexpr), at)
 	case pg.A_Expr_Kind_AEXPR_DISTINCT, pg.A_Expr_Kind_AEXPR_NOT_DISTINCT:
 		distinct := a.isDistinct(a.expr(s, e.Lexpr), a.expr(s, e.Rexpr), at)
 		if e.Kind == pg.A_Expr_Kind_AEXPR_NOT_DISTINCT {

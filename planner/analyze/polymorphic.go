@@ -118,13 +118,15 @@ func (in instance) concrete(t *types.Type, at int32) *types.Type {
 	case !polymorphic:
 		return t
 	case family.element == nil:
-		panic(failure(nowhere, pgerr.DatatypeMismatch, "could not determine polymorphic type because input has type unknown"))
+		panic(failure(nowhere, pgerr.DatatypeMismatch,
+			"could not determine polymorphic type because input has type unknown"))
 	case p.shape == arrayShape:
 		return arrayOf(family.element, at)
 	case p.shape < arrayShape:
 		return family.element
 	case family.ranges == nil:
-		panic(failure(nowhere, pgerr.DatatypeMismatch, "could not determine polymorphic type %s because input has type unknown", t))
+		panic(failure(nowhere, pgerr.DatatypeMismatch,
+			"could not determine polymorphic type %s because input has type unknown", t))
 	case p.shape == rangeShape:
 		return family.ranges.Range
 	}

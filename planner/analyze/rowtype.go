@@ -11,7 +11,8 @@ import (
 
 // writtenFields returns the fields of a row. In stored SQL they have the names that they had when it
 // was written, and only the first known of them existed then. bound, if any, has an entry for each.
-func (a *analyzer) writtenFields(t *types.Type, fields []types.Field) (all []types.Field, known int, bound []plan.BoundColumn) {
+func (a *analyzer) writtenFields(t *types.Type, fields []types.Field) (all []types.Field, known int,
+	bound []plan.BoundColumn) {
 	relation := t.Underlying().Relation
 	isIt := func(r plan.BoundRelation) bool { return r.OID == relation && r.Columns != nil }
 	switch {
@@ -58,7 +59,8 @@ func renamedField(written string, field types.Field) types.Field {
 // coerceRow converts ROW(…), or a whole row, field by field. It returns nil if there is no such cast.
 func (a *analyzer) coerceRow(row *plan.Row, to *types.Type, context function.CastContext, at int32) plan.Expr {
 	if to == types.Record {
-		return &plan.Row{Operation: plan.Op(to, row.Args...), Fields: row.Fields, Whole: row.Whole, Composite: row.Composite}
+		return &plan.Row{Operation: plan.Op(to, row.Args...), Fields: row.Fields, Whole: row.Whole,
+			Composite: row.Composite}
 	}
 	if row.Result != types.Record {
 		return nil
@@ -118,7 +120,8 @@ func (a *analyzer) rowType(r *relation) *types.Type {
 			t = a.Catalog.TypeByOID(item.View.RowTypeOID())
 		}
 	case *plan.FunctionRef:
-		if calls := item.Scan.Calls; len(calls) == 1 && item.Scan.Ordinality == nil && calls[0].Expr.Type() != types.Record {
+		if calls := item.Scan.Calls; len(calls) == 1 && item.Scan.Ordinality == nil &&
+			calls[0].Expr.Type() != types.Record {
 			t = calls[0].Expr.Type()
 		}
 	}

@@ -153,7 +153,8 @@ func (tr *tracker) search(clause *pg.CTESearchClause, previous []*plan.Column) {
 	if len(previous) > 0 {
 		depth = tr.operator("+", at, tr.selectField(previous[0], depthName, at), plan.Int(types.Int8, 1))
 	}
-	tr.add(what, clause.SearchSeqColumn, tr.namedRow(slices.Insert(keys, 0, depth), slices.Insert(names, 0, depthName)), at)
+	tr.add(what, clause.SearchSeqColumn, tr.namedRow(slices.Insert(keys, 0, depth), slices.Insert(names, 0, depthName)),
+		at)
 }
 
 // cycle adds the mark and the path. previous holds those two, or nothing for the seed.
@@ -179,7 +180,8 @@ func (t *commonTable) keepAsWritten() {
 	step := new(*t.terms[1])
 	step.Hidden = len(t.addedNames())
 	t.cte.Written = new(*t.cte.Query)
-	t.cte.Written.SetOp = &plan.SetQuery{Operator: plan.Union, All: t.cte.Query.SetOp.All, Left: t.terms[0], Right: step}
+	t.cte.Written.SetOp = &plan.SetQuery{Operator: plan.Union, All: t.cte.Query.SetOp.All, Left: t.terms[0],
+		Right: step}
 	sp := spell()
 	if search := t.syntax.SearchClause; search != nil {
 		sp.addIf(search.SearchBreadthFirst, " SEARCH BREADTH").addIf(!search.SearchBreadthFirst, " SEARCH DEPTH")

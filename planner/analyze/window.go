@@ -41,7 +41,8 @@ func (a *analyzer) windowCall(s *scope, site *callSite, invocation plan.Invocati
 	q, volatile := s.query, a.volatiles > site.volatiles
 	call := &plan.OverCall{Invocation: invocation, IgnoreNulls: treatment == parser.IgnoreNulls, Window: a.over(s, site.Over)}
 	for _, other := range q.WindowCalls {
-		if !volatile && other.Window == call.Window && other.IgnoreNulls == call.IgnoreNulls && other.Same(&invocation) {
+		if !volatile && other.Window == call.Window && other.IgnoreNulls == call.IgnoreNulls &&
+			other.Same(&invocation) {
 			return a.use(other.Output, site.Location)
 		}
 	}

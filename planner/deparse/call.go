@@ -15,8 +15,9 @@ import (
 // arguments. Each digit is an argument.
 var keywordCalls = map[string]string{
 	"timezone/2": "(1 AT TIME ZONE 0)", "timezone/1": "(0 AT LOCAL)", "overlaps/4": "((0, 1) OVERLAPS (2, 3))",
-	"position/2": "POSITION((1) IN (0))", "substring/2": "SUBSTRING(0 FROM 1)", "substring/3": "SUBSTRING(0 FROM 1 FOR 2)",
-	"overlay/3": "OVERLAY(0 PLACING 1 FROM 2)", "overlay/4": "OVERLAY(0 PLACING 1 FROM 2 FOR 3)",
+	"position/2": "POSITION((1) IN (0))", "substring/2": "SUBSTRING(0 FROM 1)",
+	"substring/3": "SUBSTRING(0 FROM 1 FOR 2)",
+	"overlay/3":   "OVERLAY(0 PLACING 1 FROM 2)", "overlay/4": "OVERLAY(0 PLACING 1 FROM 2 FOR 3)",
 	"btrim/1": "TRIM(BOTH FROM 0)", "btrim/2": "TRIM(BOTH 1 FROM 0)", "ltrim/1": "TRIM(LEADING FROM 0)",
 	"ltrim/2": "TRIM(LEADING 1 FROM 0)", "rtrim/1": "TRIM(TRAILING FROM 0)", "rtrim/2": "TRIM(TRAILING 1 FROM 0)",
 	"normalize/1": "NORMALIZE(0)", "is_normalized/1": "(0 IS NORMALIZED)", "pg_collation_for/1": "COLLATION FOR (0)",
@@ -206,7 +207,8 @@ func (w *printer) isVisible(f *function.Function, actual []*types.Type) bool {
 			earlier = w.catalog.PrecedesBuiltins(rival.Schema)
 		}
 		given := rival.Args[:min(len(actual), len(rival.Args))]
-		if rival.Schema != f.Schema && (slices.Equal(given, actual) && (earlier || !exact) || rival.Variadic && earlier) {
+		if rival.Schema != f.Schema && (slices.Equal(given, actual) && (earlier || !exact) ||
+			rival.Variadic && earlier) {
 			return false
 		}
 	}

@@ -227,7 +227,8 @@ func (w *printer) condition(keyword string, plus int, e plan.Expr) {
 func (w *printer) groupElement(q *plan.Query, element plan.GroupElement, bare bool) {
 	switch element.Keyword {
 	case "":
-		w.wrapped(!bare || len(element.Keys) != 1, func() { list(w, element.Keys, func(key int) { w.groupKey(q, key) }) })
+		w.wrapped(!bare || len(element.Keys) != 1,
+			func() { list(w, element.Keys, func(key int) { w.groupKey(q, key) }) })
 		return
 	case "GROUPING SETS":
 		w.text("GROUPING SETS (")

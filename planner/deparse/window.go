@@ -54,7 +54,8 @@ func (w *printer) key(e plan.Expr) {
 		w.constant(key, false)
 		w.text("::", w.typeName(key.Result, key.Mod))
 	case *plan.Column:
-		isCall := w.level.isResult(key) && !slices.ContainsFunc(w.level.query.Groupings, func(g plan.Grouping) bool { return g.Output == key })
+		isCall := w.level.isResult(key) && !slices.ContainsFunc(w.level.query.Groupings,
+			func(g plan.Grouping) bool { return g.Output == key })
 		w.wrapped(isCall, func() { w.expr(e) })
 	case *plan.Call:
 		_, operator := isOperator(e)
@@ -62,7 +63,8 @@ func (w *printer) key(e plan.Expr) {
 	case *plan.Cast:
 		// In PostgreSQL a widening of a number is a call, though it is none here.
 		widens := key.Result.Category == types.CategoryNumeric && key.Result != key.Args[0].Type().Underlying()
-		w.wrapped(w.pretty || key.Method == plan.CastKernel && key.Entry != function.ToDomain || widens, func() { w.expr(e) })
+		w.wrapped(w.pretty || key.Method == plan.CastKernel && key.Entry != function.ToDomain || widens,
+			func() { w.expr(e) })
 	default:
 		w.wrapped(w.pretty, func() { w.expr(e) })
 	}

@@ -38,7 +38,8 @@ func splitByDirectArguments(node *plan.Aggregate) (results []plan.Item) {
 		choice := &plan.Case{Operation: plan.Op(call.Output.Of)}
 		equals := builtin.Registry().Exact("=", types.Int4, types.Int4)
 		for i, variant := range variants {
-			test := &plan.Call{Operation: plan.Op(types.Bool, mask, plan.Int(types.Int4, masks[i])), Function: equals, Written: 2}
+			test := &plan.Call{Operation: plan.Op(types.Bool, mask, plan.Int(types.Int4, masks[i])), Function: equals,
+				Written: 2}
 			choice.Args = append(choice.Args, test, variant)
 		}
 		choice.Args = append(choice.Args, plan.Null(choice.Result))

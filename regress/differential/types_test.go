@@ -52,7 +52,8 @@ func (g *typed) next() query {
 	extreme := pick(g.dice, "min(", "max(") + pick(g.dice, "e", "es", "d", "ip", "en", "sv", "named") + ")"
 	comparison := pick(g.dice, "=", "=", "<", ">=", "<>", "IS NOT DISTINCT FROM")
 	// Results are text, as the two servers number users' types differently.
-	return query{sql: strings.NewReplacer("$a", a, "$b", b, "$order", order, "$extreme", extreme, "$op", comparison).Replace(
+	return query{sql: strings.NewReplacer("$a", a, "$b", b, "$order", order, "$extreme", extreme, "$op",
+		comparison).Replace(
 		pick(g.dice,
 			"SELECT id, $a::text FROM t ORDER BY t.$order, id LIMIT 7",
 			"SELECT id, rank() OVER w, (lag($b) OVER w)::text FROM t WINDOW w AS (PARTITION BY $a ORDER BY $order, id)",

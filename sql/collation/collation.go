@@ -158,7 +158,8 @@ func (c *Collation) appendMapped(dst, text []byte, to int) []byte {
 	}
 	kit := c.borrow()
 	defer c.tools.Put(kit)
-	caser := [...]cases.Caser{unicode.UpperCase: kit.upper, unicode.LowerCase: kit.lower, unicode.TitleCase: kit.title}[to]
+	caser := [...]cases.Caser{unicode.UpperCase: kit.upper, unicode.LowerCase: kit.lower,
+		unicode.TitleCase: kit.title}[to]
 	// A caser fails on no input: it passes on what is not UTF-8.
 	dst, _, _ = transform.Append(caser, dst, text)
 	return dst

@@ -26,7 +26,8 @@ func (m Moment) Item() jsondoc.Binary {
 // MomentOf is the inverse of Moment.Item.
 func MomentOf(item jsondoc.Binary) Moment {
 	parts := strings.Split(string(item[9:]), "\x00")
-	return Moment{Type: parts[0], JSON: parts[1], SQL: parts[2], Scale: parts[3], Order: int64(binary.BigEndian.Uint64(item[1:]))}
+	return Moment{Type: parts[0], JSON: parts[1], SQL: parts[2], Scale: parts[3],
+		Order: int64(binary.BigEndian.Uint64(item[1:]))}
 }
 
 // AsJSON returns an item as a document can hold it, which for a Moment is as a string.

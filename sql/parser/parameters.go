@@ -41,7 +41,8 @@ func checkParameters(text string, tokens []*pg.ScanToken) *pgerr.Error {
 			continue
 		}
 		if parts[2] != "" {
-			return pgerr.New(pgerr.SyntaxError, `trailing junk after parameter at or near "%s"`, parts[0]).At(token.Start)
+			return pgerr.New(pgerr.SyntaxError, `trailing junk after parameter at or near "%s"`,
+				parts[0]).At(token.Start)
 		}
 		if _, err := strconv.ParseInt(parts[1], 10, 32); err != nil {
 			return pgerr.New(pgerr.SyntaxError, `parameter number too large at or near "%s"`, parts[0]).At(token.Start)

@@ -124,7 +124,8 @@ func (re *Regexp) repeatsGroup(n *node, text []byte) bool {
 		return len(text) == 0
 	}
 	for ; len(text) >= len(captured); text = text[len(captured):] {
-		if piece := text[:len(captured)]; !bytes.Equal(piece, captured) && (n.anyCase == nil || !n.anyCase(piece, captured)) {
+		if piece := text[:len(captured)]; !bytes.Equal(piece, captured) &&
+			(n.anyCase == nil || !n.anyCase(piece, captured)) {
 			return false
 		}
 		count++

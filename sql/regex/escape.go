@@ -28,7 +28,8 @@ func (p *parser) parseEscapedAtom() (*node, error) {
 		if p.looks > 0 || group >= len(p.groups) || p.groups[group] == nil {
 			return nil, errInvalid("invalid backreference number")
 		}
-		return &node{op: opReference, flags: hasBackReference, group: group, min: 1, max: 1, anyCase: p.sameInAnyCase()}, nil
+		return &node{op: opReference, flags: hasBackReference, group: group, min: 1, max: 1,
+			anyCase: p.sameInAnyCase()}, nil
 	}
 	set, _, err := p.parseEscape()
 	return p.oneOf(set), err

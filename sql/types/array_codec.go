@@ -151,7 +151,8 @@ func (c arrayCodec) decodeHeader(data []byte, array *Array) (rest []byte, err er
 		return nil, errBinaryArray("invalid array flags")
 	case clashes(oid, c.elem):
 		return nil, pgerr.New(pgerr.DatatypeMismatch,
-			"binary data has array element type %d (%s) instead of expected %d (%s)", oid, builtinName(oid), c.elem.OID, c.elem)
+			"binary data has array element type %d (%s) instead of expected %d (%s)", oid, builtinName(oid), c.elem.OID,
+			c.elem)
 	case len(data) < 12+8*dims:
 		return nil, errBinaryShort
 	}

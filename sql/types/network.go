@@ -26,10 +26,12 @@ var (
 		Codec: networkCodec{name: "cidr", onlyNetworks: true},
 	}, 651)
 	Macaddr = define(&Type{
-		OID: 829, Name: "macaddr", Category: CategoryUser, Size: 6, Kind: vector.Bytes, Codec: macCodec{name: "macaddr", size: 6},
+		OID: 829, Name: "macaddr", Category: CategoryUser, Size: 6, Kind: vector.Bytes,
+		Codec: macCodec{name: "macaddr", size: 6},
 	}, 1040)
 	Macaddr8 = define(&Type{
-		OID: 774, Name: "macaddr8", Category: CategoryUser, Size: 8, Kind: vector.Bytes, Codec: macCodec{name: "macaddr8", size: 8},
+		OID: 774, Name: "macaddr8", Category: CategoryUser, Size: 8, Kind: vector.Bytes,
+		Codec: macCodec{name: "macaddr8", size: 8},
 	}, 775)
 )
 
@@ -188,7 +190,8 @@ type macCodec struct {
 
 // macForms are the spellings of a macaddr, with x for a digit.
 var macForms = []string{
-	"xx:xx:xx:xx:xx:xx", "xx-xx-xx-xx-xx-xx", "xxxxxx:xxxxxx", "xxxxxx-xxxxxx", "xxxx.xxxx.xxxx", "xxxx-xxxx-xxxx", "xxxxxxxxxxxx",
+	"xx:xx:xx:xx:xx:xx", "xx-xx-xx-xx-xx-xx", "xxxxxx:xxxxxx", "xxxxxx-xxxxxx", "xxxx.xxxx.xxxx", "xxxx-xxxx-xxxx",
+	"xxxxxxxxxxxx",
 }
 
 func (c macCodec) Parse(env *Env, text []byte, mod Mod, out *vector.Vector) error {

@@ -13,8 +13,9 @@ import (
 
 // The types that identify catalog objects and transactions.
 var (
-	Oid          = define(&Type{OID: 26, Name: "oid", Category: CategoryNumeric, Preferred: true, Size: 4, Kind: vector.Int, Codec: oidCodec{"oid"}}, 1028)
-	Xid          = define(&Type{OID: 28, Name: "xid", Category: CategoryUser, Size: 4, Kind: vector.Int, Codec: oidCodec{"xid"}, OnlyEquality: true}, 1011)
+	Oid = define(&Type{OID: 26, Name: "oid", Category: CategoryNumeric, Preferred: true, Size: 4, Kind: vector.Int, Codec: oidCodec{"oid"}}, 1028)
+	Xid = define(&Type{OID: 28, Name: "xid", Category: CategoryUser, Size: 4, Kind: vector.Int,
+		Codec: oidCodec{"xid"}, OnlyEquality: true}, 1011)
 	Regclass     = defineReg("regclass", 2205, 2210)
 	Regtype      = defineReg("regtype", 2206, 2211)
 	Regproc      = defineReg("regproc", 24, 1008)

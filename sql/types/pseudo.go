@@ -9,9 +9,10 @@ import (
 
 // The pseudo types.
 var (
-	Unknown            = define(&Type{OID: 705, Name: "unknown", Category: CategoryUnknown, Size: -2, Kind: vector.Bytes, Codec: textCodec{}}, 0)
-	Void               = define(&Type{OID: 2278, Name: "void", Category: CategoryPseudo, Size: 4, Kind: vector.Bytes, Codec: voidCodec{}}, 0)
-	Record             = define(&Type{OID: 2249, Name: "record", Category: CategoryPseudo, Size: -1, Kind: vector.Bytes}, 2287)
+	Unknown = define(&Type{OID: 705, Name: "unknown", Category: CategoryUnknown, Size: -2, Kind: vector.Bytes, Codec: textCodec{}}, 0)
+	Void    = define(&Type{OID: 2278, Name: "void", Category: CategoryPseudo, Size: 4, Kind: vector.Bytes, Codec: voidCodec{}}, 0)
+	Record  = define(&Type{OID: 2249, Name: "record", Category: CategoryPseudo, Size: -1,
+		Kind: vector.Bytes}, 2287)
 	Any                = define(&Type{OID: 2276, Name: "any", SQLName: `"any"`, Category: CategoryPseudo, Size: 4, Kind: vector.Bytes, Codec: valuelessCodec{name: "any"}}, 0)
 	AnyElement         = defineValueless(2283, "anyelement", 4)
 	AnyArray           = defineValueless(2277, "anyarray", -1)

@@ -62,7 +62,8 @@ func newRangeFamily(subtype *Type) *RangeFamily {
 	family := &RangeFamily{Subtype: subtype}
 	member := func(codec Codec) *Type {
 		return &Type{
-			Category: CategoryRange, Size: -1, Kind: vector.Bytes, Ranges: family, Codec: codec, SortKey: appendRangeKey,
+			Category: CategoryRange, Size: -1, Kind: vector.Bytes, Ranges: family, Codec: codec,
+			SortKey: appendRangeKey,
 		}
 	}
 	family.Range = member(rangeCodec{family})
@@ -182,7 +183,8 @@ func (f *RangeFamily) Pack(dst []byte, cuts ...Cut) []byte {
 func (f *RangeFamily) Between(c *Cutter, lower, upper Cut) ([]Cut, error) {
 	if lower.Compare(upper) >= 0 {
 		if !bytes.Equal(lower.key[:len(lower.key)-1], upper.key[:len(upper.key)-1]) {
-			return nil, pgerr.New(pgerr.DataException, "range lower bound must be less than or equal to range upper bound")
+			return nil, pgerr.New(pgerr.DataException,
+				"range lower bound must be less than or equal to range upper bound")
 		}
 		return nil, nil
 	}

@@ -240,7 +240,8 @@ func (c multirangeCodec) Parse(env *Env, text []byte, _ Mod, out *vector.Vector)
 	}
 	ranges, fault := splitMultirange(text)
 	if fault != "" {
-		return pgerr.New(pgerr.InvalidTextRepresentation, `malformed multirange literal: "%s"`, text).WithDetail("%s", fault)
+		return pgerr.New(pgerr.InvalidTextRepresentation, `malformed multirange literal: "%s"`, text).
+			WithDetail("%s", fault)
 	}
 	return c.store(env, ranges, c.Subtype.Codec.Parse, out)
 }

@@ -129,7 +129,8 @@ func (c rowCodec) Decode(env *Env, data []byte, _ Mod, out *vector.Vector) error
 	case len(data) < 4:
 		return errBinaryShort
 	case int(int32At(data, 0)) != len(c.t.Fields):
-		return pgerr.New(pgerr.DatatypeMismatch, "wrong number of columns: %d, expected %d", int32At(data, 0), len(c.t.Fields))
+		return pgerr.New(pgerr.DatatypeMismatch, "wrong number of columns: %d, expected %d", int32At(data, 0),
+			len(c.t.Fields))
 	}
 	var packed []byte
 	data = data[4:]

@@ -16,8 +16,9 @@ var (
 	Text    = define(&Type{OID: 25, Name: "text", Category: CategoryString, Preferred: true, Size: -1, Kind: vector.Bytes, Codec: textCodec{}}, 1009)
 	Varchar = define(&Type{OID: 1043, Name: "varchar", SQLName: "character varying", Category: CategoryString, Size: -1, Kind: vector.Bytes, Codec: varying, Modifier: varying}, 1015)
 	Bpchar  = define(&Type{OID: 1042, Name: "bpchar", SQLName: "character", Category: CategoryString, Size: -1, Kind: vector.Bytes, Codec: padded, Modifier: padded, SortKey: appendUnpadded}, 1014)
-	Name    = define(&Type{OID: 19, Name: "name", Category: CategoryString, Size: 64, Kind: vector.Bytes, Codec: nameCodec{}, Collation: collation.C}, 1003)
-	Char    = define(&Type{OID: 18, Name: "char", SQLName: `"char"`, Category: CategoryInternal, Size: 1, Kind: vector.Bytes, Codec: charCodec{}}, 1002)
+	Name    = define(&Type{OID: 19, Name: "name", Category: CategoryString, Size: 64, Kind: vector.Bytes,
+		Codec: nameCodec{}, Collation: collation.C}, 1003)
+	Char = define(&Type{OID: 18, Name: "char", SQLName: `"char"`, Category: CategoryInternal, Size: 1, Kind: vector.Bytes, Codec: charCodec{}}, 1002)
 
 	varying = boundedText{name: "character varying", shortName: "varchar"}
 	padded  = boundedText{name: "character", shortName: "char", pads: true}

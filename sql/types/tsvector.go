@@ -101,9 +101,11 @@ func (tsvectorCodec) Parse(_ *Env, text []byte, _ Mod, out *vector.Vector) error
 			return pgerr.New(pgerr.SyntaxError, `syntax error in tsvector: "%s"`, text)
 		}
 		rest = rest[len(parts[0]):]
-		word := string(escapedInQuotes.ReplaceAll(parts[1], []byte("$1$2"))) + string(escaped.ReplaceAll(parts[2], []byte("$1")))
+		word := string(escapedInQuotes.ReplaceAll(parts[1], []byte("$1$2"))) +
+			string(escaped.ReplaceAll(parts[2], []byte("$1")))
 		if len(word) > maxLexemeBytes {
-			return pgerr.New(pgerr.ProgramLimitExceeded, "word is too long (%d bytes, max %d bytes)", len(word), maxLexemeBytes)
+			return pgerr.New(pgerr.ProgramLimitExceeded, "word is too long (%d bytes, max %d bytes)", len(word),
+				maxLexemeBytes)
 		}
 		positions, ok := parsePositions(string(parts[3]))
 		if !ok {

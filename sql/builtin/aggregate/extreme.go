@@ -28,7 +28,8 @@ func registerExtremes(r *function.Registry) {
 		define(r, name, types.Numeric, e.ofNumerics(), types.Numeric)
 		define(r, name, types.Interval, e.ofIntervals(), types.Interval)
 		for _, t := range []*types.Type{
-			types.Text, types.Bytea, types.Inet, types.Bpchar, types.AnyArray, types.Record, types.Citext, types.UnicodeCitext,
+			types.Text, types.Bytea, types.Inet, types.Bpchar, types.AnyArray, types.Record, types.Citext,
+			types.UnicodeCitext,
 		} {
 			define(r, name, t, e.ofBytes, t).OrderFree = t == types.Text || t == types.Bytea || t == types.Inet
 		}

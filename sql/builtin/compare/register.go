@@ -58,7 +58,8 @@ func Register(r *function.Registry) {
 func operandPairs() [][]*types.Type {
 	var pairs [][]*types.Type
 	for _, t := range function.Args(
-		types.AnyArray, types.Record, types.AnyEnum, types.AnyRange, types.AnyMultirange, types.Citext, types.UnicodeCitext,
+		types.AnyArray, types.Record, types.AnyEnum, types.AnyRange, types.AnyMultirange, types.Citext,
+		types.UnicodeCitext,
 	) {
 		pairs = append(pairs, function.Args(t, t))
 	}

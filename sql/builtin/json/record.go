@@ -55,7 +55,8 @@ func (r reader[D]) toRecord(name string) function.Kernel {
 		if err != nil {
 			return err
 		}
-		if err := cannotCall("populate_composite", "a scalar", "an array").check(object.Kind(), jsondoc.Object); err != nil {
+		err := cannotCall("populate_composite", "a scalar", "an array").check(object.Kind(), jsondoc.Object)
+		if err != nil {
 			return err
 		}
 		value, dst := &function.Scratch[scratch](c).value, c.Out.BeginBytes()
@@ -145,7 +146,8 @@ func (r reader[D]) convert(c *function.Call, column types.Field, value D, out *v
 	case value == nil || value.Kind() == jsondoc.Null:
 		return t.AppendNull(c.Env, out)
 	case t.Base != nil:
-		if err := r.convert(c, types.Field{Name: column.Name, Type: t.Underlying(), Mod: t.BaseMod}, value, out); err != nil {
+		base := types.Field{Name: column.Name, Type: t.Underlying(), Mod: t.BaseMod}
+		if err := r.convert(c, base, value, out); err != nil {
 			return err
 		}
 		return c.Env.Domains.CheckDomain(t, out.Slice(out.Len()-1, out.Len()))
@@ -168,7 +170,8 @@ func (r reader[D]) convert(c *function.Call, column types.Field, value D, out *v
 
 // convertObject appends an object as a value of a composite type.
 func (r reader[D]) convertObject(c *function.Call, t *types.Type, object D, out *vector.Vector) error {
-	if err := cannotCall("populate_composite", "a scalar", "an array").check(object.Kind(), jsondoc.Object); err != nil {
+	err := cannotCall("populate_composite", "a scalar", "an array").check(object.Kind(), jsondoc.Object)
+	if err != nil {
 		return err
 	}
 	var packed []byte

@@ -152,7 +152,8 @@ func (q *standardQuery) fallBack(valueArg, itemArg int, event string) error {
 		if q.has("DEFAULT " + event) {
 			behavior = "DEFAULT"
 		}
-		return pgerr.New(pgerr.DatatypeMismatch, "could not coerce %s expression (%s) to the RETURNING type", event, behavior).
+		return pgerr.New(pgerr.DatatypeMismatch, "could not coerce %s expression (%s) to the RETURNING type", event,
+			behavior).
 			WithDetail("%s", err.Error())
 	}
 	c.Out.AppendRow(q.result, 0)

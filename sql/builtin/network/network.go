@@ -104,7 +104,9 @@ func registerParts(r *function.Registry) {
 	add("broadcast", inet, mapping(func(p netip.Prefix) netip.Prefix {
 		return netip.PrefixFrom(bytewise(p.Addr(), hostmask(p), or), p.Bits())
 	}))
-	add("host", types.Text, printing(func(dst []byte, p netip.Prefix) []byte { return types.AppendAddress(dst, p.Addr()) }))
+	add("host", types.Text, printing(func(dst []byte, p netip.Prefix) []byte {
+		return types.AppendAddress(dst, p.Addr())
+	}))
 	add("masklen", types.Int4, function.Lift1(func(value []byte) (int64, error) {
 		return int64(types.UnpackNetwork(value).Bits()), nil
 	}))
@@ -126,7 +128,8 @@ func appendAbbreviated(dst []byte, p netip.Prefix) []byte {
 	}
 	text := p.Addr().String()
 	// Where all groups inside the mask are written out, the zeros after them need no "::".
-	if head, cut := strings.CutSuffix(text, "::"); cut && head != "" && strings.Count(head, ":")+1 >= max((p.Bits()+15)/16, 2) {
+	if head, cut := strings.CutSuffix(text, "::"); cut && head != "" &&
+		strings.Count(head, ":")+1 >= max((p.Bits()+15)/16, 2) {
 		text = head
 	}
 	return fmt.Appendf(dst, "%s/%d", text, p.Bits())

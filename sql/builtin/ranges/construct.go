@@ -12,7 +12,8 @@ import (
 func Constructors(t *types.Type) (list []*function.Function) {
 	add := func(kernel func(*function.Call, int) error, args ...*types.Type) *function.Function {
 		f := &function.Function{
-			Schema: t.Schema, Name: t.Name, Args: args, Result: t, Scalar: function.PerRow(kernel), CalledOnNull: t.IsRange(),
+			Schema: t.Schema, Name: t.Name, Args: args, Result: t, Scalar: function.PerRow(kernel),
+			CalledOnNull: t.IsRange(),
 		}
 		list = append(list, f)
 		return f

@@ -36,9 +36,13 @@ func registerTests(r *function.Registry) {
 		for _, right := range args(anyRange, anyMultirange) {
 			add("@>", left, right, contains)
 			add("<@", left, right, within)
-			add("&&", left, right, func(s *scratch, a, b cuts) bool { return len(s.combine(a, b, types.Intersection)) > 0 })
+			add("&&", left, right, func(s *scratch, a, b cuts) bool {
+				return len(s.combine(a, b, types.Intersection)) > 0
+			})
 			for name, holds := range positions {
-				add(name, left, right, func(_ *scratch, a, b cuts) bool { return len(a) > 0 && len(b) > 0 && holds(a, b) })
+				add(name, left, right, func(_ *scratch, a, b cuts) bool {
+					return len(a) > 0 && len(b) > 0 && holds(a, b)
+				})
 			}
 		}
 	}
@@ -94,7 +98,9 @@ func registerBounds(r *function.Registry) {
 		}
 		test("isempty", func(a cuts) bool { return len(a) == 0 })
 		for name, end := range map[string]func(cuts) types.Cut{"lower": first, "upper": last} {
-			test(name+"_inc", func(a cuts) bool { return len(a) > 0 && end(a).Side == types.SideOf(name == "lower", true) })
+			test(name+"_inc", func(a cuts) bool {
+				return len(a) > 0 && end(a).Side == types.SideOf(name == "lower", true)
+			})
 			test(name+"_inf", func(a cuts) bool { return len(a) > 0 && !end(a).Bounded() })
 			r.Scalar(name, args(t), types.AnyElement, function.PerRow(func(c *function.Call, row int) error {
 				if a := begin(c).Unpack(c.Args[0].Bytes(row)); len(a) > 0 && end(a).Bounded() {

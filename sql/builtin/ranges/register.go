@@ -32,7 +32,8 @@ func Register(r *function.Registry) {
 		}
 	}
 	r.Scalar("multirange", args(anyRange), anyMultirange, function.PerRow(multirangeOf))
-	r.Add(&function.Function{Name: "unnest", Args: args(anyMultirange), Result: anyRange, Set: function.Yielding(unnest)})
+	r.Add(&function.Function{Name: "unnest", Args: args(anyMultirange), Result: anyRange,
+		Set: function.Yielding(unnest)})
 }
 
 // scratch is what a call site keeps between rows.

@@ -39,7 +39,8 @@ func (f family) registerCitext(citext *types.Type) {
 		}
 	}
 	// These ignore case because they are given citext: see search.compile.
-	for _, name := range []string{"regexp_match", "regexp_matches", "regexp_replace", "regexp_split_to_array", "regexp_split_to_table"} {
+	for _, name := range []string{"regexp_match", "regexp_matches", "regexp_replace", "regexp_split_to_array",
+		"regexp_split_to_table"} {
 		for _, original := range f.Overloads(name) {
 			if original.Args[0] == text && !slices.Contains(original.Args, integer) {
 				variant(name, original, citext)

@@ -22,7 +22,8 @@ func (f family) registerEditing() {
 }
 
 // addRecasing registers a change of case, which has a quick form for collations that know only ASCII.
-func (f family) addRecasing(name string, ascii func(dst, s []byte) []byte, general func(*collation.Collation, []byte, []byte) []byte) {
+func (f family) addRecasing(name string, ascii func(dst, s []byte) []byte,
+	general func(*collation.Collation, []byte, []byte) []byte) {
 	quick := rewriting(ascii)
 	collated := function.Appending(func(c *function.Call, row int, dst []byte) ([]byte, error) {
 		return general(c.ArgTypes[0].Collation, dst, c.Args[0].Bytes(row)), nil
