@@ -55,7 +55,7 @@ func (r reader[D]) toRecord(name string) function.Kernel {
 		if err != nil {
 			return err
 		}
-		err := cannotCall("populate_composite", "a scalar", "an array").check(object.Kind(), jsondoc.Object)
+		err = cannotCall("populate_composite", "a scalar", "an array").check(object.Kind(), jsondoc.Object)
 		if err != nil {
 			return err
 		}
