@@ -31,8 +31,11 @@ func (o explainOptions) is(name string, otherwise bool) bool {
 }
 
 func (o explainOptions) shape() Shape {
-	if o.format == "text" {
+	switch o.format {
+	case "text", "yaml":
 		return shapeOf(types.Text, "QUERY PLAN")
+	case "xml":
+		return shapeOf(types.XML, "QUERY PLAN")
 	}
 	return shapeOf(types.JSON, "QUERY PLAN")
 }
@@ -46,10 +49,8 @@ func explainOptionsOf(stmt *pg.ExplainStmt) (explainOptions, error) {
 		option := node.GetDefElem()
 		name, text := option.Defname, parser.ValueText(option.Arg)
 		switch {
-		case name == "format" && slices.Contains([]string{"text", "json", "substrait"}, text):
+		case name == "format" && slices.Contains([]string{"text", "json", "xml", "yaml", "substrait"}, text):
 			o.format = text
-		case name == "format" && (text == "xml" || text == "yaml"):
-			return o, pgerr.Unsupported("EXPLAIN (FORMAT %s)", strings.ToUpper(text))
 		case name == "format":
 			return o, pgerr.New(pgerr.InvalidParameterValue, `unrecognized value for EXPLAIN option "format": "%s"`, text).At(option.Location)
 		case name == "generic_plan" || name == "serialize":

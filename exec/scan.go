@@ -41,6 +41,11 @@ func (x *scope) scan(n *plan.Scan, conditions []plan.Expr) (*flow.Source, error)
 		request.Bounds = append(request.Bounds,
 			tablescan.Bound{Ordinal: bound.Ordinal, Is: bound.Operator, Value: value})
 	}
+	keys, none := x.scanKeys(n)
+	if none {
+		return flow.OfBatches(), nil
+	}
+	request.Keys = keys
 	request.Filters = x.conditionFilters(n.Columns, conditions)
 	for _, filtered := range n.RuntimeFilters {
 		values := x.runtimeFilter(filtered.Filter, int(n.Table.Rows))

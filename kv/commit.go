@@ -134,7 +134,8 @@ func (e *edit) setTable(id TableID, t *table) {
 	if t == nil {
 		e.next.tables = e.next.tables.Without(id)
 		if old != nil && !old.schema.Temporary && e.err == nil {
-			e.err = e.batch.DeleteRange(numberedKey(tablePrefix, uint64(id)), numberedKey(tablePrefix, uint64(id)+1), nil)
+			from, to := numberedKey(tablePrefix, uint64(id)), numberedKey(tablePrefix, uint64(id)+1)
+			e.err = e.batch.DeleteRange(from, to, nil)
 		}
 		return
 	}

@@ -126,7 +126,8 @@ func (d *directory) initialised() (bool, error) {
 	if slices.Contains(names, formatFile) {
 		version, err := d.readNumber(formatFile, formatText)
 		if err == nil && (version < 1 || version > FormatVersion) {
-			err = fmt.Errorf("it has format %d, and this version of Oriel reads formats 1 to %d", version, FormatVersion)
+			err = fmt.Errorf("it has format %d, and this version of Oriel reads formats 1 to %d",
+				version, FormatVersion)
 		}
 		return true, err
 	}

@@ -3,6 +3,7 @@ package kv
 import (
 	"errors"
 	"slices"
+	"sync/atomic"
 
 	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/internal/tuning"
@@ -123,9 +124,26 @@ func (s *Store) scanByIndex(t *table, scan Scan) (*flow.Source, error) {
 		if err != nil {
 			return nil, err
 		}
+		s.countIndexScan(path.index.ID)
 		return scan.Filters.Apply(s.scanPlaces(t.schema, places, scan.Columns)), nil
 	}
 	return nil, nil
+}
+
+func (s *Store) countIndexScan(id IndexID) {
+	count, ok := s.indexScans.Load(id)
+	if !ok {
+		count, _ = s.indexScans.LoadOrStore(id, new(atomic.Int64))
+	}
+	count.(*atomic.Int64).Add(1)
+}
+
+// IndexScans returns the number of scans that have used an index since the store was opened.
+func (v *View) IndexScans(id IndexID) int64 {
+	if count, ok := v.store.indexScans.Load(id); ok {
+		return count.(*atomic.Int64).Load()
+	}
+	return 0
 }
 
 func (s *Store) inTableOrder(schema *Schema, places []place) ([]place, error) {

@@ -82,7 +82,8 @@ func (l *loader) addTablePart(id TableID, part byte, number, value []byte) error
 		if err != nil {
 			return err
 		}
-		if l.segments[seg.id] = seg; !seg.resident {
+		l.segments[seg.id] = seg
+		if !seg.resident {
 			l.store.versions.onDisk[seg.id] = struct{}{}
 		}
 	case part == headerPart:

@@ -83,7 +83,8 @@ func describe(id ColumnID, t *types.Type, v *vector.Vector, encoded *chunk.Chunk
 		least, greatest, c.sorted = numberExtremes(v.Floats, words)
 	case entries != nil:
 		// Entries are in the order of their first rows. A NULL counts as empty, which only widens the range.
-		if least, greatest, c.sorted = extremes(entries); c.sorted {
+		least, greatest, c.sorted = extremes(entries)
+		if c.sorted {
 			_, _, c.sorted = extremes(v)
 		}
 		v = entries

@@ -75,6 +75,8 @@ type Store struct {
 	exports    exports
 	spills     spills
 	background background
+	// indexScans has an *atomic.Int64 for each IndexID that a scan has used.
+	indexScans sync.Map
 
 	// commitMu orders commits. head is the result of the last, which may not be synced yet.
 	commitMu sync.Mutex

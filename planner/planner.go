@@ -99,6 +99,7 @@ func (p *Planner) finish(analysed *analyze.Result) (*plan.Plan, error) {
 	q := analysed.Query
 	root := optimize.Plan(lower.Query(q), optimize.Environment{
 		Evaluate: p.Fold, Data: p.Data, Functions: p.Functions, Env: p.Env, AsWritten: p.AsWritten,
+		BindStored: p.BindStored,
 	})
 	stmt := &plan.Plan{
 		Root: root, Columns: q.Output(), Params: analysed.Params, Command: "SELECT", ReturnsRows: true,

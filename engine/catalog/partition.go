@@ -134,7 +134,8 @@ func (c *Catalog) describePartitions(t *plan.Table, r *Relation) {
 		}
 		for _, id := range table.PartitionKey.KeyColumns() {
 			// While a statement alters the tree, its tables may differ.
-			if ordinal := t.OrdinalOf(table.Column(id).Name); ordinal >= 0 && !slices.Contains(t.PartitionColumns, ordinal) {
+			ordinal := t.OrdinalOf(table.Column(id).Name)
+			if ordinal >= 0 && !slices.Contains(t.PartitionColumns, ordinal) {
 				t.PartitionColumns = append(t.PartitionColumns, ordinal)
 			}
 		}

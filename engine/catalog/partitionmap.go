@@ -56,7 +56,8 @@ func (c *Catalog) PartitionMap(r *Relation) *PartitionMap {
 		}
 	}
 	slices.SortFunc(entries, func(a, b entry) int {
-		return cmp.Or(bytes.Compare(a.least, b.least), a.Bound.Modulus-b.Bound.Modulus, a.Bound.Remainder-b.Bound.Remainder)
+		return cmp.Or(bytes.Compare(a.least, b.least), a.Bound.Modulus-b.Bound.Modulus,
+			a.Bound.Remainder-b.Bound.Remainder)
 	})
 	m.listed, m.byRemainder = map[string]int{}, map[uint64]map[uint64]int{}
 	for i, e := range entries {
@@ -198,7 +199,8 @@ func (m *PartitionMap) Overlapping(bound *PartitionBound) *Relation {
 			return other
 		case m.strategy == ByHash:
 			// Each modulus divides all larger ones.
-			if smaller := min(bound.Modulus, other.Bound.Modulus); bound.Remainder%smaller == other.Bound.Remainder%smaller {
+			smaller := min(bound.Modulus, other.Bound.Modulus)
+			if bound.Remainder%smaller == other.Bound.Remainder%smaller {
 				return other
 			}
 		}

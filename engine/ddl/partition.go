@@ -18,7 +18,8 @@ func declarePartition(s *Command, r *catalog.Relation, stmt *pg.CreateStmt) (*ca
 	case err != nil:
 		return nil, err
 	case parent.kind() != plan.OrdinaryTable:
-		return nil, pgerr.New(pgerr.WrongObjectType, `inherited relation "%s" is not a table or foreign table`, parent.name())
+		return nil, pgerr.New(pgerr.WrongObjectType,
+			`inherited relation "%s" is not a table or foreign table`, parent.name())
 	case parent.PartitionKey == nil:
 		return nil, badDefinition(`"%s" is not partitioned`, parent.Name)
 	case r.Temporary != parent.Temporary:
@@ -94,7 +95,8 @@ func checkAttachable(s *Command, parent, child *catalog.Relation) error {
 				WithDetail("The new partition may not contain an identity column.")
 		}
 		if parent.ColumnNamed(own.Name) == nil {
-			return mismatch(`table "%s" contains column "%s" not found in parent "%s"`, child.Name, own.Name, parent.Name).
+			return mismatch(`table "%s" contains column "%s" not found in parent "%s"`,
+				child.Name, own.Name, parent.Name).
 				WithDetail("The new partition may contain only the columns present in parent.")
 		}
 	}
@@ -121,7 +123,8 @@ func checkAttachable(s *Command, parent, child *catalog.Relation) error {
 		case own == nil:
 			return mismatch(`child table is missing constraint "%s"`, check.Name)
 		case !(family{s, parent, child}).sameConstraint(&check, own):
-			return mismatch(`child table "%s" has different definition for check constraint "%s"`, child.Name, check.Name)
+			return mismatch(`child table "%s" has different definition for check constraint "%s"`,
+				child.Name, check.Name)
 		}
 	}
 	return nil
@@ -205,7 +208,8 @@ func detachPartition(s *Command, f found, cmd *pg.AlterTableCmd) error {
 		return err
 	}
 	if child.index != nil || child.Bound == nil || child.Bound.Parent != f.OID {
-		return pgerr.New(pgerr.UndefinedTable, `relation "%s" is not a partition of relation "%s"`, child.name(), f.Name)
+		return pgerr.New(pgerr.UndefinedTable,
+			`relation "%s" is not a partition of relation "%s"`, child.name(), f.Name)
 	}
 	tree, err := lockTree(s, child.Relation, lock.AccessExclusive)
 	if err != nil {
@@ -261,7 +265,8 @@ func attachIndex(s *Command, parent found, name *pg.RangeVar) error {
 	case child.index.Parent != 0:
 		return unready.WithDetail(`Index "%s" is already attached to another index.`, child.name())
 	case child.Bound == nil || child.Bound.Parent != parent.OID:
-		return unready.WithDetail(`Index "%s" is not an index on any partition of table "%s".`, child.name(), parent.Name)
+		return unready.WithDetail(`Index "%s" is not an index on any partition of table "%s".`,
+			child.name(), parent.Name)
 	case child.InheritedIndex(parent.index.OID) != nil:
 		return unready.WithDetail(`Another index is already attached for partition "%s".`, child.Name)
 	case !relatives.sameIndex(parent.index, child.index):

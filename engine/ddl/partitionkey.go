@@ -119,7 +119,8 @@ func readBound(
 	case spec.IsDefault && strategy == catalog.ByHash:
 		err = badTable("a hash-partitioned table may not have a default partition")
 	case spec.IsDefault && existing.Default() != nil:
-		err = badDefinition(`partition "%s" conflicts with existing default partition "%s"`, name, existing.Default().Name).
+		err = badDefinition(`partition "%s" conflicts with existing default partition "%s"`,
+			name, existing.Default().Name).
 			At(spec.Location)
 	case spec.IsDefault:
 		return bound, nil
@@ -169,7 +170,8 @@ func readList(s *Command, parent *catalog.Relation, nodes []*pg.Node) (list []ca
 		if err != nil {
 			return nil, err
 		}
-		if !slices.ContainsFunc(list, func(known catalog.BoundValue) bool { return bytes.Equal(known.Packed, value.Packed) }) {
+		same := func(known catalog.BoundValue) bool { return bytes.Equal(known.Packed, value.Packed) }
+		if !slices.ContainsFunc(list, same) {
 			list = append(list, value)
 		}
 	}
@@ -247,7 +249,8 @@ func checkCoversPartitionKey(r *catalog.Relation, index *catalog.Index, kind cat
 	}
 	for _, part := range r.PartitionKey.Keys {
 		if part.Expr != nil {
-			return pgerr.New(pgerr.FeatureNotSupported, "unsupported %s constraint with partition key definition", what).
+			return pgerr.New(pgerr.FeatureNotSupported,
+				"unsupported %s constraint with partition key definition", what).
 				WithDetail("%s constraints cannot be used when partition keys include expressions.", what)
 		}
 		if !slices.ContainsFunc(index.Keys, func(key catalog.IndexKey) bool { return key.Column == part.Column }) {

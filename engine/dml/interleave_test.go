@@ -64,12 +64,15 @@ func (p *peer) start(session int, sql string) {
 	go func() { result <- outcome(c.conn, sql) }()
 }
 
+// blockers leaves out all but the peer's sessions: PostgreSQL's autovacuum takes locks too.
 func (p *peer) blockers(pid uint32) (pids []uint32) {
 	err := p.watcher.QueryRow(p.t.Context(), "SELECT pg_blocking_pids($1)", pid).Scan(&pids)
 	if err != nil {
 		p.t.Fatal(err)
 	}
-	return pids
+	return slices.DeleteFunc(pids, func(pid uint32) bool {
+		return !slices.ContainsFunc(p.clients, func(c *client) bool { return c.conn.PID() == pid })
+	})
 }
 
 // stuck reports whether a session waits for one that is idle, directly or through a third. A cycle
@@ -179,9 +182,11 @@ func TestInterleavings(t *testing.T) {
 			}
 		}
 		g := newGenerator(seed)
-		log, same := interleave(g, ours, theirs, counts)
+		log, ending := interleave(g, ours, theirs, counts)
 		got, want := ours.reset(), theirs.reset()
-		if !same || got != want {
+		if ending == otherVictim {
+			counts["deadlocks with another victim"]++
+		} else if ending == diverged || got != want {
 			differences++
 			t.Errorf("seed %d, REFERENCES p %s:\n%sin the end: %s\nPostgreSQL: %s",
 				seed, keyActions[int(seed/schemaLife)%len(keyActions)], log, got, want)
@@ -191,7 +196,16 @@ func TestInterleavings(t *testing.T) {
 	t.Logf("%d interleavings: %v", *interleavings, counts)
 }
 
-func interleave(g *generator, ours, theirs *peer, counts map[string]int) (log string, same bool) {
+type ending int
+
+const (
+	agreed ending = iota
+	diverged
+	// otherVictim is a deadlock that both found, and broke differently. Neither promises its choice.
+	otherVictim
+)
+
+func interleave(g *generator, ours, theirs *peer, counts map[string]int) (log string, _ ending) {
 	for range 16 + g.IntN(12) {
 		session := g.IntN(len(g.sessions))
 		if session == theirs.waiter() {
@@ -204,8 +218,11 @@ func interleave(g *generator, ours, theirs *peer, counts map[string]int) (log st
 		}
 		got, want := ours.step(session, sql), theirs.step(session, sql)
 		log += fmt.Sprintf("%c: %s => %s\n", 'a'+session, sql, got)
+		if got != want && strings.Contains(got, "40P01") && strings.Contains(want, "40P01") {
+			return log, otherVictim
+		}
 		if got != want {
-			return log + "PostgreSQL: " + want + "\n", false
+			return log + "PostgreSQL: " + want + "\n", diverged
 		}
 		counts["steps"]++
 		for _, event := range []string{waits, "40001", "40P01", "23503", "23505"} {
@@ -214,5 +231,5 @@ func interleave(g *generator, ours, theirs *peer, counts map[string]int) (log st
 			}
 		}
 	}
-	return log, true
+	return log, agreed
 }

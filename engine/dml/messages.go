@@ -95,7 +95,8 @@ func (t *target) uniqueViolation(duplicate *kv.DuplicateError) error {
 	unique := &t.rules.uniques[t.uniqueOf(duplicate.Index)]
 	err := pgerr.New(pgerr.UniqueViolation, "duplicate key value violates unique constraint \"%s\"", unique.index.Name)
 	err.Schema, err.Table, err.Constraint = t.table.Schema, t.table.Name, unique.index.Name
-	return err.WithDetail("Key %s already exists.", t.IndexKeyText(t.ctx.Env, t.relation, unique.index, unique.keyOf(duplicate.Rows), duplicate.Row))
+	return err.WithDetail("Key %s already exists.",
+		t.IndexKeyText(t.ctx.Env, t.relation, unique.index, unique.keyOf(duplicate.Rows), duplicate.Row))
 }
 
 func (k *foreignKey) text(env *types.Env, r *catalog.Relation, columns []int, keys *vector.Batch, row int) string {
@@ -113,19 +114,25 @@ func (k *foreignKey) violation(code pgerr.Code, format string, args ...any) *pge
 }
 
 func (k *foreignKey) badChild() *pgerr.Error {
-	return k.violation(pgerr.ForeignKeyViolation, "insert or update on table \"%s\" violates foreign key constraint \"%s\"", k.child.Name, k.Name)
+	return k.violation(pgerr.ForeignKeyViolation,
+		"insert or update on table \"%s\" violates foreign key constraint \"%s\"", k.child.Name, k.Name)
 }
 
 func (k *foreignKey) notPresent(env *types.Env, keys *vector.Batch, row int) error {
-	return k.badChild().WithDetail("Key %s is not present in table \"%s\".", k.text(env, k.child, k.Columns, keys, row), k.parent.Name)
+	return k.badChild().WithDetail("Key %s is not present in table \"%s\".",
+		k.text(env, k.child, k.Columns, keys, row), k.parent.Name)
 }
 
 func (k *foreignKey) stillReferenced(env *types.Env, keys *vector.Batch, row int, restrict bool) error {
 	key := k.text(env, k.parent, k.References.Columns, keys, row)
 	if restrict {
-		return k.violation(pgerr.RestrictViolation, "update or delete on table \"%s\" violates RESTRICT setting of foreign key constraint \"%s\" on table \"%s\"",
-			k.parent.Name, k.Name, k.child.Name).WithDetail("Key %s is referenced from table \"%s\".", key, k.child.Name)
+		return k.violation(pgerr.RestrictViolation,
+			"update or delete on table \"%s\" violates RESTRICT setting of foreign key constraint \"%s\" on table \"%s\"",
+			k.parent.Name, k.Name, k.child.Name).WithDetail("Key %s is referenced from table \"%s\".",
+			key, k.child.Name)
 	}
-	return k.violation(pgerr.ForeignKeyViolation, "update or delete on table \"%s\" violates foreign key constraint \"%s\" on table \"%s\"",
-		k.parent.Name, k.Name, k.child.Name).WithDetail("Key %s is still referenced from table \"%s\".", key, k.child.Name)
+	return k.violation(pgerr.ForeignKeyViolation,
+		"update or delete on table \"%s\" violates foreign key constraint \"%s\" on table \"%s\"",
+		k.parent.Name, k.Name, k.child.Name).WithDetail("Key %s is still referenced from table \"%s\".",
+		key, k.child.Name)
 }

@@ -40,7 +40,9 @@ func newTargetRows(
 		selected, err := program.Select(now)
 		return len(selected) > 0, err
 	}
-	return &targetRows{access: s, relation: r, idAt: slices.Index(input, id), oldAt: positions(input, old), holds: holds}
+	return &targetRows{
+		access: s, relation: r, idAt: slices.Index(input, id), oldAt: positions(input, old), holds: holds,
+	}
 }
 
 func (t *targetRows) ids(in *vector.Batch) []int64 { return in.Columns[t.idAt].Ints }

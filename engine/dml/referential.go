@@ -253,7 +253,9 @@ func (w *keyWork) children(ctx *eval.Context, view *kv.View) ([]childRow, error)
 		}
 		return ctx.Err()
 	})
-	slices.SortFunc(found, func(a, b childRow) int { return cmp.Or(cmp.Compare(a.key, b.key), cmp.Compare(a.id, b.id)) })
+	slices.SortFunc(found, func(a, b childRow) int {
+		return cmp.Or(cmp.Compare(a.key, b.key), cmp.Compare(a.id, b.id))
+	})
 	return found, err
 }
 

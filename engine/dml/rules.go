@@ -159,7 +159,8 @@ func (t *target) firstViolation(rows *vector.Batch) (good int, violation, err er
 		if row := slices.Index(rows.Columns[i].Nulls, true); row >= 0 && row < good {
 			good = row
 			fault = pgerr.New(pgerr.NotNullViolation,
-				"null value in column \"%s\" of relation \"%s\" violates not-null constraint", column.Name, t.table.Name)
+				"null value in column \"%s\" of relation \"%s\" violates not-null constraint",
+				column.Name, t.table.Name)
 			fault.Column = column.Name
 		}
 	}

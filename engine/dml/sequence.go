@@ -82,7 +82,8 @@ func (s *Access) remember(r *catalog.Relation, value int64, last bool) {
 	if memory.Current == nil {
 		memory.Current = map[types.OID]int64{}
 	}
-	if memory.Current[r.OID] = value; last {
+	memory.Current[r.OID] = value
+	if last {
 		memory.Last = r.OID
 	}
 }
@@ -99,7 +100,8 @@ func nextval(s *Access, c *function.Call) error {
 			if q.Increment < 0 {
 				end, limit = "minimum", q.Min
 			}
-			return pgerr.New(pgerr.SequenceGeneratorLimitExceeded, "nextval: reached %s value of sequence \"%s\" (%d)", end, r.Name, limit)
+			return pgerr.New(pgerr.SequenceGeneratorLimitExceeded,
+				"nextval: reached %s value of sequence \"%s\" (%d)", end, r.Name, limit)
 		}
 		if err == nil {
 			s.remember(r, c.Out.Ints[hi-1], true)
@@ -126,7 +128,8 @@ func (s *Access) recall(oid types.OID, values []int64) bool {
 func currval(s *Access, c *function.Call) error {
 	return s.eachSequence(c, func(r *catalog.Relation, lo, hi int) error {
 		if !s.recall(r.OID, c.Out.Ints[lo:hi]) {
-			return pgerr.New(pgerr.ObjectNotInPrerequisiteState, "currval of sequence \"%s\" is not yet defined in this session", r.Name)
+			return pgerr.New(pgerr.ObjectNotInPrerequisiteState,
+				"currval of sequence \"%s\" is not yet defined in this session", r.Name)
 		}
 		return nil
 	})
@@ -147,12 +150,14 @@ func setval(s *Access, c *function.Call) error {
 		for row, q := lo, &r.Sequence.Sequence; row < hi; row++ {
 			to := kv.Position{Last: c.Args[1].Ints[row], Called: len(c.Args) < 3 || c.Args[2].Bools[row]}
 			if to.Last < q.Min || to.Last > q.Max {
-				return pgerr.New(pgerr.NumericValueOutOfRange, "setval: value %d is out of bounds for sequence \"%s\" (%d..%d)", to.Last, r.Name, q.Min, q.Max)
+				return pgerr.New(pgerr.NumericValueOutOfRange,
+					"setval: value %d is out of bounds for sequence \"%s\" (%d..%d)", to.Last, r.Name, q.Min, q.Max)
 			}
 			if err := s.Txn.SetPosition(q, to); err != nil {
 				return err
 			}
-			if c.Out.Ints[row] = to.Last; to.Called {
+			c.Out.Ints[row] = to.Last
+			if to.Called {
 				s.remember(r, to.Last, false)
 			}
 		}
@@ -163,6 +168,8 @@ func setval(s *Access, c *function.Call) error {
 // scanSequence reads last_value, log_cnt and is_called.
 func (s *Access) scanSequence(r *catalog.Relation, ordinals []int) *flow.Source {
 	at := s.Catalog.Session.Store().Position(&r.Sequence.Sequence)
-	row := &vector.Batch{Columns: []*vector.Vector{vector.OfInts(at.Last), vector.OfInts(0), vector.OfBools(at.Called)}, Rows: 1}
+	row := &vector.Batch{
+		Columns: []*vector.Vector{vector.OfInts(at.Last), vector.OfInts(0), vector.OfBools(at.Called)}, Rows: 1,
+	}
 	return flow.OfBatches(columnsAt(row, ordinals))
 }

@@ -21,7 +21,9 @@ func (s *Access) Source(table *plan.Table) (tablescan.Source, error) {
 		return nil, err
 	}
 	if r.Sequence != nil {
-		return tablescan.Computed(func(ordinals []int) (*flow.Source, error) { return s.scanSequence(r, ordinals), nil }), nil
+		return tablescan.Computed(func(ordinals []int) (*flow.Source, error) {
+			return s.scanSequence(r, ordinals), nil
+		}), nil
 	}
 	if r.PartitionKey != nil {
 		return &partitionedTable{access: s, relation: r, table: table}, nil
@@ -69,7 +71,8 @@ var comparisons = [...]kv.Comparison{
 func (t *storedTable) Open(q *flow.Query, request tablescan.Request) (*flow.Source, error) {
 	r := t.relation
 	if r.Unpopulated {
-		return nil, pgerr.New(pgerr.ObjectNotInPrerequisiteState, "materialized view \"%s\" has not been populated", r.Name).
+		return nil, pgerr.New(pgerr.ObjectNotInPrerequisiteState,
+			"materialized view \"%s\" has not been populated", r.Name).
 			WithHint("Use the REFRESH MATERIALIZED VIEW command.")
 	}
 	stored := kv.Scan{
@@ -79,9 +82,6 @@ func (t *storedTable) Open(q *flow.Query, request tablescan.Request) (*flow.Sour
 	for _, bound := range request.Bounds {
 		column := t.columnID(bound.Ordinal)
 		stored.Bounds = append(stored.Bounds, kv.Bound{Column: column, Is: comparisons[bound.Is], Value: bound.Value})
-		if bound.Is == function.Equal {
-			stored.Keys = append(stored.Keys, kv.Keys{Column: column, Values: bound.Value})
-		}
 	}
 	for _, keys := range request.Keys {
 		stored.Keys = append(stored.Keys, kv.Keys{Column: t.columnID(keys.Ordinal), Values: keys.Values})

@@ -27,7 +27,8 @@ func (s *spool) add(b *vector.Batch) (err error) {
 	}
 	full := s.open
 	s.open = new(vector.Batch)
-	if s.run == nil && s.query.Memory.Available() > s.query.Memory.Limit()/2 && s.query.Memory.TryReserve(full.Footprint()) {
+	budget := s.query.Memory
+	if s.run == nil && budget.Available() > budget.Limit()/2 && budget.TryReserve(full.Footprint()) {
 		s.batches, s.reserved = append(s.batches, full), s.reserved+full.Footprint()
 		return nil
 	}

@@ -35,6 +35,7 @@ func Functions() *function.Registry {
 		r.addPrivilegeFunctions()
 		r.addSizeFunctions()
 		r.addLockFunctions()
+		r.addMonitoringFunctions()
 		r.addPartitionFunctions()
 		r.addInputFunctions()
 		dml.RegisterFunctions(r.Registry, func(kernel dml.Kernel) function.Kernel {

@@ -13,15 +13,6 @@ func (s *Snapshot) listTables(w *rowWriter) {
 	}
 }
 
-// listTableSizes leaves NULL the counts of scans and writes, which are not kept.
-func (s *Snapshot) listTableSizes(w *rowWriter) {
-	for _, r := range s.catalog.Relations() {
-		if stats := s.view.Stats(r.Storage()); r.Stored() {
-			w.add(row{"relid": r.OID, "schemaname": s.schemaOf(r), "relname": r.Name, "n_live_tup": stats.Rows, "n_dead_tup": stats.DeletedRows})
-		}
-	}
-}
-
 func (s *Snapshot) listViews(w *rowWriter) {
 	for r := range s.relations(plan.View) {
 		w.add(row{"schemaname": s.schemaOf(r), "viewname": r.Name, "viewowner": s.role(), "definition": w.text(s.viewDefinition(r, false))})

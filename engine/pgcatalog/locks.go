@@ -125,7 +125,9 @@ func (s *Snapshot) lockTarget(held lock.Status) row {
 	case name != "" || high == 0:
 		return nil
 	case high == s.catalog.CurrentDatabase().OID && s.catalog.Schema(low) != nil:
-		return row{"locktype": "object", "database": high, "classid": classOID("pg_namespace"), "objid": low, "objsubid": 0}
+		return row{
+			"locktype": "object", "database": high, "classid": classOID("pg_namespace"), "objid": low, "objsubid": 0,
+		}
 	default:
 		return row{"locktype": "relation", "database": high, "relation": low}
 	}

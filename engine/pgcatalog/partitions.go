@@ -255,7 +255,8 @@ func (p *printer) boundConditions(env *types.Env, bound *catalog.PartitionBound)
 	keys, keyTypes := p.partitionKeys(), p.catalog.KeyTypes(p.table.PartitionKey)
 	literal := func(n int, value catalog.BoundValue) string {
 		text := boundValue(env, keyTypes[n], value)
-		return text + clause(strings.HasPrefix(text, "'"), "::"+plan.TypeName(p.catalog, keyTypes[n].Uncollated(), types.NoMod))
+		return text + clause(strings.HasPrefix(text, "'"),
+			"::"+plan.TypeName(p.catalog, keyTypes[n].Uncollated(), types.NoMod))
 	}
 	switch {
 	case bound.Default:
@@ -300,7 +301,9 @@ func listConditions(key string, values []string, takesNull bool) []string {
 }
 
 // rangeEnd compares the keys with one end of a range, column by column. It returns none or one condition.
-func rangeEnd(keys []string, end []catalog.BoundValue, operator string, literal func(int, catalog.BoundValue) string) []string {
+func rangeEnd(
+	keys []string, end []catalog.BoundValue, operator string, literal func(int, catalog.BoundValue) string,
+) []string {
 	var alternatives, equalities []string
 	for n := 0; n < len(end) && end[n].Infinite == 0; n++ {
 		test := operator

@@ -92,6 +92,9 @@ func (s *Snapshot) read(r *systemRelation) *rowWriter {
 
 // filler returns what writes the rows of a relation, or nil if it has none.
 func (s *Snapshot) filler(name string) func(*rowWriter) {
+	if fill := s.monitoringFiller(name); fill != nil {
+		return fill
+	}
 	return map[string]func(*rowWriter){
 		"pg_aggregate": s.fillAggregates, "pg_am": s.fillAccessMethods, "pg_cast": s.fillCasts, "pg_collation": s.fillCollations,
 		"pg_language": s.fillLanguages, "pg_opclass": s.fillOperatorClasses, "pg_operator": s.fillOperators,
@@ -110,7 +113,7 @@ func (s *Snapshot) filler(name string) func(*rowWriter) {
 		"pg_shdescription": s.fillDatabaseDescriptions,
 
 		"pg_indexes": s.listIndexes, "pg_matviews": s.listMaterializedViews, "pg_sequences": s.listSequences,
-		"pg_stat_user_tables": s.listTableSizes, "pg_stats": s.listStatistics,
+		"pg_stats":  s.listStatistics,
 		"pg_tables": s.listTables, "pg_views": s.listViews,
 
 		"pg_cursors": s.fillCursors, "pg_prepared_statements": s.fillPreparedStatements, "pg_roles": s.fillRoles,

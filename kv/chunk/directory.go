@@ -81,7 +81,9 @@ func ParseDirectory(data []byte) (*Directory, error) {
 	for in.More() {
 		s := ints{factor: int64(in.Uvarint())}
 		for n := in.Count(); n > 0 && in.Err() == nil; n-- {
-			s.blocks = append(s.blocks, block{base: in.Varint(), step: in.Varint(), width: uint(in.Byte()), offset: in.Count()})
+			s.blocks = append(s.blocks, block{
+				base: in.Varint(), step: in.Varint(), width: uint(in.Byte()), offset: in.Count(),
+			})
 		}
 		d.sequences = append(d.sequences, s)
 	}

@@ -145,7 +145,9 @@ func textOf(v *vector.Vector, row int) []byte {
 func (e *Encoder) appendText(dst []byte, v *vector.Vector) (encoding, []byte) {
 	if v.Kind == vector.Bytes && e.assignCodes(v) {
 		dst = appendInts(binary.AppendUvarint(dst, uint64(len(e.firsts))), e.ints[:v.Len()])
-		return dictionary, e.appendEntries(dst, len(e.firsts), func(i int) []byte { return textOf(v, int(e.firsts[i])) })
+		return dictionary, e.appendEntries(dst, len(e.firsts), func(i int) []byte {
+			return textOf(v, int(e.firsts[i]))
+		})
 	}
 	return plain, e.appendEntries(dst, v.Len(), func(i int) []byte { return textOf(v, i) })
 }

@@ -65,7 +65,8 @@ func unpack[T integer](s *ints, lo int, out []T) {
 		b, skip := &s.blocks[lo/blockRows], lo%blockRows
 		part := out[:min(len(out), blockRows-skip)]
 		if b.width > 0 && b.width <= widest {
-			packed := simd.Packed{Data: s.data[b.offset:], Bit: uint(skip) * b.width, Width: b.width, Base: b.base + b.step*int64(skip), Step: b.step, Factor: s.factor}
+			packed := simd.Packed{Data: s.data[b.offset:], Bit: uint(skip) * b.width, Width: b.width,
+				Base: b.base + b.step*int64(skip), Step: b.step, Factor: s.factor}
 			done := simd.Unpack(part, packed)
 			lo, skip, out, part = lo+done, skip+done, out[done:], part[done:]
 		}

@@ -202,7 +202,9 @@ func (r *request) blockers(others []*request) (sessions []*Session) {
 func (s *Session) queueUp(wait Wait, r *request) error {
 	q := r.queue
 	// There is no point in standing behind a request that itself waits for this session.
-	place := slices.IndexFunc(q.waiting, func(other *request) bool { return slices.Contains(other.blockers(q.held), s) })
+	place := slices.IndexFunc(q.waiting, func(other *request) bool {
+		return slices.Contains(other.blockers(q.held), s)
+	})
 	if place < 0 || wait.Never {
 		place = len(q.waiting)
 	}

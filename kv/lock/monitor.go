@@ -22,7 +22,9 @@ func (m *Manager) List() []Status {
 	var list []Status
 	for _, q := range m.objects {
 		for i, r := range slices.Concat(q.held, q.waiting) {
-			list = append(list, Status{Session: r.owner.session.id, Object: q.object, Mode: r.mode, Granted: i < len(q.held)})
+			list = append(list, Status{
+				Session: r.owner.session.id, Object: q.object, Mode: r.mode, Granted: i < len(q.held),
+			})
 		}
 	}
 	for s := range m.waiting {

@@ -258,6 +258,7 @@ func (d *describer) scan(e *entry, n *plan.Scan) {
 	if n.Alias != n.Table.Name {
 		e.subject += " " + parser.QuoteIdent(n.Alias)
 	}
+	d.index(e, n)
 	var bounds []string
 	for _, bound := range n.Bounds {
 		bounds = append(bounds, fmt.Sprintf("%s %s %s", parser.QuoteIdent(n.Table.Columns[bound.Ordinal].Name), bound.Operator, d.sql.Expr(bound.Value)))

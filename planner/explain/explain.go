@@ -15,7 +15,7 @@ import (
 
 // Options says what to print.
 type Options struct {
-	// Format is text, json or substrait.
+	// Format is text, json, xml, yaml or substrait.
 	Format string
 	// Verbose adds each node's output.
 	Verbose bool
@@ -59,12 +59,18 @@ func Render(stmt *plan.Plan, o Options) ([]string, error) {
 		return []string{text}, err
 	}
 	root := newDescriber(stmt.Root, o).describe(stmt.Root)
-	if o.Format == "json" {
+	whole := func() object { return append(object{{Name: "Plan", Value: root.object()}}, o.Summary...) }
+	switch o.Format {
+	case "xml":
+		return []string{renderXML(whole())}, nil
+	case "yaml":
+		return []string{renderYAML(whole())}, nil
+	case "json":
 		var out bytes.Buffer
 		encoder := json.NewEncoder(&out)
 		encoder.SetEscapeHTML(false)
 		encoder.SetIndent("", "  ")
-		err := encoder.Encode([]object{append(object{{Name: "Plan", Value: root.object()}}, o.Summary...)})
+		err := encoder.Encode([]object{whole()})
 		return []string{strings.TrimSpace(out.String())}, err
 	}
 	lines := root.lines(nil, "", "")
@@ -78,8 +84,10 @@ func Render(stmt *plan.Plan, o Options) ([]string, error) {
 type entry struct {
 	// kind is the node's name, subject what it works on, and role how it hangs from its parent.
 	kind, subject, role string
-	details             []Detail
-	children            []*entry
+	// index is the one that a scan is expected to use.
+	index    string
+	details  []Detail
+	children []*entry
 }
 
 func (e *entry) add(name string, value any) {
@@ -97,6 +105,9 @@ func (d Detail) String() string {
 // lines appends the text format. head goes before the node's name, and indent before all below it.
 func (e *entry) lines(lines []string, head, indent string) []string {
 	title, at := head+e.kind, len(lines)
+	if e.index != "" {
+		title += " using " + e.index
+	}
 	if e.subject != "" {
 		title += " on " + e.subject
 	}
@@ -166,6 +177,9 @@ func (e *entry) object() object {
 	o := object{{Name: "Node Type", Value: e.kind}}
 	if e.role != "" {
 		o = append(o, Detail{Name: "Subplan Name", Value: e.role})
+	}
+	if e.index != "" {
+		o = append(o, Detail{Name: "Index Name", Value: e.index})
 	}
 	if e.subject != "" {
 		o = append(o, Detail{Name: "Relation Name", Value: e.subject})

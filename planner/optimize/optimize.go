@@ -29,6 +29,8 @@ type Environment struct {
 	Data      cost.Data
 	Functions *function.Registry
 	Env       *types.Env
+	// BindStored binds an expression of a table over a row of it.
+	BindStored func(*plan.StoredSQL, *plan.Table, []*plan.Column) (plan.Expr, error)
 	// AsWritten keeps joins in their written order and subqueries as they are.
 	AsWritten bool
 }
@@ -101,11 +103,12 @@ func (o *optimizer) implement(root plan.Node, repeated bool) plan.Node {
 	root = o.orderJoins(root)
 	root = bottomUp(root, collapseWindows)
 	root = bottomUp(root, limitRanks)
-	root = reuseInvariants(root, repeated)
+	root = o.reuseInvariants(root, repeated)
 	if !o.AsWritten {
 		root = bottomUp(root, o.chooseSearch)
 	}
 	root = bottomUp(root, boundScan)
+	root = bottomUp(root, o.addScanKeys)
 	root = plan.PruneTo(root, columns)
 	root = bottomUp(root, useOrder)
 	if !o.AsWritten {

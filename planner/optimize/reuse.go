@@ -10,20 +10,23 @@ import (
 // correlated subquery or LATERAL that did not become a join. The parts that never change are read
 // once, and an equality with an outer column becomes a probe of a hash table. So each run costs only
 // its own rows, whatever is stacked above them, and keeps exactly the meaning of a nested loop.
-func reuseInvariants(node plan.Node, repeated bool) plan.Node {
+func (o *optimizer) reuseInvariants(node plan.Node, repeated bool) plan.Node {
 	if repeated && plan.Invariant(node) {
 		if _, trivial := node.(*plan.Values); trivial {
 			return node
 		}
-		return &plan.Lookup{Unary: over(reuseInvariants(node, false))}
+		return &plan.Lookup{Unary: over(o.reuseInvariants(node, false))}
 	}
 	switch n := node.(type) {
 	case *plan.Filter:
+		if repeated && o.probesIndex(n) {
+			return n
+		}
 		if repeated && plan.Invariant(n.Input) {
-			return indexFilter(n)
+			return o.indexFilter(n)
 		}
 	case *plan.Recursive:
-		n.Seed, n.Step = reuseInvariants(n.Seed, repeated), reuseInvariants(n.Step, true)
+		n.Seed, n.Step = o.reuseInvariants(n.Seed, repeated), o.reuseInvariants(n.Step, true)
 		return n
 	case *plan.Join:
 		if repeated && !n.Lateral {
@@ -32,12 +35,12 @@ func reuseInvariants(node plan.Node, repeated bool) plan.Node {
 			}
 			n.Reuse = plan.Invariant(n.Right) && hasFixedTable(n)
 		}
-		n.Left = reuseInvariants(n.Left, repeated)
-		n.Right = reuseInvariants(n.Right, n.Lateral || repeated && !n.Reuse)
+		n.Left = o.reuseInvariants(n.Left, repeated)
+		n.Right = o.reuseInvariants(n.Right, n.Lateral || repeated && !n.Reuse)
 		return n
 	}
 	for _, input := range node.Inputs() {
-		*input = reuseInvariants(*input, repeated)
+		*input = o.reuseInvariants(*input, repeated)
 	}
 	return node
 }
@@ -58,7 +61,7 @@ func isInvariant(e plan.Expr, input plan.Node) bool {
 }
 
 // indexFilter splits a correlated filter into what can be applied once, keys, and the rest.
-func indexFilter(n *plan.Filter) plan.Node {
+func (o *optimizer) indexFilter(n *plan.Filter) plan.Node {
 	own, outer := plan.SetOf(n.Input.Output()), plan.SetOf(plan.FreeColumns(n))
 	lookup := new(plan.Lookup)
 	var once, rest []plan.Expr
@@ -73,6 +76,6 @@ func indexFilter(n *plan.Filter) plan.Node {
 			rest = append(rest, condition)
 		}
 	}
-	lookup.Input = filtered(reuseInvariants(n.Input, false), once)
+	lookup.Input = filtered(o.reuseInvariants(n.Input, false), once)
 	return filtered(lookup, rest)
 }

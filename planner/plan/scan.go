@@ -17,8 +17,9 @@ type Scan struct {
 	Columns []*Column
 	// Ordinals says, for each of Columns, its index in Table.Columns, or RowID.
 	Ordinals []int
-	// Bounds let the scan skip rows. A Filter above applies them exactly.
+	// Bounds and Keys let the scan skip rows. A Filter above applies them exactly.
 	Bounds []ScanBound
+	Keys   []ScanKey
 	// Ordered asks for the rows in Table.Order, and not as they are stored.
 	Ordered bool
 	// RuntimeFilters drop rows that a join above would drop.
@@ -42,6 +43,9 @@ func (s *Scan) Exprs() (list []*Expr) {
 	for i := range s.Bounds {
 		list = append(list, &s.Bounds[i].Value)
 	}
+	for _, key := range s.Keys {
+		list = append(list, pointers(key.Values)...)
+	}
 	return list
 }
 
@@ -59,6 +63,10 @@ func (s *Scan) Clone(r *Renaming) Node {
 	clone := *s
 	clone.Columns, clone.Ordinals = r.Columns(s.Columns), slices.Clone(s.Ordinals)
 	clone.Bounds, clone.RuntimeFilters = slices.Clone(s.Bounds), r.filteredColumns(s.RuntimeFilters)
+	clone.Keys = slices.Clone(s.Keys)
+	for i, key := range s.Keys {
+		clone.Keys[i].Values = slices.Clone(key.Values)
+	}
 	return &clone
 }
 
