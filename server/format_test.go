@@ -15,15 +15,19 @@ import (
 	"github.com/orieldb/oriel/server"
 )
 
-var formatOracle = flag.String("record-format", "", "URL of a PostgreSQL database that has run format-1.sql, from which to record format-1.out")
+var formatOracle = flag.String("record-format", "",
+	"URL of a PostgreSQL database that has run format-N.sql, from which to record format-N.out")
 
-// TestFormat1 opens a directory as the first release left it when it was killed after running
-// format-1.sql, with its last commits still in the log. The archive is never made again: if this
-// fails, the change would strand users' data.
-func TestFormat1(t *testing.T) {
+func TestFormat1(t *testing.T) { testFormat(t, "testdata/format-1") }
+func TestFormat2(t *testing.T) { testFormat(t, "testdata/format-2") }
+
+// testFormat opens a directory as a release left it when it was killed after running format-N.sql,
+// with its last commits still in the log. An archive is never made again: if this fails, the change
+// would strand users' data.
+func testFormat(t *testing.T, name string) {
 	url := *formatOracle
 	if url == "" {
-		archive, err := zip.OpenReader("testdata/format-1.zip")
+		archive, err := zip.OpenReader(name + ".zip")
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -38,14 +42,14 @@ func TestFormat1(t *testing.T) {
 		defer func() { _ = s.Close() }()
 		url = strings.TrimSuffix(s.URL(), "postgres") + "kept"
 	}
-	got := transcript(t, url, "testdata/format-1-checks.sql")
+	got := transcript(t, url, name+"-checks.sql")
 	if *formatOracle != "" {
-		if err := os.WriteFile("testdata/format-1.out", got, 0o600); err != nil {
+		if err := os.WriteFile(name+".out", got, 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
-	if want, err := os.ReadFile("testdata/format-1.out"); err != nil || !bytes.Equal(got, want) {
-		t.Errorf("the answers are not those in format-1.out (%v):\n%s", err, got)
+	if want, err := os.ReadFile(name + ".out"); err != nil || !bytes.Equal(got, want) {
+		t.Errorf("the answers are not those in %s.out (%v):\n%s", name, err, got)
 	}
 }
 

@@ -12,6 +12,7 @@ const (
 	automatic = "a" // dropped with what it depends on
 	internal  = "i" // a part of what it depends on
 	member    = "e" // a part of an extension
+	inherited = "P" // a partition's copy of what it depends on
 )
 
 // dependent writes the rows of pg_depend for one object. pg_dump orders a dump by them.
@@ -117,12 +118,18 @@ func (s *Snapshot) fillDependencies(w *rowWriter) {
 		constraint := dependent{w, "pg_constraint", c.OID}
 		constraint.onColumns(automatic, r.OID, c.Columns)
 		constraint.onNamesIn(c.Condition)
+		if c.Parent != 0 && c.Index != 0 {
+			constraint.on(inherited, "pg_constraint", c.Parent, 0)
+		}
 		if to := c.References; to != nil {
 			constraint.onColumns(normal, to.Table, to.Columns)
 			constraint.on(normal, "pg_class", c.Index, 0)
 		}
 	}
 	for r, index := range s.indexes() {
+		if index.Parent != 0 {
+			dependent{w, "pg_class", index.OID}.on(inherited, "pg_class", index.Parent, 0)
+		}
 		if constraint := r.ConstraintOf(index.OID); constraint != nil {
 			dependent{w, "pg_class", index.OID}.on(internal, "pg_constraint", constraint.OID, 0)
 			continue

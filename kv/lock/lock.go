@@ -205,7 +205,7 @@ func (s *Session) queueUp(wait Wait, r *request) error {
 	place := slices.IndexFunc(q.waiting, func(other *request) bool {
 		return slices.Contains(other.blockers(q.held), s)
 	})
-	if place < 0 || wait.Never {
+	if place < 0 {
 		place = len(q.waiting)
 	}
 	q.waiting = slices.Insert(q.waiting, place, r)
