@@ -158,11 +158,14 @@ func onNewStack(work func() error) (err error) {
 // applySettings lays a routine's settings over the session's, until the returned function is called.
 func (s *Session) applySettings(p *program) (restore func(), err error) {
 	outside := s.settings.Current
-	if len(p.definition.Settings) == 0 {
+	if len(p.definition.Settings) == 0 && !p.definition.SecurityDefiner {
 		return func() {}, nil
 	}
 	if p.outside != outside {
 		inside := outside
+		if p.definition.SecurityDefiner {
+			inside = inside.As(p.definition.Owner)
+		}
 		for _, setting := range p.definition.Settings {
 			name, value, _ := strings.Cut(setting, "=")
 			inside, err = inside.With(name, value)
@@ -183,6 +186,7 @@ func (s *Session) applySettings(p *program) (restore func(), err error) {
 			name, _, _ := strings.Cut(setting, "=")
 			s.settings.Restore(before, name)
 		}
+		s.settings.Current = s.settings.Current.As(outside.Definer)
 	}, nil
 }
 

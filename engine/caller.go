@@ -10,6 +10,7 @@ import (
 	"github.com/orieldb/oriel/planner"
 	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 )
 
@@ -44,6 +45,8 @@ func (c caller) SystemCatalog() *pgcatalog.Snapshot {
 	}
 	return c.system
 }
+
+func (c caller) SessionRole() types.OID { return c.session.sessionRole(c.settings) }
 
 func (c caller) Planner() *planner.Planner { return c.planner }
 

@@ -76,6 +76,8 @@ type Login struct {
 	// Settings are the client's initial values, in the order to apply them.
 	Settings []Setting
 	Address  net.Addr
+	// ByPassword says that the client has proved who it is. Any other is trusted.
+	ByPassword bool
 }
 
 // Setting is a run-time parameter with a value.

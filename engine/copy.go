@@ -12,6 +12,7 @@ import (
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/parser"
 	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/privilege"
 )
 
 // copy runs COPY, and returns the number of rows.
@@ -33,6 +34,13 @@ func (r *run) copy(stmt *pg.CopyStmt) (int64, error) {
 		return 0, err
 	}
 	if stmt.IsFrom {
+		need := &plan.Need{Table: table, Privilege: privilege.Insert}
+		for _, ordinal := range ordinals {
+			need.Columns = append(need.Columns, table.Columns[ordinal].ID)
+		}
+		if err := r.data.Catalog.Check(need); err != nil {
+			return 0, err
+		}
 		return r.copyFrom(table, ordinals, stmt.WhereClause, options)
 	}
 	return r.copyQuery(selectColumns(table, ordinals), table, options)
@@ -45,6 +53,9 @@ func (r *run) progress(change func(*pgcatalog.CopyProgress)) {
 // copyTarget returns the table that a COPY names, and the ordinals of the columns.
 func (r *run) copyTarget(stmt *pg.CopyStmt) (table *plan.Table, ordinals []int, err error) {
 	name := stmt.Relation
+	if err := r.snapshot().Catalog.CheckSchema(name.Schemaname); err != nil {
+		return nil, nil, err
+	}
 	if table, err = r.snapshot().Catalog.Relation(name.Schemaname, name.Relname); err != nil {
 		return nil, nil, err
 	}

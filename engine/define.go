@@ -18,7 +18,7 @@ func (r *run) definer() *ddl.Command {
 	r.planner.FixedParams = true
 	return &ddl.Command{
 		Tables: r.data, Source: r.statement.syntax, Params: r.statement.params, Planner: r.planner, Context: executor.Context(),
-		User: s.login.User, InBlock: r.inBlock(), InUse: r.readElsewhere,
+		SessionRole: s.sessionRole(r.settings), ActAs: s.actAs, InBlock: r.inBlock(), InUse: r.readElsewhere,
 		Setting: s.routines.Setting, Settle: s.settle,
 		Open: func(query *plan.Plan) (*flow.Source, error) { return r.executor().Open(query.Root) },
 		Notice: func(notice *pgerr.Error) {
@@ -71,7 +71,7 @@ func (r *run) createFromPrepared(create *pg.CreateTableAsStmt) (string, error) {
 func (s *Session) commitStore() error {
 	if ddl.HasCommitWork(s.database, &s.txn.deferred) {
 		r := s.newRun(new(prepared), nil)
-		err := ddl.BeforeCommit(r.definer())
+		err := r.conceal(ddl.BeforeCommit(r.definer()))
 		r.close()
 		if err != nil {
 			return err
@@ -84,7 +84,7 @@ func (s *Session) commitStore() error {
 var commandNames = map[string]string{
 	"CreateTrig": "CREATE TRIGGER", "Rule": "CREATE RULE", "CreateStats": "CREATE STATISTICS", "CreateFdw": "CREATE FOREIGN DATA WRAPPER",
 	"CreateEnum": "CREATE TYPE", "CreateRange": "CREATE TYPE", "CompositeType": "CREATE TYPE", "AlterEnum": "ALTER TYPE",
-	"Grant": "GRANT or REVOKE", "GrantRole": "GRANT or REVOKE", "CreateTableSpace": "CREATE TABLESPACE",
+	"CreateTableSpace": "CREATE TABLESPACE",
 }
 
 var wordStart = regexp.MustCompile(`([a-z])([A-Z])`)

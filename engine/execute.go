@@ -26,7 +26,8 @@ type result struct {
 func completed(tag string, err error) (result, error) { return result{tag: commandTag{text: tag}}, err }
 
 // execute carries out a statement.
-func (r *run) execute(statement *prepared) (result, error) {
+func (r *run) execute(statement *prepared) (_ result, err error) {
+	defer func() { err = r.conceal(err) }()
 	start := time.Now()
 	if r.plan == nil {
 		if err := r.analyze(statement); err != nil {
@@ -160,6 +161,7 @@ func (r *run) discard(mode pg.DiscardMode) (string, error) {
 		}
 		_, _ = r.closeCursor("")
 		_, _ = s.deallocate("")
+		s.settings.SetIdentity(s.settings.Initial, false)
 		s.settings.ResetAll()
 		s.locks.UnholdAll()
 		s.txn.commitsAtOnce = true

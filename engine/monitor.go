@@ -135,7 +135,7 @@ func (m *monitor) text() string { return m.snapshot().Query }
 func clip(text string) string {
 	const longest = 4096
 	if len(text) <= longest {
-		return text
+		return redact(text)
 	}
-	return strings.Clone(strings.ToValidUTF8(text[:longest], ""))
+	return redact(strings.Clone(strings.ToValidUTF8(text[:longest], "")))
 }

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -122,13 +124,15 @@ func (h *routineHost) Prepare(statement planner.BodyStatement, body *planner.Bod
 func (h *routineHost) Guard(body func() error) error {
 	s, wasGuarded := h.session, h.call.guarded
 	t := s.txn
-	point := savepoint{store: t.store.Savepoint(), settings: s.settings, executed: t.executed}
+	point := savepoint{store: t.store.Savepoint(), settings: s.settings, executed: math.MaxInt}
 	t.savepoints = append(t.savepoints, point)
+	older := maps.Clone(s.portals)
 	h.call.guarded = true
 	defer func(count int) { t.savepoints, h.call.guarded = t.savepoints[:count], wasGuarded }(len(t.savepoints) - 1)
 	epoch := h.epoch
 	err := body()
 	if err != nil {
+		s.closePortals(func(p *portal) bool { return older[p.name] != p })
 		s.undoTo(point)
 		if epoch != h.epoch {
 			h.expire()

@@ -147,8 +147,9 @@ func (r *run) snapshot() *dml.Access {
 		view = t.store.View()
 	}
 	r.savepoint = t.store.Savepoint()
+	objects, role := s.database.Catalog(view, nil), s.currentRole(r.settings)
 	r.data = &dml.Access{
-		Txn: t.store, View: view, Catalog: s.database.Catalog(view, s.searchPath(r.settings)),
+		Txn: t.store, View: view, Catalog: objects.As(role, searchPath(r.settings, objects, role)),
 		LockTimeout: r.settings.LockTimeout, ReadOnly: r.settings.ReadOnly(), Deferred: &t.deferred,
 	}
 	r.planner = &planner.Planner{
@@ -162,10 +163,10 @@ func (r *run) snapshot() *dml.Access {
 	return r.data
 }
 
-func (s *Session) searchPath(values *settings.Values) []string {
+func searchPath(values *settings.Values, objects *catalog.Catalog, role types.OID) []string {
 	path := slices.Clone(values.SearchPath)
 	if i := slices.Index(path, "$user"); i >= 0 {
-		path[i] = s.login.User
+		path[i] = objects.RoleName(role)
 	}
 	return path
 }

@@ -25,6 +25,7 @@ type Session struct {
 	client   Client
 	id       uint32
 	login    Login
+	identity identity
 	database *catalog.Session
 	locks    *lock.Session
 
@@ -51,15 +52,8 @@ type Session struct {
 
 // Connect starts a session for a client that has authenticated.
 func (e *Engine) Connect(login Login, client Client) (*Session, error) {
-	values := e.defaults.WithFact("session_authorization", login.User)
-	for _, setting := range login.Settings {
-		var err error
-		if values, err = values.With(setting.Name, setting.Value); err != nil {
-			return nil, err
-		}
-	}
 	s := &Session{
-		engine: e, client: client, login: login, settings: settings.NewState(values),
+		engine: e, client: client, login: login, settings: settings.NewState(e.defaults),
 		statements: map[string]*prepared{}, portals: map[string]*portal{},
 	}
 	s.routines.session = s
@@ -71,6 +65,10 @@ func (e *Engine) Connect(login Login, client Client) (*Session, error) {
 	s.locks = e.store.Locks().NewSession(s.id)
 	if s.database, err = e.cluster.Connect(context.Background(), login.Database, func() { s.Terminate(errTerminated) }); err != nil {
 		e.withdraw(s)
+		return nil, err
+	}
+	if err := s.latestCatalog(s.logIn); err != nil {
+		s.Close()
 		return nil, err
 	}
 	s.log().Debug("connected")

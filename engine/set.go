@@ -74,11 +74,8 @@ func (s *Session) reset(name string, local bool) error {
 
 // assign changes a parameter, if the transaction's state allows that.
 func (s *Session) assign(name, text string, local bool) error {
-	if strings.EqualFold(name, "session_authorization") || strings.EqualFold(name, "role") {
-		if text == s.login.User || text == "none" {
-			return nil
-		}
-		return pgerr.Unsupported("changing the role of a session")
+	if isIdentity(name) {
+		return s.assignIdentity(name, text, local)
 	}
 	next, before := s.settings, s.settings.Current
 	if err := next.Set(name, text, local); err != nil {
@@ -105,14 +102,14 @@ func (s *Session) assign(name, text string, local bool) error {
 	return nil
 }
 
-// settle checks a SET in the definition of a routine, and returns its name and value.
+// settle checks a SET that is to be stored, and returns its name and value.
 func (s *Session) settle(stmt *pg.VariableSetStmt) (name, value string, _ error) {
 	p, err := settings.Lookup(stmt.Name)
 	switch {
 	case err != nil:
 		return "", "", err
-	case strings.HasPrefix(p.Name, "transaction_") || p.Name == "role" || p.Name == "session_authorization":
-		return "", "", pgerr.Unsupported("SET %s in the definition of a routine", p.Name)
+	case strings.HasPrefix(p.Name, "transaction_") || isIdentity(p.Name):
+		return "", "", pgerr.Unsupported("storing a value of %s", p.Name)
 	case stmt.Kind == pg.VariableSetKind_VAR_SET_VALUE:
 		value, err = settingText(stmt.Name, stmt.Args)
 	default:

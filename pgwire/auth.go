@@ -2,6 +2,7 @@ package pgwire
 
 import (
 	"crypto/rand"
+	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
@@ -43,6 +44,20 @@ func verifiersOf(secret string) (verifiers []password.Verifier, err error) {
 		verifiers = append(verifiers, verifier)
 	}
 	return verifiers, nil
+}
+
+// verifiersFor returns what checks a user's password. One that has none gets a salt of its own all the same.
+func (s *Server) verifiersFor(user string) (verifiers []password.Verifier, known bool) {
+	if user == engine.Superuser {
+		return s.verifiers, true
+	}
+	verifier, known := password.ParseVerifier(s.engine.Verifier(user))
+	if !known {
+		verifier = s.verifiers[0]
+		digest := sha256.Sum256(slices.Concat(verifier.Salt, verifier.ServerKey, []byte(user)))
+		verifier.Salt = digest[:len(verifier.Salt)]
+	}
+	return []password.Verifier{verifier}, known
 }
 
 // conversations follow one exchange, each with another verifier. They share a salt and a nonce, and
@@ -102,7 +117,8 @@ func (c *conn) exchangeScram(user string) error {
 	if c.encrypted() && c.server.binding.IsSupported() {
 		mechanisms, binding = []string{scramBound, scramPlain}, c.server.binding
 	}
-	exchange, err := newConversations(c.server.verifiers, binding)
+	verifiers, known := c.server.verifiersFor(user)
+	exchange, err := newConversations(verifiers, binding)
 	if err != nil {
 		return err
 	}
@@ -123,7 +139,7 @@ func (c *conn) exchangeScram(user string) error {
 		return err
 	}
 	signature, ok := exchange.step(proof.Data)
-	if !ok || user != engine.Superuser {
+	if !ok || !known {
 		return pgerr.New(pgerr.InvalidPassword, `password authentication failed for user "%s"`, user)
 	}
 	c.send(&pgproto3.AuthenticationSASLFinal{Data: []byte(signature)})

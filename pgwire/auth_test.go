@@ -166,3 +166,50 @@ func TestPasswordsBeyondASCII(t *testing.T) {
 		}
 	}
 }
+
+func TestLoginsOfRoles(t *testing.T) {
+	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
+	must(t, err)
+	defer func() { must(t, log.Close()) }()
+	logger := slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelDebug}))
+	s := start(t, server.Config{Password: "main", Logger: logger})
+	logIn := func(options string) (*pgconn.PgConn, error) {
+		conn, err := pgconn.Connect(t.Context(), fmt.Sprintf("host=127.0.0.1 port=%d dbname=postgres %s", s.Addr().(*net.TCPAddr).Port, options))
+		if err == nil {
+			t.Cleanup(func() { _ = conn.Conn().Close() })
+		}
+		return conn, err
+	}
+	admin, err := logIn("user=postgres password=main")
+	must(t, err)
+	_, err = admin.Exec(t.Context(), `SET log_min_duration_statement = 0;
+		CREATE USER reader PASSWORD 'hush' CONNECTION LIMIT 1; ALTER ROLE reader SET timezone = 'Asia/Tokyo';
+		CREATE USER expired PASSWORD 'hush' VALID UNTIL '2001-01-01'; CREATE ROLE team PASSWORD 'hush';
+		CREATE USER shut_out PASSWORD 'hush'; CREATE USER bare; CREATE USER climber PASSWORD 'hush';
+		REVOKE CONNECT ON DATABASE postgres FROM PUBLIC; GRANT CONNECT ON DATABASE postgres TO reader, climber`).ReadAll()
+	must(t, err)
+	reader, err := logIn("user=reader password=hush")
+	must(t, err)
+	const others = "(SELECT query FROM pg_stat_activity WHERE usename = 'postgres')"
+	if got := value(t, reader, "SELECT concat_ws(' ', current_user, current_setting('timezone'), "+others+")"); got != "reader Asia/Tokyo <insufficient privilege>" {
+		t.Errorf("the reader sees %q", got)
+	}
+	_, err = reader.Exec(t.Context(), fmt.Sprintf("SELECT pg_terminate_backend(%d)", admin.PID())).ReadAll()
+	if !strings.Contains(fmt.Sprint(err), "42501") {
+		t.Errorf("ending another role's session: %v", err)
+	}
+	for options, code := range map[string]string{
+		"user=reader password=hush": "53300", "user=reader password=main": "28P01", "user=expired password=hush": "28P01",
+		"user=bare password=main": "28P01", "user=team password=hush": "28000", "user=shut_out password=hush": "42501",
+		"user=climber password=hush role=postgres": "42501", "user=climber password=hush session_authorization=postgres": "42501",
+	} {
+		if _, err := logIn(options); !strings.Contains(fmt.Sprint(err), code) {
+			t.Errorf("%s: got %v, want %s", options, err, code)
+		}
+	}
+	logged, err := os.ReadFile(log.Name())
+	must(t, err)
+	if strings.Contains(string(logged), "hush") {
+		t.Errorf("the log holds a password:\n%s", logged)
+	}
+}

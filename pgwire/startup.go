@@ -64,6 +64,7 @@ func (c *conn) start() error {
 		c.send(&pgproto3.NegotiateProtocolVersion{NewestMinorProtocol: protocolMajor<<16 | min(minor, newestMinor), UnrecognizedOptions: extensions})
 	}
 	login.Address = c.socket.RemoteAddr()
+	login.ByPassword = c.server.verifiers != nil
 	if err := c.authenticate(login.User); err != nil {
 		return err
 	}

@@ -96,6 +96,11 @@ func (p *Planner) ViewQuery(view *plan.Table) (*plan.Query, error) {
 }
 
 func (p *Planner) finish(analysed *analyze.Result) (*plan.Plan, error) {
+	for _, need := range analysed.Needs {
+		if err := p.Catalog.Check(need); err != nil {
+			return nil, err
+		}
+	}
 	q := analysed.Query
 	root := optimize.Plan(lower.Query(q), optimize.Environment{
 		Evaluate: p.Fold, Data: p.Data, Functions: p.Functions, Env: p.Env, AsWritten: p.AsWritten,

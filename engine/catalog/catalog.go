@@ -20,27 +20,33 @@ type Catalog struct {
 	// contents is the session's database, and cluster what belongs to no database.
 	contents, cluster *contents
 	searchPath        []string
-	recording         atomic.Pointer[Reads]
+	// role is the one whose privileges are checked.
+	role      types.OID
+	recording atomic.Pointer[Reads]
 }
 
 // Catalog returns the session's database as a view sees it. In searchPath, $user is already replaced.
 func (s *Session) Catalog(view *kv.View, searchPath []string) *Catalog {
 	current := s.snapshotOf(view)
 	return &Catalog{
-		Session: s, view: view, snapshot: current, searchPath: searchPath,
+		Session: s, view: view, snapshot: current, searchPath: searchPath, role: Bootstrap,
 		contents: current.of(s.database), cluster: current.of(0),
 	}
 }
 
 // At returns the catalog as another view sees it.
-func (c *Catalog) At(view *kv.View) *Catalog { return c.Session.Catalog(view, c.searchPath) }
+func (c *Catalog) At(view *kv.View) *Catalog {
+	next := c.Session.Catalog(view, c.searchPath)
+	next.role = c.role
+	return next
+}
 
 // Copy returns the same catalog, on which reads can be recorded apart.
 func (c *Catalog) Copy() *Catalog { return c.At(c.view) }
 
 // Searching returns the catalog with a schema put first in the search path.
 func (c *Catalog) Searching(schema string) *Catalog {
-	return c.Session.Catalog(c.view, append([]string{schema}, c.searchPath...))
+	return c.As(c.role, append([]string{schema}, c.searchPath...))
 }
 
 // Version changes with any change to the catalog.

@@ -29,22 +29,30 @@ func (s *Session) NameLock(schema types.OID, name string) lock.Object {
 }
 
 // NewOID returns an OID that no object has.
-func (s *Session) NewOID() types.OID { return types.OID(s.cluster.lastOID.Add(1)) }
+func (s *Session) NewOID() types.OID {
+	oid := types.OID(s.cluster.lastOID.Add(1))
+	s.Journal.Made = append(s.Journal.Made, oid)
+	return oid
+}
+
+// Journal has the OIDs that NewOID has given out, and those of the objects that were put, since it was emptied.
+type Journal struct{ Made, Put []types.OID }
 
 func (c *Cluster) put(txn *kv.Txn, database types.OID, o Object, temporary bool) {
 	r := record{In: database, LastOID: types.OID(c.lastOID.Load())}
 	o.storeIn(&r)
-	txn.SetMeta(map[string]*kv.Entry{entryName(r.In, o.ID()): {Value: encode(r), Temporary: temporary}})
+	txn.SetMeta(map[string]*kv.Entry{entryName(r.In, o): {Value: encode(r), Temporary: temporary}})
 }
 
 func remove(txn *kv.Txn, database types.OID, o Object) {
 	r := record{In: database}
 	o.storeIn(&r)
-	txn.SetMeta(map[string]*kv.Entry{entryName(r.In, o.ID()): nil})
+	txn.SetMeta(map[string]*kv.Entry{entryName(r.In, o): nil, entryName(r.In, &Rights{Object: o.ID()}): nil})
 }
 
 // Put creates or replaces an object. One that is temporary does not survive a restart.
 func (s *Session) Put(txn *kv.Txn, o Object, temporary bool) {
+	s.Journal.Put = append(s.Journal.Put, o.ID())
 	s.cluster.put(txn, s.database, o, temporary)
 }
 
@@ -61,6 +69,7 @@ func (s *Session) PutSchema(txn *kv.Txn, schema *Schema) { s.Put(txn, schema, sc
 
 // CreateDatabase creates a database with the schema public.
 func (s *Session) CreateDatabase(txn *kv.Txn, database *Database) {
+	s.Journal.Put = append(s.Journal.Put, database.OID)
 	s.cluster.createDatabase(txn, database)
 }
 

@@ -71,6 +71,17 @@ func Open(store *kv.Store) (*Cluster, error) {
 	return c, txn.Commit()
 }
 
+// RoleNamed returns a role as it was last committed, or nil.
+func (c *Cluster) RoleNamed(name string) *Role {
+	txn := c.Store.Begin()
+	defer txn.Rollback()
+	view := txn.View()
+	defer view.Release()
+	s := &Session{cluster: c}
+	s.recent.Store(c.recent.Load())
+	return s.Catalog(view, nil).RoleNamed(name)
+}
+
 // Session is a connection to a database. It keeps the database from being dropped.
 type Session struct {
 	cluster   *Cluster
@@ -86,6 +97,9 @@ type Session struct {
 	Sequences SequenceMemory
 	// UsesOnCommit is set once the session has made a table with an ON COMMIT action.
 	UsesOnCommit bool
+	Journal      Journal
+	// Alias is the name under which the session logged in, if no role has that. It stands for postgres.
+	Alias string
 }
 
 // SequenceMemory is what currval and lastval read.

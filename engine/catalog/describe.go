@@ -16,6 +16,7 @@ func (c *Catalog) Describe(r *Relation) *plan.Table {
 	t := &plan.Table{
 		OID: r.OID, Schema: c.Schema(r.Schema).Name, Name: r.Name, Kind: r.Kind,
 		Temporary: r.Temporary, Definition: r.Definition, Rows: 1,
+		SecurityBarrier: r.hasOption("security_barrier"), SecurityInvoker: r.hasOption("security_invoker"),
 	}
 	if r.Stored() {
 		t.Rows = int64(c.view.Rows(r.Storage()))
@@ -75,4 +76,15 @@ func (c *Catalog) arrivalOrder(r *Relation) (order []plan.OrderColumn) {
 
 func (c *Catalog) describeIndex(r *Relation, index *Index) *plan.Table {
 	return &plan.Table{OID: index.OID, Schema: c.Schema(r.Schema).Name, Name: index.Name, Kind: plan.Index, Temporary: r.Temporary}
+}
+
+// hasOption reports whether a Boolean storage parameter is on. Its value has been checked, and can be a prefix.
+func (r *Relation) hasOption(name string) bool {
+	for _, option := range r.Options {
+		if value, found := strings.CutPrefix(strings.ToLower(option), name+"="); found {
+			value = strings.TrimSpace(value)
+			return value == "on" || strings.IndexAny(value, "ty1") == 0
+		}
+	}
+	return false
 }

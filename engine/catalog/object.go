@@ -57,6 +57,9 @@ const (
 	RoutineNames
 	// TypeNames has the names of users' types. Those of row types are among the RelationNames.
 	TypeNames
+	RoleNames
+	// RightsNames have no text, and in place of a schema the object that the rights are on.
+	RightsNames
 )
 
 // Name is a name in a schema, or in none if Schema is 0.
@@ -75,6 +78,8 @@ type record struct {
 	Relation *Relation `json:"relation,omitempty"`
 	Type     *Type     `json:"type,omitempty"`
 	Routine  *Routine  `json:"routine,omitempty"`
+	Role     *Role     `json:"role,omitempty"`
+	Rights   *Rights   `json:"rights,omitempty"`
 	// LastOID is the last OID that had been given out, so that a restart goes on above all in use.
 	LastOID types.OID `json:"lastOID"`
 }
@@ -92,11 +97,20 @@ func (r *record) object() Object {
 		return r.Routine
 	case r.Relation != nil:
 		return r.Relation
+	case r.Role != nil:
+		return r.Role
+	case r.Rights != nil:
+		return r.Rights
 	}
 	return nil
 }
 
-func entryName(database, object types.OID) string { return fmt.Sprintf("%d/%d", database, object) }
+func entryName(database types.OID, o Object) string {
+	if rights, ok := o.(*Rights); ok {
+		return fmt.Sprintf("%d/%d/rights", database, rights.Object)
+	}
+	return fmt.Sprintf("%d/%d", database, o.ID())
+}
 
 // recordOf decodes an entry once, however many versions of the metadata hold it.
 func recordOf(name string, entry *kv.Entry) (*record, error) {

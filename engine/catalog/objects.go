@@ -32,6 +32,8 @@ type Database struct {
 	OID     types.OID `json:"oid"`
 	Name    string    `json:"name"`
 	Comment string    `json:"comment,omitempty"`
+	// Settings has name=value for the start of a session.
+	Settings []string `json:"settings,omitempty"`
 }
 
 // Schema is a schema.
@@ -56,7 +58,11 @@ type Relation struct {
 	// Unlogged is only remembered: all tables are logged.
 	Unlogged bool     `json:"unlogged,omitempty"`
 	OnCommit OnCommit `json:"onCommit,omitempty"`
-	// Options are the storage parameters, as name=value. They are only remembered.
+	// ReplicaIdentity is pg_class.relreplident, or empty for the default, and ReplicaIndex the index that it
+	// may name. They are only remembered.
+	ReplicaIdentity string    `json:"replicaIdentity,omitempty"`
+	ReplicaIndex    types.OID `json:"replicaIndex,omitempty"`
+	// Options are the storage parameters, as name=value. All but those of views are only remembered.
 	Options []string `json:"options,omitempty"`
 	Comment string   `json:"comment,omitempty"`
 

@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
@@ -33,6 +32,9 @@ type Routine struct {
 	Temporary bool        `json:"temporary,omitempty"`
 	Comment   string      `json:"comment,omitempty"`
 
+	// Extension is set for the function that is all there is of an extension. Comment is then on that.
+	Extension string `json:"extension,omitempty"`
+
 	Params     []Param   `json:"params,omitempty"`
 	Result     types.OID `json:"result"`
 	ReturnsSet bool      `json:"returnsSet,omitempty"`
@@ -61,6 +63,12 @@ type Routine struct {
 	// Plain is set for an aggregate, and Moving for one that can take rows out of a frame.
 	Plain  *plan.AggregateMethod `json:"plain,omitempty"`
 	Moving *plan.AggregateMethod `json:"moving,omitempty"`
+}
+
+// FunctionExtensions are those of which only a function for random UUIDs exists.
+var FunctionExtensions = map[string]struct{ Function, Version, Comment string }{
+	"uuid-ossp": {"uuid_generate_v4", "1.1", "generate universally unique identifiers (UUIDs)"},
+	"pgcrypto":  {"gen_random_uuid", "1.4", "cryptographic functions"},
 }
 
 // Param is a parameter of a routine.
@@ -129,13 +137,7 @@ func (r *Routine) Uses() []types.OID {
 func (r *Routine) storeIn(entry *record) { entry.Routine = r }
 
 // Clone returns a copy that can be changed, and then put.
-func (r *Routine) Clone() *Routine {
-	clone := new(Routine)
-	if err := json.Unmarshal(encode(r), clone); err != nil {
-		panic(err)
-	}
-	return clone
-}
+func (r *Routine) Clone() *Routine { return deepCopy(r) }
 
 // InputTypes returns the types that tell a routine from others of its name.
 func (r *Routine) InputTypes() (list []types.OID) {
@@ -236,7 +238,7 @@ func (c *Catalog) DescribeRoutine(r *Routine) *plan.Routine {
 	}
 	described := &plan.Routine{
 		Function: f, Language: r.Language, Source: r.Source, Body: r.Body,
-		SecurityDefiner: r.SecurityDefiner, Settings: r.Settings, Plain: r.Plain, Moving: r.Moving,
+		Owner: c.RightsOf(r).Owner, SecurityDefiner: r.SecurityDefiner, Settings: r.Settings, Plain: r.Plain, Moving: r.Moving,
 	}
 	for _, stored := range r.Params {
 		param := plan.RoutineParam{Name: stored.Name, Mode: stored.Mode, Type: c.TypeByOID(stored.TypeOID), Default: stored.Default}

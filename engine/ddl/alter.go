@@ -53,6 +53,7 @@ var alterations = map[pg.AlterTableType]alteration{
 	pg.AlterTableType_AT_AlterConstraint:    {"ALTER CONSTRAINT", "r", lastPass, alterConstraint, nil},
 	pg.AlterTableType_AT_ValidateConstraint: {"VALIDATE CONSTRAINT", "r", lastPass, validateConstraint, nil},
 	pg.AlterTableType_AT_ChangeOwner:        {"OWNER TO", "rmvSi", lastPass, changeSetting, nil},
+	pg.AlterTableType_AT_ReplicaIdentity:    {"REPLICA IDENTITY", "rm", lastPass, setReplicaIdentity, nil},
 	pg.AlterTableType_AT_ClusterOn:          {"CLUSTER ON", "rm", lastPass, changeSetting, nil},
 	pg.AlterTableType_AT_DropCluster:        {"SET WITHOUT CLUSTER", "rm", lastPass, changeSetting, nil},
 	pg.AlterTableType_AT_SetLogged:          {"SET LOGGED", "rS", lastPass, changeSetting, nil},
@@ -104,6 +105,7 @@ func alterTable(s *Command, stmt *pg.AlterTableStmt) error {
 	if err := checkSettled(s, f.Relation, "ALTER TABLE"); err != nil {
 		return err
 	}
+	defer s.actAsOwner(f.Relation)()
 	return alterTree(s, f, inPasses(stmt.Cmds), !stmt.Relation.Inh)
 }
 
@@ -194,7 +196,11 @@ func validateConstraint(s *Command, f found, cmd *pg.AlterTableCmd) error {
 func changeSetting(s *Command, f found, cmd *pg.AlterTableCmd) (err error) {
 	switch cmd.Subtype {
 	case pg.AlterTableType_AT_ChangeOwner:
-		return s.checkRole(cmd.Newowner)
+		if f.index != nil {
+			s.notice(pgerr.Warning, `cannot change owner of index "%s"`, f.name())
+			return nil
+		}
+		return s.giveTo(f.Relation, cmd.Newowner)
 	case pg.AlterTableType_AT_ClusterOn:
 		return clusterOn(s, f.Relation, cmd.Name)
 	case pg.AlterTableType_AT_DropCluster:
@@ -234,5 +240,23 @@ func setLogged(s *Command, r *catalog.Relation, logged bool) error {
 			return pgerr.New(pgerr.InvalidTableDefinition, refusal, r.Name, "logged", "unlogged", parent.Name)
 		}
 	}
+	return nil
+}
+
+func setReplicaIdentity(_ *Command, f found, cmd *pg.AlterTableCmd) error {
+	identity := cmd.Def.GetReplicaIdentityStmt()
+	f.ReplicaIdentity, f.ReplicaIndex = identity.IdentityType, 0
+	if identity.Name == "" {
+		return nil
+	}
+	index := f.IndexNamed(identity.Name)
+	if index == nil {
+		return pgerr.New(pgerr.UndefinedObject, `index "%s" for table "%s" does not exist`, identity.Name, f.Name)
+	}
+	nullable := func(key catalog.IndexKey) bool { return key.Expr != nil || f.NotNull(key.Column) == nil }
+	if !index.Unique || index.Predicate != nil || slices.ContainsFunc(index.Keys, nullable) {
+		return pgerr.New(pgerr.WrongObjectType, `index "%s" cannot be used as replica identity`, index.Name)
+	}
+	f.ReplicaIndex = index.OID
 	return nil
 }

@@ -34,6 +34,9 @@ func findRoutine(s *Command, as pg.ObjectType, named *pg.ObjectWithArgs) (*catal
 	if err == nil {
 		err = s.checkDatabase(name)
 	}
+	if err == nil {
+		err = s.Catalog.CheckSchema(name.Schemaname)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -173,6 +176,8 @@ func dropRoutines(s *Command, stmt *pg.DropStmt) error {
 			continue
 		case err != nil:
 			return err
+		case r.Extension != "":
+			return pgerr.New(pgerr.DependentObjectsStillExist, "cannot drop %s because extension %s requires it", r.Describe(s.Catalog), r.Extension)
 		case r.Kind == catalog.Aggregate && stmt.RemoveType == pg.ObjectType_OBJECT_FUNCTION:
 			return isAnAggregate(r).WithHint("Use DROP AGGREGATE to drop aggregate functions.")
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/orieldb/oriel/planner"
 	"github.com/orieldb/oriel/sql/parser"
 	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/privilege"
 	"github.com/orieldb/oriel/sql/types"
 )
 
@@ -257,7 +258,15 @@ func foreignKeyColumns(r *catalog.Relation, names []string) (ids []int, err erro
 
 func addForeignKey(s *Command, r *catalog.Relation, spec constraintSpec) error {
 	s.put(r) // It may refer to itself.
+	references := func(parent *catalog.Relation, columns []int) error {
+		if s.hasMade(parent.OID) || s.Catalog.HoldsOnColumns(s.role(), parent, privilege.References, columns) {
+			return nil
+		}
+		return catalog.Denied(parent)
+	}
+	restore := s.settleFor(func(parent *catalog.Relation) error { return references(parent, nil) })
 	parent, err := s.open(spec.Pktable, lock.ShareRowExclusive)
+	restore()
 	if err != nil {
 		return err
 	}
@@ -286,6 +295,9 @@ func addForeignKey(s *Command, r *catalog.Relation, spec constraintSpec) error {
 		return err
 	}
 	if err := chooseReferencedIndex(parent.Relation, &key); err != nil {
+		return err
+	}
+	if err := references(parent.Relation, to.Columns); err != nil {
 		return err
 	}
 	if err := checkForeignKey(s, r, parent.Relation, &key); err != nil {

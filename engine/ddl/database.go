@@ -14,6 +14,7 @@ import (
 	"github.com/orieldb/oriel/sql/collation"
 	"github.com/orieldb/oriel/sql/parser"
 	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/privilege"
 )
 
 // leavingTime is how long sessions get to leave a database that is to be dropped or renamed.
@@ -91,6 +92,9 @@ func createDatabase(s *Command, stmt *pg.CreatedbStmt) error {
 	if err := s.outsideBlock("CREATE DATABASE"); err != nil {
 		return err
 	}
+	if !s.isSuperuser() && !s.ownRole().CreateDB {
+		return denied("permission denied to create database")
+	}
 	options, err := optionsByName(stmt.Options)
 	if err != nil {
 		return err
@@ -102,7 +106,7 @@ func createDatabase(s *Command, stmt *pg.CreatedbStmt) error {
 			err = pgerr.New(pgerr.SyntaxError, `option "%s" not recognized`, name).At(option.Location)
 		case option.Arg == nil:
 		case name == "owner":
-			err = s.checkRoleName(optionText(option))
+			_, err = s.makeFor(roleSpec(optionText(option)))
 		case !slices.Contains(databaseSettings[name], strings.ToLower(optionText(option))):
 			err = pgerr.Unsupported("CREATE DATABASE with %s \"%s\"", strings.ToUpper(name), optionText(option)).At(option.Location)
 		}
@@ -145,6 +149,8 @@ func dropDatabase(s *Command, stmt *pg.DropdbStmt) error {
 		return err
 	case database == nil:
 		return s.orSkip(stmt.MissingOk, noDatabase(stmt.Dbname))
+	case !s.Catalog.Owns(database):
+		return s.Catalog.RequireOwner(database)
 	case database.OID == s.Catalog.CurrentDatabase().OID:
 		return pgerr.New(pgerr.ObjectInUse, "cannot drop the currently open database")
 	}
@@ -161,6 +167,8 @@ func renameDatabase(s *Command, from, to string) error {
 		return err
 	case database == nil:
 		return noDatabase(from)
+	case !s.Catalog.Owns(database):
+		return s.Catalog.RequireOwner(database)
 	case database.OID == s.Catalog.CurrentDatabase().OID:
 		return pgerr.New(pgerr.FeatureNotSupported, "current database cannot be renamed")
 	}
@@ -194,10 +202,14 @@ func createSchema(s *Command, stmt *pg.CreateSchemaStmt) error {
 	if len(stmt.SchemaElts) > 0 {
 		return pgerr.Unsupported("CREATE SCHEMA with objects inside it").WithHint("Create them with statements of their own.")
 	}
-	if err := s.checkRole(stmt.Authrole); err != nil {
+	owner, err := s.makeFor(cmp.Or(stmt.Authrole, new(pg.RoleSpec)))
+	if err == nil {
+		err = s.Catalog.Require(s.Catalog.CurrentDatabase(), privilege.Create)
+	}
+	if err != nil {
 		return err
 	}
-	name := cmp.Or(stmt.Schemaname, stmt.Authrole.GetRolename(), s.User)
+	name := cmp.Or(stmt.Schemaname, s.Catalog.RoleName(owner.OID))
 	free, err := needSchemaName(s, name, stmt.IfNotExists)
 	if free {
 		s.session().PutSchema(s.Txn, &catalog.Schema{OID: s.session().NewOID(), Name: name})
@@ -221,21 +233,4 @@ func alterSchema(s *Command, name string, mode lock.Mode, change func(*catalog.S
 		s.session().PutSchema(s.Txn, &changed)
 	}
 	return err
-}
-
-func setOwner(s *Command, stmt *pg.AlterOwnerStmt) error {
-	if namesRoutine(stmt.ObjectType) {
-		return alterRoutine(s, stmt.ObjectType, stmt.Object.GetObjectWithArgs(), func(*catalog.Routine) error {
-			return s.checkRole(stmt.Newowner)
-		})
-	}
-	switch name := stmt.Object.GetString_().GetSval(); {
-	case stmt.ObjectType != pg.ObjectType_OBJECT_SCHEMA && stmt.ObjectType != pg.ObjectType_OBJECT_DATABASE:
-		return pgerr.Unsupported("%s", s.tag)
-	case stmt.ObjectType == pg.ObjectType_OBJECT_SCHEMA && s.Catalog.SchemaNamed(name) == nil:
-		return noSchema(name)
-	case stmt.ObjectType == pg.ObjectType_OBJECT_DATABASE && s.Catalog.DatabaseNamed(name) == nil:
-		return noDatabase(name)
-	}
-	return s.checkRole(stmt.Newowner)
 }

@@ -43,10 +43,13 @@ type Command struct {
 	Open func(*plan.Plan) (*flow.Source, error)
 	// Notice sends a NOTICE, or a WARNING if the code is that of one.
 	Notice func(*pgerr.Error)
-	User   string
+	// SessionRole is session_user. The catalog knows the current one.
+	SessionRole types.OID
+	// ActAs makes routines run as a role, until the function that it returns is called.
+	ActAs func(role types.OID) (restore func())
 	// Setting returns the value of a setting.
 	Setting func(name string) string
-	// Settle returns what a SET in the definition of a routine means, as a name and a value.
+	// Settle returns what a SET that is to be stored means, as a name and a value.
 	Settle func(*pg.VariableSetStmt) (name, value string, _ error)
 	// InBlock says that the statement is not a transaction by itself.
 	InBlock bool
@@ -60,6 +63,11 @@ type Command struct {
 	own      *kv.View
 	tag      string
 	retyping *retyping
+	// check, if set, decides who may look a relation up, in place of its owner.
+	check func(*catalog.Relation) error
+	// newOwner, if set, gets what the statement makes. dropped is set once it has dropped anything.
+	newOwner types.OID
+	dropped  bool
 }
 
 type handler struct {
@@ -117,6 +125,26 @@ func handlerOf(node *pg.Node) handler {
 		if n.DefineStmt.Kind == pg.ObjectType_OBJECT_AGGREGATE {
 			return handle("CREATE AGGREGATE", createAggregate, n.DefineStmt)
 		}
+	case *pg.Node_CreateRoleStmt:
+		return handle("CREATE ROLE", createRole, n.CreateRoleStmt)
+	case *pg.Node_AlterRoleStmt:
+		return handle("ALTER ROLE", alterRole, n.AlterRoleStmt)
+	case *pg.Node_AlterRoleSetStmt:
+		return handle("ALTER ROLE", alterRoleSettings, n.AlterRoleSetStmt)
+	case *pg.Node_AlterDatabaseSetStmt:
+		return handle("ALTER DATABASE", alterDatabaseSettings, n.AlterDatabaseSetStmt)
+	case *pg.Node_DropRoleStmt:
+		return handle("DROP ROLE", dropRoles, n.DropRoleStmt)
+	case *pg.Node_GrantStmt:
+		return handle(grantWords[n.GrantStmt.IsGrant], grant, n.GrantStmt)
+	case *pg.Node_GrantRoleStmt:
+		return handle(grantWords[n.GrantRoleStmt.IsGrant]+" ROLE", grantRoles, n.GrantRoleStmt)
+	case *pg.Node_AlterDefaultPrivilegesStmt:
+		return handle("ALTER DEFAULT PRIVILEGES", alterDefaultPrivileges, n.AlterDefaultPrivilegesStmt)
+	case *pg.Node_DropOwnedStmt:
+		return handle("DROP OWNED", dropOwned, n.DropOwnedStmt)
+	case *pg.Node_ReassignOwnedStmt:
+		return handle("REASSIGN OWNED", reassignOwned, n.ReassignOwnedStmt)
 	case *pg.Node_CreatedbStmt:
 		return handle("CREATE DATABASE", createDatabase, n.CreatedbStmt)
 	case *pg.Node_DropdbStmt:
@@ -192,7 +220,13 @@ func (s *Command) within(run func(*Command) error) error {
 		s.use(view, before)
 	}()
 	s.refresh()
-	return run(s)
+	journal := &s.session().Journal
+	defer func(outer catalog.Journal) { *journal = outer }(*journal)
+	*journal = catalog.Journal{}
+	if err := run(s); err != nil {
+		return err
+	}
+	return s.settleOwnership()
 }
 
 func (s *Command) look(view *kv.View) {

@@ -80,6 +80,7 @@ func relationToDrop(s *Command, parts []*pg.Node, kind plan.RelationKind, ifExis
 	if err != nil {
 		return nil, err
 	}
+	defer s.settleFor(func(r *catalog.Relation) error { return s.mayDrop(r) })()
 	f, err := s.lookUp(name, lock.AccessExclusive)
 	switch {
 	case err != nil:
@@ -156,7 +157,13 @@ func condemn(s *Command, d *doom, o object) error {
 
 func dropObjects(s *Command, named []object, mode dropMode) error {
 	d := &doom{needs: map[object]object{}, seen: map[object]bool{}}
+	s.dropped = true
 	for _, o := range named {
+		if mode != quietly {
+			if err := s.mayDrop(catalog.Get[catalog.Object](s.Catalog, o.oid)); err != nil {
+				return err
+			}
+		}
 		if !d.seen[o] {
 			if err := condemn(s, d, o); err != nil {
 				return err

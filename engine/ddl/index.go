@@ -12,6 +12,7 @@ import (
 	"github.com/orieldb/oriel/planner"
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/privilege"
 	"github.com/orieldb/oriel/sql/types"
 )
 
@@ -47,6 +48,10 @@ func createIndex(s *Command, stmt *pg.IndexStmt) error {
 	case stmt.Unique && stmt.NullsNotDistinct && stmt.WhereClause != nil:
 		return pgerr.Unsupported("a partial index with NULLS NOT DISTINCT")
 	}
+	if schema := s.Catalog.Schema(table.Schema); !s.hasMade(table.OID) && s.Catalog.Require(schema, privilege.Create) != nil {
+		return catalog.Denied(schema)
+	}
+	defer s.actAsOwner(table.Relation)()
 	if err := checkIndexShape(stmt); err != nil {
 		return err
 	}
@@ -192,10 +197,12 @@ func clusterTable(s *Command, stmt *pg.ClusterStmt) error {
 		// Clustered tables are kept in order; what remains to do is to merge their runs.
 		return vacuumAll(s, func(r *catalog.Relation) bool { return r.ClusteredIndex() != nil })
 	}
+	defer s.settleFor(s.maintains)()
 	table, err := s.open(stmt.Relation, lock.AccessExclusive)
 	if err != nil {
 		return err
 	}
+	defer s.actAsOwner(table.Relation)()
 	if table.index == nil && table.PartitionKey != nil {
 		return pgerr.Unsupported("CLUSTER of a partitioned table").WithHint("Cluster its partitions.")
 	}
@@ -257,6 +264,7 @@ func reindex(s *Command, stmt *pg.ReindexStmt) error {
 	if stmt.Relation == nil {
 		return pgerr.Unsupported("REINDEX of a schema or a database")
 	}
+	defer s.settleFor(s.maintains)()
 	f, err := s.open(stmt.Relation, lock.ShareRowExclusive)
 	switch {
 	case err != nil:
@@ -266,6 +274,7 @@ func reindex(s *Command, stmt *pg.ReindexStmt) error {
 	case stmt.Kind != pg.ReindexObjectType_REINDEX_OBJECT_INDEX && (f.index != nil || !f.Stored() && f.PartitionKey == nil):
 		return pgerr.New(pgerr.WrongObjectType, "\"%s\" is not a table or materialized view", f.name())
 	}
+	defer s.actAsOwner(f.Relation)()
 	tree, err := lockTree(s, f.Relation, lock.ShareRowExclusive)
 	for i := 0; i < len(tree) && err == nil; i++ {
 		if tree[i].Stored() {

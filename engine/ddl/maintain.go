@@ -13,6 +13,7 @@ import (
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/parser"
 	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/privilege"
 )
 
 func truncate(s *Command, stmt *pg.TruncateStmt) error {
@@ -21,7 +22,7 @@ func truncate(s *Command, stmt *pg.TruncateStmt) error {
 		return slices.ContainsFunc(tables, func(table *catalog.Relation) bool { return table.OID == r.OID })
 	}
 	for _, node := range stmt.Relations {
-		f, err := s.open(node.GetRangeVar(), lock.AccessExclusive)
+		f, err := s.openWith(privilege.Truncate, node.GetRangeVar(), lock.AccessExclusive)
 		if err != nil {
 			return err
 		}
@@ -47,6 +48,9 @@ func truncate(s *Command, stmt *pg.TruncateStmt) error {
 				return pgerr.New(pgerr.FeatureNotSupported, "cannot truncate a table referenced in a foreign key constraint").
 					WithDetail("Table \"%s\" references \"%s\".", child.Name, tables[i].Name).
 					WithHint("Truncate table \"%s\" at the same time, or use TRUNCATE ... CASCADE.", child.Name)
+			}
+			if err := s.Catalog.Require(child, privilege.Truncate); err != nil {
+				return err
 			}
 			if child, err := s.reopen(child.OID, lock.AccessExclusive); err != nil {
 				return err
@@ -78,6 +82,9 @@ func emptyTable(s *Command, r *catalog.Relation, restart bool) error {
 	}
 	owned, err := ownedSequences(s, r.OID)
 	for _, sequence := range owned {
+		if err := s.Catalog.RequireOwner(sequence); err != nil {
+			return err
+		}
 		restartSequence(s, sequence.Sequence, kv.Position{Last: sequence.Sequence.Start})
 		s.put(sequence)
 	}
@@ -88,6 +95,14 @@ func lockTables(s *Command, stmt *pg.LockStmt) error {
 	if !s.InBlock {
 		return pgerr.New(pgerr.NoActiveSQLTransaction, "LOCK TABLE can only be used in transaction blocks")
 	}
+	wanted := privilege.Update | privilege.Delete | privilege.Truncate | privilege.Maintain
+	if lock.Mode(stmt.Mode) <= lock.RowExclusive {
+		wanted |= privilege.Insert
+	}
+	if lock.Mode(stmt.Mode) == lock.AccessShare {
+		wanted |= privilege.Select
+	}
+	defer s.settleFor(func(r *catalog.Relation) error { return s.Catalog.Require(r, wanted) })()
 	for _, node := range stmt.Relations {
 		name := node.GetRangeVar()
 		f, err := s.open(name, 0)
@@ -99,7 +114,7 @@ func lockTables(s *Command, stmt *pg.LockStmt) error {
 		}
 		wait := s.wait()
 		wait.Never = stmt.Nowait
-		if err := lockThrough(s, wait, f.Relation, lock.Mode(stmt.Mode)); errors.Is(err, lock.ErrBusy) {
+		if err := lockThrough(s, wait, f.Relation, lock.Mode(stmt.Mode), wanted); errors.Is(err, lock.ErrBusy) {
 			return pgerr.New(pgerr.LockNotAvailable, "could not obtain lock on relation \"%s\"", f.Name)
 		} else if err != nil {
 			return err
@@ -114,13 +129,13 @@ func lockTables(s *Command, stmt *pg.LockStmt) error {
 }
 
 // lockThrough locks a table, or a view and what it reads.
-func lockThrough(s *Command, wait lock.Wait, r *catalog.Relation, mode lock.Mode) error {
+func lockThrough(s *Command, wait lock.Wait, r *catalog.Relation, mode lock.Mode, wanted privilege.Set) error {
 	fresh, err := s.Txn.Lock(wait, s.session().ObjectLock(r.OID), mode)
 	if err != nil || !fresh {
 		return err
 	}
 	for _, partition := range s.Catalog.PartitionsOf(r) {
-		if err := lockThrough(s, wait, partition, mode); err != nil {
+		if err := lockThrough(s, wait, partition, mode, wanted); err != nil {
 			return err
 		}
 	}
@@ -129,7 +144,14 @@ func lockThrough(s *Command, wait lock.Wait, r *catalog.Relation, mode lock.Mode
 	}
 	for _, bound := range r.Definition.Relations {
 		if used := s.Catalog.ByOID(bound.OID); used != nil && used.Sequence == nil {
-			if err := lockThrough(s, wait, used, mode); err != nil {
+			need := &plan.Need{Table: s.Catalog.Describe(used), Privilege: wanted, Whole: true}
+			if !s.Catalog.Describe(r).SecurityInvoker {
+				need.Through = r.OID
+			}
+			if err := s.Catalog.Check(need); err != nil {
+				return err
+			}
+			if err := lockThrough(s, wait, used, mode, wanted); err != nil {
 				return err
 			}
 		}
@@ -153,6 +175,7 @@ func vacuum(s *Command, stmt *pg.VacuumStmt) error {
 			return err
 		}
 	}
+	defer s.settleFor(func(*catalog.Relation) error { return nil })()
 	named := map[kv.TableID]bool{}
 	for _, node := range stmt.Rels {
 		target := node.GetVacuumRelation()
@@ -162,6 +185,10 @@ func vacuum(s *Command, stmt *pg.VacuumStmt) error {
 		f, err := s.open(target.Relation, 0)
 		if err != nil {
 			return err
+		}
+		if !s.looksAfter(f.Relation) {
+			s.notice(pgerr.Warning, `permission denied to %s "%s", skipping it`, strings.ToLower(s.tag), f.name())
+			continue
 		}
 		for _, name := range parser.Names(target.VaCols) {
 			if f.ColumnNamed(name) == nil {
@@ -206,11 +233,16 @@ func analyzeAll(s *Command, wanted func(*catalog.Relation) bool) error {
 
 func vacuumAll(s *Command, wanted func(*catalog.Relation) bool) error {
 	for _, r := range s.Catalog.Relations() {
-		if r.Stored() && wanted(r) {
+		if r.Stored() && wanted(r) && s.looksAfter(r) {
 			if err := s.Txn.Vacuum(s.Context.Context, r.Storage()); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// looksAfter reports whether the role may vacuum a relation, as the owner of a database may all of its own.
+func (s *Command) looksAfter(r *catalog.Relation) bool {
+	return s.maintains(r) == nil || s.Catalog.Owns(s.Catalog.CurrentDatabase())
 }

@@ -25,6 +25,8 @@ func renameObject(s *Command, stmt *pg.RenameStmt) error {
 	switch _, isRelation := relationKinds[renamedIn(stmt)]; {
 	case namesRoutine(stmt.RenameType):
 		return moveRoutine(s, stmt.RenameType, stmt.Object, "", stmt.Newname)
+	case stmt.RenameType == pg.ObjectType_OBJECT_ROLE:
+		return renameRole(s, stmt.Subname, stmt.Newname)
 	case stmt.RenameType == pg.ObjectType_OBJECT_DATABASE:
 		return renameDatabase(s, stmt.Subname, stmt.Newname)
 	case stmt.RenameType == pg.ObjectType_OBJECT_SCHEMA:
@@ -168,6 +170,8 @@ func setComment(s *Command, stmt *pg.CommentStmt) error {
 			schema.Comment = stmt.Comment
 			return nil
 		})
+	case pg.ObjectType_OBJECT_ROLE:
+		return commentOnRole(s, name, stmt.Comment)
 	case pg.ObjectType_OBJECT_DATABASE:
 		database, err := openDatabase(s, name)
 		if database != nil {

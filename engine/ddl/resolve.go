@@ -10,6 +10,7 @@ import (
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/parser"
 	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/privilege"
 	"github.com/orieldb/oriel/sql/types"
 )
 
@@ -96,6 +97,9 @@ func (s *Command) lookUp(name *pg.RangeVar, mode lock.Mode) (found, error) {
 	if err := s.checkDatabase(name); err != nil {
 		return found{}, err
 	}
+	if err := s.Catalog.CheckSchema(name.Schemaname); err != nil {
+		return found{}, err
+	}
 	for locked := types.OID(0); ; {
 		r, system := s.Catalog.Find(name.Schemaname, name.Relname)
 		if system != nil {
@@ -103,6 +107,9 @@ func (s *Command) lookUp(name *pg.RangeVar, mode lock.Mode) (found, error) {
 		}
 		if r == nil {
 			return found{}, nil
+		}
+		if err := s.checkRelation(r); err != nil {
+			return found{}, err
 		}
 		if r.OID == locked || mode == 0 {
 			r = r.Clone()
@@ -178,6 +185,10 @@ func (s *Command) schemaFor(name *pg.RangeVar, temporary bool) (*catalog.Schema,
 			return nil, pgerr.New(pgerr.InvalidSchemaName, "no schema has been selected to create in").At(name.Location)
 		}
 	}
+	database := s.Catalog.CurrentDatabase()
+	if wanted == catalog.TempAlias && s.Catalog.Require(database, privilege.Temporary) != nil {
+		return nil, denied(`permission denied to create temporary tables in database "%s"`, database.Name)
+	}
 	if wanted == catalog.TempAlias && s.Catalog.SchemaNamed(wanted) == nil {
 		s.session().PutSchema(s.Txn, &catalog.Schema{OID: s.session().NewOID(), Name: s.session().TempSchemaName(), Temporary: true})
 		s.refresh()
@@ -198,6 +209,8 @@ func (s *Command) schemaFor(name *pg.RangeVar, temporary bool) (*catalog.Schema,
 		refusal = "cannot create temporary relation in non-temporary schema"
 	case schema.Temporary && name.Relpersistence == unlogged:
 		refusal = "only temporary relations may be created in temporary schemas"
+	case s.Catalog.Require(schema, privilege.Create) != nil:
+		return nil, catalog.Denied(schema).At(name.Location)
 	default:
 		return schema, nil
 	}
@@ -271,21 +284,6 @@ func (s *Command) protectObjects(used []types.OID) error {
 		}
 	}
 	return nil
-}
-
-func (s *Command) checkRole(role *pg.RoleSpec) error {
-	if role == nil || role.Roletype != pg.RoleSpecType_ROLESPEC_CSTRING && role.Roletype != pg.RoleSpecType_ROLESPEC_PUBLIC {
-		return nil
-	}
-	return s.checkRoleName(role.Rolename)
-}
-
-// checkRoleName accepts the names of the one user, who owns everything.
-func (s *Command) checkRoleName(name string) error {
-	if name == s.User || name == "postgres" || name == "pg_database_owner" {
-		return nil
-	}
-	return pgerr.New(pgerr.UndefinedObject, "role \"%s\" does not exist", name)
 }
 
 func noColumn(r *catalog.Relation, name string) *pgerr.Error {

@@ -61,6 +61,9 @@ func createRoutine(s *Command, stmt *pg.CreateFunctionStmt) error {
 	if err := putRoutine(s, r, stmt.Replace); err != nil {
 		return err
 	}
+	if err := s.settleOwnership(); err != nil { // The body may call the routine itself.
+		return err
+	}
 	if r.Body != nil || r.Builtin != nil || s.Setting("check_function_bodies") == "off" {
 		return nil
 	}
@@ -224,6 +227,9 @@ func setRoutineOption(s *Command, r *catalog.Routine, option *pg.DefElem) (err e
 	case "security":
 		r.SecurityDefiner = on
 	case "leakproof":
+		if on && !s.isSuperuser() {
+			return denied("only superuser can define a leakproof function")
+		}
 		r.Leakproof = on
 	case "window":
 		r.Kind = catalog.WindowFunction
@@ -237,7 +243,7 @@ func setRoutineOption(s *Command, r *catalog.Routine, option *pg.DefElem) (err e
 		}
 		r.Rows, err = positive(option)
 	case "set":
-		return setRoutineSetting(s, r, option.Arg.GetVariableSetStmt())
+		r.Settings, err = changeSettings(s, r.Settings, option.Arg.GetVariableSetStmt())
 	default:
 		return pgerr.Unsupported("%s for a routine", strings.ToUpper(option.Defname))
 	}
@@ -260,20 +266,20 @@ func positive(option *pg.DefElem) (float64, error) {
 	return n, nil
 }
 
-func setRoutineSetting(s *Command, r *catalog.Routine, stmt *pg.VariableSetStmt) error {
+// changeSettings applies a SET or a RESET to a list of name=value.
+func changeSettings(s *Command, list []string, stmt *pg.VariableSetStmt) ([]string, error) {
 	if stmt.Kind == pg.VariableSetKind_VAR_RESET_ALL {
-		r.Settings = nil
-		return nil
+		return nil, nil
 	}
 	name, value, err := s.Settle(stmt)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	r.Settings = slices.DeleteFunc(r.Settings, func(old string) bool { return strings.HasPrefix(old, name+"=") })
+	list = slices.DeleteFunc(list, func(old string) bool { return strings.HasPrefix(old, name+"=") })
 	if stmt.Kind == pg.VariableSetKind_VAR_SET_VALUE || stmt.Kind == pg.VariableSetKind_VAR_SET_CURRENT {
-		r.Settings = append(r.Settings, name+"="+value)
+		list = append(list, name+"="+value)
 	}
-	return nil
+	return list, nil
 }
 
 func setBody(s *Command, r *catalog.Routine, stmt *pg.CreateFunctionStmt, options map[string]*pg.DefElem) error {
@@ -285,6 +291,8 @@ func setBody(s *Command, r *catalog.Routine, stmt *pg.CreateFunctionStmt, option
 	switch {
 	case options["language"] == nil && stmt.SqlBody == nil:
 		return badRoutine("no language specified")
+	case (r.Language == "c" || r.Language == plan.Internal) && !s.isSuperuser():
+		return denied("permission denied for language %s", r.Language)
 	case r.Language == "c":
 		return pgerr.Unsupported("LANGUAGE c")
 	case r.Language != plan.SQL && r.Language != plan.PLpgSQL && r.Language != plan.Internal:
@@ -437,6 +445,8 @@ func putRoutine(s *Command, r *catalog.Routine, replace bool) error {
 		r.OID = s.session().NewOID()
 	case !replace:
 		return pgerr.New(pgerr.DuplicateFunction, `function "%s" already exists with same argument types`, r.Name)
+	case !s.Catalog.Owns(old):
+		return s.Catalog.RequireOwner(old)
 	default:
 		if err := lockRoutine(s, old, lock.ShareUpdateExclusive); err != nil {
 			return err

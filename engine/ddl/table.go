@@ -9,6 +9,7 @@ import (
 	"github.com/orieldb/oriel/kv/lock"
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/privilege"
 )
 
 func createTable(s *Command, stmt *pg.CreateStmt) error {
@@ -135,7 +136,7 @@ type likeSpec struct {
 }
 
 func declareLike(s *Command, r *catalog.Relation, clause *pg.TableLikeClause) (*likeSpec, error) {
-	source, err := s.open(clause.Relation, lock.AccessShare)
+	source, err := s.openWith(privilege.Select|privilege.Usage, clause.Relation, lock.AccessShare)
 	if err != nil {
 		return nil, pgerr.From(err).At(clause.Relation.Location)
 	}

@@ -50,9 +50,6 @@ func typeHandlerOf(node *pg.Node) (h handler, ok bool) {
 	case *pg.Node_AlterObjectSchemaStmt:
 		kind := n.AlterObjectSchemaStmt.ObjectType
 		return handle("ALTER "+objectName(kind), setTypeSchema, n.AlterObjectSchemaStmt), namesType(kind)
-	case *pg.Node_AlterOwnerStmt:
-		kind := n.AlterOwnerStmt.ObjectType
-		return handle("ALTER "+objectName(kind), setTypeOwner, n.AlterOwnerStmt), namesType(kind)
 	case *pg.Node_CommentStmt:
 		if n.CommentStmt.Objtype == pg.ObjectType_OBJECT_EXTENSION {
 			return handle("COMMENT", commentOnExtension, n.CommentStmt), true
@@ -93,6 +90,11 @@ func (s *Command) lockType(name *pg.TypeName, as pg.ObjectType, mode lock.Mode) 
 			return t, nil
 		}
 		locked = owner.ID()
+		if mode == lock.AccessExclusive {
+			if err := s.mayDrop(owner); err != nil {
+				return nil, err
+			}
+		}
 		if err := s.lock(s.session().ObjectLock(locked), mode); err != nil {
 			return nil, err
 		}
@@ -111,6 +113,9 @@ func changeUserType(s *Command, name *pg.TypeName, as pg.ObjectType,
 	if t.Elem != nil && t.Base == nil {
 		return pgerr.New(pgerr.WrongObjectType, "cannot alter array type %s", t).
 			WithHint("You can alter type %s, which will alter the array type as well.", t.Elem)
+	}
+	if owner := catalog.Get[catalog.Object](s.Catalog, t.OID); owner != nil && !s.Catalog.Owns(owner) {
+		return s.Catalog.RequireOwner(owner)
 	}
 	switch owner := catalog.Get[catalog.Object](s.Catalog, t.OID).(type) {
 	case *catalog.Relation:
@@ -336,13 +341,6 @@ func setTypeSchema(s *Command, stmt *pg.AlterObjectSchemaStmt) error {
 			return move(&r.Schema, s.needRelationName)
 		}
 		return move(&t.Schema, s.needTypeName)
-	})
-}
-
-func setTypeOwner(s *Command, stmt *pg.AlterOwnerStmt) error {
-	name := typeNamed(stmt.Object.GetList().Items)
-	return changeUserType(s, name, stmt.ObjectType, func(*catalog.Type, *catalog.Relation) error {
-		return s.checkRole(stmt.Newowner)
 	})
 }
 

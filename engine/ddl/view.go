@@ -211,10 +211,12 @@ func fillFrom(s *Command, r *catalog.Relation, query *plan.Plan, noData bool) (c
 }
 
 func refreshView(s *Command, stmt *pg.RefreshMatViewStmt) error {
+	defer s.settleFor(s.maintains)()
 	view, err := s.open(stmt.Relation, lock.Exclusive)
 	if err != nil {
 		return err
 	}
+	defer s.actAsOwner(view.Relation)()
 	if view.kind() != plan.MaterializedView {
 		if view.kind() != plan.OrdinaryTable {
 			return pgerr.New(pgerr.WrongObjectType, "\"%s\" is not a table or materialized view", view.name())

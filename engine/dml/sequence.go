@@ -9,6 +9,7 @@ import (
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/privilege"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 )
@@ -29,11 +30,24 @@ func RegisterFunctions(r *function.Registry, bind func(Kernel) function.Kernel) 
 	partition := r.Scalar(plan.PartitionOf, function.Args(types.Oid, types.Any), types.Oid, bind(partitionOf))
 	partition.Volatility, partition.Private = function.Stable, true
 	partition.Variadic, partition.CalledOnNull = true, true
-	add("nextval", nextval, types.Regclass)
-	add("currval", currval, types.Regclass)
+	add("nextval", needing(privilege.Usage|privilege.Update, nextval), types.Regclass)
+	add(plan.NextIdentity, nextval, types.Regclass)
+	r.Exact(plan.NextIdentity, types.Regclass).Private = true
+	add("currval", needing(privilege.Usage|privilege.Select, currval), types.Regclass)
 	add("lastval", lastval)
-	add("setval", setval, types.Regclass, types.Int8)
-	add("setval", setval, types.Regclass, types.Int8, types.Bool)
+	add("setval", needing(privilege.Update, setval), types.Regclass, types.Int8)
+	add("setval", needing(privilege.Update, setval), types.Regclass, types.Int8, types.Bool)
+}
+
+// needing makes a function of a sequence take any of some privileges on it.
+func needing(wanted privilege.Set, kernel Kernel) Kernel {
+	return func(s *Access, c *function.Call) error {
+		err := s.eachSequence(c, func(r *catalog.Relation, _, _ int) error { return s.Catalog.Require(r, wanted) })
+		if err != nil {
+			return err
+		}
+		return kernel(s, c)
+	}
 }
 
 // eachSequence calls visit for each stretch of rows that name the same sequence.
@@ -138,6 +152,9 @@ func currval(s *Access, c *function.Call) error {
 func lastval(s *Access, c *function.Call) error {
 	if !s.recall(0, c.Out.Ints) && c.Rows > 0 {
 		return pgerr.New(pgerr.ObjectNotInPrerequisiteState, "lastval is not yet defined in this session")
+	}
+	if last := s.Catalog.ByOID(s.Catalog.Session.Sequences.Last); last != nil {
+		return s.Catalog.Require(last, privilege.Usage|privilege.Select)
 	}
 	return nil
 }

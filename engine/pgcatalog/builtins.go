@@ -17,7 +17,6 @@ const (
 	defaultCollationOID  types.OID = 100
 	btreeOID             types.OID = 403
 	defaultTablespaceOID types.OID = 1663
-	databaseOwnerOID     types.OID = 6171
 
 	// Routines, casts and operator classes are numbered on from these, and so may differ between releases.
 	firstNamedOID   types.OID = 5200

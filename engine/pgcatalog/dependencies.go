@@ -62,6 +62,10 @@ func (d dependent) onNamesIn(sql *plan.StoredSQL) {
 func (s *Snapshot) routineDependencies(w *rowWriter, r *catalog.Routine) {
 	routine := dependent{w, "pg_proc", r.OID}
 	routine.on(normal, "pg_namespace", r.Schema, 0)
+	if r.Extension != "" {
+		routine.on("e", "pg_extension", r.OID, 0)
+		dependent{w, "pg_extension", r.OID}.on(normal, "pg_namespace", r.Schema, 0)
+	}
 	routine.onNamesIn(r.Body)
 	used := []types.OID{r.Result}
 	for _, param := range r.Params {

@@ -8,6 +8,7 @@ import (
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/privilege"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 )
@@ -70,6 +71,9 @@ func (r registry) addObjectFunctions() {
 		return nil, nil
 	}, oid, types.Int4)
 	r.stable("shobj_description", text, func(s *Snapshot, a arguments) (any, error) {
+		if role := s.catalog.Role(a.oid(0)); role != nil && a.text(1) == "pg_authid" {
+			return when(role.Comment != "", role.Comment), nil
+		}
 		for _, d := range s.catalog.Databases() {
 			if d.OID == a.oid(0) && a.text(1) == "pg_database" && d.Comment != "" {
 				return d.Comment, nil
@@ -231,7 +235,7 @@ func expandArray(c *function.Call, row int, w *function.SetWriter) error {
 
 func (s *Snapshot) sequenceData(c *function.Call, row int, w *function.SetWriter) error {
 	objects := s.catalog
-	if r := objects.ByOID(types.OID(c.Args[0].Ints[row])); r != nil && r.Sequence != nil {
+	if r := objects.ByOID(types.OID(c.Args[0].Ints[row])); r != nil && r.Sequence != nil && s.may(r, privilege.Select) {
 		position := objects.Session.Store().Position(&r.Sequence.Sequence)
 		w.Columns[0].AppendInt(position.Last)
 		w.Columns[1].AppendBool(position.Called)

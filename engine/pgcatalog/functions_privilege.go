@@ -7,11 +7,11 @@ import (
 	"github.com/orieldb/oriel/engine/catalog"
 	"github.com/orieldb/oriel/sql/parser"
 	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/privilege"
 	"github.com/orieldb/oriel/sql/types"
 )
 
-// privilegeKind is a kind of object that has privileges. The one role holds them all, so a
-// question about them fails only if the object or the privilege does not exist.
+// privilegeKind is a kind of object that has privileges.
 type privilegeKind struct {
 	privileges string
 	// resolve finds an object by its name, and exists checks an OID.
@@ -63,7 +63,7 @@ func (r registry) addPrivilegeFunctions() {
 		for _, role := range [][]*types.Type{{}, {types.Name}, {types.Oid}} {
 			for _, object := range []*types.Type{either(name == "pg_has_role", types.Name, types.Text), types.Oid} {
 				for _, column := range columns {
-					r.stable(name, types.Bool, kind.check(len(role)), slices.Concat(role, []*types.Type{object}, column, []*types.Type{types.Text})...)
+					r.stable(name, types.Bool, kind.check(name, len(role)), slices.Concat(role, []*types.Type{object}, column, []*types.Type{types.Text})...)
 				}
 			}
 		}
@@ -73,41 +73,86 @@ func (r registry) addPrivilegeFunctions() {
 
 // check returns the function whose arguments are a role, if at is 1, then an object, perhaps a
 // column, and a list of privileges.
-func (k privilegeKind) check(at int) body {
+func (k privilegeKind) check(name string, at int) body {
 	return func(s *Snapshot, a arguments) (_ any, err error) {
-		if at > 0 && a.ArgTypes[0] == types.Name {
-			if _, err := s.roleOID(a.text(0)); err != nil {
-				return nil, err
-			}
+		role, oid := s.catalog.CurrentRole(), types.OID(0)
+		switch {
+		case at == 0:
+		case a.ArgTypes[0] == types.Oid:
+			role = a.oid(0)
+		case a.text(0) == "public":
+			role = privilege.Public
+		default:
+			role, err = s.roleOID(a.text(0))
 		}
-		var oid types.OID
 		if a.ArgTypes[at] == types.Oid {
 			oid = a.oid(at)
-		} else if oid, err = k.resolve(s, a.text(at)); err != nil {
+		} else if err == nil {
+			oid, err = k.resolve(s, a.text(at))
+		}
+		if err != nil || !k.exists(s, oid) {
 			return nil, err
 		}
-		last := len(a.Args) - 1
-		for word := range strings.SplitSeq(a.text(last), ",") {
-			privilege, _, _ := strings.Cut(strings.ToUpper(strings.TrimSpace(word)), " WITH ")
-			if !slices.Contains(strings.Fields(k.privileges), privilege) {
+		columns, err := s.columnsAsked(name, oid, a, at+1)
+		if err != nil || columns == nil {
+			return nil, err
+		}
+		held := false
+		for word := range strings.SplitSeq(a.text(len(a.Args)-1), ",") {
+			asked, _, withOption := strings.Cut(strings.ToUpper(strings.TrimSpace(word)), " WITH ")
+			if !slices.Contains(strings.Fields(k.privileges), asked) {
 				return nil, pgerr.New(pgerr.InvalidParameterValue, `unrecognized privilege type: "%s"`, strings.TrimSpace(word))
 			}
+			switch {
+			case name != "pg_has_role":
+				held = held || s.holds(role, oid, columns, privilege.Named(asked), withOption)
+			case withOption:
+				held = held || s.catalog.Administrator(role, oid, catalog.AnyMember) != 0
+			default:
+				held = held || s.catalog.Reaches(role, oid, roleLinks[asked])
+			}
 		}
-		if !k.exists(s, oid) {
-			return nil, nil
-		}
-		if last == at+1 {
-			return true, nil
-		}
-		table, _ := s.relation(oid)
-		if a.ArgTypes[at+1] == types.Int2 {
-			return when(table.Column(int(a.int(at+1))) != nil, true), nil
-		}
-		if table.ColumnNamed(a.text(at+1)) == nil {
-			return nil, pgerr.New(pgerr.UndefinedColumn, `column "%s" of relation "%s" does not exist`, a.text(at+1), table.Name)
-		}
-		return true, nil
+		return held, nil
 	}
+}
+
+var roleLinks = map[string]catalog.Link{"MEMBER": catalog.AnyMember, "USAGE": catalog.Inheriting, "SET": catalog.MaySet}
+
+// columnsAsked returns the IDs of the columns that a question is about, or nil if there is no such column.
+func (s *Snapshot) columnsAsked(name string, oid types.OID, a arguments, at int) ([]int, error) {
+	ids := []int{}
+	switch table, _ := s.relation(oid); {
+	case name == "has_any_column_privilege":
+		for _, column := range table.Columns {
+			ids = append(ids, column.ID)
+		}
+	case name != "has_column_privilege":
+	case a.ArgTypes[at] == types.Int2:
+		return either(table.Column(int(a.int(at))) != nil, []int{int(a.int(at))}, nil), nil
+	case table.ColumnNamed(a.text(at)) == nil:
+		return nil, pgerr.New(pgerr.UndefinedColumn, `column "%s" of relation "%s" does not exist`, a.text(at), table.Name)
+	default:
+		ids = append(ids, table.ColumnNamed(a.text(at)).ID)
+	}
+	return ids, nil
+}
+
+// holds reports whether a role has a privilege on an object, or on any of some columns of it.
+func (s *Snapshot) holds(role, oid types.OID, columns []int, wanted privilege.Set, withOption bool) bool {
+	o := s.catalog.Subject(&catalog.Rights{Object: oid})
+	if s.catalog.IsSuperuser(role) {
+		return true
+	}
+	if o == nil || wanted == privilege.Usage && s.catalog.TypeByOID(oid) != nil { // It is built in, or a type.
+		readable := wanted == privilege.Select && (oid != classOID("pg_authid") || s.catalog.Reaches(role, catalog.ReadAllData, catalog.Inheriting))
+		return !withOption && (readable || wanted&(privilege.Usage|privilege.Execute) != 0)
+	}
+	held, options := s.catalog.Held(role, o)
+	for _, id := range columns {
+		more, moreOptions := s.catalog.HeldOnColumn(role, o.(*catalog.Relation), id)
+		held, options = held|more, options|moreOptions
+	}
+	return either(withOption, options, held)&wanted != 0
 }
 
 // defaultPrivileges holds, by acldefault's letter for a kind of object, what everyone and what the owner may do.

@@ -13,9 +13,10 @@ import (
 )
 
 func (r registry) addSessionFunctions() {
-	for _, name := range []string{"current_user", "session_user", "getpgusername"} {
-		r.stable(name, types.Name, func(s *Snapshot, _ arguments) (any, error) { return s.role(), nil })
+	for _, name := range []string{"current_user", "getpgusername"} {
+		r.stable(name, types.Name, func(s *Snapshot, _ arguments) (any, error) { return s.catalog.RoleName(s.catalog.CurrentRole()), nil })
 	}
+	r.stable("session_user", types.Name, func(s *Snapshot, _ arguments) (any, error) { return s.catalog.RoleName(s.session.SessionRole()), nil })
 	r.stable("current_database", types.Name, func(s *Snapshot, _ arguments) (any, error) { return s.catalog.Database(), nil })
 	r.stable("current_schema", types.Name, func(s *Snapshot, _ arguments) (any, error) {
 		if path := s.searchPath(false); len(path) > 0 {
@@ -52,8 +53,8 @@ func (r registry) addSessionFunctions() {
 		return -1, nil
 	}, types.Name)
 
-	r.volatile("pg_cancel_backend", types.Bool, func(s *Snapshot, a arguments) (any, error) { return s.session.Signal(uint32(a.int(0)), false), nil }, types.Int4)
-	r.volatile("pg_terminate_backend", types.Bool, func(s *Snapshot, a arguments) (any, error) { return s.session.Signal(uint32(a.int(0)), true), nil }, types.Int4)
+	r.volatile("pg_cancel_backend", types.Bool, signal(false), types.Int4)
+	r.volatile("pg_terminate_backend", types.Bool, signal(true), types.Int4)
 }
 
 func currentSetting(s *Snapshot, a arguments) (any, error) {

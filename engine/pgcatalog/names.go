@@ -139,16 +139,6 @@ func (s *Snapshot) schemaOID(name string) (types.OID, error) {
 	return 0, pgerr.New(pgerr.InvalidSchemaName, `schema "%s" does not exist`, name)
 }
 
-func (s *Snapshot) roleOID(name string) (types.OID, error) {
-	switch name {
-	case s.role():
-		return roleOID, nil
-	case databaseOwner:
-		return databaseOwnerOID, nil
-	}
-	return 0, pgerr.New(pgerr.UndefinedObject, `role "%s" does not exist`, name)
-}
-
 func (s *Snapshot) splitName(text string) (schema, name string, err error) {
 	parts, ok := types.SplitIdentifiers(text, '.')
 	switch n := len(parts); {

@@ -1,6 +1,7 @@
 package pgcatalog
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"slices"
@@ -90,22 +91,15 @@ func notNull(r *catalog.Relation, c *catalog.Column) bool {
 func (s *Snapshot) fillDatabases(w *rowWriter) {
 	for _, d := range s.catalog.Databases() {
 		w.add(databaseLocale(d), row{
-			"oid": d.OID, "datname": d.Name, "datdba": roleOID, "encoding": charset.UTF8.ID, "datallowconn": true,
+			"oid": d.OID, "datname": d.Name, "datdba": s.owner(d), "datacl": s.acl(d), "encoding": charset.UTF8.ID, "datallowconn": true,
 			"datconnlimit": -1, "dattablespace": defaultTablespaceOID,
 		})
 	}
 }
 
-// publicACL is what PostgreSQL grants on the schema public. pg_dump takes any other for a change.
-var publicACL = []string{databaseOwner + "=UC/" + databaseOwner, "=U/" + databaseOwner}
-
-func schemaOwner(schema *catalog.Schema) types.OID {
-	return either(schema.OID == catalog.PublicSchema, databaseOwnerOID, roleOID)
-}
-
 func (s *Snapshot) fillNamespaces(w *rowWriter) {
 	for _, schema := range s.catalog.Schemas() {
-		w.add(row{"oid": schema.OID, "nspname": schema.Name, "nspowner": schemaOwner(schema), "nspacl": when(schema.OID == catalog.PublicSchema, publicACL)})
+		w.add(row{"oid": schema.OID, "nspname": schema.Name, "nspowner": s.owner(schema), "nspacl": when(!schema.System(), s.acl(schema))})
 	}
 }
 
@@ -117,7 +111,7 @@ func (s *Snapshot) hasTriggers(r *catalog.Relation) bool {
 
 func (s *Snapshot) fillClasses(w *rowWriter) {
 	for r := range s.relations() {
-		shared := row{"relnamespace": r.Schema, "relowner": roleOID, "relpersistence": either(r.Temporary, "t", either(r.Unlogged, "u", "p"))}
+		shared := row{"relnamespace": r.Schema, "relowner": s.owner(r), "relpersistence": either(r.Temporary, "t", either(r.Unlogged, "u", "p"))}
 		stats, checks := s.view.Stats(r.Storage()), 0
 		for _, c := range r.Constraints {
 			checks += either(c.Kind == catalog.Check, 1, 0)
@@ -126,8 +120,8 @@ func (s *Snapshot) fillClasses(w *rowWriter) {
 			"oid": r.OID, "relname": r.Name, "relkind": relationKind(r), "relam": when(r.Stored(), heapOID), "relfilenode": when(r.Kind != plan.View, r.OID),
 			"relpages": (stats.Bytes + pageBytes - 1) / pageBytes, "reltuples": either(r.Stored() && !isSystem(r), float64(float32(stats.Rows)), -1),
 			"relhasindex": len(r.Indexes) > 0, "relnatts": r.LastColumn, "relchecks": checks, "relhasrules": r.Definition != nil,
-			"relhastriggers": s.hasTriggers(r), "relispopulated": !r.Unpopulated, "relreplident": either((r.Stored() || r.PartitionKey != nil) && !isSystem(r), "d", "n"),
-			"reloptions": when(len(r.Options) > 0, r.Options), "reltype": rowTypeOID(r),
+			"relhastriggers": s.hasTriggers(r), "relispopulated": !r.Unpopulated, "relreplident": either((r.Stored() || r.PartitionKey != nil) && !isSystem(r), cmp.Or(r.ReplicaIdentity, "d"), "n"),
+			"reloptions": when(len(r.Options) > 0, r.Options), "relacl": s.acl(r), "reltype": rowTypeOID(r),
 		})
 		for _, index := range r.Indexes {
 			w.add(shared, row{
@@ -160,6 +154,7 @@ func (s *Snapshot) fillAttributes(w *rowWriter) {
 				continue
 			}
 			values := attribute(r.OID, id, c.Name, s.catalog.ColumnType(c), c.Mod)
+			values["attacl"] = s.aclItems(s.catalog.RightsOf(r).Columns[id])
 			if r.Bound != nil {
 				values["attislocal"], values["attinhcount"] = false, 1
 			}
@@ -226,7 +221,8 @@ func (s *Snapshot) fillIndexes(w *rowWriter) {
 		}
 		constraint := r.ConstraintOf(index.OID)
 		w.add(row{
-			"indexrelid": index.OID, "indrelid": r.OID, "indnatts": len(index.Keys) + len(index.Include), "indnkeyatts": len(index.Keys),
+			"indisreplident": r.ReplicaIndex == index.OID,
+			"indexrelid":     index.OID, "indrelid": r.OID, "indnatts": len(index.Keys) + len(index.Include), "indnkeyatts": len(index.Keys),
 			"indisunique": index.Unique, "indnullsnotdistinct": index.NullsEqual, "indisprimary": constraint != nil && constraint.Kind == catalog.PrimaryKey,
 			"indimmediate": true, "indisclustered": index.Clustered, "indisvalid": !index.Incomplete, "indisready": true, "indislive": true,
 			"indkey": append(columns, index.Include...), "indcollation": keyCollations, "indclass": classes, "indoption": options,
@@ -290,7 +286,7 @@ func (s *Snapshot) eachDescription(visit func(on description, text string)) {
 		offer("pg_namespace", schema.OID, 0, schema.Comment)
 	}
 	for _, r := range catalog.All[*catalog.Routine](s.catalog) {
-		offer("pg_proc", r.OID, 0, r.Comment)
+		offer(either(r.Extension == "", "pg_proc", "pg_extension"), r.OID, 0, r.Comment)
 	}
 	for _, t := range s.userTypes() {
 		if t.Kind == catalog.Installed {
@@ -327,6 +323,11 @@ func (s *Snapshot) fillDescriptions(w *rowWriter) {
 }
 
 func (s *Snapshot) fillDatabaseDescriptions(w *rowWriter) {
+	for _, r := range s.catalog.Roles() {
+		if r.Comment != "" {
+			w.add(row{"objoid": r.OID, "classoid": classOID("pg_authid"), "description": r.Comment})
+		}
+	}
 	for _, d := range s.catalog.Databases() {
 		if d.Comment != "" {
 			w.add(row{"objoid": d.OID, "classoid": classOID("pg_database"), "description": d.Comment})

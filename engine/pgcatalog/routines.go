@@ -71,7 +71,7 @@ func (s *Snapshot) fillProcedures(w *rowWriter) {
 	for _, r := range s.allRoutines() {
 		inputs := r.InputTypes()
 		w.add(s.parameterColumns(r), row{
-			"oid": r.OID, "proname": r.Name, "pronamespace": r.Schema, "proowner": roleOID,
+			"oid": r.OID, "proname": r.Name, "pronamespace": r.Schema, "proowner": s.owner(r), "proacl": s.acl(r),
 			"prolang": languageOIDs[r.Language], "procost": r.Cost, "prorows": r.Rows, "prosrc": r.Source,
 			"prokind": string(r.Kind), "proisstrict": r.Strict, "proretset": r.ReturnsSet, "prorettype": r.Result,
 			"provolatile": r.Volatility, "proparallel": r.Parallel, "prosecdef": r.SecurityDefiner,

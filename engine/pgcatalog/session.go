@@ -13,6 +13,7 @@ import (
 type Activity struct {
 	ID                          uint32
 	User, Database, Application string
+	Role                        types.OID
 	Address                     net.Addr
 	State, Query                string
 	// The times are zero for what has not happened.
@@ -43,31 +44,6 @@ type Cursor struct {
 	Holdable, Binary, Scrollable bool
 }
 
-// There is one role, a superuser. It goes by the name under which the session logged in.
-func (s *Snapshot) role() string { return s.session.Activity().User }
-
-const databaseOwner = "pg_database_owner"
-
-func (s *Snapshot) roleName(oid types.OID) (name string, found bool) {
-	return either(oid == roleOID, s.role(), databaseOwner), oid == roleOID || oid == databaseOwnerOID
-}
-
-func (s *Snapshot) fillRoles(w *rowWriter) {
-	w.add(row{
-		"oid": roleOID, "rolname": s.role(), "rolsuper": true, "rolinherit": true, "rolcreaterole": true, "rolcreatedb": true,
-		"rolcanlogin": true, "rolreplication": false, "rolconnlimit": -1, "rolpassword": "********", "rolbypassrls": true,
-	})
-	// As in PostgreSQL, this stands for the owner of the database, and owns the schema public.
-	w.add(row{
-		"oid": databaseOwnerOID, "rolname": databaseOwner, "rolsuper": false, "rolinherit": true, "rolcreaterole": false, "rolcreatedb": false,
-		"rolcanlogin": false, "rolreplication": false, "rolconnlimit": -1, "rolpassword": "********", "rolbypassrls": false,
-	})
-}
-
-func (s *Snapshot) fillUsers(w *rowWriter) {
-	w.add(row{"usename": s.role(), "usesysid": roleOID, "usecreatedb": true, "usesuper": true, "userepl": false, "usebypassrls": true, "passwd": "********"})
-}
-
 func (s *Snapshot) fillSettings(w *rowWriter) {
 	state := s.session.Settings()
 	for _, p := range settings.All() {
@@ -94,6 +70,11 @@ func (s *Snapshot) fillActivity(w *rowWriter) {
 	moment := func(t time.Time) any { return when(!t.IsZero(), t) }
 	lockWaits := s.lockWaits()
 	for _, a := range s.session.Activities() {
+		who := row{"usesysid": a.Role, "usename": a.User, "application_name": a.Application}
+		if !s.maySee(a) {
+			w.add(s.backend(a), who, row{"query": "<insufficient privilege>"})
+			continue
+		}
 		client := row{}
 		if tcp, ok := a.Address.(*net.TCPAddr); ok {
 			client = row{"client_addr": tcp.IP.String(), "client_port": tcp.Port}
@@ -104,9 +85,9 @@ func (s *Snapshot) fillActivity(w *rowWriter) {
 		} else if kind, waits := lockWaits[a.ID]; waits {
 			wait = row{"wait_event_type": "Lock", "wait_event": kind}
 		}
-		w.add(s.backend(a), client, wait, row{
-			"usesysid": roleOID, "usename": a.User, "application_name": a.Application, "backend_start": a.Connected,
-			"xact_start": moment(a.TransactionStart), "query_start": moment(a.QueryStart), "state_change": moment(a.StateChange),
+		w.add(s.backend(a), who, client, wait, row{
+			"backend_start": a.Connected,
+			"xact_start":    moment(a.TransactionStart), "query_start": moment(a.QueryStart), "state_change": moment(a.StateChange),
 			"state": when(a.State != "", a.State), "query": a.Query, "backend_type": "client backend",
 		})
 	}
@@ -114,7 +95,7 @@ func (s *Snapshot) fillActivity(w *rowWriter) {
 
 func (s *Snapshot) fillCopyProgress(w *rowWriter) {
 	for _, a := range s.session.Activities() {
-		if progress := a.Copy; progress.Command != "" {
+		if progress := a.Copy; progress.Command != "" && s.maySee(a) {
 			w.add(s.backend(a), row{
 				"relid": progress.Table, "command": progress.Command, "type": "PIPE", "bytes_processed": progress.Bytes,
 				"bytes_total": 0, "tuples_processed": progress.Rows, "tuples_excluded": progress.Excluded,

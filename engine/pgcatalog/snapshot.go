@@ -30,6 +30,7 @@ type Session interface {
 	// Activity describes this session, and Activities all.
 	Activity() Activity
 	Activities() []Activity
+	SessionRole() types.OID
 	// Signal cancels a session's statement, or ends the session. It reports whether there is one.
 	Signal(id uint32, terminate bool) bool
 	Server() Server
@@ -116,7 +117,9 @@ func (s *Snapshot) filler(name string) func(*rowWriter) {
 		"pg_stats":  s.listStatistics,
 		"pg_tables": s.listTables, "pg_views": s.listViews,
 
-		"pg_cursors": s.fillCursors, "pg_prepared_statements": s.fillPreparedStatements, "pg_roles": s.fillRoles,
+		"pg_authid": s.fillAuthentication, "pg_auth_members": s.fillMemberships, "pg_db_role_setting": s.fillRoleSettings,
+		"pg_default_acl": s.fillDefaultGrants,
+		"pg_cursors":     s.fillCursors, "pg_prepared_statements": s.fillPreparedStatements, "pg_roles": s.fillRoles,
 		"pg_settings": s.fillSettings, "pg_stat_activity": s.fillActivity, "pg_stat_progress_copy": s.fillCopyProgress,
 		"pg_locks": s.fillLocks, "pg_timezone_names": s.fillTimeZones, "pg_user": s.fillUsers,
 

@@ -28,7 +28,7 @@ func (s *Snapshot) standardCatalogName(w *rowWriter) {
 
 func (s *Snapshot) standardSchemas(w *rowWriter) {
 	for _, schema := range s.catalog.Schemas() {
-		owner, _ := s.roleName(schemaOwner(schema))
+		owner := s.ownerName(schema)
 		w.add(row{"catalog_name": s.catalog.Database(), "schema_name": schema.Name, "schema_owner": owner})
 	}
 }
@@ -48,7 +48,7 @@ func (s *Snapshot) writable(r *catalog.Relation, c *catalog.Column) bool {
 
 func (s *Snapshot) standardTables(w *rowWriter) {
 	for r := range s.relations(plan.OrdinaryTable, plan.View) {
-		if !s.hidden(r) {
+		if !s.hidden(r) && s.concerns(r) {
 			kind := either(r.Temporary, "LOCAL TEMPORARY", either(r.Kind == plan.View, "VIEW", "BASE TABLE"))
 			w.add(s.named("table", r, r.Name), row{"table_type": kind, "is_insertable_into": yesOrNo(s.writable(r, nil)), "is_typed": "NO"})
 		}
@@ -112,19 +112,9 @@ func (s *Snapshot) standardGeneratedColumns(w *rowWriter) {
 	}
 }
 
-func (s *Snapshot) standardPrivileges(w *rowWriter) {
-	for r := range s.relations(plan.OrdinaryTable, plan.View) {
-		for _, privilege := range []string{"INSERT", "SELECT", "UPDATE", "DELETE", "TRUNCATE", "REFERENCES", "TRIGGER"} {
-			w.add(s.named("table", r, r.Name), row{
-				"grantor": s.role(), "grantee": s.role(), "privilege_type": privilege, "is_grantable": "YES", "with_hierarchy": yesOrNo(privilege == "SELECT"),
-			})
-		}
-	}
-}
-
 func (s *Snapshot) standardColumns(w *rowWriter) {
 	for r, c := range s.columns() {
-		if r.Kind != plan.OrdinaryTable && r.Kind != plan.View || s.hidden(r) {
+		if r.Kind != plan.OrdinaryTable && r.Kind != plan.View || s.hidden(r) || !s.concerns(r) {
 			continue
 		}
 		more := row{"identity_cycle": "NO"}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/orieldb/oriel/engine/catalog"
 	"github.com/orieldb/oriel/internal/tablescan"
+	"github.com/orieldb/oriel/sql/privilege"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 )
@@ -26,7 +27,9 @@ func (s *Snapshot) listStatistics(w *rowWriter) {
 			return
 		}
 		for i, column := range r.Columns {
-			w.add(s.columnStatistics(r, column.Name, list[i], rows), s.distribution(s.catalog.TypeByOID(column.TypeOID), list[i]))
+			if s.catalog.HoldsOnColumns(s.catalog.CurrentRole(), r, privilege.Select, []int{column.ID}) {
+				w.add(s.columnStatistics(r, column.Name, list[i], rows), s.distribution(s.catalog.TypeByOID(column.TypeOID), list[i]))
+			}
 		}
 	}
 }

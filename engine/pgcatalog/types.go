@@ -50,10 +50,11 @@ func typeKind(t *types.Type) string {
 	return "b"
 }
 
-func typeRow(t *types.Type, schema types.OID) row {
+func (s *Snapshot) typeRow(t *types.Type, schema types.OID) row {
 	byValue, align, storage := layout(t)
 	values := row{
-		"oid": t.OID, "typname": t.Name, "typnamespace": schema, "typowner": roleOID, "typlen": int(t.Size),
+		"typowner": s.ownerOf(t.OID),
+		"oid":      t.OID, "typname": t.Name, "typnamespace": schema, "typlen": int(t.Size),
 		"typbyval": byValue, "typtype": typeKind(t), "typcategory": letter(t.Category), "typispreferred": t.Preferred,
 		"typisdefined": true, "typdelim": ",", "typarray": t.Array, "typalign": align, "typstorage": storage,
 		"typtypmod": -1, "typcollation": collationOf(t, ""),
@@ -93,12 +94,12 @@ func rowTypeOID(r *catalog.Relation) types.OID {
 
 func (s *Snapshot) fillTypes(w *rowWriter) {
 	for _, t := range types.All() {
-		w.add(typeRow(t, catalog.CatalogSchema))
+		w.add(s.typeRow(t, catalog.CatalogSchema))
 	}
 	add := func(oid, schema types.OID, more row) {
 		t := s.catalog.TypeByOID(oid)
-		w.add(typeRow(t, schema), more)
-		w.add(typeRow(t.Array, schema))
+		w.add(s.typeRow(t, schema), more)
+		w.add(s.typeRow(t.Array, schema))
 	}
 	for _, t := range slices.Concat(catalog.StandardDomains, s.userTypes()) {
 		more := row{"typnotnull": t.NotNull() != nil}
@@ -150,6 +151,14 @@ func (s *Snapshot) fillRanges(w *rowWriter) {
 func extensionOID(t *catalog.Type) types.OID { return t.OID | plan.CompanionBit }
 
 func (s *Snapshot) fillExtensions(w *rowWriter) {
+	for _, r := range catalog.All[*catalog.Routine](s.catalog) {
+		if r.Extension != "" {
+			w.add(row{
+				"oid": r.OID, "extname": r.Extension, "extowner": s.owner(r), "extnamespace": r.Schema,
+				"extversion": catalog.FunctionExtensions[r.Extension].Version,
+			})
+		}
+	}
 	for _, t := range s.userTypes() {
 		if t.Kind == catalog.Installed {
 			w.add(row{

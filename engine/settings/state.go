@@ -32,6 +32,14 @@ func (s *State) Set(name, text string, local bool) error {
 	return nil
 }
 
+// SetIdentity is Set for the roles of next.
+func (s *State) SetIdentity(next *Values, local bool) {
+	s.Current = next
+	if !local {
+		s.lasting = s.lasting.withIdentityOf(next)
+	}
+}
+
 // Restore ends a routine's own value of a parameter. What a plain SET has done since before stays.
 func (s *State) Restore(before State, name string) {
 	p, _ := Lookup(name)
@@ -40,17 +48,17 @@ func (s *State) Restore(before State, name string) {
 	}
 }
 
-// ResetAll gives their initial values to all parameters but the running transaction's own.
+// ResetAll gives their initial values to all parameters but the roles, and the running transaction's own.
 func (s *State) ResetAll() {
 	before := s.Current
-	s.lasting = s.Initial
+	s.lasting = s.Initial.withIdentityOf(s.lasting)
 	for key := range before.changed {
 		p, _ := Lookup(key)
 		if byName[key] == nil { // A custom parameter goes on existing.
 			s.lasting = s.lasting.WithValueOf(s.Initial, p)
 		}
 	}
-	s.Current = s.lasting
+	s.Current = s.lasting.withIdentityOf(before).As(before.Definer)
 	s.KeepCharacteristics(before)
 }
 

@@ -34,6 +34,11 @@ type Values struct {
 	Notices, Warnings bool
 	ApplicationName   string
 
+	// SessionRole and Role are session_authorization and role. Definer, if not 0, is the role that overrides
+	// them while a routine runs with the privileges of its owner.
+	SessionRole, Role string
+	Definer           types.OID
+
 	// A zero timeout is none. A negative SlowQuery logs nothing.
 	StatementTimeout, LockTimeout, TransactionTimeout time.Duration
 	IdleInTransactionTimeout, IdleSessionTimeout      time.Duration
@@ -84,6 +89,28 @@ func (v *Values) With(name, text string) (*Values, error) {
 // WithFact returns v with a value for a parameter that describes the server or the login.
 func (v *Values) WithFact(name, value string) *Values { return v.with(byName[name], value) }
 
+// WithIdentity returns v with role or session_authorization set to a role that the session may have.
+func (v *Values) WithIdentity(name, role string, superuser bool) *Values {
+	return v.WithFact(name, role).WithFact("is_superuser", map[bool]string{true: on, false: off}[superuser])
+}
+
+// As returns v with a Definer.
+func (v *Values) As(definer types.OID) *Values {
+	next := *v
+	next.Definer = definer
+	return &next
+}
+
+// withIdentityOf returns v with the roles of other.
+func (v *Values) withIdentityOf(other *Values) *Values {
+	for _, name := range []string{"role", "session_authorization", "is_superuser"} {
+		if p := byName[name]; v.Raw(p) != other.Raw(p) {
+			v = v.WithValueOf(other, p)
+		}
+	}
+	return v
+}
+
 // WithValueOf returns v with one parameter as it is in other.
 func (v *Values) WithValueOf(other *Values, p *Parameter) *Values { return v.with(p, other.Raw(p)) }
 
@@ -95,6 +122,7 @@ func (v *Values) with(p *Parameter, value string) *Values {
 	if p.apply != nil {
 		p.apply(&next, value)
 	}
+	next.SessionRole, next.Role = next.Raw(byName["session_authorization"]), next.Raw(byName["role"])
 	return &next
 }
 

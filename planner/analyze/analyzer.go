@@ -44,6 +44,7 @@ type Result struct {
 	IdleCommand string
 	// Procedure is set for a CALL, of whose arguments Query is then a query.
 	Procedure *plan.Call
+	Needs     []*plan.Need
 }
 
 // Statement analyses a SELECT, INSERT, UPDATE, DELETE or MERGE inside stmt.
@@ -95,6 +96,11 @@ type analyzer struct {
 	collates bool
 	// expanding lists the views and functions being expanded, outermost first.
 	expanding []types.OID
+
+	needs   []*plan.Need
+	watched map[*plan.Column]watchedColumn
+	// rights is Need.Through for the text being analysed.
+	rights types.OID
 }
 
 // text is the piece of SQL being analysed, which changes inside a view or a stored expression.
@@ -114,7 +120,10 @@ func (env *Environment) newAnalyzer(stmt *parser.Statement) *analyzer {
 }
 
 func (a *analyzer) result(query *plan.Query) *Result {
-	return &Result{Query: query, Params: a.paramTypes, Writes: a.writes, IdleCommand: a.idleCommand, Procedure: a.procedure}
+	return &Result{
+		Query: query, Params: a.paramTypes, Writes: a.writes, IdleCommand: a.idleCommand, Procedure: a.procedure,
+		Needs: a.needs,
+	}
 }
 
 // statement analyses any statement that can stand in a WITH.

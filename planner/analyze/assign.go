@@ -5,6 +5,7 @@ import (
 
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/privilege"
 )
 
 // setClause returns the new value of every column.
@@ -14,7 +15,7 @@ func (w *write) setClause(nodes []*pg.Node, old []*plan.Column) []plan.Expr {
 	var pending []plan.Expr
 	for _, node := range nodes {
 		target := node.GetResTarget()
-		ordinal := w.ordinal(target)
+		ordinal := w.ordinal(target, privilege.Update)
 		column := &w.Table.Columns[ordinal]
 		if multiple := target.Val.GetMultiAssignRef(); multiple == nil {
 			pending = w.valuesOrDefaults([]*pg.Node{target.Val}, false)

@@ -9,6 +9,7 @@ import (
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/parser"
 	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/privilege"
 	"github.com/orieldb/oriel/sql/types"
 )
 
@@ -82,7 +83,10 @@ func (a *analyzer) named(s *scope, name *pg.RangeVar) *relation {
 		}
 		return r
 	}
-	r := a.stored(s, name, a.lookUp(name))
+	found := a.lookUp(name)
+	reading := a.need(found.table, privilege.Select)
+	r := a.stored(s, name, found)
+	a.watch(reading, r.item.Naming().Columns)
 	r.scanned = true
 	return r
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/privilege"
 	"github.com/orieldb/oriel/sql/types"
 )
 
@@ -25,7 +26,7 @@ func (w *write) insertColumns(listed []*pg.Node, override pg.OverridingKind) *in
 	into := &insertColumns{write: w, listed: listed, override: override, defaults: make([]plan.Expr, len(w.Table.Columns))}
 	for _, node := range listed {
 		target := node.GetResTarget()
-		ordinal := w.ordinal(target)
+		ordinal := w.ordinal(target, privilege.Insert)
 		earlier := slices.Index(into.ordinals, ordinal)
 		if earlier >= 0 && (target.Indirection == nil || into.part(earlier) == nil) {
 			panic(failure(target.Location, pgerr.DuplicateColumn, `column "%s" specified more than once`, target.Name))
@@ -55,7 +56,7 @@ func (c *insertColumns) typeAt(i int) *types.Type {
 // reach extends an omitted column list over as many as n columns.
 func (c *insertColumns) reach(n int) {
 	for c.listed == nil && len(c.ordinals) < min(n, len(c.written().Columns)) {
-		ordinal := c.ordinalAt(len(c.ordinals))
+		ordinal := c.ordinalAt(len(c.ordinals), privilege.Insert)
 		if c.through != nil && slices.Contains(c.ordinals, ordinal) {
 			panic(failure(nowhere, pgerr.SyntaxError, `multiple assignments to same column "%s"`, c.Table.Columns[ordinal].Name))
 		}
@@ -164,6 +165,11 @@ func (w *write) onConflict(node *pg.OnConflictClause) {
 	s := w.scope
 	w.Conflict = &plan.Conflict{
 		Arbiters: w.arbiters(node.Infer), AnyIndex: node.Infer == nil, Action: plan.Action{Kind: plan.DoNothing},
+	}
+	for _, element := range node.Infer.GetIndexElems() {
+		if i := w.written().OrdinalOf(element.GetIndexElem().GetName()); i >= 0 {
+			w.noteRead(w.target.item.Naming().Columns[i])
+		}
 	}
 	if node.Action == pg.OnConflictAction_ONCONFLICT_NOTHING {
 		return

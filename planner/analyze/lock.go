@@ -58,6 +58,7 @@ func (a *analyzer) locking(s *scope, node *pg.LockingClause) {
 			panic(unsupported(nowhere, `%s on "%s"`, name, ref.Table.Name))
 		}
 		a.writes = true
+		a.needToLock(r.item, a.rights)
 		r.item.Naming().Locking = name + " OF %s" + [...]string{"", " SKIP LOCKED", " NOWAIT"}[node.WaitPolicy-pg.LockWaitPolicy_LockWaitBlock]
 		q.Locks = append(q.Locks, &plan.Lock{
 			Table: ref.Table, RowID: rowID(ref), Old: ref.Columns, Recheck: recheck,

@@ -45,7 +45,7 @@ func (a *analyzer) usersFunctions(schema, name, key string) []*function.Function
 // overloads returns all functions that a call can mean, in the order of the search path.
 func (a *analyzer) overloads(schema, name, key string) []*function.Function {
 	builtins := a.Functions.Overloads(name)
-	if name == pathVariables {
+	if name == pathVariables || name == plan.NextIdentity {
 		builtins = nil
 	}
 	if schema == function.CatalogSchema || schema == "information_schema" {

@@ -18,6 +18,9 @@ import (
 func (a *analyzer) completeRoutineCall(c candidate, in instance, call *plan.Call, at int32) {
 	f := c.function
 	r := a.Catalog.Routine(f.OID)
+	if a.recording == nil && !a.Printing {
+		check(nowhere, a.Catalog.CheckRoutine(f.OID))
+	}
 	inputs := r.Inputs()
 	last := len(inputs) - 1
 	if f.Variadic && c.slots == nil && len(c.declared) > last && c.declared[last] == f.Args[last] {

@@ -134,6 +134,7 @@ func (a *analyzer) use(column *plan.Column, at int32) *plan.Column {
 	if bound := a.definitions[column].bound; bound != nil {
 		bound.Used = true
 	}
+	a.noteRead(column)
 	a.uses = append(a.uses, use{column, at})
 	return column
 }

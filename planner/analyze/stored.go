@@ -30,6 +30,7 @@ func (a *analyzer) lookUp(name *pg.RangeVar) foundRelation {
 	if name.Catalogname != "" {
 		a.checkDatabase(name.Catalogname, path, name.Location)
 	}
+	a.checkUsage(name.Schemaname, name.Location)
 	asWritten := func(r plan.BoundRelation) bool { return r.Schema == name.Schemaname && r.Name == name.Relname }
 	var table *plan.Table
 	var frozen []plan.BoundColumn
@@ -156,6 +157,8 @@ func (a *analyzer) view(table *plan.Table, depth int) (q *plan.Query) {
 		panic(failure(nowhere, pgerr.InvalidObjectDefinition, `infinite recursion detected in rules for relation "%s"`, table.Name))
 	}
 	a.expanding = append(a.expanding, table.OID)
+	defer func(outside types.OID) { a.rights = outside }(a.rights)
+	a.rights = rightsInside(table)
 	a.replay(table.Definition, "", func(stmt *pg.Node) {
 		s := newScope(nil)
 		s.depth = depth

@@ -181,7 +181,7 @@ func (env *Environment) Default(table *plan.Table, ordinal int) (e plan.Expr, er
 func (a *analyzer) columnDefault(table *plan.Table, ordinal int) plan.Expr {
 	switch column := &table.Columns[ordinal]; {
 	case column.Identity != 0:
-		next := a.builtin("nextval", nowhere, plan.Int(types.Regclass, int64(column.Sequence)))
+		next := a.builtin(plan.NextIdentity, nowhere, plan.Int(types.Regclass, int64(column.Sequence)))
 		return a.assign(next, column, "default expression", nowhere)
 	case column.Default != nil:
 		return a.storedValue(column.Default, table, nil, column)

@@ -55,9 +55,11 @@ func (a *analyzer) splitName(path []string, at int32) (schema, name string) {
 	case 1:
 		return "", path[0]
 	case 2:
+		a.checkUsage(path[0], at)
 		return path[0], path[1]
 	case 3:
 		a.checkDatabase(path[0], path, at)
+		a.checkUsage(path[1], at)
 		return path[1], path[2]
 	}
 	panic(tooManyDots(path, at))

@@ -7,6 +7,7 @@ import (
 
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/privilege"
 	"github.com/orieldb/oriel/sql/types"
 )
 
@@ -22,6 +23,12 @@ type write struct {
 	view    *plan.Table
 	through *selection
 	command string
+	// viewQuery is the analysed query of view.
+	viewQuery *plan.Query
+
+	// reading and writing are what the statement needs on the relation that it names.
+	reading *plan.Need
+	writing map[privilege.Set]*plan.Need
 }
 
 func (a *analyzer) startWrite(s *scope, command string, with *pg.WithClause, name *pg.RangeVar) *write {
@@ -36,11 +43,12 @@ func (a *analyzer) startWrite(s *scope, command string, with *pg.WithClause, nam
 	case table.Kind == plan.Sequence:
 		panic(failure(nowhere, pgerr.WrongObjectType, `cannot change sequence "%s"`, table.Name))
 	}
-	w := &write{analyzer: a, scope: s, command: command}
+	w := &write{analyzer: a, scope: s, command: command, writing: map[privilege.Set]*plan.Need{}}
 	if view := found.table; view.Kind == plan.View {
 		q := a.view(view, s.depth+1)
 		checkWritable(view, q, command)
 		w.view, w.through = view, reduce(q)
+		w.viewQuery, w.through.barrier = q, w.through.barrier || view.SecurityBarrier
 		w.through.addDefaults(view)
 		if command != "DELETE" && command != "MERGE" && !slices.Contains(w.through.updatable(), true) {
 			panic(notUpdatable(view, command, "that have no updatable columns"))
@@ -54,6 +62,7 @@ func (a *analyzer) startWrite(s *scope, command string, with *pg.WithClause, nam
 	}
 	table := w.scan.Table
 	w.Modify = &plan.Modify{Table: table, Rules: a.rules(table), Verb: &plan.Column{Name: "merge_action", Of: types.Text, Mod: types.NoMod}}
+	w.watchTarget(w.target.item.Naming().Columns)
 	s.query.Write = &plan.Write{Command: command, Modify: w.Modify}
 	return w
 }
@@ -71,15 +80,15 @@ func (w *write) inView(condition plan.Expr) plan.Expr {
 	if w.through == nil {
 		return condition
 	}
-	return conjoin(w.through.filter, condition)
+	return guarded(w.through.filter, condition, w.through.barrier)
 }
 
 // exposed returns the columns that the statement sees of a row of the table.
 func (w *write) exposed(row []*plan.Column) []*plan.Column {
 	if w.through == nil {
-		return row
+		return w.watchTarget(row)
 	}
-	return w.viewColumns(row)
+	return w.watchTarget(w.viewColumns(row))
 }
 
 func rowID(ref *plan.TableRef) *plan.Column {
@@ -114,6 +123,9 @@ func (w *write) standIn(name string, columns []*plan.Column) *relation {
 // returning analyses RETURNING, where the target's name means the row as it was written.
 func (w *write) returning(nodes []*pg.Node) *plan.Query {
 	s := w.scope
+	for _, action := range w.Actions {
+		w.needToWrite(actionPrivileges[action.Kind])
+	}
 	if w.Returning = len(nodes) > 0; !w.Returning {
 		return s.query
 	}
@@ -153,7 +165,7 @@ func (a *analyzer) update(stmt *pg.UpdateStmt, s *scope) *plan.Query {
 }
 
 // ordinal returns the column of the table that an entry of SET, or of an INSERT's list, means.
-func (w *write) ordinal(target *pg.ResTarget) int {
+func (w *write) ordinal(target *pg.ResTarget, wanted privilege.Set) int {
 	i := w.written().OrdinalOf(target.Name)
 	if i < 0 {
 		missing := failure(target.Location, pgerr.UndefinedColumn, `column "%s" of relation "%s" does not exist`, target.Name, w.written().Name)
@@ -162,11 +174,13 @@ func (w *write) ordinal(target *pg.ResTarget) int {
 		}
 		panic(missing)
 	}
-	return w.ordinalAt(i)
+	return w.ordinalAt(i, wanted)
 }
 
 // ordinalAt returns the column of the table for a column of the relation that the statement names.
-func (w *write) ordinalAt(i int) int {
+func (w *write) ordinalAt(i int, wanted privilege.Set) int {
+	need := w.needToWrite(wanted)
+	need.Columns = append(need.Columns, w.written().Columns[i].ID)
 	if w.through == nil {
 		return i
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/types"
 )
 
 // selection is a view or a subquery, with any views inside, reduced to the one table below.
@@ -16,6 +17,8 @@ type selection struct {
 	filter plan.Expr
 	// defaults has, by column of the table, the outermost view that gives it a default.
 	defaults map[int]viewColumn
+	// barrier is set if any of the views is a security barrier.
+	barrier bool
 }
 
 // whyNotUpdatable says how a view's query departs from the form that can be written through, if it does.
@@ -102,6 +105,7 @@ func reduce(q *plan.Query) *selection {
 			below.addDefaults(ref.View)
 		}
 		v.defaults = below.defaults
+		v.barrier = below.barrier || ref.View != nil && ref.View.SecurityBarrier
 		values := make([]plan.Expr, len(ref.Ordinals))
 		for i, ordinal := range ref.Ordinals {
 			values[i] = below.values[ordinal]
@@ -109,7 +113,7 @@ func reduce(q *plan.Query) *selection {
 		for i, value := range v.values {
 			v.values[i] = rebind(value, ref.Columns, values)
 		}
-		v.base, v.filter = below.base, conjoin(below.filter, rebind(v.filter, ref.Columns, values))
+		v.base, v.filter = below.base, guarded(below.filter, rebind(v.filter, ref.Columns, values), v.barrier)
 	}
 	return v
 }
@@ -117,6 +121,14 @@ func reduce(q *plan.Query) *selection {
 // conjoin is the conjunction of two conditions, which may be absent.
 func conjoin(first, second plan.Expr) plan.Expr {
 	return plan.Conjunction(slices.Concat(plan.Conjuncts(first), plan.Conjuncts(second)))
+}
+
+// guarded is conjoin. Behind a barrier, condition never sees a row that fails filter.
+func guarded(filter, condition plan.Expr, barrier bool) plan.Expr {
+	if !barrier || filter == nil || condition == nil {
+		return conjoin(filter, condition)
+	}
+	return &plan.Case{Operation: plan.Op(types.Bool, filter, condition, plan.Bool(false))}
 }
 
 // rebind returns e with values in the place of columns. It cannot reach into a subquery.

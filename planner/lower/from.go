@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/types"
 )
 
 func (l *lowerer) fromClause(items []plan.FromItem) plan.Node {
@@ -29,6 +30,9 @@ func (l *lowerer) fromItem(item plan.FromItem) (node plan.Node) {
 		}
 	case *plan.QueryRef:
 		node = l.query(ref.Query)
+		if ref.View != nil && ref.View.SecurityBarrier { // No rule takes a condition, or a join, below a Limit.
+			node = &plan.Limit{Unary: plan.Unary{Input: node}, Offset: plan.Int(types.Int8, 0)}
+		}
 		l.aliasOutput(ref.Columns, ref.Ordinals, ref.Query)
 	case *plan.CTERef:
 		node = l.commonTableRef(ref)

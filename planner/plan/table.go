@@ -38,6 +38,12 @@ type Catalog interface {
 	Routine(oid types.OID) *Routine
 	// PrecedesBuiltins reports whether the search path has a schema before pg_catalog.
 	PrecedesBuiltins(schema string) bool
+
+	// Check refuses what the current role has no privilege for. CheckSchema asks for USAGE, if there
+	// is such a schema, and CheckRoutine for EXECUTE.
+	Check(need *Need) error
+	CheckSchema(name string) error
+	CheckRoutine(oid types.OID) error
 }
 
 // RelationKind is pg_class.relkind.
@@ -61,7 +67,10 @@ type Table struct {
 	OID          types.OID
 	Schema, Name string
 	Kind         RelationKind
-	Temporary    bool
+	// SecurityBarrier keeps the conditions on a view from the rows that it leaves out. SecurityInvoker
+	// makes it read with the privileges of its reader, and not of its owner.
+	SecurityBarrier, SecurityInvoker bool
+	Temporary                        bool
 	// System relations are computed by the engine, and cannot be written.
 	System bool
 	// Columns leaves out dropped columns.

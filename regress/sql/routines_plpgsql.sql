@@ -75,7 +75,7 @@ BEGIN
   RAISE INFO '% % % %', n, name, d + 1, NULL;
   RAISE WARNING USING MESSAGE = 'mind', DETAIL = 'the gap';
   RAISE DEBUG 'unseen';
-  short := 'long text';
+  name := 'long text'; short := name;
 END $$;
 
 -- Handlers undo their block, and keep the variables.
