@@ -106,7 +106,7 @@ func (m *mergedGroups) mergeInto(part, call int) error {
 	}
 	states, next := m.parts[part].states[call], m.next
 	for number := m.offsets[part]; number < m.offsets[part+1]; number++ {
-		if int(m.holders[number]) != number {
+		if m.holder(number) != number {
 			continue
 		}
 		other := part
@@ -121,6 +121,14 @@ func (m *mergedGroups) mergeInto(part, call int) error {
 		}
 	}
 	return nil
+}
+
+// holder returns the number that holds the state of a number's group.
+func (m *mergedGroups) holder(number int) int {
+	if m.holders == nil {
+		return number
+	}
+	return int(m.holders[number])
 }
 
 // partOf returns the part that a number lies in.
@@ -214,7 +222,7 @@ func (m *mergedGroups) sortPending(index int) (*flow.Source, error) {
 
 // renumbered replaces the slots of one part, in the first column, by the numbers that hold their groups.
 func (m *mergedGroups) renumbered(pending *flow.Source, offset int) *flow.Source {
-	if m.holders == nil {
+	if len(m.parts) == 1 {
 		return pending
 	}
 	source := pending.Through(func() flow.Stage {
@@ -222,7 +230,7 @@ func (m *mergedGroups) renumbered(pending *flow.Source, offset int) *flow.Source
 		return func(b *vector.Batch, emit flow.Emit) error {
 			numbers.Resize(b.Rows)
 			for row, slot := range b.Columns[0].Ints {
-				numbers.Ints[row] = int64(m.holders[offset+int(slot)])
+				numbers.Ints[row] = int64(m.holder(offset + int(slot)))
 			}
 			return emit(&vector.Batch{Columns: append([]*vector.Vector{numbers}, b.Columns[1:]...), Rows: b.Rows})
 		}
@@ -247,7 +255,7 @@ func (m *mergedGroups) blocks() (blocks []groupBlock) {
 func (m *mergedGroups) survivors(block groupBlock, dst []int32) []int32 {
 	dst = dst[:0]
 	for slot := block.lo; slot < block.hi; slot++ {
-		if number := m.offsets[block.part] + slot; m.holders == nil || int(m.holders[number]) == number {
+		if number := m.offsets[block.part] + slot; m.holder(number) == number {
 			dst = append(dst, int32(slot))
 		}
 	}

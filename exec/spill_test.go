@@ -68,6 +68,16 @@ func TestSpillingChangesNoAnswer(t *testing.T) {
 	})
 }
 
+// Where no group is in the ranges of two workers, the later worker's groups still have numbers of their own.
+func TestSortedCallsOfDisjointRanges(t *testing.T) {
+	db := sqltest.Start(t, server.Config{Threads: 2},
+		"CREATE TABLE n AS SELECT g / 1024 AS k, g FROM generate_series(0, 262143) g")
+	got := db.Rows(t, "SELECT count(*) FROM (SELECT count(DISTINCT g) AS c FROM n GROUP BY k) x WHERE c = 1024")
+	if got[0] != "256" {
+		t.Errorf("%s groups have their own rows, and not 256", got[0])
+	}
+}
+
 // Each statement would run for hours, inside one operator.
 func TestEveryOperatorStops(t *testing.T) {
 	db := sqltest.Start(t, server.Config{}, "CREATE TABLE n AS SELECT generate_series(1, 100000) AS g; SET statement_timeout = 50")
