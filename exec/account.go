@@ -16,7 +16,8 @@ type account struct {
 // Below smallHolding an operator never spills: that would cost more memory than it frees.
 var smallHolding = tuning.Size("exec.smallHolding", 64<<10, 64)
 
-// try raises the holding to size, unless that would leave too little for the statement's other operators.
+// try raises the holding to size, unless that would leave less than a quarter of the budget for the
+// statement's other operators. After a refusal the caller spills.
 func (a *account) try(size int) bool {
 	short := size > memory.SpillAt || a.budget.Available()-int64(size-a.held) < a.budget.Limit()/4
 	if size > a.held && size > smallHolding && short {

@@ -2,6 +2,10 @@
 //
 // Opening a node returns a flow.Source. A streaming operator only wraps its input; one that needs
 // all of its input does that work while it is opened.
+//
+// Every source must be closed. A function that "takes over" one does that, or returns a source that
+// does, also after an error. An emitted batch is valid until Emit returns, and is copied to be kept.
+// What is computed once for a statement, by once, is not closed: it lasts as long as the flow.Query.
 package exec
 
 import (
@@ -91,6 +95,8 @@ func (x *scope) open(node plan.Node) (*flow.Source, error) {
 	return x.openNode(node)
 }
 
+// openNode has two switches. The first is for the operators that open their inputs themselves, or have
+// none. The second is for those that are given their one input open.
 func (x *scope) openNode(node plan.Node) (*flow.Source, error) {
 	switch n := node.(type) {
 	case *plan.Scan:
@@ -170,9 +176,10 @@ func (x *scope) consume(source *flow.Source, emit flow.Emit) error {
 	return x.Query.Drain(source, 1, func(int) flow.Emit { return emit })
 }
 
-// stop is returned from an Emit that has seen enough. Each is distinct, as they can nest.
+// newStop returns an error for an Emit that has seen enough. Each is distinct, as readers can nest.
 func newStop() error { return pgerr.Internal("a reader was stopped early") }
 
+// sort takes over in. A limit that is not negative says that only so many rows will be read.
 func (x *scope) sort(n *plan.Sort, in *flow.Source, limit int) (*flow.Source, error) {
 	if n.Presorted {
 		return in, nil

@@ -129,6 +129,7 @@ func (g *groups) add(b *vector.Batch) (err error) {
 	g.keyColumns.Columns, g.keyColumns.Rows = pick(g.keyColumns.Columns, b, g.set), b.Rows
 	var slots []int32
 	switch {
+	// All rows are of the one group, and need no slots.
 	case len(g.set) == 0 && !slices.ContainsFunc(g.calls, callLayout.sorts):
 	case !g.full:
 		slots = g.admit(&g.keyColumns)

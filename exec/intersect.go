@@ -39,6 +39,7 @@ func (x *scope) intersectOrExcept(n *plan.SetOp) *flow.Source {
 	})
 }
 
+// match runs a set operation on two sides, and then, by calling itself, on each partition that it has spilled.
 func (x *scope) match(
 	n *plan.SetOp, stats *flow.Stats, open func(side int) (*flow.Source, error), depth int, emit flow.Emit,
 ) error {

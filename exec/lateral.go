@@ -7,6 +7,7 @@ import (
 	"github.com/orieldb/oriel/sql/vector"
 )
 
+// lateralJoin is a nested loop that runs the right side for each left row, with n.Outer bound to that row.
 func (x *scope) lateralJoin(n *plan.Join) (*flow.Source, error) {
 	left, err := x.open(n.Left)
 	if err != nil {

@@ -170,12 +170,14 @@ func (t *lookupTable) newMembership(q *flow.Query) func(keys []*vector.Vector, f
 	}
 }
 
+// lookupTable returns the statement's one table for n, and builds it if this is the first use.
 func (x *scope) lookupTable(n *plan.Lookup) (*lookupTable, error) {
 	return once(x.Executor, n, func() (*lookupTable, error) {
 		in, err := x.open(n.Input)
 		if err != nil {
 			return nil, err
 		}
+		// A Lookup has its own rows on the Left of its keys, and a table wants them on the Right.
 		keys := make([]plan.EquiKey, len(n.Keys))
 		for i, key := range n.Keys {
 			keys[i] = plan.EquiKey{Left: key.Right, Right: key.Left, NullsMatch: key.NullsMatch}

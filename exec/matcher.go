@@ -224,6 +224,7 @@ func (m *rangeMatcher) cut(lo, hi int, values *vector.Vector, row int, equalIsBe
 		}
 		value--
 	}
+	// Bisect for the last row that is at most value, or else lo.
 	sorted := m.sorted.Ints
 	for length := hi - lo; length > 1; length -= length / 2 {
 		if middle := lo + length/2; sorted[middle]^flip <= value {

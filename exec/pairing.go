@@ -63,6 +63,7 @@ func newExpansion(input, added, output []*plan.Column) *expansion {
 	return &expansion{pairs: newPairing(input, added, output), added: newBatch(added)}
 }
 
+// expand emits each row of in beside each of the rows that rowsFor adds for it.
 func (e *expansion) expand(in *vector.Batch, emit flow.Emit, rowsFor func(row int, add flow.Emit) error) error {
 	flush := func() error {
 		if len(e.origins) == 0 {

@@ -10,7 +10,8 @@ import (
 // fanOut is the number of partitions into which rows that do not fit are spilled.
 const fanOut = 16
 
-// maxSpillDepth bounds how often a partition is partitioned again; beyond that its keys must be all alike.
+// maxSpillDepth bounds how often a partition is partitioned again. By then it is a millionth of the
+// input (16^5), unless its keys are all alike, and then no hash divides it.
 const maxSpillDepth = 5
 
 // spillKey says by which columns of a batch its rows are partitioned.

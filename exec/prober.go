@@ -40,6 +40,7 @@ type prober struct {
 	paddedLefts, paddedRights []int32
 }
 
+// allMatches is the value of prober.wanted that sets no limit.
 const allMatches = math.MaxInt32
 
 func (j *join) newProber(table *joinTable, matched rowSet) *prober {
@@ -84,6 +85,7 @@ func (p *prober) probePart(left *vector.Batch, counts []int32, last bool, emit f
 	if err != nil {
 		return err
 	}
+	// A join on keys alone has shortcuts, as each candidate is then a match.
 	chains, _ := p.matcher.(*chainMatcher)
 	switch {
 	case chains == nil || p.condition != nil:
@@ -92,6 +94,7 @@ func (p *prober) probePart(left *vector.Batch, counts []int32, last bool, emit f
 		p.markChains(chains)
 	case !kind.YieldsRight():
 		for row, first := range chains.current {
+			// This is 1 unless first is Missing, the only negative value, and takes no branch.
 			counts[row] |= int32(uint32(^first) >> 31)
 		}
 	case chains.next == nil && p.wanted == allMatches && !kind.KeepsLeft():

@@ -73,6 +73,7 @@ func (a *aggregation) coarsen(from *mergedGroups, set []int) (*mergedGroups, err
 	blocks := from.blocks()
 	parts := make(partialGroups, a.Query.WorkersFor(&flow.Source{Parts: len(blocks), Rows: from.count}))
 	for i := range parts {
+		// These take states, which cannot be spilled as rows can, so they must fit into memory.
 		parts[i] = a.newGroups(set, maxSpillDepth)
 	}
 	err := a.Query.ForEach(len(parts), func(_, index int) error {

@@ -63,6 +63,7 @@ func newValueSet(t *types.Type, values *vector.Vector) valueSet {
 	if values.Kind == vector.Int {
 		low, high := hash.Range(values)
 		// A bitmap is exact and needs no hashing, and is taken unless it is both large and sparse.
+		// It may take 1 MB, or 16 bytes a value if that is more; but for few values, 512 bytes for each.
 		const alwaysBits, bitsPerValue = 1 << 23, 128
 		if uint64(high-low) < uint64(min(max(alwaysBits, bitsPerValue*values.Len()), 4096*(values.Len()+64))) {
 			return newIntegerSet(values, low, high)
@@ -151,6 +152,7 @@ func newBloomFilter(t *types.Type, values *vector.Vector) *bloomFilter {
 	return f
 }
 
+// place picks the word by the bits of a hash from 14 up, and the three bits by its top 18, six for each.
 func (f *bloomFilter) place(hash uint64) (word *uint64, mask uint64) {
 	return &f.words[hash>>14&uint64(len(f.words)-1)], 1<<(hash>>58) | 1<<(hash>>52&63) | 1<<(hash>>46&63)
 }

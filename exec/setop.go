@@ -40,6 +40,7 @@ func concatenate(sources []*flow.Source) *flow.Source {
 	}
 	all.NewReader = func() flow.Reader {
 		var read flow.Reader
+		// A reader is given its parts in ascending order, so it never returns to an earlier source.
 		current, first := 0, 0
 		return func(part int, emit flow.Emit) error {
 			for part >= first+sources[current].Parts {

@@ -17,12 +17,15 @@ type sharedResult struct {
 	parent *sharedResult
 }
 
+// sharing returns a scope in which the scans of a result read rows.
 func (x *scope) sharing(result *plan.Shared, rows func() (spools, error)) *scope {
 	inner := x.newScope(x.ctx.Outer, &sharedResult{result, rows, x.shared})
 	inner.filters = x.filters
 	return inner
 }
 
+// with computes a WITH result when it is first read, or at once if it must Always run. That is once for
+// the statement, unless the result Varies: then each opening has its own, which goes when it is closed.
 func (x *scope) with(n *plan.With) (*flow.Source, error) {
 	compute := func() (spools, error) { return x.materialize(n.Definition, x.stats(n)) }
 	rows := func() (spools, error) { return once(x.Executor, n, compute) }
@@ -42,6 +45,7 @@ func (x *scope) with(n *plan.With) (*flow.Source, error) {
 	return closingAlso(source, err, func() { own.close() })
 }
 
+// alsoReleasing returns a source that, when it is closed, closes source and then calls release.
 func alsoReleasing(source *flow.Source, release func()) *flow.Source {
 	wrapped := *source
 	wrapped.Release = func() {

@@ -36,7 +36,8 @@ func (m *Model) filterShare(n *plan.Filter) float64 {
 	if size > 0 && (len(matches) >= trustedMatches || int64(size) >= scan.Table.Rows) {
 		return share * float64(len(matches)) / float64(size)
 	}
-	// The sample only bounds the share of a rare condition. Within the bounds, the formulas say more.
+	// The sample only bounds the share of a rare condition, to between about half of what it found and
+	// half a row more. Within the bounds, the formulas say more.
 	guess := 1.0
 	for _, condition := range sampled {
 		guess *= m.guessShare(scan, condition)
@@ -87,7 +88,7 @@ func (m *Model) guessShare(node plan.Node, condition plan.Expr) float64 {
 	return Share(condition, func(e plan.Expr) Values { return m.Values(node, e) })
 }
 
-// Share returns the share of rows that satisfy a condition, given a description of its operands.
+// Share returns a condition's selectivity, the share of rows that satisfy it, given a description of its operands.
 func Share(condition plan.Expr, describe func(plan.Expr) Values) float64 {
 	switch e := condition.(type) {
 	case *plan.Call:
@@ -148,6 +149,7 @@ func comparisonShare(test function.Comparison, left, right plan.Expr, describe f
 	if seen.length() == 0 {
 		return unknownShare
 	}
+	// Among integers, x <= n is x < n+1, and x > n is its negation.
 	if test == function.LessOrEqual || test == function.Greater {
 		limit++
 	}

@@ -55,6 +55,7 @@ func (l *Link) AddCondition(share float64) {
 	l.share *= share
 }
 
+// pairs is the textbook size of an inner join: two rows have the same key with a chance of 1/domain.
 func (l Link) pairs(left, right float64) float64 { return left * right * l.share / l.domain }
 
 // Rows returns the number of rows that a join of so many left and right rows yields.

@@ -162,7 +162,8 @@ func (m *Model) storedColumn(n *plan.Scan, column *plan.Column) Values {
 func (m *Model) filteredColumn(n *plan.Filter, column *plan.Column) Values {
 	v := m.column(n.Input, column)
 	before, after := m.Estimate(n.Input).Rows, m.Estimate(n).Rows
-	// A value is left unless all its rows are gone.
+	// A value is left unless all its rows are gone. It has before/Distinct rows, and the filter is taken
+	// to keep each by itself, with a chance of after/before.
 	v.Distinct *= 1 - math.Pow(1-min(after/before, 1), before/v.Distinct)
 	v.originRows = min(v.originRows, after)
 	ownShare := 1.0

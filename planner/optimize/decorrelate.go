@@ -107,6 +107,8 @@ func (c *correlation) rows(node plan.Node) plan.Node {
 	return node
 }
 
+// filter sorts the conjuncts of a condition into c.conditions, c.guarded, and those that stay on input.
+// A join key stays even if it can fail, or the subquery's tables would be a cross product.
 func (c *correlation) filter(input plan.Node, condition plan.Expr) plan.Node {
 	own := plan.SetOf(input.Output())
 	var kept []plan.Expr
@@ -132,6 +134,8 @@ func (c *correlation) filter(input plan.Node, condition plan.Expr) plan.Node {
 // readsOuter reports whether an expression of the plan, which is not resolved yet, reads the outer query.
 func (c *correlation) readsOuter(e plan.Expr) bool { return c.outer.ReadBy(c.resolve(e)) }
 
+// join takes apart an inner join, or a left join that is correlated only on its left side. A condition
+// taken from anywhere else in an outer join would drop the rows that the join pads.
 func (c *correlation) join(n *plan.Join) plan.Node {
 	if n.Kind == plan.InnerJoin && !n.Lateral {
 		return c.filter(newJoin(plan.InnerJoin, c.rows(n.Left), c.rows(n.Right), nil), n.Condition)

@@ -92,6 +92,7 @@ func implied(e plan.Expr, columns plan.ColumnSet) plan.Expr {
 	return plan.Conjunction(parts)
 }
 
+// readsOnly reports whether e reads no column but those given. With nil, that is no column at all.
 func readsOnly(e plan.Expr, columns plan.ColumnSet) bool {
 	only := true
 	plan.EachUse(e, func(column *plan.Column) { only = only && columns[column] })

@@ -8,6 +8,7 @@ import (
 	"github.com/orieldb/oriel/sql/types"
 )
 
+// foldAll folds every expression of a plan, in place.
 func (o *optimizer) foldAll(n plan.Node) {
 	for _, input := range n.Inputs() {
 		o.foldAll(*input)
@@ -79,6 +80,7 @@ func (o *optimizer) compute(e plan.Expr) plan.Expr {
 	return plan.NewConst(e.Type(), value)
 }
 
+// subquery returns e with its plan simplified. A plan that several expressions share is simplified once.
 func (o *optimizer) subquery(e *plan.Subquery) *plan.Subquery {
 	simplified := o.simplified[e.Plan]
 	if simplified == nil {
@@ -126,6 +128,7 @@ func (o *optimizer) foldConnective(e *plan.Form, decisive bool) plan.Expr {
 	return plan.NewForm(e.Kind, types.Bool, args...)
 }
 
+// foldCoalesce drops the NULL arguments, and all those after a constant.
 func (o *optimizer) foldCoalesce(e *plan.Form) plan.Expr {
 	var args []plan.Expr
 	for _, arg := range e.Args {
@@ -147,6 +150,8 @@ func (o *optimizer) foldCoalesce(e *plan.Form) plan.Expr {
 	return plan.WithOperands(e, args)
 }
 
+// foldCase drops the arms that a constant condition rules out. The operands of a Case are its subject
+// if it has one, a condition and a result for each arm, and the result of ELSE.
 func (o *optimizer) foldCase(e *plan.Case) plan.Expr {
 	folded, arms := &plan.Case{Operation: plan.Op(e.Result)}, e.Args
 	var known map[*plan.Column]plan.Expr

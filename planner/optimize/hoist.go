@@ -52,6 +52,7 @@ func takeProjection(join *plan.Join, side *plan.Node, padded bool) (items []plan
 		canFail = canFail || plan.CanFail(item.Expr)
 		items = append(items, item)
 	}
+	// Moving pays if it opens up joins for ordering, or keeps a definition that can fail from some rows.
 	switch belowFilters(project.Input).(type) {
 	case *plan.Join:
 	case *plan.Scan, *plan.SharedScan, *plan.Values, *plan.FunctionScan:

@@ -12,6 +12,7 @@ import (
 // relationSet has a bit for each relation of a joinGraph.
 type relationSet uint64
 
+// maxRelations is the width of a relationSet. A larger tree of joins is cut into several graphs.
 const maxRelations = 64
 
 func (s relationSet) has(other relationSet) bool { return s&other == other }
@@ -81,6 +82,8 @@ func (o *optimizer) canReorder(node plan.Node) bool {
 	return false
 }
 
+// newJoinGraph flattens a tree of joins. An equality between columns of two independent relations
+// goes into a class, and every other condition becomes a predicate.
 func (o *optimizer) newJoinGraph(root plan.Node) *joinGraph {
 	g := &joinGraph{optimizer: o, owner: map[*plan.Column]int{}}
 	var conditions []plan.Expr
@@ -136,6 +139,7 @@ func (g *joinGraph) add(node plan.Node, room int, conditions *[]plan.Expr) relat
 	for _, e := range join.Exprs() {
 		needs |= g.needs(*e)
 	}
+	// A join that reads nothing of its left side still needs one, and keeps that which it was written on.
 	return left | g.addRelation(relation{g.orderJoins(join.Right), join, cmp.Or(needs, left)})
 }
 
@@ -151,6 +155,7 @@ func (g *joinGraph) addRelation(r relation) relationSet {
 	return 1 << index
 }
 
+// isIndependent reports whether a column, which may be nil, comes from a relation that is not dependent.
 func (g *joinGraph) isIndependent(column *plan.Column) bool {
 	index, ok := g.owner[column]
 	return ok && g.relations[index].join == nil
@@ -238,6 +243,7 @@ func (g *joinGraph) keys(a, b relationSet) (keys []plan.EquiKey) {
 	return keys
 }
 
+// column describes a column as it is in its own relation, before any join.
 func (g *joinGraph) column(column *plan.Column) cost.Values {
 	index, ok := g.owner[column]
 	if !ok {

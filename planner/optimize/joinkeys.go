@@ -45,6 +45,7 @@ func (o *optimizer) orient(n *plan.Join) {
 	}
 }
 
+// orientBy swaps the sides of a join if the left makes the cheaper table.
 func orientBy(n *plan.Join, leftRows, rightRows float64) {
 	keyed := len(n.Keys) > 0
 	asIs := cost.JoinWork(keyed, leftRows, rightRows, len(n.Right.Output()))
@@ -54,6 +55,7 @@ func orientBy(n *plan.Join, leftRows, rightRows float64) {
 	}
 }
 
+// canSwap rules out the joins that the executor has only one way round.
 func canSwap(n *plan.Join) bool { return n.Range == nil && !n.NullAware }
 
 func swapSides(n *plan.Join) {

@@ -23,6 +23,7 @@ func (o *optimizer) orderJoins(node plan.Node) plan.Node {
 		columns := (*input).Output()
 		*input = o.orderJoins(*input)
 		switch node.(type) {
+		// These take their inputs' columns by position, which reordering changes.
 		case *plan.With, *plan.SetOp, *plan.Recursive:
 			*input = plan.Exactly(*input, columns)
 		}
@@ -60,6 +61,7 @@ type joinSearch struct {
 	rows map[relationSet]float64
 }
 
+// best returns the tree to build: greedy steps bring the graph down to a size that can be searched whole.
 func (s *joinSearch) best() *joinTree {
 	trees := make([]*joinTree, len(s.relations))
 	for i, r := range s.relations {
@@ -121,6 +123,7 @@ func (s *joinSearch) exhaustive(trees []*joinTree, least connection) *joinTree {
 		// The half with the lowest member is listed first, so that each split comes up once.
 		lowest := 1 << bits.TrailingZeros(uint(subset))
 		others := subset &^ lowest
+		// This steps through every subset of others that is not empty.
 		for second := others; second > 0; second = (second - 1) & others {
 			a, b := best[subset&^second], best[second]
 			if a == nil || b == nil {

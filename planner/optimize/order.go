@@ -23,6 +23,7 @@ func useOrder(node plan.Node) plan.Node {
 		}
 		n.Sorted = sharedPrefix(order, n.Keys())
 		if scan != nil {
+			// The scan is asked for its order only if that keeps each partition together.
 			scan.Ordered = n.Sorted > 0 && n.Sorted >= len(n.Partition)
 			if !scan.Ordered {
 				n.Sorted = 0

@@ -10,6 +10,7 @@ import (
 // The result has all the columns that the node had, and may have more, or have them in another order.
 func (o *optimizer) pushFilters(node plan.Node, conditions []plan.Expr) plan.Node {
 	conditions = o.normalize(conditions)
+	// With true gone, a constant is false or NULL, and lets no row pass.
 	if slices.ContainsFunc(conditions, isConst) && !writes(node) {
 		return &plan.Values{Columns: node.Output()}
 	}
@@ -36,6 +37,7 @@ func (o *optimizer) pushFilters(node plan.Node, conditions []plan.Expr) plan.Nod
 	case *plan.ProjectSet:
 		below, conditions = movable(conditions, plan.SetOf(plan.ItemColumns(n.Sets)))
 	case *plan.Aggregate:
+		// An aggregate with no keys yields a row even for no input, and grouping sets make up NULL keys.
 		if n.Sets == nil && len(n.Keys) > 0 {
 			below, conditions = o.through(conditions, n.Keys, plan.SetOf(n.Output()[len(n.Keys):]))
 		}
@@ -74,6 +76,7 @@ func (o *optimizer) normalize(conditions []plan.Expr) (conjuncts []plan.Expr) {
 	return conjuncts
 }
 
+// allBut returns the output columns of n that are not among keys.
 func allBut(n plan.Node, keys []plan.Expr) plan.ColumnSet {
 	others := plan.SetOf(n.Output())
 	for _, key := range keys {
@@ -197,6 +200,7 @@ func cheapestFirst(conditions []plan.Expr) plan.Expr {
 	return plan.Conjunction(distinct)
 }
 
+// writes reports whether a plan changes a table, and so must run even if none of its rows is wanted.
 func writes(root plan.Node) (found bool) {
 	plan.EachNode(root, func(n plan.Node) { _, modifies := n.(*plan.Modify); found = found || modifies })
 	return found

@@ -52,6 +52,7 @@ func (o *optimizer) rowsPerKey(side plan.Node, keys []plan.Expr) float64 {
 func asJoinBound(n *plan.Join, condition plan.Expr, table, probe plan.Node) (plan.Expr, plan.JoinBound) {
 	inTable, inProbe := plan.SetOf(table.Output()), plan.SetOf(probe.Output())
 	subject, test, value := plan.AsComparison(condition)
+	// The comparisons before Less are no inequalities.
 	if test < function.Less || plan.HasSubquery(condition) {
 		return nil, plan.JoinBound{}
 	}

@@ -46,6 +46,8 @@ func readersOf(with *plan.With) (scans []*plan.SharedScan, filters map[*plan.Sha
 	return scans, filters
 }
 
+// filterShared filters a definition by the OR of what its scans want, unless one wants every row.
+// Each scan keeps its own filter.
 func (o *optimizer) filterShared(with *plan.With, scans []*plan.SharedScan, filters map[*plan.SharedScan]plan.Expr) {
 	columns := with.Definition.Output()
 	var wanted []plan.Expr
@@ -74,6 +76,7 @@ func (o *optimizer) filterShared(with *plan.With, scans []*plan.SharedScan, filt
 	with.Definition = o.pushWithin(with.Definition, conditions)
 }
 
+// pruneShared drops the columns of a definition that no scan reads, and renumbers those of the scans.
 func pruneShared(with *plan.With, scans []*plan.SharedScan) {
 	var read []int
 	for _, scan := range scans {

@@ -96,6 +96,7 @@ type position struct {
 	filtering bool
 }
 
+// unnestFilter applies the conditions that have no subquery, and then joins the subqueries of the others.
 func (o *optimizer) unnestFilter(n *plan.Filter) plan.Node {
 	u := o.newUnnesting(n.Input)
 	apply := func(conditions ...plan.Expr) {
@@ -136,6 +137,7 @@ func (o *optimizer) unnestValues(n plan.Node) plan.Node {
 // replace returns e with a column, or an expression over columns, for each subquery that becomes a join.
 func (u *unnesting) replace(e plan.Expr, at position) plan.Expr {
 	if subquery, ok := e.(*plan.Subquery); ok {
+		// The mark of an ANY may be valid only where it filters, so each use gets a join of its own.
 		if u.values[subquery] == nil || subquery.Kind == plan.AnySubquery {
 			u.values[subquery] = u.value(subquery, at)
 		}
@@ -188,6 +190,7 @@ type existence struct {
 	test plan.Expr
 }
 
+// openExistence takes apart an EXISTS or an ANY, and reports whether a join would serve it.
 func openExistence(original *plan.Subquery) (x existence, ok bool) {
 	e, c := open(original)
 	node := e.Plan
