@@ -44,7 +44,9 @@ var (
 // An example may end in comments that give its result: its rows, or its last column with commas between.
 func TestExamplesRun(t *testing.T) {
 	const tables = `CREATE TABLE readings (sensor int, at timestamp, reading float8, lookback int);
-		INSERT INTO readings SELECT g % 3, timestamp '2024-01-01' + g * interval '7 hours', nullif(g, 4), g % 2 FROM generate_series(1, 9) g`
+		INSERT INTO readings SELECT g % 3, timestamp '2024-01-01' + g * interval '7 hours', nullif(g, 4), g % 2 FROM generate_series(1, 9) g;
+		CREATE TABLE trades (id int, symbol text, day date, price numeric(8, 2), quantity int);
+		INSERT INTO trades SELECT g, 'ACME', date '2024-01-01' + g, 90 + g, 110 * g FROM generate_series(1, 9) g`
 	for path, text := range pages(t) {
 		t.Run(path, func(t *testing.T) {
 			examples := sqlExample.FindAllStringSubmatch(text, -1)
