@@ -16,7 +16,7 @@ func (a *aggregation) rollUp(in *flow.Source, all []int, workers int) (*flow.Sou
 		partial[0].close()
 		return nil, err
 	}
-	if partial[0].spilled() != nil {
+	if partial[0].spilled() != nil || !a.fitsAllSets(partial[0]) {
 		return a.rollUpSpilled(partial[0])
 	}
 	finest, err := a.merge(partial[0])
@@ -47,6 +47,17 @@ func (a *aggregation) rollUp(in *flow.Source, all []int, workers int) (*flow.Sou
 		sources = append(sources, smallestWith(levels, set).source())
 	}
 	return alsoReleasing(concatenate(sources), closeAll), nil
+}
+
+// fitsAllSets reports whether there is memory for each set to be as large as the finest, and to be merged.
+func (a *aggregation) fitsAllSets(finest partialGroups) bool {
+	size := 0
+	for _, part := range finest {
+		size += part.footprint()
+	}
+	room := a.newAccount(new(flow.Stats))
+	defer room.release()
+	return room.try((len(a.node.Sets) + 1) * size)
 }
 
 func isSubset(set, of []int) bool {
@@ -92,8 +103,8 @@ func (a *aggregation) coarsen(from *mergedGroups, set []int) (*mergedGroups, err
 	return a.merge(parts)
 }
 
-// rollUpSpilled is rollUp where the finest set has not fit. Each coarser one takes the states that are
-// in memory, and then the spilled rows.
+// rollUpSpilled is rollUp where the sets do not fit together. It makes one at a time: each coarser one
+// takes the states of the finest that are in memory, and then its spilled rows, if there are any.
 func (a *aggregation) rollUpSpilled(finest partialGroups) (*flow.Source, error) {
 	rest := finest.spilled()
 	err := rest.flush()

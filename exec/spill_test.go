@@ -33,6 +33,7 @@ func TestSpillingChangesNoAnswer(t *testing.T) {
 		"full join":     "SELECT a.id, b.s FROM t a FULL JOIN t b ON a.id = b.k * 4 AND a.s < b.s",
 		"no key":        "SELECT a.id, b.s FROM t a, LATERAL (SELECT s FROM t WHERE k % 9999 + a.id = 5 LIMIT 99) b WHERE a.id < 9",
 		"rollup":        "SELECT s, k, count(*), max(id) FROM t GROUP BY ROLLUP (s, k)",
+		"cube":          "SELECT id, k, id % 7, count(*) FROM t WHERE id < 15000 GROUP BY CUBE (id, k, id % 7, k % 5, s)",
 		"semi join":     "SELECT id FROM t a WHERE EXISTS (SELECT FROM t b WHERE b.s = a.s AND b.id <> a.id + 90001)",
 		"not in":        "SELECT id, md5(s) NOT IN (SELECT md5(s || CASE WHEN k % 2 = 0 THEN '' ELSE 'x' END) FROM t) FROM t",
 		"subquery":      "SELECT id, (SELECT sum(10 / b.id) FROM t b WHERE b.s = a.s) FROM t a",

@@ -11,7 +11,8 @@ import (
 // can fail is then computed only for the rows that the join keeps.
 func hoistProjections(node plan.Node) plan.Node {
 	join, ok := node.(*plan.Join)
-	if !ok || join.Lateral {
+	// A NullAware join needs its key, which a constant in place of a column would take away.
+	if !ok || join.Lateral || join.NullAware {
 		return node
 	}
 	columns := join.Columns

@@ -64,16 +64,14 @@ func (o *optimizer) pushWithin(node plan.Node, conditions []plan.Expr) plan.Node
 func (o *optimizer) normalize(conditions []plan.Expr) (conjuncts []plan.Expr) {
 	for _, condition := range conditions {
 		for _, conjunct := range plan.Conjuncts(condition) {
-			switch {
-			case is(conjunct, true):
-			case o.AsWritten:
+			if o.AsWritten {
 				conjuncts = append(conjuncts, conjunct)
-			default:
+			} else {
 				conjuncts = append(conjuncts, factor(conjunct)...)
 			}
 		}
 	}
-	return conjuncts
+	return slices.DeleteFunc(conjuncts, func(e plan.Expr) bool { return is(e, true) })
 }
 
 // allBut returns the output columns of n that are not among keys.

@@ -43,6 +43,10 @@ SELECT shop IN (SELECT id FROM shop) AS known, count(*) FROM sale GROUP BY 1 ORD
 SELECT count(*) FROM sale WHERE shop NOT IN (SELECT id FROM shop WHERE id < 0);
 SELECT count(*) FROM shop WHERE id NOT IN (SELECT shop FROM sale WHERE sale.day = shop.floors);
 
+-- Columns that are constants.
+SELECT count(*) FROM (SELECT id, true AS f, true AS g FROM sale) s WHERE f OR (g AND EXISTS (SELECT FROM shop WHERE shop.id = s.id));
+SELECT c IN (SELECT shop FROM sale) AS found, count(*) FROM (SELECT 1 AS c FROM shop JOIN price ON price.shop = shop.id) s GROUP BY 1;
+
 -- As-of, band and OR joins.
 SELECT count(*), count(p.cents), sum(p.cents) FROM sale s
   LEFT JOIN LATERAL (SELECT cents FROM price p WHERE p.shop = s.shop AND p.day <= s.day - 1 ORDER BY p.day DESC LIMIT 1) p ON true;
