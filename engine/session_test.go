@@ -52,7 +52,7 @@ type fixture struct {
 func newFixture(t *testing.T) *fixture {
 	f := &fixture{t: t}
 	e, err := Open(Config{
-		DataDir: t.TempDir(), MemoryLimit: 32 << 20, Threads: 2, MaxConnections: 1,
+		DataDir: t.TempDir(), MemoryLimit: 32 << 20, Threads: 2, MaxConnections: 2,
 		SlowQuery: time.Hour, Logger: slog.New(slog.NewTextHandler(&f.logged, nil)),
 	})
 	if err != nil {
@@ -124,5 +124,31 @@ func TestSlowQueryLog(t *testing.T) {
 	f.run("SET log_min_duration_statement = 0; SELECT 1 AS \"two\nlines\"", "")
 	if logged := f.logged.String(); strings.Contains(logged, "quick") || !strings.Contains(logged, `statement="SELECT 1 AS \"two\nlines\""`) {
 		t.Errorf("the log is:\n%s", logged)
+	}
+}
+
+func TestRunNeedsNoClient(t *testing.T) {
+	f := newFixture(t)
+	run := func(ctx context.Context, sql string) pgerr.Code {
+		if err := f.engine.Run(ctx, Login{User: Superuser, Database: "postgres"}, sql); err != nil {
+			return pgerr.From(err).Code
+		}
+		return ""
+	}
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	got := []pgerr.Code{
+		run(t.Context(), "CREATE TABLE t AS SELECT 7 AS n; DROP TABLE IF EXISTS absent; TABLE t"),
+		run(t.Context(), "INSERT INTO t VALUES (8); COPY t FROM STDIN"),
+		run(t.Context(), "INSERT INTO t VALUES (9); COPY t TO STDOUT"),
+		run(ended, "INSERT INTO t VALUES (10); SELECT pg_sleep(600)"),
+	}
+	want := []pgerr.Code{"", pgerr.FeatureNotSupported, pgerr.FeatureNotSupported, pgerr.AdminShutdown}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	f.wantValues("TABLE t", 7)
+	if !strings.Contains(f.logged.String(), "absent") {
+		t.Errorf("the log lacks the notice:\n%s", &f.logged)
 	}
 }

@@ -31,16 +31,17 @@ func appendValue(r *rand.Rand, t *types.Type, v *vector.Vector, n int) {
 }
 
 func TestNumbersAgreeWithAMap(t *testing.T) {
+	const maxColumns = 7
 	for seed := range uint64(200) {
 		r := rand.New(rand.NewPCG(seed, 0))
-		keyTypes := make([]*types.Type, r.IntN(wideKey+2))
+		keyTypes := make([]*types.Type, r.IntN(maxColumns+1))
 		for i := range keyTypes {
 			keyTypes[i] = []*types.Type{types.Int8, types.Float8, types.Numeric, types.Bpchar, types.Text}[r.IntN(5)]
 		}
-		table, model, values := NewTable(keyTypes), map[[wideKey + 1]int]int32{}, 2+r.IntN(40)
+		table, model, values := NewTable(keyTypes), map[[maxColumns]int]int32{}, 2+r.IntN(40)
 		cursor := table.Cursor()
 		for range 8 {
-			batch, keys := vector.NewBatch(types.Kinds(keyTypes)...), make([][wideKey + 1]int, r.IntN(100))
+			batch, keys := vector.NewBatch(types.Kinds(keyTypes)...), make([][maxColumns]int, r.IntN(100))
 			rows := make([]int32, len(keys))
 			for row := range keys {
 				for i, keyType := range keyTypes {
