@@ -59,7 +59,11 @@ func TestADatabaseKeepsItsLocale(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer s.Close()
+	t.Cleanup(func() {
+		if err := s.Close(); err != nil {
+			t.Error(err)
+		}
+	})
 	for database, want := range map[string]string{
 		"postgres": "B a z ä|ä|c", "letters": "B a z ä|Ä|c", "libc": "a ä B z|Ä|c", "icu": "a B z ä|Ä|i",
 	} {

@@ -129,7 +129,7 @@ func (tr *trial) call() Call {
 	pick := func(names string) string { return vectortest.Pick(tr.Rand, strings.Fields(names)...) }
 	numbers := []*types.Type{types.Int4, types.Int8, types.Float8, types.Numeric}
 	ordered := append(slices.Clone(numbers), types.Text, types.Interval)
-	switch tr.IntN(14) {
+	switch tr.IntN(16) {
 	case 0:
 		if c.Function = pick("row_number rank dense_rank percent_rank cume_dist ntile"); c.Function == "ntile" {
 			c.Args = []Operand{tr.counts(1, 3, 7, 1000)}
@@ -162,6 +162,9 @@ func (tr *trial) call() Call {
 		c.Function, c.Args = pick("bool_and bool_or"), []Operand{tr.column(types.Bool)}
 	case 11:
 		c.Function, c.Args = pick("regr_sxx regr_syy regr_avgx regr_avgy"), []Operand{tr.column(types.Float8), tr.column(types.Float8)}
+	case 12, 13:
+		c.Function, c.Args = "stepwise_sum", []Operand{tr.column(types.Int4)}
+		c.Aggregate, c.Result = stepwiseSum(tr.IntN(2) == 0), types.Int8
 	default:
 		tr.orderedSet(&c, pick("percentile_cont percentile_disc mode"), ordered)
 	}

@@ -34,6 +34,7 @@ type Cluster struct {
 type SystemRelations interface {
 	Relation(schema, name string) *plan.Table
 	RelationByOID(oid types.OID) *plan.Table
+	RelationOfType(oid types.OID) *plan.Table
 }
 
 // Open reads the catalog of a store. A new store gets the database postgres.

@@ -86,7 +86,7 @@ func (c *Catalog) TypeByOID(oid types.OID) *types.Type {
 		if domain := c.DescribedType(oid &^ plan.ArrayBit); domain != nil {
 			t = c.instantiate(domain)
 		} else {
-			t = c.systemRowType(OwnerOfType(oid))
+			t = c.systemRowType(oid)
 		}
 	}
 	switch {
@@ -208,16 +208,18 @@ func (c *Catalog) rowType(r *Relation) *types.Type {
 
 func (c *Catalog) systemRowType(oid types.OID) *types.Type {
 	system := c.Session.cluster.System
-	if system == nil || system.RelationByOID(oid) == nil {
+	if system == nil || system.RelationOfType(oid) == nil {
 		return nil
 	}
-	table := system.RelationByOID(oid)
+	table := system.RelationOfType(oid)
 	return instanceOf(table, table.Schema, nil, func() *types.Type {
 		fields := make([]types.Field, len(table.Columns))
 		for i, column := range table.Columns {
 			fields[i] = types.Field{ID: column.ID, Name: column.Name, Type: column.Type, Mod: column.Mod}
 		}
-		return types.NewComposite(identity(table.RowTypeOID(), table.Schema, table.Name), oid, fields)
+		id := identity(table.RowType, table.Schema, table.Name)
+		id.ArrayOID = table.RowArrayType
+		return types.NewComposite(id, table.OID, fields)
 	})
 }
 

@@ -161,7 +161,7 @@ func dropConstraint(s *Command, f found, cmd *pg.AlterTableCmd) error {
 	return dropPart(s, f.Relation, object{constraintKind, f.OID, int(c.OID)}, modeOf(cmd.Behavior))
 }
 
-func alterConstraint(s *Command, f found, cmd *pg.AlterTableCmd) error {
+func alterConstraint(_ *Command, f found, cmd *pg.AlterTableCmd) error {
 	wanted := cmd.Def.GetConstraint()
 	c := f.ConstraintNamed(wanted.Conname)
 	if c == nil {

@@ -91,7 +91,7 @@ func setNotNull(s *Command, r *catalog.Relation, column *catalog.Column, _ *pg.A
 	return addNotNull(s, r, column, "")
 }
 
-func dropNotNull(s *Command, r *catalog.Relation, column *catalog.Column, _ *pg.AlterTableCmd) error {
+func dropNotNull(_ *Command, r *catalog.Relation, column *catalog.Column, _ *pg.AlterTableCmd) error {
 	if column.Identity != 0 {
 		return columnError(pgerr.SyntaxError, r, column, "is an identity column")
 	}

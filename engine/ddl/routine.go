@@ -351,7 +351,7 @@ func checkSignature(r *catalog.Routine, definition *plan.Routine) error {
 		if isTrigger {
 			return badRoutine("trigger functions cannot have declared arguments")
 		}
-		if !usable(param.Type) && !(procedural && param.Type == types.Record) {
+		if !usable(param.Type) && (!procedural || param.Type != types.Record) {
 			return refuse("have arguments of type %s", param.Type)
 		}
 	}

@@ -42,26 +42,36 @@ type relationSet struct {
 	all    []*systemRelation
 	byName map[[2]string]*systemRelation
 	byOID  map[types.OID]*systemRelation
+	byType map[types.OID]*systemRelation
 }
 
 var system = sync.OnceValue(func() relationSet {
-	set := relationSet{byName: map[[2]string]*systemRelation{}, byOID: map[types.OID]*systemRelation{}}
+	set := relationSet{
+		byName: map[[2]string]*systemRelation{}, byOID: map[types.OID]*systemRelation{}, byType: map[types.OID]*systemRelation{},
+	}
 	for _, entry := range strings.Split(declarations, "\n\n")[1:] {
 		r := declare(strings.Fields(entry))
 		set.all = append(set.all, r)
 		set.byName[[2]string{r.Schema, r.Name}], set.byOID[r.OID] = r, r
+		set.byType[r.RowType], set.byType[r.RowArrayType] = r, r
 	}
 	return set
 })
 
 func declare(words []string) *systemRelation {
 	schema, name, _ := strings.Cut(words[0], ".")
-	oid, _ := strconv.Atoi(words[1])
+	oid := func(word string) types.OID {
+		n, _ := strconv.Atoi(word)
+		return types.OID(n)
+	}
 	r := &systemRelation{
-		Table:   plan.Table{OID: types.OID(oid), Schema: schema, Name: name, Kind: plan.OrdinaryTable, System: true, Rows: 100},
+		Table: plan.Table{
+			OID: oid(words[1]), Schema: schema, Name: name, Kind: plan.OrdinaryTable, System: true, Rows: 100,
+			RowType: oid(words[3]), RowArrayType: oid(words[4]),
+		},
 		shownAs: plan.RelationKind(words[2][0]), ordinals: map[string]int{},
 	}
-	for i, word := range words[3:] {
+	for i, word := range words[5:] {
 		word, notNull := strings.CutSuffix(word, "!")
 		name, typeName, _ := strings.Cut(word, ":")
 		r.Columns = append(r.Columns, plan.TableColumn{ID: i + 1, Name: name, Type: types.ByName(typeName), Mod: types.NoMod, NotNull: notNull})
@@ -80,6 +90,9 @@ func (Relations) Relation(schema, name string) *plan.Table {
 
 // RelationByOID returns the system relation with this OID, or nil.
 func (Relations) RelationByOID(oid types.OID) *plan.Table { return system().byOID[oid].table() }
+
+// RelationOfType returns the system relation whose row type, or the array type of that, has this OID, or nil.
+func (Relations) RelationOfType(oid types.OID) *plan.Table { return system().byType[oid].table() }
 
 func (r *systemRelation) table() *plan.Table {
 	if r == nil {

@@ -46,10 +46,10 @@ func TestEveryRelationCanBeRead(t *testing.T) {
 	// Clients join on these, so no two objects of a kind may share one, or look like a user's.
 	// The row types of the three relations above are a user's.
 	var clashes int
-	err = conn.QueryRow(t.Context(), `SELECT count(*) - count(DISTINCT oid) + count(*) FILTER (WHERE oid >= 16384)
-		FROM (SELECT oid FROM pg_proc UNION ALL SELECT oid FROM pg_operator UNION ALL SELECT oid FROM pg_cast
-		      UNION ALL SELECT oid FROM pg_opclass UNION ALL SELECT oid FROM pg_type
-		      WHERE typname NOT IN ('t', '_t', 'v', '_v', 'm', '_m')) o`).Scan(&clashes)
+	err = conn.QueryRow(t.Context(), `SELECT count(*) - count(DISTINCT (kind, oid)) + count(*) FILTER (WHERE oid >= 16384)
+		FROM (SELECT 1 AS kind, oid FROM pg_proc UNION ALL SELECT 2, oid FROM pg_operator UNION ALL SELECT 3, oid FROM pg_cast
+		      UNION ALL SELECT 4, oid FROM pg_opclass
+		      UNION ALL SELECT 5, oid FROM pg_type WHERE typname NOT IN ('t', '_t', 'v', '_v', 'm', '_m')) o`).Scan(&clashes)
 	if err != nil || clashes != 0 {
 		t.Errorf("got %d clashing OIDs, %v", clashes, err)
 	}

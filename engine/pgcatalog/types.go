@@ -89,6 +89,9 @@ func (s *Snapshot) domainConstraints() iter.Seq2[*catalog.Type, *catalog.Constra
 }
 
 func rowTypeOID(r *catalog.Relation) types.OID {
+	if builtin := system().byOID[r.OID]; builtin != nil {
+		return builtin.RowType
+	}
 	return either(r.HasRowType(), r.OID|plan.CompanionBit, 0)
 }
 

@@ -39,7 +39,8 @@ func (a *analyzer) completeRoutineCall(c candidate, in instance, call *plan.Call
 			})
 		}
 	}
-	if f.Columns != nil && !(len(f.Columns) == 1 && call.Result != types.Record && call.Result.IsRow()) {
+	oneRowTypedColumn := len(f.Columns) == 1 && call.Result != types.Record && call.Result.IsRow()
+	if f.Columns != nil && !oneRowTypedColumn {
 		call.Fields = slices.Clone(f.Columns)
 		for i, field := range call.Fields {
 			call.Fields[i].Type = in.concrete(field.Type, at)

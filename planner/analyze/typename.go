@@ -78,7 +78,10 @@ func (a *analyzer) findType(schema, name string) *types.Type {
 	// Format 1 bound a row type as its relation.
 	for _, bound := range a.frozen.Relations {
 		if bound.Schema == schema && bound.Name == name && types.ByName(name) == nil {
-			return a.Catalog.TypeByOID(bound.OID | plan.CompanionBit)
+			if t := a.Catalog.TypeByOID(bound.OID | plan.CompanionBit); t != nil {
+				return t
+			}
+			return a.Catalog.Type(schema, name) // A system relation, whose name does not change.
 		}
 	}
 	return types.ByName(name)

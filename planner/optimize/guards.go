@@ -63,7 +63,7 @@ func staysComputable(node plan.Node, input int, d deferred) bool {
 		return *node.Inputs()[input] == n.Input && !plan.HasSubquery(d.expr)
 	case *plan.Join:
 		padded := input == 0 && n.Kind.KeepsRight() || input == 1 && n.Kind.KeepsLeft()
-		return !(n.Lateral && input == 1) && (!padded || propagatesNull(d.expr, plan.SetOf(d.reads)))
+		return (!n.Lateral || input != 1) && (!padded || propagatesNull(d.expr, plan.SetOf(d.reads)))
 	}
 	return true
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/orieldb/oriel/sql/collation"
@@ -90,10 +91,13 @@ type Table struct {
 	PartitionColumns  []int
 	// Rows estimates the size.
 	Rows int64
+	// RowType and RowArrayType are set for a system relation, whose types have numbers of their own:
+	// clients take a type for a user's if its OID is high.
+	RowType, RowArrayType types.OID
 }
 
 // RowTypeOID returns the OID of the relation's row type.
-func (t *Table) RowTypeOID() types.OID { return t.OID | CompanionBit }
+func (t *Table) RowTypeOID() types.OID { return cmp.Or(t.RowType, t.OID|CompanionBit) }
 
 // A type that comes with another object takes no OID of its own, but that object's with a bit set.
 // So relations from before there were row types have them too. Both bits lie above all OIDs that are given out.

@@ -15,6 +15,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protopath"
 	"google.golang.org/protobuf/reflect/protorange"
+	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/orieldb/oriel/internal/sqltest"
 	"github.com/orieldb/oriel/server"
@@ -55,13 +56,17 @@ func kindOf(m proto.Message) string {
 	return string(m.ProtoReflect().WhichOneof(m.ProtoReflect().Descriptor().Oneofs().Get(0)).Name())
 }
 
-//nolint:staticcheck // Offset is deprecated, but older consumers need it.
+// literalOffset reads a field that is deprecated, but that older consumers need.
+func literalOffset(bound protoreflect.Message) int64 {
+	return bound.Get(bound.Descriptor().Fields().ByName("offset")).Int()
+}
+
 func describeBound(b *pb.Expression_WindowFunction_Bound) string {
 	switch {
 	case b.GetPreceding() != nil:
-		return fmt.Sprintf("preceding %d (%s)", b.GetPreceding().Offset, describe(b.GetPreceding().OffsetExpr))
+		return fmt.Sprintf("preceding %d (%s)", literalOffset(b.GetPreceding().ProtoReflect()), describe(b.GetPreceding().OffsetExpr))
 	case b.GetFollowing() != nil:
-		return fmt.Sprintf("following %d (%s)", b.GetFollowing().Offset, describe(b.GetFollowing().OffsetExpr))
+		return fmt.Sprintf("following %d (%s)", literalOffset(b.GetFollowing().ProtoReflect()), describe(b.GetFollowing().OffsetExpr))
 	}
 	return kindOf(b)
 }

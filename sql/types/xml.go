@@ -17,7 +17,7 @@ var XML = define(&Type{
 	OID: 142, Name: "xml", Category: CategoryUser, Size: -1, Kind: vector.Bytes, Codec: xmlCodec{}, Unordered: true,
 }, 143)
 
-type xmlCodec struct{ textCodec }
+type xmlCodec struct{}
 
 func (xmlCodec) Parse(_ *Env, text []byte, _ Mod, out *vector.Vector) error {
 	if err := ValidateText(text); err != nil {
