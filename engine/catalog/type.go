@@ -146,11 +146,11 @@ const (
 
 // StandardDomains are those of information_schema, which every database has.
 var StandardDomains = []*Type{
-	standardDomain(13339, "cardinal_number", "VALUE >= 0", types.Int4, types.NoMod),
-	standardDomain(13342, "character_data", "", types.Varchar, types.NoMod),
-	standardDomain(13344, "sql_identifier", "", types.Name, types.NoMod),
-	standardDomain(13350, "time_stamp", "", types.TimestampTZ, 2),
-	standardDomain(13352, "yes_or_no", "VALUE IN ('YES', 'NO')", types.Varchar, 3+4),
+	standardDomain(13342, "cardinal_number", "VALUE >= 0", types.Int4, types.NoMod),
+	standardDomain(13345, "character_data", "", types.Varchar, types.NoMod),
+	standardDomain(13347, "sql_identifier", "", types.Name, types.NoMod),
+	standardDomain(13353, "time_stamp", "", types.TimestampTZ, 2),
+	standardDomain(13355, "yes_or_no", "VALUE IN ('YES', 'NO')", types.Varchar, 3+4),
 }
 
 func standardDomain(oid types.OID, name, check string, base *types.Type, mod types.Mod) *Type {

@@ -83,8 +83,9 @@ func (c *Catalog) TypeByOID(oid types.OID) *types.Type {
 			t = c.rowType(owner)
 		}
 	case nil:
-		if domain := c.DescribedType(oid &^ plan.ArrayBit); domain != nil {
-			t = c.instantiate(domain)
+		isWanted := func(domain *Type) bool { return domain.OID == oid || arrayOID(domain.OID) == oid }
+		if i := slices.IndexFunc(StandardDomains, isWanted); i >= 0 {
+			t = c.instantiate(StandardDomains[i])
 		} else {
 			t = c.systemRowType(oid)
 		}
@@ -152,9 +153,17 @@ func (c *Catalog) PrecedesBuiltins(schema string) bool {
 	return position >= 0 && position < slices.Index(c.searchPath, "pg_catalog")
 }
 
+// arrayOID numbers the array type of a user's type, or of one of the StandardDomains, which it precedes.
+func arrayOID(element types.OID) types.OID {
+	if slices.ContainsFunc(StandardDomains, func(domain *Type) bool { return domain.OID == element }) {
+		return element - 1
+	}
+	return element | plan.ArrayBit
+}
+
 // identity names a type. Messages leave out the schemas that are on the usual search path.
 func identity(oid types.OID, schema, name string) types.Identity {
-	id := types.Identity{OID: oid, ArrayOID: oid | plan.ArrayBit, Schema: schema, Name: name,
+	id := types.Identity{OID: oid, ArrayOID: arrayOID(oid), Schema: schema, Name: name,
 		SQLName: parser.QuoteIdent(name)}
 	if schema != "public" && !strings.HasPrefix(schema, "pg_") {
 		id.SQLName = parser.QuoteIdent(schema) + "." + id.SQLName

@@ -187,6 +187,9 @@ func (w *printer) functionName(f *function.Function, args []plan.Expr) string {
 	if w.isVisible(f, plan.TypesOf(args)) {
 		return name
 	}
+	if slices.ContainsFunc(w.catalog.Functions("pg_temp", f.Name), f.Is) {
+		return "pg_temp." + name // The schema's own name differs from session to session.
+	}
 	return parser.QuoteIdent(f.Schema) + "." + name
 }
 

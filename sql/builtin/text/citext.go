@@ -48,7 +48,8 @@ func (f family) registerCitext(citext *types.Type) {
 		}
 	}
 	variant("strpos", f.Exact("strpos", text, text), citext).Scalar = function.Lift(caselessPosition)
-	variant("replace", f.Exact("replace", text, text, text), citext).Scalar = function.Appending(caselessReplace)
+	replace := variant("replace", f.Exact("replace", text, text, text), citext)
+	replace.Args[2], replace.Scalar = citext, function.Appending(caselessReplace)
 	variant("split_part", f.Exact("split_part", text, text, integer), citext).Scalar = function.PerRow(caselessPart)
 	variant("translate", f.Exact("translate", text, text, text), citext).Scalar = function.Appending(caselessTranslate)
 }
