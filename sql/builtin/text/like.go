@@ -45,6 +45,8 @@ type likePattern struct {
 	broken bool
 	folded []byte
 	ctx    context.Context
+	// cancelled is set when a match was given up, and its answer is void.
+	cancelled error
 }
 
 // likeSegment is the literals around the underscores.
@@ -54,6 +56,7 @@ func like(u unit, anyCase, negated bool) function.Kernel {
 	return func(c *function.Call) error {
 		p, out := function.Scratch[likePattern](c), c.InPlace().Bools
 		p.ctx, p.letters = c.Context, c.ArgTypes[0].Collation
+		p.cancelled = nil
 		current := false
 		for row := range out {
 			if c.IsNull(row) {
@@ -69,6 +72,9 @@ func like(u unit, anyCase, negated bool) function.Kernel {
 				s = p.folded
 			}
 			matches := p.matches(s)
+			if p.cancelled != nil {
+				return p.cancelled
+			}
 			if matches && p.broken {
 				return errTrailingEscape
 			}
@@ -134,8 +140,11 @@ func (p *likePattern) cutPrefix(s []byte, segment likeSegment) (rest []byte, ok 
 // cutThrough returns what follows the first match of a segment. It gives up if the statement is cancelled.
 func (p *likePattern) cutThrough(s []byte, segment likeSegment) (rest []byte, ok bool) {
 	for attempt := 1; ; attempt++ {
+		if attempt%betweenChecks == 0 {
+			p.cancelled = p.ctx.Err()
+		}
 		start := bytes.Index(s, segment[0])
-		if start < 0 || attempt%betweenChecks == 0 && p.ctx.Err() != nil {
+		if start < 0 || p.cancelled != nil {
 			return nil, false
 		}
 		if rest, ok = p.cutPrefix(s[start:], segment); ok || start == len(s) {
