@@ -154,17 +154,21 @@ func (c *Catalog) Referrers(table types.OID) []*Relation {
 	})
 }
 
+// schemasToSearch returns where a name is looked up: in its schema if that exists, or with none on the search path.
+func (c *Catalog) schemasToSearch(schema string) []*Schema {
+	if schema == "" {
+		return c.SearchPath(true)
+	}
+	if s := c.SchemaNamed(schema); s != nil {
+		return []*Schema{s}
+	}
+	return nil
+}
+
 // Find resolves a name, through the search path if schema is empty. It returns a relation as InSchema
 // does, or else one of the system's, or neither.
 func (c *Catalog) Find(schema, name string) (*Relation, *plan.Table) {
-	path := []*Schema{c.SchemaNamed(schema)}
-	if schema == "" {
-		path = c.SearchPath(true)
-	}
-	for _, s := range path {
-		if s == nil {
-			break
-		}
+	for _, s := range c.schemasToSearch(schema) {
 		if r := c.InSchema(s.OID, name); r != nil {
 			return r, nil
 		}

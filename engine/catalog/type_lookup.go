@@ -20,14 +20,7 @@ func (c *Catalog) Type(schema, name string) *types.Type {
 	if schema == "pg_catalog" { // The grammar spells most built-in types so.
 		return c.typeIn(systemSchemas[0], name)
 	}
-	path := []*Schema{c.SchemaNamed(schema)}
-	if schema == "" {
-		path = c.SearchPath(true)
-	}
-	for _, s := range path {
-		if s == nil {
-			break
-		}
+	for _, s := range c.schemasToSearch(schema) {
 		if t := c.typeIn(s, name); t != nil {
 			return t
 		}
