@@ -82,7 +82,7 @@ func (s *Session) commitStore() error {
 
 // commandNames holds the statements that their node's name does not spell.
 var commandNames = map[string]string{
-	"CreateTrig": "CREATE TRIGGER", "Rule": "CREATE RULE", "CreateStats": "CREATE STATISTICS", "CreateFdw": "CREATE FOREIGN DATA WRAPPER",
+	"CreateTrig": "CREATE TRIGGER", "Rule": "CREATE RULE", "CreateFdw": "CREATE FOREIGN DATA WRAPPER",
 	"CreateEnum": "CREATE TYPE", "CreateRange": "CREATE TYPE", "CompositeType": "CREATE TYPE", "AlterEnum": "ALTER TYPE",
 	"CreateTableSpace": "CREATE TABLESPACE",
 }

@@ -54,6 +54,7 @@ const (
 	ArgumentExpr   = analyze.ArgumentExpr
 	TransformExpr  = analyze.TransformExpr
 	CopyWhere      = analyze.CopyWhere
+	StatisticsExpr = analyze.StatisticsExpr
 )
 
 func (p *Planner) analyzer() *analyze.Environment {

@@ -72,3 +72,7 @@ CREATE TABLE reading_odd PARTITION OF reading_other FOR VALUES WITH (MODULUS 2, 
 CREATE INDEX ON reading (v);
 ALTER TABLE reading ADD FOREIGN KEY (item) REFERENCES "Shop".item (id);
 INSERT INTO reading (at, region, v) SELECT date '2023-12-29' + i, (ARRAY['n', 's', 'w'])[i % 3 + 1], i FROM generate_series(1, 12) i;
+CREATE STATISTICS "Shop".related (dependencies, mcv) ON q, item, lower("order"), (id + 1) FROM sale;
+CREATE STATISTICS ON (v * 2) FROM reading;
+ALTER STATISTICS "Shop".related SET STATISTICS 200;
+COMMENT ON STATISTICS "Shop".related IS 's';

@@ -61,7 +61,12 @@ func (c *Catalog) DatabaseNamed(name string) *Database {
 }
 
 // CurrentDatabase returns the session's database.
-func (c *Catalog) CurrentDatabase() *Database { return Get[*Database](c, c.Session.database) }
+func (c *Catalog) CurrentDatabase() *Database {
+	if c.Session.database == Template.OID {
+		return Template
+	}
+	return Get[*Database](c, c.Session.database)
+}
 
 // Database implements plan.Catalog.
 func (c *Catalog) Database() string { return c.CurrentDatabase().Name }

@@ -126,6 +126,9 @@ func (c *Cluster) Connect(ctx context.Context, database string, terminate func()
 		view := s.presence.View()
 		found := s.Catalog(view, nil).DatabaseNamed(database)
 		view.Release()
+		if database == Template.Name {
+			found = Template
+		}
 		c.recent.Store(s.recent.Load())
 		if found != nil && found.OID == s.database {
 			break
@@ -175,7 +178,13 @@ func (s *Session) dropTemporary() error {
 	defer view.Release()
 	c := s.Catalog(view, nil)
 	if schema := c.SchemaNamed(TempAlias); schema != nil {
-		for _, o := range append(Dependents[Object](c, schema.OID), schema) {
+		doomed := append(Dependents[Object](c, schema.OID), schema)
+		for _, r := range Dependents[*Relation](c, schema.OID) {
+			for _, stats := range Dependents[*Statistics](c, r.OID) {
+				doomed = append(doomed, stats) // It can be in another schema.
+			}
+		}
+		for _, o := range doomed {
 			if err := s.Remove(txn, lock.Wait{Context: context.Background()}, o); err != nil {
 				return err
 			}

@@ -60,6 +60,7 @@ const (
 	RoleNames
 	// RightsNames have no text, and in place of a schema the object that the rights are on.
 	RightsNames
+	StatisticsNames
 )
 
 // Name is a name in a schema, or in none if Schema is 0.
@@ -80,6 +81,9 @@ type record struct {
 	Routine  *Routine  `json:"routine,omitempty"`
 	Role     *Role     `json:"role,omitempty"`
 	Rights   *Rights   `json:"rights,omitempty"`
+
+	Statistics *Statistics `json:"statistics,omitempty"`
+
 	// LastOID is the last OID that had been given out, so that a restart goes on above all in use.
 	LastOID types.OID `json:"lastOID"`
 }
@@ -101,6 +105,8 @@ func (r *record) object() Object {
 		return r.Role
 	case r.Rights != nil:
 		return r.Rights
+	case r.Statistics != nil:
+		return r.Statistics
 	}
 	return nil
 }

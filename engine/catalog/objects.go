@@ -36,6 +36,10 @@ type Database struct {
 	Settings []string `json:"settings,omitempty"`
 }
 
+// Template is a database that is neither stored nor listed, and stays empty. It is there for the scripts of
+// pg_dumpall and for other tools, which connect to it.
+var Template = &Database{OID: 1, Name: "template1"}
+
 // Schema is a schema.
 type Schema struct {
 	OID     types.OID `json:"oid"`

@@ -96,6 +96,8 @@ func ClassOf(o Object) (class Class, noun, name string) {
 		return Databases, "database", o.Name
 	case *Schema:
 		return Schemas, "schema", o.Name
+	case *Statistics:
+		return Class{}, "statistics object", o.Name
 	case *Routine:
 		noun := map[RoutineKind]string{Procedure: "procedure", Aggregate: "aggregate"}[o.Kind]
 		if noun == "" {
@@ -112,6 +114,17 @@ func ClassOf(o Object) (class Class, noun, name string) {
 		return Tables, KindName(o.Kind), o.Name
 	}
 	return Types, "type", o.Names()[0].Text
+}
+
+// GuardOfType returns the object whose grants say who may use a type, or nil if anyone may. An array
+// goes by its elements.
+func (c *Catalog) GuardOfType(oid types.OID) Object {
+	if o := Get[Object](c, oid); o != nil && oid >= FirstUserOID {
+		if class, _, _ := ClassOf(o); class == Types {
+			return o
+		}
+	}
+	return nil
 }
 
 // HasOwner reports whether an object is of a kind that has rights.

@@ -7,6 +7,7 @@ package ddl
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -88,6 +89,9 @@ func (h handler) readOnly() handler {
 
 func handlerOf(node *pg.Node) handler {
 	if h, ok := typeHandlerOf(node); ok {
+		return h
+	}
+	if h, ok := statisticsHandlerOf(node); ok {
 		return h
 	}
 	switch n := node.Node.(type) {
@@ -200,11 +204,20 @@ func objectName(kind pg.ObjectType) string {
 // Handles reports whether a statement is one for Run.
 func Handles(node *pg.Node) bool { return handlerOf(node).run != nil }
 
+// clusterCommands change nothing in the session's own database.
+var clusterCommands = []string{
+	"CREATE DATABASE", "ALTER DATABASE", "DROP DATABASE",
+	"CREATE ROLE", "ALTER ROLE", "DROP ROLE", "GRANT ROLE", "REVOKE ROLE",
+}
+
 // Run runs a statement, and returns its command tag.
 func Run(s *Command) (tag string, err error) {
 	h := handlerOf(s.Source.Node)
 	if s.Tables.ReadOnly && !h.harmless {
 		return "", pgerr.New(pgerr.ReadOnlySQLTransaction, "cannot execute %s in a read-only transaction", h.tag)
+	}
+	if s.Tables.Catalog.CurrentDatabase() == catalog.Template && !slices.Contains(clusterCommands, h.tag) {
+		return "", pgerr.Unsupported("%s in the database %s", h.tag, catalog.Template.Name)
 	}
 	s.tag = h.tag
 	err = s.within(h.run)

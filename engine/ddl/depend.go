@@ -152,7 +152,10 @@ func dependentsOf(s *Command, o object) (list []dependent) {
 	for _, candidate := range t.candidates(s.Catalog) {
 		r, isRelation := candidate.(*catalog.Relation)
 		userType, isType := candidate.(*catalog.Type)
+		stats, isStatistics := candidate.(*catalog.Statistics)
 		switch {
+		case isStatistics:
+			list = append(list, statisticsDependents(stats, t)...)
 		case isType:
 			list = append(list, typeDependents(userType, t)...)
 		case isRelation && o.kind == schemaKind:

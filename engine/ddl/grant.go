@@ -32,6 +32,7 @@ var grantClasses = map[pg.ObjectType]catalog.Class{
 	pg.ObjectType_OBJECT_FUNCTION: catalog.Routines, pg.ObjectType_OBJECT_PROCEDURE: catalog.Routines,
 	pg.ObjectType_OBJECT_ROUTINE: catalog.Routines, pg.ObjectType_OBJECT_SCHEMA: catalog.Schemas,
 	pg.ObjectType_OBJECT_DATABASE: catalog.Databases,
+	pg.ObjectType_OBJECT_TYPE:     catalog.Types, pg.ObjectType_OBJECT_DOMAIN: catalog.Types,
 }
 
 func newGranting(s *Command, stmt *pg.GrantStmt) (*granting, error) {
@@ -174,7 +175,7 @@ func (g *granting) apply(o catalog.Object, rights *catalog.Rights) (err error) {
 		}
 	}
 	r, isRelation := o.(*catalog.Relation)
-	if !isRelation {
+	if !isRelation || class == catalog.Types {
 		return nil
 	}
 	for column := range g.columns {
@@ -328,7 +329,7 @@ func (g *granting) changeDefaults(holder catalog.Object, rights *catalog.Rights,
 		}
 		return same
 	})
-	d.Grants = g.changed(d.Grants, creator, g.whole&class.All)
+	d.Grants = byGrantee(g.changed(d.Grants, creator, g.whole&class.All))
 	if !isNeedless(d, holder) {
 		rights.Defaults = append(rights.Defaults, d)
 	}

@@ -165,20 +165,24 @@ func setParameters(current []string, known map[string]parameter, list []*pg.Node
 
 const mostStatistics = 10_000
 
-func setStatistics(s *Command, _ *catalog.Relation, column *catalog.Column, cmd *pg.AlterTableCmd) error {
-	target := int(cmd.Def.GetInteger().GetIval())
+func setStatistics(s *Command, _ *catalog.Relation, column *catalog.Column, cmd *pg.AlterTableCmd) (err error) {
+	column.StatisticsTarget, err = statisticsTarget(s, cmd.Def)
+	return err
+}
+
+// statisticsTarget reads the value of SET STATISTICS. It returns nil for the default.
+func statisticsTarget(s *Command, value *pg.Node) (*int, error) {
+	target := int(value.GetInteger().GetIval())
 	switch {
-	case cmd.Def == nil || target == -1:
-		column.StatisticsTarget = nil
-		return nil
+	case value == nil || target == -1:
+		return nil, nil
 	case target < 0:
-		return pgerr.New(pgerr.InvalidParameterValue, "statistics target %d is too low", target)
+		return nil, pgerr.New(pgerr.InvalidParameterValue, "statistics target %d is too low", target)
 	case target > mostStatistics:
 		target = mostStatistics
 		s.notice(pgerr.Warning, "lowering statistics target to %d", target)
 	}
-	column.StatisticsTarget = &target
-	return nil
+	return &target, nil
 }
 
 func alterStorage(s *Command, _ *catalog.Relation, column *catalog.Column, cmd *pg.AlterTableCmd) error {

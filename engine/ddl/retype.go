@@ -80,6 +80,9 @@ func finishRetyping(s *Command, r *catalog.Relation) error {
 			return err
 		}
 	}
+	if err := restateStatistics(s, change, r); err != nil {
+		return err
+	}
 	return rewriteValues(s, change.old, r, change.row, change.values)
 }
 

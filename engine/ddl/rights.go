@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -28,6 +29,14 @@ func denied(format string, args ...any) *pgerr.Error {
 func (s *Command) openWith(wanted privilege.Set, name *pg.RangeVar, mode lock.Mode) (found, error) {
 	defer s.settleFor(func(r *catalog.Relation) error { return s.Catalog.Require(r, wanted) })()
 	return s.open(name, mode)
+}
+
+// requireUsage refuses a type that the role may not build on.
+func (s *Command) requireUsage(t *types.Type) error {
+	if o := s.Catalog.GuardOfType(t.OID); o != nil && !s.hasMade(o.ID()) {
+		return s.Catalog.Require(o, privilege.Usage)
+	}
+	return nil
 }
 
 // settleFor replaces the check of the relations that are looked up, until the returned function is called.
@@ -74,11 +83,13 @@ func (s *Command) settleOwnership() error {
 	for _, oid := range put {
 		o := catalog.Get[catalog.Object](s.Catalog, oid)
 		var err error
-		switch _, isRelation := o.(*catalog.Relation); {
+		_, isRelation := o.(*catalog.Relation)
+		_, isStatistics := o.(*catalog.Statistics) // It is checked when it is looked up, and changes with its table.
+		switch {
 		case o == nil || !catalog.HasOwner(o):
 		case s.hasMade(oid):
 			err = s.adopt(o)
-		case !s.dropped && !isRelation:
+		case !s.dropped && !isRelation && !isStatistics:
 			err = s.Catalog.RequireOwner(o)
 		}
 		if err != nil {
@@ -145,7 +156,14 @@ func (s *Command) defaultGrants(o catalog.Object, owner types.OID) (grants privi
 		}
 		grants = grants.With(g)
 	}
-	return grants
+	return byGrantee(grants)
+}
+
+// byGrantee puts grants in the order that PostgreSQL gives to default ones.
+func byGrantee(grants privilege.List) privilege.List {
+	sorted := slices.Clone(grants)
+	slices.SortFunc(sorted, func(a, b privilege.Grant) int { return cmp.Compare(a.Grantee, b.Grantee) })
+	return sorted
 }
 
 // changeRights locks the rights on an object, and puts them with a change.
@@ -282,6 +300,9 @@ func (s *Command) findOwned(kind pg.ObjectType, name *pg.Node) (catalog.Object, 
 	t, _, err := s.Planner.ResolveType(&pg.TypeName{Names: name.GetList().Items, Typemod: -1, Location: -1})
 	if err != nil {
 		return nil, err
+	}
+	if kind == pg.ObjectType_OBJECT_DOMAIN && t.Base == nil {
+		return nil, pgerr.New(pgerr.WrongObjectType, `"%s" is not a domain`, t)
 	}
 	o := catalog.Get[catalog.Object](s.Catalog, t.OID)
 	if o == nil {

@@ -89,7 +89,10 @@ func declaredType(s *Command, name *pg.TypeName) (*types.Type, error) {
 	t, _, err := s.Planner.ResolveType(&pg.TypeName{
 		Names: name.Names, Typmods: name.Typmods, Typemod: name.Typemod, ArrayBounds: name.ArrayBounds, Location: -1,
 	})
-	return t, err
+	if err != nil {
+		return nil, err
+	}
+	return t, s.requireUsage(t)
 }
 
 func setParams(s *Command, r *catalog.Routine, list []*pg.Node) error {

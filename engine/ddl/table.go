@@ -124,6 +124,7 @@ const (
 	likeGenerated   = 1 << 4
 	likeIdentity    = 1 << 5
 	likeIndexes     = 1 << 6
+	likeStatistics  = 1 << 7
 	likeStorage     = 1 << 8
 )
 
@@ -226,6 +227,9 @@ func copyLike(s *Command, r *catalog.Relation, like *likeSpec) error {
 		if err := addIndex(s, r, index, kind); err != nil {
 			return err
 		}
+	}
+	if like.options&likeStatistics != 0 {
+		return copyStatistics(s, r, like)
 	}
 	return nil
 }

@@ -189,6 +189,9 @@ func (s *Command) newType(parts []*pg.Node, kind catalog.TypeKind) (*catalog.Typ
 
 // useType keeps a type, and those inside it, as they are until an object in a schema has taken it up.
 func (s *Command) useType(t *types.Type, schema types.OID) error {
+	if err := s.requireUsage(t); err != nil {
+		return err
+	}
 	owner := catalog.Get[catalog.Object](s.Catalog, t.OID)
 	if owner == nil {
 		return nil

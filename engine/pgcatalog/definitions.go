@@ -101,7 +101,7 @@ func (p *printer) index(index *catalog.Index) (string, error) {
 	keys := make([]string, len(index.Keys))
 	for i, key := range index.Keys {
 		keys[i] = p.indexKey(key) + p.collateClause(key) +
-			clause(key.Class != "", " "+parser.QuoteIdent(key.Class)) + clause(key.Descending, " DESC") +
+			p.classClause(index, key) + clause(key.Descending, " DESC") +
 			clause(key.NullsFirst != key.Descending, either(key.NullsFirst, " NULLS FIRST", " NULLS LAST"))
 	}
 	sql := fmt.Sprintf("CREATE %sINDEX %s ON %s USING %s (%s)%s%s%s", clause(index.Unique, "UNIQUE "), parser.QuoteIdent(index.Name), table,
@@ -118,6 +118,26 @@ func (p *printer) indexKey(key catalog.IndexKey) string {
 	}
 	sql := p.expression(key.Expr)
 	return either(isCall(sql), sql, "("+sql+")")
+}
+
+// classClause names the operator class of a key, unless that is the default one for its type.
+func (p *printer) classClause(index *catalog.Index, key catalog.IndexKey) string {
+	t := p.catalog.TypeByOID(key.TypeOID).Underlying()
+	usual := t.Name
+	switch {
+	case t.Elem != nil:
+		usual = "array"
+	case t.IsEnum():
+		usual = "enum"
+	case t.IsRange():
+		usual = "range"
+	case t == types.Varchar:
+		usual = "text"
+	case usual == "inet" && index.Method == "gist":
+		usual = ""
+	}
+	usual += either(index.Method == "brin", "_minmax_ops", "_ops")
+	return clause(key.Class != "" && key.Class != usual, " "+parser.QuoteIdent(key.Class))
 }
 
 // collateClause names the collation of a key, if that is not the column's own.
@@ -182,10 +202,7 @@ func (r registry) addDefinitionFunctions() {
 		r.stable("pg_get_ruledef", text, getRuleDefinition, append(function.Args(oid), pretty...)...)
 		r.stable("pg_get_triggerdef", text, constant(nil), append(function.Args(oid), pretty...)...)
 	}
-	// No OID is that of such an object, and for an unknown one the answer is NULL.
-	for _, name := range []string{"pg_get_statisticsobjdef", "pg_get_statisticsobjdef_columns"} {
-		r.stable(name, text, constant(nil), oid)
-	}
+	r.addStatisticsObjectFunctions()
 }
 
 func getViewDefinition(s *Snapshot, a arguments) (any, error) {

@@ -91,6 +91,7 @@ func (s *Snapshot) fillDependencies(w *rowWriter) {
 		s.routineDependencies(w, r)
 	}
 	s.fillTypeDependencies(w)
+	s.fillStatisticsDependencies(w)
 	for _, r := range s.catalog.Relations() {
 		relation := dependent{w, "pg_class", r.OID}
 		relation.on(normal, "pg_namespace", r.Schema, 0)

@@ -48,7 +48,7 @@ func (r registry) addObjectFunctions() {
 		}, oid)
 	}
 	r.stable("pg_opclass_is_visible", types.Bool, constant(true), oid)
-	for _, kind := range []string{"conversion", "opfamily", "statistics_obj", "ts_config", "ts_dict", "ts_parser", "ts_template"} {
+	for _, kind := range []string{"conversion", "opfamily", "ts_config", "ts_dict", "ts_parser", "ts_template"} {
 		r.stable("pg_"+kind+"_is_visible", types.Bool, constant(nil), oid) // There are none.
 	}
 	r.stable("pg_my_temp_schema", oid, func(s *Snapshot, _ arguments) (any, error) {

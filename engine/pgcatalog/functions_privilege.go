@@ -143,7 +143,10 @@ func (s *Snapshot) holds(role, oid types.OID, columns []int, wanted privilege.Se
 	if s.catalog.IsSuperuser(role) {
 		return true
 	}
-	if o == nil || wanted == privilege.Usage && s.catalog.TypeByOID(oid) != nil { // It is built in, or a type.
+	if wanted == privilege.Usage && s.catalog.TypeByOID(oid) != nil {
+		o = s.catalog.GuardOfType(oid)
+	}
+	if o == nil { // It is built in, or the type of a table's rows.
 		readable := wanted == privilege.Select && (oid != classOID("pg_authid") || s.catalog.Reaches(role, catalog.ReadAllData, catalog.Inheriting))
 		return !withOption && (readable || wanted&(privilege.Usage|privilege.Execute) != 0)
 	}

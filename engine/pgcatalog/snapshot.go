@@ -111,7 +111,7 @@ func (s *Snapshot) filler(name string) func(*rowWriter) {
 		"pg_database": s.fillDatabases, "pg_depend": s.fillDependencies, "pg_description": s.fillDescriptions,
 		"pg_index": s.fillIndexes, "pg_namespace": s.fillNamespaces, "pg_rewrite": s.fillRules, "pg_sequence": s.fillSequences,
 		"pg_inherits": s.fillInherits, "pg_partitioned_table": s.fillPartitionedTables,
-		"pg_shdescription": s.fillDatabaseDescriptions,
+		"pg_shdescription": s.fillDatabaseDescriptions, "pg_statistic_ext": s.fillStatisticsObjects,
 
 		"pg_indexes": s.listIndexes, "pg_matviews": s.listMaterializedViews, "pg_sequences": s.listSequences,
 		"pg_stats":  s.listStatistics,

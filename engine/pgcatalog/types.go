@@ -65,6 +65,9 @@ func (s *Snapshot) typeRow(t *types.Type, schema types.OID) row {
 		values["typbasetype"], values["typtypmod"] = t.Base, int(t.BaseMod)
 		values["typndims"] = either(t.Base.Elem != nil, 1, 0)
 	}
+	if o := s.catalog.GuardOfType(t.OID); o != nil && (t.Elem == nil || t.Base != nil) && !t.IsMultirange() {
+		values["typacl"] = s.acl(o)
+	}
 	maps.Copy(values, codecRoutines(t))
 	return values
 }

@@ -26,6 +26,7 @@ const (
 	ArgumentExpr  // of EXECUTE
 	TransformExpr // the USING of ALTER COLUMN TYPE
 	CopyWhere
+	StatisticsExpr
 )
 
 var defaultClause = clause{name: "DEFAULT expressions", stored: "DEFAULT expression"}
@@ -42,6 +43,7 @@ var purposes = [...]struct {
 	IndexPredicate: {clause{name: "index predicates", stored: "index predicate"}, "WHERE", "functions in index predicate must be marked IMMUTABLE"},
 	ArgumentExpr:   {clause: clause{name: "EXECUTE parameters", stored: "EXECUTE parameter"}},
 	TransformExpr:  {clause: clause{name: "transform expressions", stored: "transform expression"}},
+	StatisticsExpr: {clause: clause{name: "statistics expressions", stored: "statistics expression"}},
 	CopyWhere:      {clause{name: "COPY FROM WHERE conditions", stored: "COPY FROM WHERE condition"}, "WHERE", ""},
 }
 

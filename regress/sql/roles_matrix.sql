@@ -22,6 +22,9 @@ CREATE SEQUENCE s.q;
 CREATE TYPE s.mood AS ENUM ('low');
 CREATE TYPE s.pair AS (x int);
 CREATE DOMAIN s.small AS int;
+CREATE DOMAIN s.private AS int;
+REVOKE ALL ON TYPE s.private FROM PUBLIC;
+CREATE STATISTICS s.related ON a, b FROM s.t;
 CREATE FUNCTION s.closed() RETURNS int IMMUTABLE RETURN 1;
 REVOKE ALL ON FUNCTION s.closed FROM PUBLIC;
 CREATE FUNCTION s.peek() RETURNS int LANGUAGE plpgsql AS 'BEGIN RETURN (SELECT max(b) FROM s.t); END';
@@ -35,6 +38,7 @@ INSERT INTO given SELECT 'view-' || lower(p), format('GRANT %s ON s.v, s.m, s.pa
 INSERT INTO given SELECT 'seq-' || lower(p), format('GRANT %s ON SEQUENCE s.q TO matrix_user', p) FROM unnest('{SELECT,USAGE,UPDATE}'::text[]) p;
 INSERT INTO given VALUES ('none', 'SELECT'), ('a-to-b', 'GRANT SELECT (a), UPDATE (b) ON s.t TO PUBLIC'),
   ('execute', 'GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA s TO matrix_group'), ('schema', 'GRANT ALL ON SCHEMA s, shut TO matrix_user'),
+  ('type', 'GRANT USAGE ON DOMAIN s.private TO matrix_group'),
   ('reader', 'GRANT pg_read_all_data TO matrix_user'), ('writer', 'GRANT pg_write_all_data TO matrix_user'),
   ('owner', 'GRANT matrix_owner TO matrix_user'), ('aloof', 'GRANT matrix_owner TO matrix_user WITH INHERIT FALSE');
 CREATE FUNCTION outcome(given text, statement text) RETURNS text LANGUAGE plpgsql AS $$
@@ -73,6 +77,16 @@ FROM unnest(ARRAY[
   'CREATE OR REPLACE FUNCTION s.closed() RETURNS int RETURN 2', 'CREATE FUNCTION mine.f(int) RETURNS int LANGUAGE internal AS ''int4um''',
   'ALTER TYPE s.mood ADD VALUE ''high''', 'ALTER TYPE s.pair ADD ATTRIBUTE y int', 'ALTER DOMAIN s.small SET NOT NULL', 'DROP TYPE s.mood',
   'CREATE TYPE s.e AS ENUM ()', 'CREATE TYPE mine.e AS ENUM (); ALTER TYPE mine.e ADD VALUE ''a''; DROP TYPE mine.e',
+  'CREATE TABLE mine.c (a s.private)', 'CREATE TABLE mine.c (a s.private[])', 'CREATE TABLE mine.c AS SELECT 1::s.private',
+  'CREATE VIEW mine.w AS SELECT 1::s.private', 'CREATE DOMAIN mine.d AS s.private', 'CREATE TYPE mine.c AS (a s.private)',
+  'CREATE FUNCTION mine.f(s.private) RETURNS int RETURN 1', 'CREATE FUNCTION mine.f() RETURNS s.private RETURN 1',
+  'SELECT 1::s.private', 'CREATE TABLE mine.c (a s.pair, b s.t)', 'GRANT USAGE ON TYPE s.private TO PUBLIC',
+  'SELECT 1 / has_type_privilege(''s.private[]'', ''usage'')::int', 'GRANT USAGE ON DOMAIN s.mood TO PUBLIC',
+  'CREATE STATISTICS mine.x ON a, b FROM s.t', 'CREATE STATISTICS ON a, b FROM s.t', 'DROP STATISTICS s.related',
+  'ALTER STATISTICS s.related SET SCHEMA mine', 'ALTER STATISTICS s.related OWNER TO matrix_user',
+  'CREATE TABLE mine.p (k int); ALTER TABLE s.parts ATTACH PARTITION mine.p FOR VALUES IN (1)',
+  'CREATE TABLE mine.p (a int, b int) PARTITION BY LIST (a); ALTER TABLE mine.p ATTACH PARTITION s.t DEFAULT',
+  'ALTER TABLE s.parts DETACH PARTITION s.part',
   'TABLE shut.t', 'SET LOCAL search_path = shut; TABLE t', 'CREATE TABLE s.c ()', 'CREATE TABLE public.c ()', 'CREATE TEMP TABLE c (); TABLE c',
   'CREATE SCHEMA other', 'DROP SCHEMA shut CASCADE', 'COMMENT ON SCHEMA s IS ''x''', 'TABLE pg_authid',
   'CREATE ROLE matrix_new', 'ALTER ROLE matrix_user CREATEDB', 'ALTER ROLE matrix_user PASSWORD ''x''', 'ALTER ROLE matrix_owner PASSWORD ''x''',

@@ -43,3 +43,13 @@ INSERT INTO sales VALUES (21, '2025-01-01', 'w'), (22, '2020-01-01', 'w')
 INSERT INTO sales VALUES (5, '2024-01-03', 's')
 SELECT tableoid::regclass::text, array_agg(id ORDER BY id) FROM sales GROUP BY 1 ORDER BY 1
 SELECT relname, pg_get_expr(relpartbound, oid) FROM pg_class WHERE relispartition AND relkind IN ('r', 'p') ORDER BY 1
+SELECT pg_get_statisticsobjdef(oid) FROM pg_statistic_ext
+SELECT rolname, rolcanlogin, rolcreatedb, rolconnlimit, rolvaliduntil, rolpassword FROM pg_authid WHERE rolname LIKE 'kept%' ORDER BY 1
+SELECT setconfig FROM pg_db_role_setting WHERE setrole = 'kept_owner'::regrole
+SET ROLE kept_owner
+SELECT count(*), max(doc) FROM lines
+SELECT max(body) FROM lines
+SELECT countdown()
+CREATE TABLE refused (w weights)
+CREATE TABLE granted (id int)
+SELECT relname, relowner::regrole, relacl FROM pg_class WHERE relname IN ('granted', 'sales') ORDER BY 1

@@ -32,3 +32,14 @@ CREATE TABLE sales_rest PARTITION OF sales_new DEFAULT PARTITION BY HASH (id);
 CREATE TABLE sales_even PARTITION OF sales_rest FOR VALUES WITH (MODULUS 2, REMAINDER 0);
 CREATE TABLE sales_odd PARTITION OF sales_rest FOR VALUES WITH (MODULUS 2, REMAINDER 1);
 INSERT INTO sales SELECT i, date '2023-12-29' + i, (ARRAY['n', 's'])[i % 2 + 1] FROM generate_series(1, 20) i;
+CREATE STATISTICS line_places (ndistinct) ON doc, n, (id + 1) FROM lines;
+CREATE ROLE kept_readers;
+CREATE ROLE kept_owner LOGIN CREATEDB CONNECTION LIMIT 3 VALID UNTIL '2100-01-01 00:00+00' IN ROLE kept_readers
+  PASSWORD 'SCRAM-SHA-256$4096:zNN9S3nzNJG8uL/lwdhfAw==$/ykc8PYz/87nLsvs5ew3pBWnQRz12xw/2IPJYIrNvkU=:P2OU/tbUqmqDAHDk4l9f2mxuhc9tRHD4yXmOsPNXfA4=';
+ALTER ROLE kept_owner IN DATABASE kept SET statement_timeout = '1min';
+ALTER TABLE sales OWNER TO kept_owner;
+GRANT SELECT (id, doc) ON lines TO kept_readers;
+GRANT CREATE ON SCHEMA public TO kept_owner WITH GRANT OPTION;
+REVOKE ALL ON TYPE weights FROM PUBLIC;
+REVOKE ALL ON FUNCTION countdown FROM PUBLIC;
+ALTER DEFAULT PRIVILEGES FOR ROLE kept_owner GRANT SELECT ON TABLES TO kept_readers;

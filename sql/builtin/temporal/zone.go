@@ -45,8 +45,12 @@ var conversions = []conversion{
 
 func registerZones(r *function.Registry) {
 	for _, conv := range conversions {
-		// An abbreviation takes its meaning from the session's zone first.
-		r.Scalar("timezone", args(types.Text, conv.from), conv.to, byZone(0, conv.named)).Volatility = function.Stable
+		// An abbreviation takes its meaning from the session's zone first. PostgreSQL calls the conversion of a
+		// timestamp immutable all the same, and schemas rely on that for their indexes.
+		byName := r.Scalar("timezone", args(types.Text, conv.from), conv.to, byZone(0, conv.named))
+		if conv.from == types.TimeTZ {
+			byName.Volatility = function.Stable
+		}
 		r.Scalar("timezone", args(types.Interval, conv.from), conv.to, conv.byInterval)
 		r.Scalar("timezone", args(conv.from), conv.to, func(c *function.Call) error {
 			return conv.named(c, zoned.zone(c).Named())
