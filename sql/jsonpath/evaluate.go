@@ -13,10 +13,7 @@ type Yield = func(item jsondoc.Binary) error
 
 // IsDataError reports whether err is about the document, and so may be silenced.
 // Other errors, such as a missing variable or a cancellation, may not.
-func IsDataError(err error) bool {
-	known, ok := errors.AsType[*pgerr.Error](err)
-	return ok && known.Code[:2] == "22"
-}
+func IsDataError(err error) bool { return pgerr.IsDataException(err) }
 
 // Query yields the items that the path finds in a document. variables is an object, or nil.
 func (p *Path) Query(root, variables jsondoc.Binary, yield Yield) error {

@@ -98,3 +98,9 @@ func Is(err error, code Code) bool {
 	known, ok := errors.AsType[*Error](err)
 	return ok && known.Code == code
 }
+
+// IsDataException reports whether err is of class 22: a value is out of range, malformed, or the like.
+func IsDataException(err error) bool {
+	known, ok := errors.AsType[*Error](err)
+	return ok && known.Code[:2] == "22"
+}

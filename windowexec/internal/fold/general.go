@@ -54,6 +54,7 @@ func (g *general) results(s states, n int, _ int32, out *vector.Vector) {
 	out.Reset()
 	own := s.(*generalStates)
 	for slot := range n {
+		pgerr.Check(own.failures[slot])
 		pgerr.Check(own.Result(slot, out))
 	}
 }
@@ -66,6 +67,34 @@ type generalStates struct {
 	steps int
 	// spare is the first of two slots beyond those in use.
 	spare int
+	// failures has the error of each state whose rows could not be added, such as an overflow. The algorithms
+	// also fold ranges that are no frame, so it is raised only if the state becomes a part of a result.
+	failures map[int]error
+}
+
+// Clear empties a state.
+func (s *generalStates) Clear(slot int) {
+	s.States.Clear(slot)
+	if len(s.failures) > 0 {
+		delete(s.failures, slot)
+	}
+}
+
+// failed reports whether a state holds an error in place of its rows.
+func (s *generalStates) failed(slot int) bool { return len(s.failures) > 0 && s.failures[slot] != nil }
+
+// note keeps an error that the values caused with their state, and raises any other.
+func (s *generalStates) note(slot int, err error) {
+	if err == nil {
+		return
+	}
+	if !pgerr.IsDataException(err) {
+		pgerr.Abort(err)
+	}
+	if s.failures == nil {
+		s.failures = map[int]error{}
+	}
+	s.failures[slot] = err
 }
 
 func (s *generalStates) resize(n int) {
@@ -82,7 +111,7 @@ func (s *generalStates) clear(lo, hi int) {
 func (s *generalStates) outliveRows() {}
 
 func (s *generalStates) addRows(slot int, src source, lo, hi int32) {
-	if lo == hi {
+	if lo == hi || s.failed(slot) {
 		return
 	}
 	r := src.rows.(*generalRows)
@@ -91,15 +120,20 @@ func (s *generalStates) addRows(slot int, src source, lo, hi int32) {
 		lo, hi = r.before[lo], r.before[hi]
 	}
 	if lo < hi {
-		pgerr.Check(s.AddRange(slot, r.args, int(lo), int(hi)))
+		s.note(slot, s.AddRange(slot, r.args, int(lo), int(hi)))
 	}
 }
 
 func (s *generalStates) addState(slot int, other state) {
-	if other.in == nil {
+	if other.in == nil || s.failed(slot) {
 		return
 	}
-	pgerr.Check(s.Merge(slot, other.in.(*generalStates).States, int(other.slot)))
+	from := other.in.(*generalStates)
+	if from.failed(int(other.slot)) {
+		s.note(slot, from.failures[int(other.slot)])
+		return
+	}
+	s.note(slot, s.Merge(slot, from.States, int(other.slot)))
 	// A state can be large, as that of the maximum of arrays is, and each frame has a copy.
 	s.steps++
 	if c := s.algebra.cursor; s.steps%16 == 0 {

@@ -80,5 +80,7 @@ func (f *Frames) ofGroups(groups *block.Groups) {
 			before[group] = min(max(groups.Edges[group], lo[group]), hi[group])
 			after[group] = min(max(groups.Edges[group+1], lo[group]), hi[group])
 		}
+		// The first group may have no row in the block. It must not get a frame that no row has, which could fail.
+		before[0], after[0] = before[groups.Of[0]], after[groups.Of[0]]
 	}
 }
