@@ -46,6 +46,14 @@ func (p partialGroups) spilled() (all spilled) {
 	return all
 }
 
+// dropTables gives back the memory that only the admission of new groups needs.
+func (p partialGroups) dropTables() {
+	for _, g := range p {
+		g.numbers, g.cursor = nil, nil
+		g.account.shrink(g.footprint())
+	}
+}
+
 func (p partialGroups) close() {
 	for _, g := range p {
 		g.close()
@@ -73,12 +81,6 @@ func (a *aggregation) newGroups(set []int, depth int) *groups {
 		g.admit(&vector.Batch{Rows: 1})
 	}
 	return g
-}
-
-// dropTable gives back the memory that only the admission of new groups needs.
-func (g *groups) dropTable() {
-	g.numbers, g.cursor = nil, nil
-	g.account.shrink(g.footprint())
 }
 
 // release gives back the groups, but not the spilled rows.

@@ -40,64 +40,17 @@ func (a *aggregation) merge(parts partialGroups) (*mergedGroups, error) {
 	m.results = make([]sync.Mutex, len(parts)*len(a.calls))
 	m.offsets = []int{0}
 	for _, part := range parts {
-		part.dropTable()
 		m.count += part.keys.Len()
 		m.offsets = append(m.offsets, m.count)
 	}
-	if len(parts) == 1 {
-		return m, nil
-	}
-	if err := m.findDuplicates(); err != nil {
+	if err := m.findDuplicates(); err != nil || m.next == nil {
 		return m, err
-	}
-	if m.next == nil {
-		return m, nil
 	}
 	// One task changes the states of one call in one part. It only reads those of later parts, at slots
 	// that no task changes.
 	return m, a.Query.ForEach((len(parts)-1)*len(a.calls), func(_, task int) error {
 		return m.mergeInto(task/len(a.calls), task%len(a.calls))
 	})
-}
-
-func (m *mergedGroups) findDuplicates() error {
-	batches := make([]*vector.Batch, len(m.parts))
-	size := hash.BytesPerRow * m.count
-	for i, part := range m.parts {
-		batches[i] = part.keys.Batch()
-		size += part.keys.Footprint()
-	}
-	// This takes about the room that the parts' own tables, and the reserve for their growth, just left.
-	m.account.try(size)
-	keys, err := m.concat(batches)
-	if err != nil {
-		return err
-	}
-	columns := make([]hash.KeyColumn, len(m.set))
-	for i, t := range m.parts[0].key.types {
-		columns[i] = hash.KeyColumn{Type: t, NullsMatch: true}
-	}
-	if m.parts.spilled() == nil {
-		m.next, err = hash.Chains(m.Query, columns, keys.Columns, keys.Rows)
-	} else {
-		var index *hash.Index
-		index, err = hash.NewIndex(m.Query, columns, keys.Columns, keys.Rows)
-		m.next, m.finder = index.Next, index.NewFinder()
-	}
-	if err != nil || m.next == nil {
-		return err
-	}
-	m.holders = make([]int32, keys.Rows)
-	for number := range m.holders {
-		m.holders[number] = int32(number)
-	}
-	for number, next := range m.next {
-		if next != hash.Missing {
-			m.holders[next] = m.holders[number]
-			m.count--
-		}
-	}
-	return nil
 }
 
 func (m *mergedGroups) mergeInto(part, call int) error {

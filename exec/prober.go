@@ -99,6 +99,8 @@ func (p *prober) probePart(left *vector.Batch, counts []int32, last bool, emit f
 		}
 	case chains.next == nil && p.wanted == allMatches && !kind.KeepsLeft():
 		err = p.matchUnique(chains.current, emit)
+	case chains.next == nil && p.wanted == allMatches && last:
+		err = p.matchUniqueOrPad(chains.current, emit)
 	default:
 		err = p.matchEach(emit)
 	}
@@ -127,6 +129,21 @@ func (p *prober) matchUnique(matches []int32, emit flow.Emit) error {
 	for row, right := range matches {
 		lefts[n], matches[n] = int32(row), right
 		n += int(uint32(^right) >> 31) // 0 for Missing, with no branch to mispredict
+	}
+	p.lefts = lefts[:0]
+	return p.emitPairs(lefts[:n], matches[:n], emit)
+}
+
+// matchUniqueOrPad is the commonest outer join: each left row has its one match, or is paired with NULLs.
+func (p *prober) matchUniqueOrPad(matches []int32, emit flow.Emit) error {
+	p.lefts = alloc.Resize(p.lefts, len(matches))
+	lefts, n := p.lefts, 0
+	for row, right := range matches {
+		// As an unsigned number Missing is the largest, and so becomes the row of NULLs.
+		lefts[n], matches[n] = int32(row), int32(min(uint32(right), uint32(p.table.count)))
+		if p.counts[row] == 0 || right != hash.Missing { // It may have had a match in an earlier table.
+			n++
+		}
 	}
 	p.lefts = lefts[:0]
 	return p.emitPairs(lefts[:n], matches[:n], emit)

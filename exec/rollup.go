@@ -108,9 +108,7 @@ func (a *aggregation) coarsen(from *mergedGroups, set []int) (*mergedGroups, err
 func (a *aggregation) rollUpSpilled(finest partialGroups) (*flow.Source, error) {
 	rest := finest.spilled()
 	err := rest.flush()
-	for _, part := range finest {
-		part.dropTable()
-	}
+	finest.dropTables()
 	out := a.newSpool(a.stats)
 	last := slices.IndexFunc(a.node.Sets, func(set []int) bool { return isSubset(finest[0].set, set) })
 	for i, set := range a.node.Sets {

@@ -89,6 +89,31 @@ func TestJoinsAndSubqueries(t *testing.T) {
 	}
 }
 
+func TestFactsAreGroupedBeforeTheirJoins(t *testing.T) {
+	db := sqltest.Start(t, server.Config{}, star+"; ALTER TABLE fact ADD price numeric(8, 2), ADD weight float8, ADD free numeric")
+	const early, late = "HashAggregate, Hash Join, HashAggregate, fact, items", "HashAggregate, Hash Join, fact, items"
+	for calls, want := range map[string]string{
+		"sum(v), count(*), avg(id), max(day)":                early,
+		"sum(price * v / 2) FILTER (WHERE v > 1), sum(free)": early,
+		"sum(CASE WHEN v = 1 THEN price * (1 - price) END)":  early,
+		"sum(price / v)":                         late,
+		"sum(free * 2)":                          late,
+		"sum(v * v)":                             late,
+		"sum(weight)":                            late,
+		"sum(brand)":                             late,
+		"count(DISTINCT v)":                      late,
+		"count(*) FILTER (WHERE random() < 0.5)": late,
+	} {
+		query := "SELECT name, class, " + calls + " FROM fact JOIN items USING (item) GROUP BY 1, 2"
+		if got := outline(t, db, query); got != want {
+			t.Errorf("%s\n got: %s\nwant: %s", query, got, want)
+		}
+	}
+	if got := outline(t, db, "SELECT name, id, sum(v) FROM fact JOIN items USING (item) GROUP BY 1, 2"); got != late {
+		t.Errorf("with as many groups as rows: got %s", got)
+	}
+}
+
 func TestRuntimeFiltersReachScans(t *testing.T) {
 	db := sqltest.Start(t, server.Config{}, star)
 	for query, want := range map[string]string{

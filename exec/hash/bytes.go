@@ -14,6 +14,29 @@ func (c *counter) null(add bool) int32 {
 	return c.nullID - 1
 }
 
+// setNulls gives the rows that are NULL their number.
+func setNulls[T int32 | int64](ids []T, nulls []bool, null int32) {
+	for row, isNull := range nulls[:min(len(nulls), len(ids))] {
+		id := ids[row]
+		if isNull { // Written so, it compiles to no branch.
+			id = T(null)
+		}
+		ids[row] = id
+	}
+}
+
+// hasMissing reports whether some number is Missing, the only negative one.
+func hasMissing[T int32 | int64](ids []T) bool {
+	var signs T
+	for ; len(ids) >= 4; ids = ids[4:] {
+		signs |= ids[0] | ids[1] | ids[2] | ids[3]
+	}
+	for _, id := range ids {
+		signs |= id
+	}
+	return signs < 0
+}
+
 // bytesTable numbers strings and NULL.
 type bytesTable struct {
 	counter

@@ -1,6 +1,7 @@
 package hash
 
 import (
+	"bytes"
 	"math"
 	"math/bits"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"github.com/orieldb/oriel/internal/alloc"
 	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/internal/rowhash"
+	"github.com/orieldb/oriel/internal/simd"
 	"github.com/orieldb/oriel/internal/tuning"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
@@ -131,12 +133,8 @@ func (x *Index) choosePacking(keys []*vector.Vector) (largest uint64, ok bool) {
 
 // Range returns the least and the greatest value of an Int vector, or zeros if it has none.
 func Range(v *vector.Vector) (low, high int64) {
-	low, high = math.MaxInt64, math.MinInt64
-	for row, value := range v.Ints {
-		if (value < low || value > high) && !v.IsNull(row) {
-			low, high = min(low, value), max(high, value)
-		}
-	}
+	column := simd.Column{Words: v.Ints, Nulls: v.Nulls}
+	low, high, _ = column.Range()
 	if low > high {
 		return 0, 0
 	}
@@ -178,11 +176,14 @@ func (x *Index) place(word uint64) (partition int, position uint64) {
 func (x *Index) buildPartitions(q *flow.Query, words []uint64, stripes int) error {
 	const mostPartitions = 256
 	x.partitions = make([][]indexSlot, min(max(stripes, 1), mostPartitions))
-	// Each stripe sorts its own rows by partition: those of p are sorted[starts[p]:starts[p+1]].
+	// Each stripe sorts its own rows, and their words, by partition: those of p lie from starts[p] to starts[p+1].
 	sorted := alloc.Make[int32](len(words))
 	starts := make([][]int32, stripes)
-	err := q.ForEach(stripes, func(_, stripe int) error {
-		starts[stripe] = x.sortStripe(words, sorted, stripe*partitionRows, min((stripe+1)*partitionRows, len(words)))
+	unsorted := make([][]uint64, max(q.Workers, 1))
+	err := q.ForEach(stripes, func(worker, stripe int) error {
+		first := stripe * partitionRows
+		unsorted[worker] = append(unsorted[worker][:0], words[first:min(first+partitionRows, len(words))]...)
+		starts[stripe] = x.sortStripe(unsorted[worker], first, words, sorted)
 		return nil
 	})
 	if err != nil {
@@ -198,12 +199,13 @@ func (x *Index) buildPartitions(q *flow.Query, words []uint64, stripes int) erro
 		x.partitions[p] = x.emptySlots(worker, 2*rows+1)
 		// Rows go in from the last, so that each chain ascends.
 		for _, own := range slices.Backward(starts) {
-			for _, row := range slices.Backward(sorted[own[p]:own[p+1]]) {
-				slot := x.slotOf(words[row], x.keys, int(row))
+			for at := own[p+1] - 1; at >= own[p]; at-- {
+				row := sorted[at]
+				slot := x.slotOf(words[at], x.keys, int(row))
 				if slot.first != 0 {
 					next[row], repeats[p] = slot.first-1, true
 				}
-				slot.word, slot.first = words[row], row+1
+				slot.word, slot.first = words[at], row+1
 			}
 		}
 		return nil
@@ -223,23 +225,24 @@ func (x *Index) emptySlots(worker, n int) []indexSlot {
 	return x.scratch[worker]
 }
 
-// sortStripe is a counting sort of rows [lo, hi) by partition.
-func (x *Index) sortStripe(words []uint64, sorted []int32, lo, hi int) []int32 {
+// sortStripe is a counting sort by partition of the rows from first on, whose words are given.
+func (x *Index) sortStripe(stripe []uint64, first int, words []uint64, rows []int32) []int32 {
 	starts := make([]int32, len(x.partitions)+2)
-	for _, word := range words[lo:hi] {
+	for _, word := range stripe {
 		if word != noWord {
 			partition, _ := x.place(word)
 			starts[partition+2]++
 		}
 	}
-	starts[0], starts[1] = int32(lo), int32(lo)
+	starts[0], starts[1] = int32(first), int32(first)
 	for p := 2; p < len(starts); p++ {
 		starts[p] += starts[p-1]
 	}
-	for row := lo; row < hi; row++ {
-		if words[row] != noWord {
-			partition, _ := x.place(words[row])
-			sorted[starts[partition+1]] = int32(row)
+	for i, word := range stripe {
+		if word != noWord {
+			partition, _ := x.place(word)
+			at := starts[partition+1]
+			words[at], rows[at] = word, int32(first+i)
 			starts[partition+1]++
 		}
 	}
@@ -263,11 +266,24 @@ func (x *Index) slotOf(word uint64, keys []*vector.Vector, row int) *indexSlot {
 
 func (x *Index) hasKey(own int, keys []*vector.Vector, row int) bool {
 	for i, key := range x.keys {
-		if (vector.Direction{}).Compare(key, own, keys[i], row) != 0 {
+		if !isEqual(key, own, keys[i], row) {
 			return false
 		}
 	}
 	return true
+}
+
+// isEqual compares two values, or NULLs. It has the commonest kinds inline.
+func isEqual(a *vector.Vector, i int, b *vector.Vector, j int) bool {
+	switch {
+	case a.IsNull(i) || b.IsNull(j):
+		return a.IsNull(i) == b.IsNull(j)
+	case a.Kind == vector.Int:
+		return a.Ints[i] == b.Ints[j]
+	case a.Kind == vector.Bytes:
+		return bytes.Equal(a.Bytes(i), b.Bytes(j))
+	}
+	return vector.Compare(a, i, b, j) == 0
 }
 
 // Footprint returns the bytes held, apart from the keys.

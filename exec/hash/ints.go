@@ -2,10 +2,10 @@ package hash
 
 import (
 	"iter"
-	"math"
 	"math/bits"
 
 	"github.com/orieldb/oriel/internal/alloc"
+	"github.com/orieldb/oriel/internal/simd"
 )
 
 type intSlot struct {
@@ -17,11 +17,13 @@ type intSlot struct {
 // array indexed by the key, which takes an eighth of the memory and needs no probing.
 type intTable struct {
 	counter
-	// low and high bound the keys so far, if there were any rows.
+	// low and high bound the keys so far, if bounded is set. rows counts those that were offered.
 	low, high int64
+	bounded   bool
 	rows      int
 
-	// direct[key-base] is a key's number plus one. If it is nil, slots are in use.
+	// direct[key-base] is a key's number plus one. Its last element stays 0, for the keys that are out
+	// of range. If it is nil, slots are in use.
 	direct []int32
 	base   int64
 
@@ -38,6 +40,17 @@ func (t *intTable) home(key int64) int {
 
 func (t *intTable) number(keys []int64, nulls []bool, ids []int32, add bool) {
 	keys = keys[:len(ids)]
+	if add {
+		t.rows += len(keys)
+	}
+	// Most batches have no new key, and looking for those that are known needs no branch.
+	if t.slots == nil {
+		t.findDirect(keys, ids)
+		setNulls(ids, nulls, t.null(false))
+		if !add || !hasMissing(ids) {
+			return
+		}
+	}
 	if add && len(keys) > 0 {
 		t.prepare(keys, nulls)
 	}
@@ -47,19 +60,37 @@ func (t *intTable) number(keys []int64, nulls []bool, ids []int32, add bool) {
 	}
 	direct, base := t.direct, t.base
 	for row, key := range keys {
-		switch i := uint64(key - base); {
-		case row < len(nulls) && nulls[row]:
-			ids[row] = t.null(add)
-		case i >= uint64(len(direct)):
-			ids[row] = Missing
-		default:
-			if direct[i] == 0 && add {
-				t.count++
-				direct[i] = t.count
-			}
-			ids[row] = direct[i] - 1
+		if row < len(nulls) && nulls[row] {
+			ids[row] = t.null(true)
+			continue
 		}
+		id := &direct[key-base]
+		if *id == 0 {
+			t.count++
+			*id = t.count
+		}
+		ids[row] = *id - 1
 	}
+}
+
+func (t *intTable) findDirect(keys []int64, ids []int32) {
+	direct, base := t.direct, t.base
+	if direct == nil {
+		direct = []int32{0}
+	}
+	outside := uint64(len(direct) - 1)
+	for row, key := range keys[:len(ids)] {
+		ids[row] = direct[min(uint64(key-base), outside)] - 1
+	}
+}
+
+// keys returns the key of each number. That of NULL is 0.
+func (t *intTable) keys() []int64 {
+	keys := make([]int64, t.count)
+	for key, id := range t.entries() {
+		keys[id-1] = key
+	}
+	return keys
 }
 
 func (t *intTable) probe(keys []int64, nulls []bool, ids []int32, add bool) {
@@ -89,23 +120,15 @@ func (t *intTable) probe(keys []int64, nulls []bool, ids []int32, add bool) {
 
 // prepare makes room for adding keys.
 func (t *intTable) prepare(keys []int64, nulls []bool) {
-	low, high := t.low, t.high
-	rows := t.rows
-	if rows == 0 {
-		low, high = math.MaxInt64, math.MinInt64
-	}
-	for row, key := range keys {
-		if row < len(nulls) && nulls[row] {
-			continue
+	batch := simd.Column{Words: keys, Nulls: nulls}
+	if low, high, _ := batch.Range(); low <= high {
+		if !t.bounded {
+			t.low, t.high = low, high
 		}
-		low, high = min(low, key), max(high, key)
-		rows++
+		t.low, t.high = min(t.low, low), max(t.high, high)
+		t.bounded = true
 	}
-	if rows > 0 {
-		t.low, t.high = low, high
-	}
-	t.rows = rows
-	size := uint64(len(t.direct))
+	size := uint64(max(len(t.direct)-1, 0))
 	covered := uint64(t.low-t.base) < size && uint64(t.high-t.base) < size && uint64(t.high-t.low) < size
 	if !covered && 2*(int(t.count)+len(keys)) > len(t.slots) {
 		t.rebuild(t.entries(), int(t.count)+len(keys))
@@ -137,7 +160,7 @@ func (t *intTable) rebuild(entries iter.Seq2[int64, int32], capacity int) {
 	span := uint64(t.high - t.low)
 	if span < uint64(max(6*capacity, min(64*t.rows, cached))) {
 		// The slack on both sides makes keys that keep rising, or falling, cost amortised constant time.
-		t.direct, t.slots = alloc.Make[int32](int(span+span/2+1)), nil
+		t.direct, t.slots = alloc.Make[int32](int(span+span/2+2)), nil
 		t.base = t.low - int64(span/4)
 		for key, id := range entries {
 			t.direct[key-t.base] = id
@@ -154,30 +177,4 @@ func (t *intTable) rebuild(entries iter.Seq2[int64, int32], capacity int) {
 		}
 		t.slots[i] = intSlot{key, id}
 	}
-}
-
-// pairTable numbers pairs of numbers, packed as tightly as the second allows, so that they stay close together.
-type pairTable struct {
-	intTable
-	// width is the bits of the second number.
-	width uint8
-}
-
-// makeRoom widens the packing for a second number below count.
-func (t *pairTable) makeRoom(count int32) {
-	old, width := t.width, uint8(bits.Len32(uint32(max(count-1, 0))))
-	if width <= old {
-		return
-	}
-	repack := func(key int64) int64 { return key>>old<<width | key&(1<<old-1) }
-	entries := t.entries()
-	t.width = width
-	t.low, t.high = repack(t.low), repack(t.high)
-	t.rebuild(func(yield func(int64, int32) bool) {
-		for key, id := range entries {
-			if !yield(repack(key), id) {
-				return
-			}
-		}
-	}, int(t.count))
 }

@@ -7,6 +7,7 @@ package hash
 
 import (
 	"github.com/orieldb/oriel/internal/alloc"
+	"github.com/orieldb/oriel/internal/tuning"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 )
@@ -19,9 +20,11 @@ const Missing = -1
 type Table struct {
 	types   []*types.Type
 	columns []column
-	// Two columns are each numbered by themselves, and pairs numbers the combinations.
-	pairs pairTable
-	// More make a tuple of a word for each, and then of words with a bit for each that is NULL.
+	// Several columns are each numbered by themselves, and packed numbers the combinations.
+	packed packedTable
+	// Keys that are too varied for that are wide. They make a tuple of a word for each column, and
+	// then of words with a bit for each that is NULL.
+	wide   bool
 	tuples tupleTable
 	count  int
 }
@@ -32,10 +35,23 @@ type column struct {
 	bytes bytesTable
 }
 
+// isText reports whether all values so far were numbered as bytes.
+func (c *column) isText() bool { return c.ints.count == 0 }
+
+func (c *column) count() int32 {
+	if c.isText() {
+		return c.bytes.count
+	}
+	return c.ints.count
+}
+
 // NewTable returns a table for keys of the given types. With none, there is one key.
 func NewTable(keyTypes []*types.Type) *Table {
 	n := len(keyTypes)
-	return &Table{types: keyTypes, columns: make([]column, n), tuples: tupleTable{width: n + (n+63)/64}}
+	return &Table{
+		types: keyTypes, columns: make([]column, n),
+		packed: packedTable{shifts: make([]uint8, n)}, tuples: tupleTable{width: n + (n+63)/64},
+	}
 }
 
 // Len returns the number of keys.
@@ -43,7 +59,7 @@ func (t *Table) Len() int { return t.count }
 
 // Footprint returns the bytes held.
 func (t *Table) Footprint() int {
-	total := t.pairs.footprint() + t.tuples.footprint()
+	total := t.packed.footprint() + t.tuples.footprint()
 	for i := range t.columns {
 		total += t.columns[i].ints.footprint() + t.columns[i].bytes.footprint()
 	}
@@ -54,11 +70,11 @@ func (t *Table) Footprint() int {
 type Cursor struct {
 	table      *Table
 	columns    []columnCursor
-	ids, other []int32
-	fresh      []int32
+	ids, fresh []int32
+	counts     []int32
 	// tuple has a slice for each word of a tuple, and nullBits those of its last words.
 	tuple, nullBits [][]int64
-	pairs           []int64
+	packed          []int64
 	hashes          []uint64
 	key             []byte
 }
@@ -66,6 +82,7 @@ type Cursor struct {
 type columnCursor struct {
 	comparable vector.Vector
 	words      []int64
+	ids        []int32
 	// entries has the number, plus one, of each entry of a dictionary that has been found.
 	entries vector.EntryCache[int32]
 }
@@ -79,15 +96,28 @@ func (t *Table) Cursor() *Cursor {
 // first appears. Both are valid until the next call.
 func (c *Cursor) Add(keys []*vector.Vector, rows int) (ids, fresh []int32) {
 	ids, c.fresh = c.number(keys, rows, true), c.fresh[:0]
-	next := int32(c.table.count)
-	for row, id := range ids {
-		if id == next {
+	next, end := int32(c.table.count), c.table.numbered()
+	for row := 0; row < rows && next < end; row++ {
+		if ids[row] == next {
 			c.fresh = append(c.fresh, int32(row))
 			next++
 		}
 	}
 	c.table.count = int(next)
 	return ids, c.fresh
+}
+
+// numbered returns how many numbers have been given out. That of the key of no columns always has.
+func (t *Table) numbered() int32 {
+	switch {
+	case len(t.columns) == 0:
+		return 1
+	case len(t.columns) == 1:
+		return t.columns[0].count()
+	case t.wide:
+		return int32(len(t.tuples.words) / t.tuples.width)
+	}
+	return t.packed.count
 }
 
 // Find returns the number of each row's key, or Missing, valid until the next call.
@@ -103,28 +133,79 @@ func (c *Cursor) number(keys []*vector.Vector, rows int, add bool) []int32 {
 		}
 	case 1:
 		c.numberColumn(0, keys[0], c.ids, add)
-	case 2:
-		c.numberPairs(keys, add)
 	default:
-		c.numberTuples(keys, add)
+		if !c.table.wide {
+			c.numberPacked(keys, add)
+		}
+		if c.table.wide {
+			c.numberTuples(keys, add)
+		}
 	}
 	return c.ids
 }
 
-func (c *Cursor) numberPairs(keys []*vector.Vector, add bool) {
-	t := c.table
-	c.other = alloc.Resize(c.other, len(c.ids))
-	c.numberColumn(0, keys[0], c.ids, add)
-	c.numberColumn(1, keys[1], c.other, add)
-	if add {
-		t.pairs.makeRoom(max(t.columns[1].ints.count, t.columns[1].bytes.count))
+// numberPacked numbers the keys, unless it finds that the table must become wide.
+func (c *Cursor) numberPacked(keys []*vector.Vector, add bool) {
+	t, rows := c.table, len(c.ids)
+	c.counts = c.counts[:0]
+	for i, key := range keys {
+		own := &c.columns[i]
+		own.ids = alloc.Resize(own.ids, rows)
+		c.numberColumn(i, key, own.ids, add)
+		c.counts = append(c.counts, t.columns[i].count())
 	}
-	// A pair with Missing in it is negative, and so was never added.
-	c.pairs = alloc.Resize(c.pairs, len(c.ids))
-	for row, id := range c.ids {
-		c.pairs[row] = int64(id)<<(t.pairs.width&63) | int64(c.other[row])
+	if add && (t.isTooVaried() || !t.packed.makeRoom(c.counts)) {
+		t.widen()
+		return
 	}
-	t.pairs.number(c.pairs, nil, c.ids, add)
+	// A word with Missing in it is negative, and so was never added.
+	c.packed = alloc.Resize(c.packed, rows)
+	clear(c.packed)
+	for i := range keys {
+		t.packed.pack(c.packed, i, c.columns[i].ids)
+	}
+	t.packed.number(c.packed, nil, c.ids, add)
+}
+
+// cachedValues is the size up to which the hash table of one column stays in the cache.
+var cachedValues = int32(tuning.Size("hash.cachedValues", 1<<16, 1))
+
+// isTooVaried reports whether several columns have large hash tables of words, which a tuple does without.
+func (t *Table) isTooVaried() bool {
+	large := 0
+	for i := range t.columns {
+		if own := &t.columns[i].ints; own.slots != nil && own.count > cachedValues {
+			large++
+		}
+	}
+	return large > 1
+}
+
+// widen moves the keys from packed words to tuples. They keep their numbers.
+func (t *Table) widen() {
+	words := t.packed.keys()
+	tuple := make([][]int64, t.tuples.width)
+	for i := range tuple {
+		tuple[i] = make([]int64, len(words))
+	}
+	nullBits := tuple[len(t.columns):]
+	for i := range t.columns {
+		own := &t.columns[i]
+		values := own.ints.keys()
+		for id, word := range words {
+			switch number := fieldOf(word, t.packed.shifts, i); {
+			case own.isText():
+				tuple[i][id] = number
+			case number == int64(own.ints.null(false)):
+				nullBits[i/64][id] |= 1 << (i % 64)
+			default:
+				tuple[i][id] = values[number]
+			}
+		}
+		own.ints = intTable{}
+	}
+	t.tuples.number(tuple, make([]uint64, len(words)), make([]int32, len(words)), true)
+	t.packed, t.wide = packedTable{}, true
 }
 
 func (c *Cursor) numberTuples(keys []*vector.Vector, add bool) {
@@ -218,15 +299,24 @@ func numberBytes[T int32 | int64](
 		}
 		return
 	}
-	nulls := v.Nulls
-	for row, code := range v.Codes[:len(ids)] {
-		if row < len(nulls) && nulls[row] {
-			ids[row] = T(table.null(add))
-			continue
-		}
-		if entries[code] == 0 {
-			entries[code] = table.number(v.Entry(int(code)), add) + 1
-		}
+	codes := v.Codes[:len(ids)]
+	for row, code := range codes {
 		ids[row] = T(entries[code] - 1)
+	}
+	setNulls(ids, v.Nulls, table.null(false))
+	if !hasMissing(ids) {
+		return
+	}
+	for row, code := range codes {
+		switch {
+		case ids[row] != Missing:
+		case v.IsNull(row):
+			ids[row] = T(table.null(add))
+		default:
+			if entries[code] == 0 {
+				entries[code] = table.number(v.Entry(int(code)), add) + 1
+			}
+			ids[row] = T(entries[code] - 1)
+		}
 	}
 }

@@ -31,9 +31,11 @@ func appendValue(r *rand.Rand, t *types.Type, v *vector.Vector, n int) {
 }
 
 func TestNumbersAgreeWithAMap(t *testing.T) {
-	const maxColumns = 7
-	for seed := range uint64(200) {
+	const maxColumns = 14
+	defer func(normal int32) { cachedValues = normal }(cachedValues)
+	for seed := range uint64(400) {
 		r := rand.New(rand.NewPCG(seed, 0))
+		cachedValues = 10 + r.Int32N(60)
 		keyTypes := make([]*types.Type, r.IntN(maxColumns+1))
 		for i := range keyTypes {
 			keyTypes[i] = []*types.Type{types.Int8, types.Float8, types.Numeric, types.Bpchar, types.Text}[r.IntN(5)]
@@ -45,7 +47,7 @@ func TestNumbersAgreeWithAMap(t *testing.T) {
 			rows := make([]int32, len(keys))
 			for row := range keys {
 				for i, keyType := range keyTypes {
-					keys[row][i] = r.IntN(values)
+					keys[row][i] = r.IntN(min(values, 2+len(model)/8))
 					appendValue(r, keyType, batch.Columns[i], keys[row][i])
 				}
 				rows[row] = int32(row)

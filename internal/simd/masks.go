@@ -59,6 +59,23 @@ func Not(dst, a []bool) {
 	}
 }
 
+// ExpandBits sets mask to the bits of a bitmap from one on, the lowest of each byte first.
+func ExpandBits(mask []bool, bitmap []byte, first int) {
+	row := 0
+	if first%8 == 0 {
+		row = expandBitsLanes(mask, bitmap[first/8:])
+		for out := maskBytes(mask); row+8 <= len(out); row += 8 {
+			// Byte i keeps bit i, and adding 127 carries that to its top.
+			bits := uint64(bitmap[(first+row)/8]) * eightTrue & 0x8040201008040201
+			binary.LittleEndian.PutUint64(out[row:], (bits+127*eightTrue)>>7&eightTrue)
+		}
+	}
+	for ; row < len(mask); row++ {
+		at := uint(first + row)
+		mask[row] = bitmap[at/8]>>(at%8)&1 != 0
+	}
+}
+
 // CountTrue returns the number of rows that are true.
 func CountTrue(mask []bool) int { return bytes.Count(maskBytes(mask), []byte{1}) }
 

@@ -40,3 +40,14 @@ func selectMembersLanes(rows []int32, values []int64, low int64, span uint64, bi
 	}
 	return done, selectMembersAVX2(&rows[0], &values[0], done, low, span, &positionsOf, &bitmap[0])
 }
+
+//go:noescape
+func expandBitsAVX2(mask *bool, bitmap *byte, n int)
+
+func expandBitsLanes(mask []bool, bitmap []byte) (done int) {
+	done = vectorized(len(mask)) &^ 31
+	if done > 0 {
+		expandBitsAVX2(&mask[0], &bitmap[:done/8][0], done)
+	}
+	return done
+}

@@ -100,3 +100,34 @@ loop:
 	MOVQ DI, ret+56(FP)
 	VZEROUPPER
 	RET
+
+// Byte i of the spreading pattern picks byte i/8 of a word, and that of the testing pattern has bit i%8.
+DATA spreading<>+0(SB)/8, $0x0000000000000000
+DATA spreading<>+8(SB)/8, $0x0101010101010101
+DATA spreading<>+16(SB)/8, $0x0202020202020202
+DATA spreading<>+24(SB)/8, $0x0303030303030303
+GLOBL spreading<>(SB), RODATA|NOPTR, $32
+
+// func expandBitsAVX2(mask *bool, bitmap *byte, n int)
+TEXT ·expandBitsAVX2(SB), NOSPLIT, $0-24
+	MOVQ mask+0(FP), DI
+	MOVQ bitmap+8(FP), SI
+	MOVQ n+16(FP), CX
+	VMOVDQU spreading<>(SB), Y0
+	MOVQ $0x8040201008040201, AX
+	VMOVQ AX, X1
+	VPBROADCASTQ X1, Y1
+	VPBROADCASTQ spreading<>+8(SB), Y2
+
+loop:
+	VPBROADCASTD (SI), Y3
+	VPSHUFB Y0, Y3, Y3
+	VPAND Y1, Y3, Y3
+	VPMINUB Y2, Y3, Y3
+	VMOVDQU Y3, (DI)
+	ADDQ $4, SI
+	ADDQ $32, DI
+	SUBQ $32, CX
+	JNZ  loop
+	VZEROUPPER
+	RET

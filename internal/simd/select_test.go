@@ -73,3 +73,21 @@ func TestMasksAgreeWithAPlainLoop(t *testing.T) {
 		}
 	}
 }
+
+func TestExpandBits(t *testing.T) {
+	bitmap := make([]byte, 40)
+	for i := range bitmap {
+		bitmap[i] = byte(rand.Uint32())
+	}
+	for first := range 17 {
+		for rows := range 8*len(bitmap) - first {
+			mask := make([]bool, rows)
+			ExpandBits(mask, bitmap, first)
+			for row, got := range mask {
+				if at := first + row; got != (bitmap[at/8]&(1<<(at%8)) != 0) {
+					t.Fatalf("of %d rows from bit %d, row %d is wrong", rows, first, row)
+				}
+			}
+		}
+	}
+}

@@ -142,7 +142,7 @@ func (d *Decoder) Decode(c *Chunk, lo, hi int) *vector.Vector {
 	}
 	if c.nulls != nil {
 		d.nulls = sized(d.nulls, n)
-		unpackBits(c.nulls, lo, d.nulls)
+		simd.ExpandBits(d.nulls, c.nulls, lo)
 		out.Nulls = d.nulls
 	}
 	return out
@@ -195,24 +195,6 @@ func toFloats(e encoding, scale int32, values []int64, out []float64) {
 		return
 	}
 	simd.Divide(out, values, math.Pow10(int(scale)))
-}
-
-var bitsOfByte = func() (table [256][8]bool) {
-	for value := range table {
-		for bit := range 8 {
-			table[value][bit] = value>>bit&1 != 0
-		}
-	}
-	return table
-}()
-
-func unpackBits(bitmap []byte, lo int, out []bool) {
-	for ; lo%8 == 0 && len(out) >= 8; lo, out = lo+8, out[8:] {
-		*(*[8]bool)(out) = bitsOfByte[bitmap[lo/8]]
-	}
-	for i := range out {
-		out[i] = bitsOfByte[bitmap[(lo+i)/8]][(lo+i)%8]
-	}
 }
 
 func sized[T any](s []T, n int) []T {

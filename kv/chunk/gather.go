@@ -1,10 +1,16 @@
 package chunk
 
-import "github.com/orieldb/oriel/sql/vector"
+import (
+	"slices"
+
+	"github.com/orieldb/oriel/internal/radix"
+	"github.com/orieldb/oriel/internal/simd"
+	"github.com/orieldb/oriel/sql/vector"
+)
 
 // sparseShare is the share of rows below which picking each one out of its packed block is faster
 // than unpacking the whole range with vector instructions.
-const sparseShare = 8
+const sparseShare = 3
 
 // Picker decodes chosen rows of a chunk. It holds the buffers of one vector.
 type Picker struct {
@@ -17,6 +23,8 @@ type Picker struct {
 	out     vector.Vector
 	offsets []int
 	text    []byte
+	words   []int64
+	nulls   []bool
 }
 
 // Pick returns those of rows [lo, hi) of c that are at the given distances from lo, which ascend and
@@ -56,26 +64,45 @@ func (p *Picker) pickEach(c *Chunk, lo int, rows []int32) {
 		pick(&c.values, lo, rows, out.Codes)
 	case c.Kind == vector.Float:
 		out.Resize(len(rows))
-		values := make([]int64, len(rows))
-		pick(&c.values, lo, rows, values)
-		toFloats(c.encoding, c.scale, values, out.Floats)
+		p.words = sized(p.words, len(rows))
+		pick(&c.values, lo, rows, p.words)
+		toFloats(c.encoding, c.scale, p.words, out.Floats)
 	default:
 		out.Resize(len(rows))
 		out.Scale = c.scale
 		pick(&c.values, lo, rows, out.Ints)
 	}
 	if c.nulls != nil {
-		nulls := out.NullMask()
-		for i, row := range rows {
-			at := uint(lo + int(row))
-			nulls[i] = c.nulls[at/8]>>(at%8)&1 != 0
-		}
+		p.nulls = sized(p.nulls, int(rows[len(rows)-1])+1)
+		simd.ExpandBits(p.nulls, c.nulls, lo)
+		out.Nulls = radix.Gather(out.Nulls, p.nulls, rows)
 	}
 }
 
+// pick sets out to the values at ascending distances from row lo.
 func pick[T integer](s *ints, lo int, rows []int32, out []T) {
+	for len(rows) > 0 {
+		index := (lo + int(rows[0])) / blockRows
+		first := int32(index*blockRows - lo)
+		n, _ := slices.BinarySearch(rows, first+blockRows)
+		pickInBlock(s, &s.blocks[index], first, rows[:n], out[:n])
+		rows, out = rows[n:], out[n:]
+	}
+}
+
+// pickInBlock is pick for rows of one block, which starts at the distance first.
+func pickInBlock[T integer](s *ints, b *block, first int32, rows []int32, out []T) {
+	data, width := s.data[b.offset:], b.width
+	base, mask := b.base, uint64(1)<<width-1
 	out = out[:len(rows)]
+	if b.step == 0 && s.factor == 1 {
+		for i, row := range rows {
+			out[i] = T(base + int64(load(data, uint(row-first)*width)&mask))
+		}
+		return
+	}
 	for i, row := range rows {
-		out[i] = T(s.at(lo + int(row)))
+		at := uint(row - first)
+		out[i] = T(base + b.step*int64(at) + s.factor*int64(load(data, at*width)&mask))
 	}
 }

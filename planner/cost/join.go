@@ -98,6 +98,9 @@ func JoinWork(keyed bool, probeRows, buildRows float64, buildColumns int) float6
 	return build + probeRows*probeWork
 }
 
+// ProbingWork returns the work, for each row, of finding its match and fetching so many columns of that.
+func ProbingWork(columns int) float64 { return float64(2 * (1 + columns)) }
+
 // link returns the link of a join whose keys have been found.
 func (m *Model) link(n *plan.Join) Link {
 	link := NewLink()

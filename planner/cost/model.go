@@ -219,6 +219,28 @@ func (m *Model) Groups(node plan.Node, keys []plan.Expr) float64 {
 	return min(combinations, m.Estimate(node).Rows)
 }
 
+// NewGroupWork is the work of making a group, merging it among workers, and yielding it.
+const NewGroupWork = 40
+
+// GroupingWork returns the work, for each row, of finding its group among so many.
+func GroupingWork(keys []plan.Expr, groups float64) (work float64) {
+	const integerKey, otherKey, cacheMiss = 2, 5, 6
+	// The table misses the cache, and so do the dictionaries of the keys.
+	misses := 1.0
+	for _, key := range keys {
+		if key.Type().Kind == vector.Int {
+			work += integerKey
+		} else {
+			work += otherKey
+			misses++
+		}
+	}
+	if groups > cachedRows {
+		work += misses * cacheMiss
+	}
+	return work
+}
+
 // Width returns the mean bytes of a node's rows, as EXPLAIN shows it.
 func (m *Model) Width(node plan.Node) int {
 	const unknownWidth = 32

@@ -101,6 +101,9 @@ func hasJoin(node plan.Node) bool {
 func (o *optimizer) implement(root plan.Node, repeated bool) plan.Node {
 	columns := root.Output()
 	root = o.orderJoins(root)
+	if !o.AsWritten {
+		root = bottomUp(root, o.groupEarly)
+	}
 	root = bottomUp(root, collapseWindows)
 	root = bottomUp(root, limitRanks)
 	root = o.reuseInvariants(root, repeated)

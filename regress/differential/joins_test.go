@@ -254,6 +254,7 @@ func (g *joins) grouped(alias func() string, from string) string {
 		group = "CUBE (" + group + ")"
 	}
 	x := alias()
-	calls := "count(*), sum(@.b), min(@.t)" + pick(g.dice, "", "", ", count(DISTINCT @.a)", ", string_agg(@.t, ',' ORDER BY @.t)", ", avg(@.a) FILTER (WHERE @.id > 2)")
+	calls := "count(*), sum(@.b), min(@.t)" + pick(g.dice, "", "", ", count(DISTINCT @.a)", ", string_agg(@.t, ',' ORDER BY @.t)", ", avg(@.a) FILTER (WHERE @.id > 2)",
+		", sum(@.a * 1.5 - @.id / 3.0), count(@.t)", ", avg(@.n), sum(@.a), bool_or(@.a > 1)", ", sum(CASE WHEN @.t = 'x' THEN @.b / 2.0 END)")
 	return fmt.Sprintf("SELECT %s FROM %s GROUP BY %s", strings.Join(append(shown, strings.ReplaceAll(calls, "@", x)), ", "), from, group)
 }

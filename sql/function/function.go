@@ -54,6 +54,8 @@ type Function struct {
 	RunsStatements bool
 	// Total promises that Scalar fails on no input.
 	Total bool
+	// Failures narrows down the errors of a function that is not Total.
+	Failures Failures
 	// Comparison is set for the operators of a type's order.
 	Comparison Comparison
 	// Collates says that the result depends on the collation of the arguments. They then come with

@@ -31,6 +31,18 @@ func (c Comparison) Commuted() Comparison {
 	return [...]Comparison{NoComparison, Equal, NotEqual, Greater, GreaterOrEqual, Less, LessOrEqual}[c]
 }
 
+// Failures says what can make a function fail.
+type Failures uint8
+
+// The causes.
+const (
+	AnyFailure Failures = iota
+	// DecimalOverflow is a result beyond the range of numeric.
+	DecimalOverflow
+	// DecimalOverflowOrZeroDivisor is that, or a second argument of zero.
+	DecimalOverflowOrZeroDivisor
+)
+
 // WindowKind identifies a function that exists only over a window.
 type WindowKind uint8
 

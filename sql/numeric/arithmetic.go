@@ -229,12 +229,41 @@ func divide(a, b Value, scale int32, mode rounding) (Value, error) {
 	case b.IsInf():
 		return Value{}, nil
 	}
+	if result, ok := longDivide(a, b, scale, mode); ok {
+		return result, nil
+	}
 	if scale+b.scale >= a.scale {
 		a = a.pad(scale + b.scale)
 	} else {
 		b = b.pad(a.scale - scale)
 	}
 	return quotient(a, b, scale, mode).Checked()
+}
+
+// longDivide serves a dividend that would outgrow 128 bits if it were padded to give the scale, where the
+// quotient does not. It brings the zeros down in steps, as many at a time as fit beside the remainder.
+func longDivide(a, b Value, scale int32, mode rounding) (_ Value, ok bool) {
+	zeros := int(scale + b.scale - a.scale)
+	dividend, divisor := a.small.abs(), b.small.abs()
+	if a.large != nil || b.large != nil || zeros <= 0 || dividend.digits()+zeros <= maxSmallDigits {
+		return Value{}, false
+	}
+	room := maxSmallDigits - divisor.digits()
+	if room <= 0 || dividend.digits()+zeros-divisor.digits() >= maxSmallDigits {
+		return Value{}, false
+	}
+	// Those checks rule out that any product or sum below overflows.
+	whole, remainder := dividend.divMod(divisor)
+	for ; zeros > 0; zeros -= room {
+		power := powers[min(zeros, room)]
+		var digits int128
+		digits, remainder = remainder.wrappingMul(power).divMod(divisor)
+		whole, _ = whole.wrappingMul(power).add(digits)
+	}
+	if mode == halfFromZero && remainder.compare(divisor.minus(remainder)) >= 0 {
+		whole = whole.minus(minusOne)
+	}
+	return Value{small: whole.negIf(a.small.negative() != b.small.negative()), scale: scale}, true
 }
 
 // quotient divides the coefficient of a by that of b, and gives the result a scale.

@@ -55,6 +55,13 @@ func intSums(result func(*intSum, *vector.Vector) error) constructor {
 	return rules[intSum]{
 		scatter: func(states []intSum, slots []int32, v *vector.Vector, lo, hi int) error {
 			slots = slots[lo:hi]
+			addTotal := func(slot int, count, sum int64) {
+				states[slot].count += count
+				states[slot].sum = states[slot].sum.plus(widen(sum))
+			}
+			if tally(len(states), slots, v.Ints[lo:hi], addTotal) {
+				return nil
+			}
 			for i, value := range v.Ints[lo:hi] {
 				states[slots[i]].addOne(value)
 			}
@@ -72,25 +79,29 @@ func intSums(result func(*intSum, *vector.Vector) error) constructor {
 	}.newStates
 }
 
-// decimalSum is the count and sum of numerics. Those that fit 64 bits at the largest scale so far
-// go to sum, and all others to rest.
+// isModerate reports whether w is within 2^125 of zero, so that adding two such cannot overflow.
+func (w wide) isModerate() bool { return uint64(w.hi+1<<61) < 1<<62 }
+
+// decimalSum is the count and sum of numerics. They go to sum, at the largest scale so far, as long as
+// that stays moderate, and otherwise to rest.
 type decimalSum struct {
 	intSum
 	scale int32
 	rest  *numeric.Value
 }
 
-func (s *decimalSum) addScaled(sum wide, scale int32) {
-	if scale != s.scale {
-		if scale > s.scale {
-			sum, s.sum, scale, s.scale = s.sum, sum, s.scale, scale
-		}
-		if sum != (wide{}) {
-			s.addRest(numeric.FromInt128(sum.hi, sum.lo, scale))
-		}
+func (s *decimalSum) addScaled(coefficient wide, scale int32) {
+	if scale == s.scale && coefficient.isModerate() && s.sum.isModerate() {
+		s.sum = s.sum.plus(coefficient)
 		return
 	}
-	s.sum = s.sum.plus(sum)
+	value := numeric.FromInt128(coefficient.hi, coefficient.lo, scale)
+	hi, lo, scale, fits := numeric.Add(numeric.FromInt128(s.sum.hi, s.sum.lo, s.scale), value).Int128()
+	if sum := (wide{lo, hi}); fits && sum.isModerate() {
+		s.sum, s.scale = sum, scale
+	} else {
+		s.addRest(value)
+	}
 }
 
 func (s *decimalSum) addRest(value numeric.Value) {
@@ -102,8 +113,8 @@ func (s *decimalSum) addRest(value numeric.Value) {
 
 func (s *decimalSum) add(value numeric.Value) {
 	s.count++
-	if coefficient, scale, ok := value.Scaled(); ok {
-		s.addScaled(widen(coefficient), scale)
+	if hi, lo, scale, ok := value.Int128(); ok {
+		s.addScaled(wide{lo, hi}, scale)
 	} else {
 		s.addRest(value)
 	}
@@ -140,6 +151,13 @@ func scatterDecimals(states []decimalSum, slots []int32, v *vector.Vector, lo, h
 		return nil
 	}
 	slots = slots[lo:hi]
+	addTotal := func(slot int, count, sum int64) {
+		states[slot].count += count
+		states[slot].addScaled(widen(sum), scale)
+	}
+	if tally(len(states), slots, v.Ints[lo:hi], addTotal) {
+		return nil
+	}
 	for i, value := range v.Ints[lo:hi] {
 		s := &states[slots[i]]
 		if s.scale != scale && s.count > 0 {

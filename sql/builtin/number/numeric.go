@@ -13,10 +13,11 @@ import (
 
 func registerNumerics(r *function.Registry) {
 	t := types.Numeric
-	closed(r, t, 2, additive(addition, numeric.Add), "+")
-	closed(r, t, 2, additive(subtraction, numeric.Sub), "-")
-	closed(r, t, 2, multiplyNumerics, "*")
-	closed(r, t, 2, divideNumerics, "/")
+	pair := function.Args(t, t)
+	r.Scalar("+", pair, t, additive(addition, numeric.Add)).Failures = function.DecimalOverflow
+	r.Scalar("-", pair, t, additive(subtraction, numeric.Sub)).Failures = function.DecimalOverflow
+	r.Scalar("*", pair, t, multiplyNumerics).Failures = function.DecimalOverflow
+	r.Scalar("/", pair, t, divideNumerics).Failures = function.DecimalOverflowOrZeroDivisor
 	closed(r, t, 2, aligned(remainder, binary(numeric.Mod)), "%", "mod")
 	closed(r, t, 2, binary(numeric.DivTrunc), "div")
 	closed(r, t, 2, binary(checked(numeric.GCD)), "gcd")
