@@ -171,6 +171,7 @@ func (s *Session) controlTransaction(stmt *pg.TransactionStmt) (string, error) {
 		i, err := s.txn.findSavepoint("RELEASE SAVEPOINT", stmt.SavepointName)
 		if err == nil {
 			s.settings.KeepCharacteristics(s.txn.savepoints[i].settings.Current)
+			s.txn.store.Release(s.txn.savepoints[i].store)
 			s.txn.savepoints = s.txn.savepoints[:i]
 		}
 		return "RELEASE", err

@@ -38,6 +38,9 @@ type holder struct {
 	// Those versions count as locked for as long as that one does.
 	inherited map[int64]int64
 
+	// waiters are those who wait for a row that the transaction has locked.
+	waiters []*rowWaiter
+
 	// inserted has the ids that the transaction was given, ascending. Only it uses them.
 	inserted []idRange
 }
@@ -102,9 +105,8 @@ func (h *holder) inherit(id, origin int64) {
 
 // blocks reports whether h has a lock on a row that excludes one of the given strength.
 func (h *holder) blocks(id int64, wanted RowLock) bool {
-	// Each strength excludes one more of the others than the last, starting from the strongest.
-	for held := ForUpdate - wanted; held <= ForUpdate; held++ {
-		if h.locks[held].has(id) {
+	for held := ForKeyShare; held <= ForUpdate; held++ {
+		if held.excludes(wanted) && h.locks[held].has(id) {
 			return true
 		}
 	}
@@ -137,6 +139,8 @@ func (h *holder) hasInserted(id int64) bool {
 type lockUndo struct {
 	holder   *holder
 	strength RowLock
+	// released says that the first of those savepoints is gone.
+	released bool
 	// Most statements lock within one word, and so need no map.
 	word int64
 	bits uint64
@@ -155,9 +159,19 @@ func (u *lockUndo) add(word int64, bit uint64) {
 	}
 }
 
+func (u *lockUndo) has(id int64) bool {
+	word, bit := lockBit(id)
+	return u.word == word && u.bits&bit != 0 || u.more.has(id)
+}
+
 func (u *lockUndo) apply() {
 	u.holder.shared.mu.Lock()
 	defer u.holder.shared.mu.Unlock()
+	for _, waiter := range u.holder.waiters {
+		if u.released && u.strength.excludes(waiter.strength) && u.has(waiter.id) {
+			waiter.untilEnd = true
+		}
+	}
 	set := u.holder.locks[u.strength]
 	set[u.word] &^= u.bits
 	for word, bits := range u.more {

@@ -20,6 +20,10 @@ const (
 	ForUpdate
 )
 
+// excludes reports whether two locks conflict. Each strength excludes one more of the others than the
+// last, starting from the strongest.
+func (l RowLock) excludes(other RowLock) bool { return l+other >= ForUpdate }
+
 // What LockRows gives for a row that it did not lock.
 const (
 	// Deleted is a row that another transaction deleted.
@@ -82,6 +86,8 @@ type LockRequest struct {
 	Strength, Newer RowLock
 	// WaitForFirst waits for the first row, if another transaction holds it.
 	WaitForFirst bool
+	// OnlyLocks says that the rows are not about to be written.
+	OnlyLocks bool
 }
 
 // LockRows locks rows until the transaction ends, in order, and stops before one that it would have to
@@ -121,17 +127,34 @@ type blockedRow struct {
 	strength RowLock
 }
 
+// rowWaiter is a wait for one transaction.
+type rowWaiter struct {
+	blockedRow
+	// untilEnd is set once the lock was given back after its savepoint had been released. PostgreSQL's
+	// waiter has by then gone on to wait for the whole transaction.
+	untilEnd bool
+}
+
 // awaitRow waits for each of the transactions that are in the way now. Only then does it matter what
 // any of them has done to the row.
 func (l *Locker) awaitRow(row *blockedRow) error {
-	inTheWay := func(other *holder) bool {
-		return slices.Contains(l.holder.shared.holders, other) && other.blocks(row.id, row.strength)
+	isClear := func(other *holder) bool { return !other.blocks(row.id, row.strength) }
+	for _, other := range slices.DeleteFunc(l.holder.others(), isClear) {
+		if err := l.awaitHolder(other, &rowWaiter{blockedRow: *row}); err != nil {
+			return err
+		}
 	}
-	for _, other := range slices.DeleteFunc(l.holder.others(), func(other *holder) bool { return !inTheWay(other) }) {
-		for inTheWay(other) {
-			if err := l.await(other); err != nil {
-				return err
-			}
+	return nil
+}
+
+func (l *Locker) awaitHolder(other *holder, waiter *rowWaiter) error {
+	other.waiters = append(other.waiters, waiter)
+	defer func() {
+		other.waiters = slices.DeleteFunc(other.waiters, func(w *rowWaiter) bool { return w == waiter })
+	}()
+	for slices.Contains(other.shared.holders, other) && (waiter.untilEnd || other.blocks(waiter.id, waiter.strength)) {
+		if err := l.await(other); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -169,9 +192,12 @@ func (p *lockPass) lock(seen int64) (result int64, blocked *blockedRow, err erro
 	newest, strength := seen, p.request.Strength
 	changed := false
 	for p.committed != nil && p.committed.deleted.Has(newest) {
-		next := p.view.pin.state.updates.follow(p.id, newest, p.latest.updates)
+		next := p.successor(newest)
 		if strength != ForKeyShare || !next.keepsKey {
 			if p.txn.repeatable {
+				if blocked := p.blockedBeforeFailing(newest, strength); blocked != nil {
+					return 0, blocked, nil
+				}
 				return 0, nil, concurrentChange(next.id == Deleted && strength == ForUpdate)
 			}
 			changed, strength = true, p.request.Newer
@@ -187,10 +213,8 @@ func (p *lockPass) lock(seen int64) (result int64, blocked *blockedRow, err erro
 	if p.own.removes(newest) {
 		return Written, nil, nil
 	}
-	for _, other := range p.others {
-		if other.blocks(newest, strength) {
-			return 0, &blockedRow{newest, strength}, nil
-		}
+	if blocked := p.blocked(newest, strength); blocked != nil {
+		return 0, blocked, nil
 	}
 	if strength == ForKeyShare {
 		if blocked := p.shareUncommittedVersions(newest); blocked != nil {
@@ -201,7 +225,48 @@ func (p *lockPass) lock(seen int64) (result int64, blocked *blockedRow, err erro
 	if changed {
 		return newest, nil, nil
 	}
+	if seen != newest {
+		p.txn.takeRowLock(p.holder, seen, ForKeyShare)
+	}
 	return seen, nil, nil
+}
+
+// successor returns what replaced a row that is deleted in the latest state.
+func (p *lockPass) successor(id int64) version {
+	return p.view.pin.state.updates.follow(p.id, id, p.latest.updates)
+}
+
+// blocked returns nil unless another transaction holds a version against a lock.
+func (p *lockPass) blocked(id int64, strength RowLock) *blockedRow {
+	for _, other := range p.others {
+		if other.blocks(id, strength) {
+			return &blockedRow{id, strength}
+		}
+	}
+	return nil
+}
+
+// blockedBeforeFailing returns what REPEATABLE READ waits for before it fails on a stale version. While a
+// lock FOR KEY SHARE from before the update remains on that, PostgreSQL takes the row to be still changing.
+func (p *lockPass) blockedBeforeFailing(stale int64, strength RowLock) *blockedRow {
+	sharesKey := func(h *holder) bool {
+		_, held := h.keyShared(stale)
+		return held
+	}
+	if !slices.ContainsFunc(p.holder.shared.holders, sharesKey) {
+		return nil
+	}
+	if blocked := p.blocked(stale, strength); blocked != nil || !p.request.OnlyLocks || p.Wait.Never {
+		return blocked
+	}
+	newest := stale
+	for newest >= 0 && p.committed.deleted.Has(newest) {
+		newest = p.successor(newest).id
+	}
+	if newest < 0 {
+		return nil
+	}
+	return p.blocked(newest, strength)
 }
 
 // shareUncommittedVersions extends a lock FOR KEY SHARE to the versions of a row that another

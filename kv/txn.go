@@ -110,12 +110,20 @@ type Savepoint struct {
 	objectLocks, rowLocks, undoActions int
 }
 
-// Savepoint returns the present point. It costs nothing, and needs no release.
+// Savepoint returns the present point. It costs nothing, and need not be released.
 func (t *Txn) Savepoint() Savepoint {
 	t.lockUndoSaved = len(t.lockUndo)
 	return Savepoint{
 		changes: t.changes, objectLocks: t.owner.Held(), rowLocks: len(t.lockUndo), undoActions: len(t.undoActions),
 	}
+}
+
+// Release says that the transaction will not return to a savepoint, but perhaps to an earlier one.
+func (t *Txn) Release(point Savepoint) {
+	for i := point.rowLocks; i < len(t.lockUndo); i++ {
+		t.lockUndo[i].released = true
+	}
+	t.lockUndoSaved = len(t.lockUndo)
 }
 
 // OnUndo has an action called if the transaction returns to an earlier savepoint. It is for state

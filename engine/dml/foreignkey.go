@@ -192,7 +192,13 @@ func (t *target) lockFreeParents(k *foreignKey) ([]int32, error) {
 	if err != nil {
 		return nil, err
 	}
-	settled := make([]bool, k.unchecked.Rows)
+	hasParent := make([]bool, k.unchecked.Rows)
+	// parents counts those of each key that are not locked. REPEATABLE READ can see two.
+	parents := make([]int8, k.unchecked.Rows)
+	for _, row := range found.Keys {
+		hasParent[row] = true
+		parents[row]++
+	}
 	ids := idsOf(found.Rows)
 	for lo := 0; lo < len(ids); lo++ {
 		locked, err := locker.LockRows(ids[lo:min(lo+bulkKeys, len(ids))], keyShare)
@@ -200,11 +206,14 @@ func (t *target) lockFreeParents(k *foreignKey) ([]int32, error) {
 			return nil, err
 		}
 		for i, id := range locked {
-			settled[found.Keys[lo+i]] = id == ids[lo+i]
+			if id == ids[lo+i] {
+				parents[found.Keys[lo+i]]--
+			}
 		}
 		lo += max(len(locked)-1, 0)
 	}
-	return slices.DeleteFunc(allRows(len(settled)), func(row int32) bool { return settled[row] }), nil
+	isSettled := func(row int32) bool { return hasParent[row] && parents[row] == 0 }
+	return slices.DeleteFunc(allRows(len(parents)), isSettled), nil
 }
 
 var keyShare = kv.LockRequest{Strength: kv.ForKeyShare, Newer: kv.ForKeyShare}

@@ -157,7 +157,7 @@ func (l *selectLocker) consume(place int, in *vector.Batch) error {
 	// The output has the ids of the input, which tell the leaf.
 	yield := func(rows *vector.Batch) error { return l.result.add(withLeaf(rows, leaf.rows.idAt, place)) }
 	strength := rowLocks[l.node.Strength]
-	request := kv.LockRequest{Strength: strength, Newer: strength, WaitForFirst: true}
+	request := kv.LockRequest{Strength: strength, Newer: strength, WaitForFirst: true, OnlyLocks: true}
 	ids := leaf.rows.ids(in)
 	for lo := 0; ; {
 		left := l.wanted - int64(l.result.rows)

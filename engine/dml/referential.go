@@ -134,7 +134,8 @@ func (s *Access) lockParents(
 		return 0, false, err
 	}
 	ids := slices.Repeat([]int64{noRow}, keys.Rows)
-	for i, row := range found.Keys {
+	// REPEATABLE READ can see two parents: one that another has deleted, and its own. The older one counts.
+	for i, row := range slices.Backward(found.Keys) {
 		ids[row] = idsOf(found.Rows)[i]
 	}
 	if end := slices.Index(ids, noRow); end == 0 {
