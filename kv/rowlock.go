@@ -266,7 +266,16 @@ func (p *lockPass) blockedBeforeFailing(stale int64, strength RowLock) *blockedR
 	if newest < 0 {
 		return nil
 	}
-	return p.blocked(newest, strength)
+	// It looks at the lockers of later versions in the order in which they began, and stops at its own lock.
+	for _, h := range p.holder.shared.holders {
+		if h == p.holder && sharesKey(h) {
+			break
+		}
+		if h != p.holder && h.blocks(newest, strength) {
+			return &blockedRow{newest, strength}
+		}
+	}
+	return nil
 }
 
 // shareUncommittedVersions extends a lock FOR KEY SHARE to the versions of a row that another
