@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"github.com/orieldb/oriel/exec/eval"
+	"github.com/orieldb/oriel/exec/match"
 	"github.com/orieldb/oriel/exec/order"
 	"github.com/orieldb/oriel/exec/window"
 	"github.com/orieldb/oriel/internal/flow"
@@ -115,6 +116,8 @@ func (x *scope) openNode(node plan.Node) (*flow.Source, error) {
 		return x.lookup(n)
 	case *plan.Join:
 		return x.join(n)
+	case *plan.AsOfJoin:
+		return x.asOfJoin(n)
 	case *plan.Limit:
 		return x.limit(n)
 	case *plan.Window:
@@ -150,6 +153,10 @@ func (x *scope) openNode(node plan.Node) (*flow.Source, error) {
 		return x.distinct(n, in), nil
 	case *plan.Window:
 		return window.Open(x.ctx, n, in, x.WindowStrategy, x.stats(n))
+	case *plan.GapFill:
+		return x.gapFill(n, in)
+	case *plan.Match:
+		return match.Open(x.ctx, n, in, x.stats(n))
 	case *plan.Modify:
 		return x.Runtime.Modify(x.ctx, n, in)
 	case *plan.Lock:

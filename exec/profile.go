@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/orieldb/oriel/exec/match"
 	"github.com/orieldb/oriel/exec/window"
 	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/planner/explain"
@@ -75,6 +76,9 @@ func (s *Executor) Details(node plan.Node) (details []explain.Detail) {
 			strategies = append(strategies, window.Strategy(w, call, s.WindowStrategy))
 		}
 		details = append(details, explain.Detail{Name: explain.Strategies, Value: strategies})
+	}
+	if n, ok := node.(*plan.Match); ok {
+		details = append(details, explain.Detail{Name: explain.Strategies, Value: match.Strategy(n)})
 	}
 	if s.Profile == nil {
 		return details

@@ -47,7 +47,7 @@ func Compile(w Window) (*Plan, error) {
 }
 
 func (p *Plan) isRanking(call int) bool {
-	return call >= 0 && call < len(p.calls) && p.calls[call].window.kind.IsRanking()
+	return call >= 0 && call < len(p.calls) && p.calls[call].window.kind.IsRanking() && p.calls[call].OrderBy == nil
 }
 
 // Algorithm names the way in which a call is evaluated.
@@ -86,10 +86,10 @@ func (p *plannedCall) plan(w *Window, c *Call) error {
 	if p.orderKeys == 0 && p.Frame.Mode == frame.Range { // All rows are peers.
 		p.Frame.Start.Kind, p.Frame.End.Kind = frame.UnboundedPreceding, frame.UnboundedFollowing
 	}
-	if f, ok := windowFunctions[c.Function]; ok && c.Aggregate == nil && len(c.OrderBy) == 0 {
-		p.window = f
-		p.algorithm = f.algorithm
-		return f.check(c, p.Args)
+	// With an OrderBy and arguments, a rank is the hypothetical-set aggregate of that name.
+	f, ok := windowFunctions[c.Function]
+	if ok && c.Aggregate == nil && (len(c.OrderBy) == 0 || f.maxArgs > 0 || len(c.Args) == 0) {
+		return p.planFunction(f, c, w.Order[:p.orderKeys])
 	}
 	if c.IgnoreNulls {
 		return pgerr.New(pgerr.WrongObjectType, "aggregate functions do not accept RESPECT/IGNORE NULLS")
@@ -99,6 +99,25 @@ func (p *plannedCall) plan(w *Window, c *Call) error {
 	}
 	p.algorithm = choose(&p.Aggregate, w.Strategy)
 	return nil
+}
+
+func (p *plannedCall) planFunction(f windowFunction, c *Call, order []Key) error {
+	p.window, p.algorithm = f, f.algorithm
+	err := f.check(c, p.Args)
+	if err == nil && f.kind == function.Fill {
+		return checkFill(c, order)
+	}
+	if len(c.OrderBy) > 0 {
+		p.reorder(c.OrderBy)
+	}
+	return err
+}
+
+func sortKeys(list []Key) (keys []call.Key) {
+	for _, key := range list {
+		keys = append(keys, call.Key{Operand: key.op, Direction: key.Direction})
+	}
+	return keys
 }
 
 func checkFrame(f frame.Clause, order []Key) error {
@@ -145,8 +164,8 @@ func (p *plannedCall) planAggregate(w *Window, c *Call) error {
 	if p.Filter.Present() && p.Filter.Type != types.Bool {
 		return pgerr.New(pgerr.DatatypeMismatch, "argument of FILTER must be type boolean, not type %s", p.Filter.Type)
 	}
+	p.OrderBy = sortKeys(c.OrderBy)
 	for _, key := range c.OrderBy {
-		p.OrderBy = append(p.OrderBy, call.Key{Operand: key.op, Direction: key.Direction})
 		p.Site.Order = append(p.Site.Order, key.Direction)
 	}
 	if p.WithinGroup {
@@ -155,6 +174,8 @@ func (p *plannedCall) planAggregate(w *Window, c *Call) error {
 			return pgerr.New(pgerr.WrongObjectType, "WITHIN GROUP is required for ordered-set aggregate %s", c.Function)
 		}
 		p.Direct, p.Args = p.Args[:direct], p.Args[direct:]
+	} else if p.Kind == function.MedianDeviation {
+		p.OrderBy = []call.Key{{Operand: p.Args[0]}}
 	} else if p.OrderFree {
 		p.OrderBy = nil
 		p.Distinct = p.Distinct && !p.Idempotent
@@ -180,13 +201,16 @@ func (p *plannedCall) resolve(name string) bool {
 		}
 		return declared == given || declared == types.Any || declared == types.AnyElement
 	}
-	for _, f := range aggregates().Overloads(name) {
+	for _, f := range slices.Concat(aggregates().Overloads(name), aggregates().Supplements(name)) {
 		if !slices.EqualFunc(f.Args, args, takes) {
 			continue
 		}
 		p.Aggregate.Aggregate, p.Site.Result = f.Aggregate, f.Result
 		if f.Result == types.AnyElement || f.Result == types.AnyArray {
 			p.Site.Result = args[len(args)-1]
+			if f.Aggregate.Kind == function.Picked {
+				p.Site.Result = args[0]
+			}
 			if f.Result == types.AnyArray && p.Site.Result.Elem == nil {
 				p.Site.Result = p.Site.Result.Array
 			}

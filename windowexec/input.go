@@ -113,7 +113,7 @@ func (c *plannedCall) resultKind() vector.Kind {
 	switch {
 	case c.Site != nil:
 		return c.Site.Result.Kind
-	case c.algorithm == lookup:
+	case c.window.algorithm == lookup:
 		return c.Args[0].Type.Kind
 	case c.window.kind == function.PercentRank || c.window.kind == function.CumeDist:
 		return vector.Float

@@ -50,6 +50,9 @@ var algorithms = []*algorithm{
 	{"wavelet matrix", func(a *call.Aggregate, s Strategy) bool {
 		return s != Naive && isPercentile(a)
 	}, alone(holistic.Percentile)},
+	{"wavelet matrix", func(a *call.Aggregate, s Strategy) bool {
+		return s != Naive && a.Kind == function.MedianDeviation && !a.Distinct
+	}, alone(holistic.MedianDeviation)},
 	{"tournament", func(a *call.Aggregate, s Strategy) bool {
 		return s != Naive && a.Kind == function.Mode
 	}, alone(holistic.Mode)},

@@ -72,7 +72,7 @@ type Call struct {
 	Args        []Operand
 	IgnoreNulls bool
 
-	// Filter, Distinct and OrderBy are for aggregates.
+	// Filter and Distinct are for aggregates. A window function with an OrderBy looks at its frame in that order.
 	Filter   Operand
 	Distinct bool
 	OrderBy  []Key

@@ -326,7 +326,7 @@ func setBody(s *Command, r *catalog.Routine, stmt *pg.CreateFunctionStmt, option
 	if slices.ContainsFunc(definition.Args, (*types.Type).IsPolymorphic) {
 		return badRoutine("SQL function with unquoted function body cannot have polymorphic arguments")
 	}
-	r.Body = &plan.StoredSQL{Text: s.Source.Text}
+	r.Body = &plan.StoredSQL{Text: s.Source.Text, Grammar: parser.CurrentGrammar}
 	definition.Body = r.Body
 	return checkBody(s, definition, r.Body)
 }

@@ -157,9 +157,10 @@ func describeCall(
 	return call
 }
 
-// measuresKey reports whether a call's frame depends on the distances between values of its key.
+// measuresKey reports whether a call, or its frame, depends on the distances between values of its key.
 func measuresKey(c *plan.WindowCall) bool {
-	return c.Frame.Mode == plan.Range && (c.Frame.Start.Offset != nil || c.Frame.End.Offset != nil)
+	return c.Function.Window == function.Fill ||
+		c.Frame.Mode == plan.Range && (c.Frame.Start.Offset != nil || c.Frame.End.Offset != nil)
 }
 
 // comparesKeys reports whether a call needs the order keys once the rows are sorted.

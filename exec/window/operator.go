@@ -18,13 +18,15 @@ type operator struct {
 	memory   *memory.Budget
 	faults   faults
 	rowBytes int
+	// newConsumer is set if something else than calls is computed from the partitions.
+	newConsumer func() Consumer
 
 	plan   *windowexec.Plan
 	sorted *order.Sorted
 	parts  []part
 }
 
-// part is a bucket of whole partitions or, if store is set, one block of those.
+// part is a bucket of whole partitions or, if store is set, one block of those, or for a consumer all.
 type part struct {
 	bucket int
 	store  *order.Store
@@ -56,6 +58,10 @@ func (o *operator) divide() error {
 		if err != nil {
 			return err
 		}
+		if o.newConsumer != nil {
+			o.parts = append(o.parts, part{store: store})
+			continue
+		}
 		for len(workers) < max(o.ctx.Workers, 1) {
 			workers = append(workers, o.newWorker())
 		}
@@ -85,9 +91,14 @@ type evaluator struct {
 	worker *windowexec.Worker
 	kept   []vector.Vector
 	out    vector.Batch
+	// consume, if set, takes the place of the worker.
+	consume Consumer
 }
 
 func (o *operator) newEvaluator() *evaluator {
+	if o.newConsumer != nil {
+		return &evaluator{keep: o.keep, consume: o.newConsumer()}
+	}
 	return &evaluator{
 		keep: o.keep, stats: o.stats, worker: o.newWorker(), kept: make([]vector.Vector, len(o.keep)),
 		out: vector.Batch{Columns: make([]*vector.Vector, len(o.keep)+len(o.node.Calls))},
@@ -98,6 +109,9 @@ func (o *operator) newReader() flow.Reader {
 	e, load := o.newEvaluator(), o.sorted.NewLoader(o.wanted)
 	return func(n int, emit flow.Emit) error {
 		p := o.parts[n]
+		if p.store != nil && e.consume != nil {
+			return e.consume(Partitions{Input: p.store, keep: e.keep}, emit)
+		}
 		if p.store != nil {
 			return e.evaluate(p.store, p.block, emit)
 		}
@@ -111,6 +125,9 @@ func (o *operator) newReader() flow.Reader {
 
 func (e *evaluator) evaluateAll(b *vector.Batch, emit flow.Emit) error {
 	in := windowexec.BatchInput(b)
+	if e.consume != nil {
+		return e.consume(Partitions{Input: in, InMemory: true, keep: e.keep}, emit)
+	}
 	blocks, err := e.worker.Prepare(in)
 	for i := 0; i < len(blocks) && err == nil; i++ {
 		err = e.evaluate(in, blocks[i], emit)

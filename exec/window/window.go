@@ -25,10 +25,14 @@ var strategies = map[string]windowexec.Strategy{"segment_tree": windowexec.Segme
 func Open(
 	ctx *eval.Context, node *plan.Window, in *flow.Source, strategy string, stats *flow.Stats,
 ) (*flow.Source, error) {
-	if stats == nil {
-		stats = new(flow.Stats)
+	return (&operator{ctx: ctx, strategy: strategies[strategy], stats: stats}).open(node, in)
+}
+
+func (o *operator) open(node *plan.Window, in *flow.Source) (*flow.Source, error) {
+	if o.stats == nil {
+		o.stats = new(flow.Stats)
 	}
-	o := &operator{ctx: ctx, strategy: strategies[strategy], stats: stats, memory: ctx.Memory.Child()}
+	o.memory = o.ctx.Memory.Child()
 	if err := o.prepare(node, node.Input.Output()); err != nil {
 		in.Close()
 		return nil, err
@@ -45,7 +49,7 @@ func (o *operator) fork() *operator {
 	l.wanted = slices.Clone(l.wanted)
 	return &operator{
 		layout: &l, ctx: o.ctx, strategy: o.strategy, top: o.top, stats: o.stats,
-		memory: o.ctx.Memory.Child(), plan: o.plan,
+		memory: o.ctx.Memory.Child(), plan: o.plan, newConsumer: o.newConsumer,
 	}
 }
 

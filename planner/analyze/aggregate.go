@@ -15,6 +15,7 @@ import (
 // aggregateOrWindow finishes a call of an aggregate or window function, and returns its column.
 func (a *analyzer) aggregateOrWindow(s *scope, site *callSite, call *plan.Call) plan.Expr {
 	site.checkDecorations(call)
+	site.kind = call.Function.Window
 	invocation := plan.Invocation{Output: plan.NewColumn(call.Function.Name, call), Function: call.Function, Args: call.Args, Distinct: site.AggDistinct}
 	invocation.Words = call.Words
 	for i, arg := range invocation.Args {
@@ -26,6 +27,12 @@ func (a *analyzer) aggregateOrWindow(s *scope, site *callSite, call *plan.Call) 
 		if site.AggWithinGroup || site.AggDistinct && call.Function.Aggregate.Kind != function.Count {
 			invocation.Args[i] = a.ordered(invocation.Args[i], site.Location)
 		}
+	}
+	if f := call.Function; f.IsWindow() && site.AggOrder != nil {
+		invocation.Function = f.Reordered
+	} else if f.Aggregate != nil && f.Aggregate.Kind == function.Picked {
+		requireOrder(call.Args[1].Type(), "ordering", startOf(site.Args, 1))
+		call.Args[1] = a.ordered(call.Args[1], site.Location)
 	}
 	for i, node := range site.AggOrder {
 		by := node.GetSortBy()
@@ -52,6 +59,9 @@ func (a *analyzer) aggregateOrWindow(s *scope, site *callSite, call *plan.Call) 
 	a.bindSteps(&invocation)
 	if site.Over != nil {
 		return a.windowCall(s, site, invocation)
+	}
+	if s.pattern != nil {
+		return a.patternAggregate(s, site, invocation)
 	}
 	s.refuseSets(site.sets, "aggregate function calls cannot contain set-returning function calls")
 	if u, found := a.findUse(site.mark, s, windowResult); found {
@@ -113,7 +123,7 @@ func (c *callSite) checkDecorations(call *plan.Call) {
 		panic(c.fail(pgerr.WrongObjectType, "window function %s cannot have WITHIN GROUP", c.name))
 	case f.IsWindow() && c.AggDistinct:
 		panic(c.fail(pgerr.FeatureNotSupported, "DISTINCT is not implemented for window functions"))
-	case f.IsWindow() && c.AggOrder != nil:
+	case f.IsWindow() && c.AggOrder != nil && (f.Reordered == nil || !f.IsBuiltin()):
 		panic(c.fail(pgerr.FeatureNotSupported, "aggregate ORDER BY is not implemented for window functions"))
 	case f.IsWindow() && c.AggFilter != nil:
 		panic(c.fail(pgerr.FeatureNotSupported, "FILTER is not implemented for non-aggregate window functions"))

@@ -128,19 +128,24 @@ func (a *analyzer) result(query *plan.Query) *Result {
 
 // statement analyses any statement that can stand in a WITH.
 func (a *analyzer) statement(node *pg.Node, parent *scope) *plan.Query {
+	s := newScope(parent)
+	var q *plan.Query
 	switch n := node.Node.(type) {
 	case *pg.Node_SelectStmt:
-		return a.resolved(a.query(n.SelectStmt, newScope(parent)))
+		q = a.resolved(a.query(n.SelectStmt, s))
 	case *pg.Node_InsertStmt:
-		return a.insert(n.InsertStmt, newScope(parent))
+		q = a.insert(n.InsertStmt, s)
 	case *pg.Node_UpdateStmt:
-		return a.update(n.UpdateStmt, newScope(parent))
+		q = a.update(n.UpdateStmt, s)
 	case *pg.Node_DeleteStmt:
-		return a.delete(n.DeleteStmt, newScope(parent))
+		q = a.delete(n.DeleteStmt, s)
 	case *pg.Node_MergeStmt:
-		return a.merge(n.MergeStmt, newScope(parent))
+		q = a.merge(n.MergeStmt, s)
+	default:
+		panic(unsupported(nowhere, "%s in this place", nodeName(node)))
 	}
-	panic(unsupported(nowhere, "%s in this place", nodeName(node)))
+	a.settleAsOfs(s)
+	return q
 }
 
 // maxParams is the most parameters that the protocol can bind.

@@ -83,11 +83,11 @@ func ParseBody(r *plan.Routine, args []plan.Expr) ([]BodyStatement, *Body, error
 		variables.names = append(variables.names, param.Name)
 	}
 	body := &Body{Variables: variables, Conflict: UseColumn, Frozen: r.Body}
-	text := r.Source
+	text, grammar := r.Source, parser.CurrentGrammar
 	if r.Body != nil {
-		text = r.Body.Text
+		text, grammar = r.Body.Text, r.Body.Grammar
 	}
-	list, err := parser.Parse(text)
+	list, err := grammar.Parse(text)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -35,6 +35,8 @@ type callSite struct {
 	volatiles int
 	// written are the arguments before they were converted.
 	written []plan.Expr
+	// kind is that of a window function, whether or not the call has an ORDER BY.
+	kind function.WindowKind
 }
 
 func (a *analyzer) newSite(s *scope, node *pg.FuncCall) *callSite {
@@ -49,6 +51,9 @@ func (c *callSite) fail(code pgerr.Code, format string, args ...any) bailout {
 }
 
 func (a *analyzer) call(s *scope, node *pg.FuncCall) plan.Expr {
+	if a.stmt.IsMeasure(node) {
+		return a.measureCall(s, node)
+	}
 	node = desugarMedian(node)
 	site := a.newSite(s, node)
 	args, names := a.arguments(s, site)
@@ -73,6 +78,9 @@ func (a *analyzer) call(s *scope, node *pg.FuncCall) plan.Expr {
 		return a.aggregateOrWindow(s, site, call)
 	}
 	site.requirePlain()
+	if f.GapFill != function.NoGapFill {
+		s.noteGapCall(gapCall{call, node.Location})
+	}
 	if f.Set != nil {
 		if !s.clause.sets {
 			panic(site.fail(pgerr.FeatureNotSupported, "set-returning functions are not allowed in %s", s.clause.name))
@@ -112,6 +120,12 @@ func (a *analyzer) resolveCall(site *callSite, args []plan.Expr, names []string)
 			return chosen, field
 		}
 	}
+	if len(matches) == 0 && (schema == "" || schema == function.CatalogSchema) {
+		matches = a.bestSupplements(name, actual, names)
+		if len(matches) == 1 {
+			return matches[0], nil
+		}
+	}
 	if schema != "" {
 		a.checkSchema(schema, at)
 	}
@@ -120,6 +134,15 @@ func (a *analyzer) resolveCall(site *callSite, args []plan.Expr, names []string)
 		panic(unsupported(at, "function %s", name))
 	}
 	panic(noSuchFunction(site.name, actual, names, len(matches) > 1, at))
+}
+
+// bestSupplements chooses among Oriel's own functions, which yield to anything else that a call can mean.
+func (a *analyzer) bestSupplements(name string, actual []*types.Type, names []string) []candidate {
+	list := a.candidates(a.Functions.Supplements(name), len(actual), names, false)
+	if matches := exactly(list, actual); matches != nil {
+		return matches
+	}
+	return a.best(list, actual)
 }
 
 func (a *analyzer) checkSchema(name string, at int32) {
@@ -144,7 +167,7 @@ func desugarMedian(call *pg.FuncCall) *pg.FuncCall {
 
 // arguments returns the arguments, those of WITHIN GROUP too, and the names of the last ones.
 func (a *analyzer) arguments(s *scope, call *callSite) (args []plan.Expr, names []string) {
-	for _, node := range call.Args {
+	for _, node := range a.stmt.Arguments(call.FuncCall) {
 		switch named := node.GetNamedArgExpr(); {
 		case named != nil && slices.Contains(names, named.Name):
 			panic(failure(named.Location, pgerr.SyntaxError, `argument name "%s" used more than once`, named.Name))

@@ -41,6 +41,9 @@ func (a *analyzer) condition(s *scope, c clause, construct string, node *pg.Node
 func (a *analyzer) expr(s *scope, node *pg.Node) plan.Expr {
 	switch n := node.Node.(type) {
 	case *pg.Node_ColumnRef:
+		if s.pattern != nil {
+			return a.patternReference(s, n.ColumnRef)
+		}
 		return a.reference(s, n.ColumnRef)
 	case *pg.Node_AConst:
 		return a.constant(n.AConst)
@@ -49,6 +52,9 @@ func (a *analyzer) expr(s *scope, node *pg.Node) plan.Expr {
 	case *pg.Node_AExpr:
 		return a.operatorExpr(s, n.AExpr)
 	case *pg.Node_FuncCall:
+		if s.pattern != nil {
+			return a.patternCall(s, n.FuncCall)
+		}
 		return a.call(s, n.FuncCall)
 	case *pg.Node_TypeCast:
 		return a.typeCast(s, n.TypeCast)

@@ -25,7 +25,8 @@ func (a *analyzer) fromClause(s *scope, nodes []*pg.Node) {
 func joinNamespaces(left, right []*relation) []*relation {
 	for _, l := range left {
 		for _, r := range right {
-			if l.name != "" && l.name == r.name && (l.schema == r.schema || l.schema == "" || r.schema == "") {
+			if l.name != "" && l.name == r.name && (l.schema == r.schema || l.schema == "" || r.schema == "") &&
+				!l.takeAsOfAlias() && !r.takeAsOfAlias() {
 				panic(failure(nowhere, pgerr.DuplicateAlias, `table name "%s" specified more than once`, l.name))
 			}
 		}
@@ -38,7 +39,11 @@ func (a *analyzer) fromItem(s *scope, node *pg.Node) (*relation, []*relation) {
 	var r *relation
 	switch n := node.Node.(type) {
 	case *pg.Node_JoinExpr:
-		return a.join(s, n.JoinExpr)
+		input, pattern := a.stmt.MatchRecognize(n.JoinExpr)
+		if pattern == nil {
+			return a.join(s, n.JoinExpr)
+		}
+		r = a.matchRecognize(s, input, pattern, n.JoinExpr.Alias)
 	case *pg.Node_RangeVar:
 		r = a.named(s, n.RangeVar)
 	case *pg.Node_RangeSubselect:

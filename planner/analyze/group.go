@@ -114,7 +114,7 @@ func indexOf(list []plan.Expr, e plan.Expr) int {
 func (a *analyzer) groupKey(s *scope, node *pg.Node) int {
 	q := s.query
 	var key plan.Expr
-	output := s.outputFor(node, "GROUP BY")
+	output := a.outputFor(s, node, "GROUP BY")
 	if output < 0 {
 		key = a.known(a.exprIn(s, groupByClause, node))
 		output = indexOf(plan.ItemExprs(q.Targets[:len(q.Targets)-q.Hidden]), key)
@@ -172,6 +172,11 @@ func (a *analyzer) checkGrouping(s *scope, mark int) {
 	list := append(plan.ItemExprs(q.Targets), q.Having, q.Qualify)
 	for _, w := range q.Windows {
 		list = slices.Concat(list, plan.KeyExprs(w.Partition), plan.KeyExprs(w.Order), []plan.Expr{w.Frame.Start.Offset, w.Frame.End.Offset})
+		if w.Pattern != nil {
+			for _, e := range w.Pattern.RowExprs() {
+				list = append(list, *e)
+			}
+		}
 	}
 	for _, call := range q.WindowCalls {
 		for _, e := range call.Exprs() {

@@ -25,13 +25,15 @@ func bar(relations []*relation, reason string) {
 func (a *analyzer) join(s *scope, node *pg.JoinExpr) (*relation, []*relation) {
 	ref, outside := &plan.JoinRef{Kind: joinKinds[node.Jointype]}, s.visible
 	leftOptional := ref.Kind == plan.RightJoin || ref.Kind == plan.FullJoin
+	first := len(s.all)
 	left, leftNames := a.fromItem(s, node.Larg)
+	ref.Left = left.item
 	if s.visible = slices.Concat(outside, leftNames); leftOptional {
 		bar(leftNames, "The combining JOIN type must be INNER or LEFT for a LATERAL reference.")
 	}
-	right, rightNames := a.fromItem(s, node.Rarg)
+	right, rightNames, isAsOf := a.rightSide(s, node, ref, slices.Clip(s.all[first:]))
 	bar(leftNames, "")
-	ref.Left, ref.Right = left.item, right.item
+	ref.Right = right.item
 
 	sides := joinNamespaces(leftNames, rightNames)
 	s.visible = sides
@@ -43,7 +45,7 @@ func (a *analyzer) join(s *scope, node *pg.JoinExpr) (*relation, []*relation) {
 		using = slices.DeleteFunc(slices.Clone(left.names),
 			func(name string) bool { return !slices.Contains(right.names, name) })
 	}
-	whole := &relation{item: ref, names: slices.Clone(using), columns: a.using(s, ref, using, left, right)}
+	whole := &relation{item: ref, names: slices.Clone(using), columns: a.using(s, ref, using, left, right, isAsOf)}
 	for _, side := range []*relation{left, right} {
 		for i, name := range side.names {
 			if !slices.Contains(using, name) {
@@ -82,6 +84,24 @@ func (a *analyzer) join(s *scope, node *pg.JoinExpr) (*relation, []*relation) {
 	return whole, []*relation{whole}
 }
 
+// rightSide analyses the second item of a join, and reports whether that was written with ASOF.
+func (a *analyzer) rightSide(
+	s *scope, node *pg.JoinExpr, ref *plan.JoinRef, left []*relation,
+) (_ *relation, _ []*relation, isAsOf bool) {
+	syntax, written := a.stmt.AsOf(node)
+	if written == nil {
+		whole, names := a.fromItem(s, syntax)
+		return whole, names, false
+	}
+	join := s.beginAsOf(written, node, ref, left)
+	first, mark := len(s.all), len(a.uses)
+	whole, names := a.fromItem(s, syntax)
+	join.right = slices.Clip(s.all[first:])
+	leftColumns := columnsOfAll(left)
+	join.lateral = slices.ContainsFunc(a.uses[mark:], func(u use) bool { return leftColumns[u.column] })
+	return whole, names, true
+}
+
 func makeOptional(r *relation) {
 	if ref, ok := r.item.(*plan.CTERef); ok && ref.Working {
 		panic(failure(nowhere, pgerr.InvalidRecursion, `recursive reference to query "%s" must not appear within an outer join`, ref.CTE.Name))
@@ -90,7 +110,9 @@ func makeOptional(r *relation) {
 }
 
 // using sets the condition of JOIN … USING, and returns the merged columns.
-func (a *analyzer) using(s *scope, ref *plan.JoinRef, names []string, left, right *relation) (merged []*plan.Column) {
+func (a *analyzer) using(
+	s *scope, ref *plan.JoinRef, names []string, left, right *relation, isAsOf bool,
+) (merged []*plan.Column) {
 	var equalities []plan.Expr
 	for i, name := range names {
 		if slices.Contains(names[:i], name) {
@@ -104,6 +126,7 @@ func (a *analyzer) using(s *scope, ref *plan.JoinRef, names []string, left, righ
 		switch {
 		case ref.Kind == plan.FullJoin:
 			value = plan.NewForm(plan.Coalesce, common, pair...)
+		case isAsOf && ref.Kind == plan.InnerJoin: // The right side's time is another.
 		case ref.Kind == plan.RightJoin, ref.Kind == plan.InnerJoin && pair[0] != columns[0] && pair[1] == columns[1]:
 			value = pair[1]
 		}

@@ -27,7 +27,7 @@ func (s *scope) outputNamed(name, construct string, at int32) int {
 
 // outputFor returns the index of the output that a key names, by name, by position or,
 // if it is volatile, by being written alike. It is -1 if there is none.
-func (s *scope) outputFor(node *pg.Node, construct string) int {
+func (a *analyzer) outputFor(s *scope, node *pg.Node, construct string) int {
 	if ref := node.GetColumnRef(); len(ref.GetFields()) == 1 && !endsInStar(ref.Fields) {
 		name := ref.Fields[0].GetString_().Sval
 		if construct == "GROUP BY" && s.localColumn(name, ref.Location) != nil {
@@ -37,7 +37,7 @@ func (s *scope) outputFor(node *pg.Node, construct string) int {
 	}
 	constant := node.GetAConst()
 	if constant == nil {
-		return s.volatileTarget(node)
+		return a.volatileTarget(s, node)
 	}
 	if constant.GetIval() == nil {
 		panic(failure(constant.Location, pgerr.SyntaxError, "non-integer constant in %s", construct))
@@ -53,7 +53,7 @@ func (s *scope) outputFor(node *pg.Node, construct string) int {
 // adding a hidden one if need be.
 func (a *analyzer) keyColumn(s *scope, node *pg.Node, c clause, construct string) *plan.Column {
 	q := s.query
-	i := s.outputFor(node, construct)
+	i := a.outputFor(s, node, construct)
 	if i < 0 {
 		e := a.exprIn(s, c, node)
 		if i = slices.IndexFunc(q.Targets, func(target plan.Item) bool { return plan.Equal(target.Expr, e) }); i < 0 {

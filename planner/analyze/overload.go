@@ -214,6 +214,10 @@ func (a *analyzer) apply(c candidate, args []plan.Expr, at int32) *plan.Call {
 	for i, arg := range call.Args {
 		if arg == nil && f.OID == 0 {
 			text := f.Defaults[i-(len(f.Args)-len(f.Defaults))]
+			if text == function.NullDefault {
+				call.Args[i] = plan.Null(in.concrete(f.Args[i], at))
+				continue
+			}
 			call.Args[i] = plan.NewConst(f.Args[i], a.parseValue([]byte(text), f.Args[i], types.NoMod, at))
 		}
 	}

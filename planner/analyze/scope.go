@@ -7,6 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/parser"
 	"github.com/orieldb/oriel/sql/pgerr"
 )
 
@@ -36,6 +37,11 @@ type scope struct {
 	volatileTargets map[int]*pg.Node
 	// verb is the result of merge_action().
 	verb *plan.Column
+	// asOfs and gapCalls are checked once the whole query is known.
+	asOfs    []*pendingAsOf
+	gapCalls []gapCall
+	// pattern is set inside the DEFINE or MEASURES of a row pattern.
+	pattern *patternScope
 }
 
 func newScope(parent *scope) *scope {
@@ -102,6 +108,8 @@ type relation struct {
 	unstarred int
 	// barred says why a LATERAL reference to it is not allowed just now.
 	barred string
+	// asOf is set while the ASOF after the relation may still turn out to be its alias.
+	asOf *pendingAsOf
 }
 
 // definition says what a column is.
@@ -228,6 +236,11 @@ func (s *scope) findRelation(path []string, at int32) *relation {
 				panic(failure(at, pgerr.AmbiguousAlias, `table reference "%s" is ambiguous`, name))
 			}
 			found = r
+		}
+		for i := 0; found == nil && name == parser.AsOfAlias && schema == "" && i < len(s.visible); i++ {
+			if s.visible[i].takeAsOfAlias() {
+				found = s.visible[i]
+			}
 		}
 		if found != nil {
 			found.checkAllowed(at)

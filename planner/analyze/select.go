@@ -41,6 +41,7 @@ func (a *analyzer) query(stmt *pg.SelectStmt, s *scope) *plan.Query {
 	for _, node := range stmt.LockingClause {
 		a.locking(s, node.GetLockingClause())
 	}
+	a.settleAsOfs(s)
 	return q
 }
 
@@ -57,6 +58,7 @@ func (a *analyzer) selectClauses(s *scope, stmt *pg.SelectStmt) {
 	q.OrderBy = a.orderBy(s, stmt.SortClause, selectList)
 	a.groupBy(s, stmt)
 	a.distinct(s, stmt)
+	q.Gaps = a.gaps(s)
 	if q.Grouped = stmt.GroupClause != nil || q.Having != nil || len(q.Aggregates)+len(q.Groupings) > 0; q.Grouped {
 		a.checkGrouping(s, mark)
 	}
@@ -72,7 +74,7 @@ func (a *analyzer) targets(s *scope, c clause, nodes []*pg.Node) {
 			volatiles := a.volatiles
 			e, name := a.expr(s, target.Val), target.Name
 			if a.volatiles > volatiles {
-				s.noteVolatileTarget(target.Val)
+				a.noteVolatileTarget(s, target.Val)
 			}
 			if name == "" {
 				name = columnName(target.Val, e)
@@ -90,18 +92,18 @@ func (a *analyzer) targets(s *scope, c clause, nodes []*pg.Node) {
 
 // noteVolatileTarget remembers the syntax of the next output. Analysed again as a key, it would give
 // a value of its own.
-func (s *scope) noteVolatileTarget(node *pg.Node) {
+func (a *analyzer) noteVolatileTarget(s *scope, node *pg.Node) {
 	if s.volatileTargets == nil {
 		s.volatileTargets = map[int]*pg.Node{}
 	}
-	s.query.Positional = s.query.Positional || s.volatileTarget(node) >= 0
+	s.query.Positional = s.query.Positional || a.volatileTarget(s, node) >= 0
 	s.volatileTargets[len(s.query.Targets)] = node
 }
 
 // volatileTarget returns the index of the first volatile output that is written as node is, or -1.
-func (s *scope) volatileTarget(node *pg.Node) int {
+func (a *analyzer) volatileTarget(s *scope, node *pg.Node) int {
 	for _, i := range slices.Sorted(maps.Keys(s.volatileTargets)) {
-		if sameSyntax(s.volatileTargets[i].ProtoReflect(), node.ProtoReflect()) {
+		if a.sameSyntax(s.volatileTargets[i].ProtoReflect(), node.ProtoReflect()) {
 			return i
 		}
 	}

@@ -122,7 +122,7 @@ func meaningCanChange(t *types.Type) bool {
 
 // replay runs analyse on stored SQL. Its errors lose their position, which is not in the user's text.
 func (a *analyzer) replay(stored *plan.StoredSQL, prefix string, analyse func(stmt *pg.Node)) {
-	statements, err := parser.Parse(prefix + stored.Text)
+	statements, err := stored.Grammar.Parse(prefix + stored.Text)
 	if err != nil || len(statements) != 1 {
 		panic(bailout{pgerr.Internal("stored SQL does not parse: %s", stored.Text)})
 	}
@@ -172,7 +172,7 @@ func (a *analyzer) view(table *plan.Table, depth int) (q *plan.Query) {
 func (env *Environment) DefineView(stmt *parser.Statement) (stored *plan.StoredSQL, columns []*plan.Column, err error) {
 	defer catch(&err)
 	a := env.newAnalyzer(stmt)
-	a.recording = &plan.StoredSQL{Text: stmt.Text}
+	a.recording = &plan.StoredSQL{Text: stmt.Text, Grammar: parser.CurrentGrammar}
 	query := viewQuery(stmt.Node)
 	if query.IntoClause != nil {
 		return nil, nil, pgerr.New(pgerr.FeatureNotSupported, "views must not contain SELECT INTO")

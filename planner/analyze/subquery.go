@@ -54,7 +54,7 @@ func (a *analyzer) subLink(s *scope, link *pg.SubLink) plan.Expr {
 		return e
 	}
 	for _, earlier := range s.subqueries {
-		if sameSyntax(earlier.syntax.ProtoReflect(), link.ProtoReflect()) {
+		if a.sameSyntax(earlier.syntax.ProtoReflect(), link.ProtoReflect()) {
 			return earlier.expr
 		}
 	}
@@ -68,23 +68,25 @@ func (a *analyzer) subLink(s *scope, link *pg.SubLink) plan.Expr {
 const maxRemembered = 100
 
 // sameSyntax reports whether two trees differ only in their locations.
-func sameSyntax(a, b protoreflect.Message) bool {
+func (a *analyzer) sameSyntax(x, y protoreflect.Message) bool {
 	same := true
-	b.Range(func(field protoreflect.FieldDescriptor, _ protoreflect.Value) bool {
-		same = a.Has(field) || field.Name() == "location"
+	y.Range(func(field protoreflect.FieldDescriptor, _ protoreflect.Value) bool {
+		same = x.Has(field) || field.Name() == "location"
 		return same
 	})
-	a.Range(func(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
-		switch other := b.Get(field); {
-		case !same || field.Name() == "location":
+	x.Range(func(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
+		switch other := y.Get(field); {
+		case !same:
+		case field.Name() == "location":
+			same = a.stmt.SameNotes(int32(value.Int()), int32(other.Int()))
 		case field.Message() == nil:
 			same = value.Equal(other)
 		case !field.IsList():
-			same = b.Has(field) && sameSyntax(value.Message(), other.Message())
+			same = y.Has(field) && a.sameSyntax(value.Message(), other.Message())
 		default:
 			same = value.List().Len() == other.List().Len()
 			for i := 0; same && i < value.List().Len(); i++ {
-				same = sameSyntax(value.List().Get(i).Message(), other.List().Get(i).Message())
+				same = a.sameSyntax(value.List().Get(i).Message(), other.List().Get(i).Message())
 			}
 		}
 		return same

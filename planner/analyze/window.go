@@ -6,6 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/parser"
 	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/types"
@@ -28,7 +29,7 @@ const (
 
 func (a *analyzer) windowCall(s *scope, site *callSite, invocation plan.Invocation) plan.Expr {
 	treatment := a.stmt.NullTreatment(site.FuncCall)
-	if treatment != parser.NoTreatment && !invocation.Function.Window.ReturnsValue() {
+	if treatment != parser.NoTreatment && !site.kind.ReturnsValue() {
 		panic(site.fail(pgerr.WrongObjectType, "function %s does not accept RESPECT NULLS or IGNORE NULLS", site.name))
 	}
 	s.refuseSets(site.sets, "window function calls cannot contain set-returning function calls")
@@ -40,6 +41,9 @@ func (a *analyzer) windowCall(s *scope, site *callSite, invocation plan.Invocati
 	}
 	q, volatile := s.query, a.volatiles > site.volatiles
 	call := &plan.OverCall{Invocation: invocation, IgnoreNulls: treatment == parser.IgnoreNulls, Window: a.over(s, site.Over)}
+	if site.kind == function.Fill {
+		checkFillOrder(site, call.Window.Order)
+	}
 	for _, other := range q.WindowCalls {
 		if !volatile && other.Window == call.Window && other.IgnoreNulls == call.IgnoreNulls &&
 			other.Same(&invocation) {
@@ -49,6 +53,15 @@ func (a *analyzer) windowCall(s *scope, site *callSite, invocation plan.Invocati
 	q.WindowCalls = append(q.WindowCalls, call)
 	a.definitions[call.Output] = definition{scope: s, role: windowResult}
 	return a.use(call.Output, site.Location)
+}
+
+func checkFillOrder(site *callSite, order []plan.SortKey) {
+	if len(order) != 1 {
+		panic(site.fail(pgerr.WindowingError, "fill requires exactly one ORDER BY column"))
+	}
+	if key := order[0].Expr.Type().Uncollated(); offsetTypes[key] == nil || key == types.TimeTZ {
+		panic(unsupported(site.Location, "fill over an ORDER BY column of type %s", key))
+	}
 }
 
 // readsRow reports whether e reads a column of this level of query.
@@ -73,7 +86,8 @@ func (a *analyzer) over(s *scope, def *pg.WindowDef) *plan.WindowClause {
 	}
 	w := a.windowDefinition(s, def)
 	for _, other := range s.query.Windows {
-		if other.Base == w.Base && other.HasFrame == w.HasFrame && other.Between == w.Between && other.Frame.Same(w.Frame) &&
+		if other.Pattern == w.Pattern &&
+			other.Base == w.Base && other.HasFrame == w.HasFrame && other.Between == w.Between && other.Frame.Same(w.Frame) &&
 			plan.EqualKeys(other.Partition, w.Partition) && plan.EqualKeys(other.Order, w.Order) {
 			return other
 		}
@@ -102,7 +116,15 @@ func (a *analyzer) namedWindows(s *scope, nodes []*pg.Node) (qualify *pg.Node) {
 }
 
 func (a *analyzer) windowDefinition(s *scope, def *pg.WindowDef) *plan.WindowClause {
+	if pattern := a.stmt.WindowPattern(def); pattern != nil {
+		return a.patternWindow(s, def.Name, pattern)
+	}
 	defer s.enter(windowClause)()
+	return a.windowParts(s, def)
+}
+
+// windowParts analyses the keys and the frame of a window.
+func (a *analyzer) windowParts(s *scope, def *pg.WindowDef) *plan.WindowClause {
 	// A set-returning function in a key is not an argument of the call.
 	defer func(sets int) { s.sets = s.sets[:sets] }(len(s.sets))
 	w := &plan.WindowClause{Name: def.Name, Base: def.Refname, HasFrame: def.FrameOptions&frameWritten != 0, Between: def.FrameOptions&frameBetween != 0}

@@ -139,6 +139,7 @@ func (t *commonTable) checkItemPlacement(item plan.FromItem, within string) {
 		t.checkPlacement(item.Query, within)
 	case *plan.JoinRef:
 		t.checkItemPlacement(item.Left, inside(within, "an outer join", item.Kind&plan.RightJoin != 0))
+		within = inside(within, "the right side of an ASOF JOIN", item.AsOf != nil)
 		t.checkItemPlacement(item.Right, inside(within, "an outer join", item.Kind&plan.LeftJoin != 0))
 	}
 }

@@ -38,7 +38,7 @@ func whyNotUpdatable(q *plan.Query) string {
 		return "containing LIMIT or OFFSET"
 	case q.Grouped:
 		return "that return aggregate functions"
-	case q.WindowCalls != nil || q.Qualify != nil:
+	case q.WindowCalls != nil || q.Qualify != nil || q.Match != nil:
 		return "that return window functions"
 	case slices.ContainsFunc(q.Targets, returnsSets):
 		return "that return set-returning functions"

@@ -104,6 +104,10 @@ func (m *Model) estimate(node plan.Node) Estimate {
 		return produced(unknownSet)
 	case *plan.Join:
 		return m.join(n)
+	case *plan.AsOfJoin:
+		left, right := m.Estimate(n.Left), m.Estimate(n.Right)
+		startup := right.Total + (sortWork+buildWork)*right.Rows
+		return Estimate{left.Rows, startup + left.Startup, startup + left.Total + probeWork*left.Rows}
 	case *plan.SetOp:
 		return m.setOperation(n)
 	case *plan.With:
@@ -140,7 +144,9 @@ func (m *Model) estimateUnary(node plan.Node) Estimate {
 			return in
 		}
 		return in.blocked(in.Rows, sortWork)
-	case *plan.Window:
+	case *plan.GapFill:
+		return in.streamed(max(2*in.Rows, unknownSet))
+	case *plan.Window, *plan.Match:
 		return in.blocked(in.Rows, sortWork)
 	case *plan.Aggregate:
 		return in.blocked(m.aggregateRows(n), groupWork)

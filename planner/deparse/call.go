@@ -197,6 +197,9 @@ func (w *printer) functionName(f *function.Function, args []plan.Expr) string {
 // its arguments as well.
 func (w *printer) isVisible(f *function.Function, actual []*types.Type) bool {
 	onPath := w.catalog.Functions("", f.Name)
+	if f.Supplemental {
+		return len(onPath) == 0
+	}
 	position := slices.IndexFunc(onPath, f.Is)
 	if position < 0 && !f.IsBuiltin() {
 		return false

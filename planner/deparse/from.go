@@ -108,19 +108,31 @@ func (w *printer) fromItem(item plan.FromItem) {
 	}
 	name, renames := w.level.names[item], w.level.renames(item)
 	if item.Naming().Written || name != implied || renames {
-		w.text(" ", parser.QuoteIdent(name))
+		w.text(" ", aliasName(name))
 	}
 	if renames {
 		w.columnList(item, false)
 	}
 }
 
-// queryRef prints a view, a subquery or JSON_TABLE, and returns the name that it has with no alias.
+// aliasName quotes the one alias that, before JOIN, would be read as a keyword.
+func aliasName(name string) string {
+	if name == parser.AsOfAlias {
+		return `"` + name + `"`
+	}
+	return parser.QuoteIdent(name)
+}
+
+// queryRef prints a view, a subquery, JSON_TABLE or MATCH_RECOGNIZE, and returns the name that it has
+// with no alias.
 func (w *printer) queryRef(ref *plan.QueryRef) (implied string) {
 	switch {
 	case ref.View != nil:
 		w.tableName(ref.View)
 		return ref.View.Name
+	case ref.Query.Match != nil:
+		w.matchRecognize(ref.Query)
+		return ""
 	case ref.Spelling != nil:
 		w.lateral(ref.Lateral || w.readsSibling(ref.Spelling))
 		w.expr(ref.Spelling)
@@ -197,7 +209,7 @@ func (w *printer) tableFunction(ref *plan.FunctionRef) {
 	if ref.Scan.Ordinality != nil {
 		w.text(" WITH ORDINALITY")
 	}
-	w.text(" ", parser.QuoteIdent(w.level.names[ref]))
+	w.text(" ", aliasName(w.level.names[ref]))
 	w.columnList(ref, single && calls[0].Defined)
 }
 
@@ -239,6 +251,9 @@ func (w *printer) join(join *plan.JoinRef) {
 			keyword = " CROSS JOIN "
 		default:
 			keyword = " JOIN "
+		}
+		if join.AsOf != nil {
+			keyword = " ASOF" + keyword
 		}
 		w.clause(keyword, itemIndent)
 		_, nested := join.Right.(*plan.JoinRef)

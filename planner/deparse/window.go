@@ -2,6 +2,7 @@ package deparse
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/function"
@@ -32,7 +33,7 @@ func (w *printer) invocation(call *plan.Invocation, ignoreNulls bool) {
 	if withinGroup {
 		w.text(") WITHIN GROUP (ORDER BY ")
 	} else if len(call.OrderBy) > 0 {
-		w.text(" ORDER BY ")
+		w.text(strings.Repeat(" ", min(len(args), 1)), "ORDER BY ")
 	}
 	w.sortKeys(call.OrderBy, w.key)
 	w.text(closing)
@@ -107,8 +108,17 @@ func (w *printer) window(clause *plan.WindowClause) {
 		w.sortKeys(clause.Order, w.key)
 		w.text(" ")
 	}
+	var pattern patternPrinter
+	if clause.Pattern != nil {
+		pattern = w.enterPattern(clause.Pattern)
+		pattern.measures()
+	}
 	if clause.HasFrame {
 		w.frame(clause.Frame, clause.Between)
+		w.text(" ")
+	}
+	if clause.Pattern != nil {
+		pattern.clauses()
 	}
 	w.trimSpaces()
 	w.text(")")

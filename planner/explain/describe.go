@@ -2,6 +2,7 @@ package explain
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -60,6 +61,10 @@ func newDescriber(root plan.Node, o Options) *describer {
 			for _, call := range n.Calls {
 				d.definitions[call.Output] = func() string { return d.sql.Call(call, false) }
 			}
+		case *plan.GapFill:
+			d.defineFills(n)
+		case *plan.Match:
+			maps.Copy(d.definitions, d.sql.PatternColumns(&n.RowPattern))
 		case *plan.Window:
 			for _, call := range n.Calls {
 				d.definitions[call.Output] = func() string { return d.sql.Call(&call.Invocation, call.IgnoreNulls) + " OVER (?)" }
@@ -217,6 +222,12 @@ func (d *describer) operator(e *entry, node plan.Node) {
 		}
 	case *plan.Join:
 		d.join(e, n)
+	case *plan.AsOfJoin:
+		d.asOfJoin(e, n)
+	case *plan.GapFill:
+		d.gapFill(e, n)
+	case *plan.Match:
+		d.match(e, n)
 	case *plan.Aggregate:
 		d.aggregate(e, n)
 	case *plan.Window:
@@ -293,12 +304,7 @@ func (d *describer) aggregate(e *entry, n *plan.Aggregate) {
 // window shows the sorting that a Window does for itself as a node below it.
 func (d *describer) window(e *entry, n *plan.Window) {
 	e.kind = "Window"
-	if len(n.Partition) > 0 {
-		e.add("Partition Key", d.exprs(plan.KeyExprs(n.Partition)))
-	}
-	if len(n.Order) > 0 {
-		e.add("Order Key", d.sql.Keys(n.Order))
-	}
+	d.windowKeys(e, n.Partition, n.Order)
 	var strategies []string
 	for _, detail := range d.executorDetails(n) {
 		if detail.Name == Strategies {
@@ -316,15 +322,31 @@ func (d *describer) window(e *entry, n *plan.Window) {
 		}
 	}
 	e.add("Calls", calls)
-	keys := n.Keys()
 	if n.Top != nil && !n.Top.LooksBeyond {
 		e.add("Top-K", n.Top.Call.Function.Name+"() <= "+d.sql.Expr(n.Top.K))
-	} else if n.Sorted < len(keys) && !n.Unsorted {
-		sort := &entry{kind: "Sort", children: e.children}
-		sort.add("Sort Key", d.sql.Keys(keys))
-		if n.Sorted > 0 {
-			sort.add("Presorted Key", d.sql.Keys(keys[:n.Sorted]))
-		}
-		e.children = []*entry{sort}
+	} else if !n.Unsorted {
+		d.ownSort(e, n.Keys(), n.Sorted)
 	}
+}
+
+func (d *describer) windowKeys(e *entry, partition, order []plan.SortKey) {
+	if len(partition) > 0 {
+		e.add("Partition Key", d.exprs(plan.KeyExprs(partition)))
+	}
+	if len(order) > 0 {
+		e.add("Order Key", d.sql.Keys(order))
+	}
+}
+
+// ownSort adds a Sort below an entry, unless the input is sorted by all keys already.
+func (d *describer) ownSort(e *entry, keys []plan.SortKey, sorted int) {
+	if sorted == len(keys) {
+		return
+	}
+	sort := &entry{kind: "Sort", children: e.children}
+	sort.add("Sort Key", d.sql.Keys(keys))
+	if sorted > 0 {
+		sort.add("Presorted Key", d.sql.Keys(keys[:sorted]))
+	}
+	e.children = []*entry{sort}
 }

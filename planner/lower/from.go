@@ -41,7 +41,12 @@ func (l *lowerer) fromItem(item plan.FromItem) (node plan.Node) {
 		node = l.lowered(scan)
 	case *plan.JoinRef:
 		left, right := l.fromItem(ref.Left), l.fromItem(ref.Right)
-		node = l.define(join(ref.Kind, left, right, l.expr(ref.Condition)), ref.Merged, l.expr)
+		if ref.AsOf != nil {
+			node = l.asOfJoin(ref.Kind, left, right, ref.AsOf)
+		} else {
+			node = join(ref.Kind, left, right, l.expr(ref.Condition))
+		}
+		node = l.define(node, ref.Merged, l.expr)
 	}
 	if present := item.Naming().Present; present != nil {
 		node = extend(node, []plan.Item{{Column: present, Expr: plan.Bool(true)}})

@@ -63,6 +63,12 @@ func (l *lowerer) body(q *plan.Query) plan.Node {
 	if q.Grouped {
 		s.group()
 	}
+	if q.Gaps != nil {
+		s.fillGaps()
+	}
+	if q.Match != nil {
+		s.matchRecognize()
+	}
 	s.windows()
 	s.root = filter(s.root, s.bind(q.Qualify))
 	s.finish()

@@ -10,6 +10,34 @@ import (
 // windows adds a Window for each clause in use. The optimizer merges those that can share a sort.
 func (s *selection) windows() {
 	clauses := s.activeWindows()
+	s.defineKeys(clauses)
+	for _, w := range clauses {
+		node := &plan.Window{Partition: s.bindKeys(w.Partition), Order: s.bindKeys(w.Order)}
+		var frame plan.Frame
+		if w.Pattern == nil {
+			frame = s.frame(w)
+		} else {
+			var position plan.SortKey
+			frame, position = s.matchInWindow(w)
+			node.Order = append(node.Order, position)
+		}
+		for _, call := range s.q.WindowCalls {
+			if call.Window == w && call.Function != plan.Measure {
+				node.Calls = append(node.Calls, &plan.WindowCall{
+					Invocation: invocation(&call.Invocation, s.bindArgument), IgnoreNulls: call.IgnoreNulls,
+					OrderKeys: len(w.Order), Frame: frame,
+				})
+			}
+		}
+		if node.Calls != nil {
+			node.Input, node.Keep = s.root, s.root.Output()
+			s.root = node
+		}
+	}
+}
+
+// defineKeys makes columns of the keys of windows, so a volatile one has the value that it was sorted by.
+func (s *selection) defineKeys(clauses []*plan.WindowClause) {
 	var keys []plan.Item
 	for _, w := range clauses {
 		for _, key := range slices.Concat(w.Partition, w.Order) {
@@ -19,42 +47,35 @@ func (s *selection) windows() {
 		}
 	}
 	s.root = s.define(s.root, keys, s.bind)
-	// From here on the keys are columns, so a volatile one has the value that it was sorted by.
 	for _, key := range keys {
 		if _, plain := key.Expr.(*plan.Column); !plain || s.aliases[key.Column] == nil {
 			s.keys = append(s.keys, key)
 		}
 	}
-	bindKeys := func(list []plan.SortKey) []plan.SortKey {
-		list = slices.Clone(list)
-		for i := range list {
-			list[i].Expr = s.bind(list[i].Expr)
-		}
-		return list
+}
+
+func (s *selection) bindKeys(list []plan.SortKey) []plan.SortKey {
+	list = slices.Clone(list)
+	for i := range list {
+		list[i].Expr = s.bind(list[i].Expr)
 	}
-	for _, w := range clauses {
-		node := &plan.Window{Unary: s.input(), Partition: bindKeys(w.Partition), Order: bindKeys(w.Order), Keep: s.root.Output()}
-		frame := w.Frame
-		// PostgreSQL drops the frame of a window that only ranks, and so never checks its offsets.
-		if !slices.ContainsFunc(s.q.WindowCalls, func(call *plan.OverCall) bool { return call.Window == w && !ranksRows(call) }) {
-			frame = plan.DefaultFrame
-		}
-		for _, bound := range []*plan.Bound{&frame.Start, &frame.End} {
-			if bound.PerRow {
-				bound.Offset = s.bind(bound.Offset)
-			} else {
-				bound.Offset = s.expr(bound.Offset)
-			}
-		}
-		for _, call := range s.q.WindowCalls {
-			if call.Window == w {
-				node.Calls = append(node.Calls, &plan.WindowCall{
-					Invocation: invocation(&call.Invocation, s.bindArgument), IgnoreNulls: call.IgnoreNulls, OrderKeys: len(w.Order), Frame: frame,
-				})
-			}
-		}
-		s.root = node
+	return list
+}
+
+func (s *selection) frame(w *plan.WindowClause) plan.Frame {
+	// PostgreSQL drops the frame of a window that only ranks, and so never checks its offsets.
+	if !slices.ContainsFunc(s.q.WindowCalls, func(call *plan.OverCall) bool { return call.Window == w && !ranksRows(call) }) {
+		return plan.DefaultFrame
 	}
+	frame := w.Frame
+	for _, bound := range []*plan.Bound{&frame.Start, &frame.End} {
+		if bound.PerRow {
+			bound.Offset = s.bind(bound.Offset)
+		} else {
+			bound.Offset = s.expr(bound.Offset)
+		}
+	}
+	return frame
 }
 
 func ranksRows(call *plan.OverCall) bool {

@@ -16,22 +16,33 @@ func useOrder(node plan.Node) plan.Node {
 			scan.Ordered = n.Presorted
 		}
 	case *plan.Window:
-		order, scan := orderOf(n.Input)
-		// Partitions may come in any order of their keys.
-		if count := len(n.Partition); count <= len(order) && samePartitions(n, &plan.Window{Partition: order[:count]}) {
-			n.Partition = slices.Clone(order[:count])
-		}
-		n.Sorted = sharedPrefix(order, n.Keys())
-		if scan != nil {
-			// The scan is asked for its order only if that keeps each partition together.
-			scan.Ordered = n.Sorted > 0 && n.Sorted >= len(n.Partition)
-			if !scan.Ordered {
-				n.Sorted = 0
-			}
-		}
+		n.Partition, n.Sorted = usePartitionOrder(n.Input, n.Partition, n.Order)
 		n.Unsorted = needsNoSort(n)
+	case *plan.Match:
+		n.Partition, n.Sorted = usePartitionOrder(n.Input, n.Partition, n.Order)
+	case *plan.AsOfJoin:
+		useAsOfOrder(n)
 	}
 	return node
+}
+
+// usePartitionOrder returns the partition keys in the order that suits the input, and how many of
+// them, and then of the order keys, that is sorted by.
+func usePartitionOrder(input plan.Node, partition, keys []plan.SortKey) (_ []plan.SortKey, sorted int) {
+	order, scan := orderOf(input)
+	count := len(partition)
+	if count <= len(order) && samePartitions(&plan.Window{Partition: partition}, &plan.Window{Partition: order[:count]}) {
+		partition = slices.Clone(order[:count])
+	}
+	sorted = sharedPrefix(order, slices.Concat(partition, keys))
+	if scan != nil {
+		// The scan is asked for its order only if that keeps each partition together.
+		scan.Ordered = sorted > 0 && sorted >= count
+		if !scan.Ordered {
+			sorted = 0
+		}
+	}
+	return partition, sorted
 }
 
 func sharedPrefix(a, b []plan.SortKey) int {
@@ -61,7 +72,17 @@ func orderOf(node plan.Node) (order []plan.SortKey, scan *plan.Scan) {
 		if !n.Unsorted {
 			return n.Keys(), nil
 		}
-	case *plan.Filter, *plan.Project:
+	case *plan.Match:
+		if n.Frame != nil {
+			return append(n.Keys(), plan.SortKey{Expr: n.Frame.Position}), nil
+		}
+		return n.Partition, nil // Matches may overlap.
+	case *plan.AsOfJoin:
+		if n.LeftSorted {
+			order, _ = orderOf(n.Left)
+			return order, nil
+		}
+	case *plan.GapFill, *plan.Filter, *plan.Project:
 		return orderOf(*n.Inputs()[0])
 	case *plan.Limit, *plan.Distinct:
 		order, scan = orderOf(*n.Inputs()[0])

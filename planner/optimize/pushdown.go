@@ -22,6 +22,8 @@ func (o *optimizer) pushFilters(node plan.Node, conditions []plan.Expr) plan.Nod
 		}
 	case *plan.Join:
 		return o.pushIntoJoin(n, conditions)
+	case *plan.AsOfJoin:
+		return o.pushIntoAsOf(n, conditions)
 	case *plan.With:
 		n.Definition, n.Input = o.pushWithin(n.Definition, nil), o.pushFilters(n.Input, conditions)
 		return n
@@ -45,6 +47,12 @@ func (o *optimizer) pushFilters(node plan.Node, conditions []plan.Expr) plan.Nod
 		// A condition on the partition keys keeps or drops whole partitions; any other would
 		// change what the surviving rows see.
 		below, conditions = movable(conditions, allBut(n, plan.KeyExprs(n.Partition)))
+	case *plan.Match:
+		below, conditions = movable(conditions, allBut(n, plan.KeyExprs(n.Partition)))
+	case *plan.GapFill:
+		if len(n.Series) > 0 { // Otherwise it makes rows even of none.
+			below, conditions = movable(conditions, allBut(n, n.Series))
+		}
 	case *plan.Distinct:
 		below, conditions = movable(conditions, allBut(n, n.Keys))
 	}

@@ -68,7 +68,7 @@ func looksBeyond(call, ranking *plan.WindowCall) bool {
 		}
 		offset, constant := call.Args[1].(*plan.Const)
 		return !constant || offset.Value.Ints[0] < 0
-	case function.Lead, function.Ntile, function.PercentRank, function.CumeDist:
+	case function.Lead, function.Fill, function.Ntile, function.PercentRank, function.CumeDist:
 		return true
 	}
 	if call.Frame.End.Kind > plan.CurrentRow {

@@ -16,6 +16,8 @@ type Query struct {
 
 	From  []FromItem
 	Where Expr
+	// Match is set for MATCH_RECOGNIZE, which makes a query of the one item in From. It has no name or frame.
+	Match *WindowClause
 	// GroupBy lists each distinct key once, and GroupingSets indexes it.
 	GroupBy      []Expr
 	GroupingSets [][]int
@@ -37,6 +39,7 @@ type Query struct {
 	Aggregates  []*Invocation
 	Groupings   []Grouping
 	Having      Expr
+	Gaps        *Gaps
 	Windows     []*WindowClause
 	WindowCalls []*OverCall
 	Qualify     Expr
@@ -111,6 +114,8 @@ type WindowClause struct {
 	Frame         Frame
 	// HasFrame and Between say how the frame was written.
 	HasFrame, Between bool
+	// Pattern, if set, narrows each frame to a match.
+	Pattern *RowPattern
 }
 
 // OverCall is a call with OVER.
@@ -193,6 +198,8 @@ type JoinRef struct {
 	Kind        JoinKind
 	Left, Right FromItem
 	Condition   Expr
+	// AsOf is set for an ASOF join, and says what Condition comes to.
+	AsOf *AsOf
 	// Using lists the columns of USING, or those that NATURAL found, and UsingAlias names that list.
 	Using      []UsingKey
 	UsingAlias string

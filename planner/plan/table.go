@@ -6,6 +6,7 @@ import (
 
 	"github.com/orieldb/oriel/sql/collation"
 	"github.com/orieldb/oriel/sql/function"
+	"github.com/orieldb/oriel/sql/parser"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 )
@@ -178,6 +179,8 @@ type UniqueKey struct {
 type StoredSQL struct {
 	// Text is a whole CREATE [MATERIALIZED] VIEW statement, or an expression.
 	Text string `json:"text"`
+	// Grammar is the version of the syntax in which Text was written.
+	Grammar parser.Grammar `json:"grammar,omitempty"`
 	// Relations are those that Text names, also as regclass literals: what it depends on.
 	Relations []BoundRelation `json:"relations,omitempty"`
 	// Types and Functions are those that Text names, other than those of pg_catalog.

@@ -40,7 +40,7 @@ var spreads = map[string]string{
 // Every aggregate that it knows skips NULLs and ignores order.
 func (x *exporter) resolveAggregate(call *plan.Invocation, args []typed) resolved {
 	name := call.Function.Name
-	if !call.Function.IsBuiltin() {
+	if !call.Function.IsBuiltin() || call.Function.Supplemental {
 		panic(refusal("the aggregate %s.%s", call.Function.Schema, name))
 	}
 	if name == "count" {

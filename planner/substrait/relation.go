@@ -83,6 +83,12 @@ func (x *exporter) relation(node plan.Node) *relation {
 		return project(in, n.Columns, values)
 	case *plan.FunctionScan, *plan.ProjectSet:
 		panic(refusal("a set-returning function"))
+	case *plan.AsOfJoin:
+		panic(refusal("ASOF JOIN"))
+	case *plan.GapFill:
+		panic(refusal("time_bucket_gapfill"))
+	case *plan.Match:
+		panic(refusal("a row pattern"))
 	case *plan.Recursive:
 		panic(refusal("WITH RECURSIVE"))
 	case *plan.Distinct:

@@ -65,6 +65,8 @@ func (x *exporter) windowCall(in *relation, n *plan.Window, call *plan.WindowCal
 	switch {
 	case frame.Exclusion != plan.ExcludeNothing:
 		panic(refusal("EXCLUDE %s", frame.Exclusion))
+	case call.Function.Supplemental:
+		panic(refusal("the function %s", call.Function.Name))
 	case call.IgnoreNulls:
 		panic(refusal("IGNORE NULLS"))
 	case call.OrderBy != nil:

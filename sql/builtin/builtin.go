@@ -4,6 +4,7 @@ package builtin
 import (
 	"github.com/orieldb/oriel/sql/builtin/network"
 	"github.com/orieldb/oriel/sql/builtin/ranges"
+	"github.com/orieldb/oriel/sql/builtin/timeseries"
 	"sync"
 
 	"github.com/orieldb/oriel/sql/builtin/aggregate"
@@ -27,6 +28,7 @@ var Registry = sync.OnceValue(func() *function.Registry {
 	array.Register(r)
 	json.Register(r)
 	temporal.Register(r)
+	timeseries.Register(r)
 	format.Register(r)
 	aggregate.Register(r)
 	registerWindowFunctions(r)

@@ -29,6 +29,9 @@ type Function struct {
 	Schema, Name string
 	// Private functions carry out some syntax, or belong to an extension. No catalog lists them.
 	Private bool
+	// Supplemental functions are Oriel's own, and have names that users may have given to theirs.
+	// No catalog lists them, and a call means one only if no other function takes its arguments.
+	Supplemental bool
 
 	// Args and Result may be polymorphic (types.AnyElement and the like).
 	Args   []*types.Type
@@ -72,7 +75,14 @@ type Function struct {
 	Aggregate *Aggregate
 	// Window is set for the functions that windowexec evaluates itself.
 	Window WindowKind
+	// Reordered is what such a function becomes with an ORDER BY among its arguments.
+	Reordered *Function
+	// GapFill is set for the functions that make or fill the rows of a plan.GapFill.
+	GapFill GapFillKind
 }
+
+// NullDefault stands in Defaults for NULL.
+const NullDefault = "\x00"
 
 // Kernel computes a batch. It fills the empty vector c.Out with c.Rows rows, and makes NULL
 // those that c.Nulls marks.

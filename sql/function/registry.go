@@ -11,18 +11,20 @@ import (
 // Registry holds functions and casts by name. It is filled first and then only read;
 // entries that come later go into a registry made by Extend.
 type Registry struct {
-	functions map[string][]*Function
-	casts     map[[2]*types.Type]*Cast
+	functions, supplements map[string][]*Function
+	casts                  map[[2]*types.Type]*Cast
 }
 
 // NewRegistry returns an empty registry.
 func NewRegistry() *Registry {
-	return &Registry{functions: map[string][]*Function{}, casts: map[[2]*types.Type]*Cast{}}
+	return &Registry{
+		functions: map[string][]*Function{}, supplements: map[string][]*Function{}, casts: map[[2]*types.Type]*Cast{},
+	}
 }
 
 // Extend returns a registry that starts with the entries of r, and leaves r as it is.
 func (r *Registry) Extend() *Registry {
-	return &Registry{functions: maps.Clone(r.functions), casts: maps.Clone(r.casts)}
+	return &Registry{functions: maps.Clone(r.functions), supplements: maps.Clone(r.supplements), casts: maps.Clone(r.casts)}
 }
 
 // Add registers an overload of a built-in function. Registering a signature twice is a programming error.
@@ -31,7 +33,11 @@ func (r *Registry) Add(f *Function) {
 		panic(fmt.Sprintf("function %s%v is registered twice", f.Name, f.Args))
 	}
 	f.Schema = CatalogSchema
-	r.functions[f.Name] = append(slices.Clip(r.functions[f.Name]), f)
+	byName := r.functions
+	if f.Supplemental {
+		byName = r.supplements
+	}
+	byName[f.Name] = append(slices.Clip(byName[f.Name]), f)
 }
 
 // Scalar registers an immutable, strict function, and returns it for further description.
@@ -49,6 +55,9 @@ func (r *Registry) AddCast(c *Cast) { r.casts[[2]*types.Type{c.From, c.To}] = c 
 
 // Overloads returns the functions, or operators, of one name.
 func (r *Registry) Overloads(name string) []*Function { return r.functions[name] }
+
+// Supplements returns the supplemental functions of a name, which no other method does.
+func (r *Registry) Supplements(name string) []*Function { return r.supplements[name] }
 
 // Exact returns the overload declared with these argument types, or nil.
 func (r *Registry) Exact(name string, args ...*types.Type) *Function {

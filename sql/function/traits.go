@@ -55,11 +55,15 @@ const (
 	PercentRank
 	CumeDist
 	Ntile
+	// Fill interpolates between the rows of a partition, by the distances of their key.
+	Fill
 	Lag
 	Lead
 	FirstValue
 	LastValue
 	NthValue
+	// Reordered is any of the others with an ORDER BY of its own, in which it looks at its frame.
+	Reordered
 )
 
 // IsRanking reports whether the function counts up from 1 along a partition, so that an upper bound
@@ -92,6 +96,24 @@ const (
 	Mode
 	PercentileCont
 	PercentileDisc
+	MedianDeviation
+	// Smoothed and Decayed are the two forms of ema.
+	Smoothed
+	Decayed
+	// Picked returns its first argument from the row that comes first or last by its second.
+	Picked
+)
+
+// GapFillKind identifies the functions of gap filling.
+type GapFillKind uint8
+
+// The kinds.
+const (
+	NoGapFill GapFillKind = iota
+	// GapBucket is time_bucket_gapfill. Its last two arguments are the start and the finish.
+	GapBucket
+	CarryForward
+	Interpolate
 )
 
 // CatalogSchema is the schema of all built-in functions.

@@ -1,5 +1,5 @@
-// Package parser turns text into PostgreSQL's own syntax trees, adds IGNORE NULLS and QUALIFY to
-// its grammar, and keeps it from overflowing its stack. It is a part of the server, not an API.
+// Package parser turns text into PostgreSQL's own syntax trees, adds Oriel's extensions to its grammar
+// (extensions.go), and keeps it from overflowing its stack. It is a part of the server, not an API.
 package parser
 
 import (
@@ -40,44 +40,80 @@ func Scan(text string) ([]*pg.ScanToken, error) {
 }
 
 // Parse splits and parses a query string. Its errors have their Position set.
-func Parse(text string) ([]*Statement, error) {
+func Parse(text string) ([]*Statement, error) { return CurrentGrammar.Parse(text) }
+
+// Parse is the function of that name for a text that was written for this version of the grammar.
+func (g Grammar) Parse(text string) ([]*Statement, error) {
 	if !isText(text) {
 		return nil, errEncoding
 	}
-	src := &source{text: text, depth: len(text)}
+	src := &source{text: text, rendered: text, depth: len(text)}
 	// Scanning costs as much as parsing, and a short text cannot be too deep.
-	if len(text) > maxDepth/nestingCost || mentionsExtension(text) || mayHaveBadParameter(text) {
-		scanned, err := Scan(text)
-		if err != nil {
+	if len(text) > maxDepth/nestingCost || mayHaveBadParameter(text) {
+		if err := src.scan(); err != nil {
 			return nil, err
 		}
-		if failure := checkParameters(text, scanned); failure != nil {
-			return nil, src.locate(failure)
-		}
-		src.setTokens(scanned)
-		src.depth, err = measureDepth(src.tokens)
-		if err != nil {
-			return nil, err
-		}
-		src.extractNullTreatments()
 	}
-	tree, failure := src.parse()
-	for failure != nil {
-		retried, next, progressed := src.rewriteQualify(failure)
-		if !progressed {
-			return nil, src.locate(failure)
-		}
-		tree, failure = retried, next
+	tree, err := src.parseExtended(g)
+	if err != nil {
+		return nil, err
 	}
 	statements := make([]*Statement, len(tree.Stmts))
 	for i, raw := range tree.Stmts {
-		start, end := src.original(int(raw.StmtLocation)), len(text)
+		// A statement lies between semicolons, which no extension moves.
+		start, end := 0, len(text)
+		if raw.StmtLocation > 0 {
+			start, _ = src.original(int(raw.StmtLocation) - 1)
+			start++
+		}
 		if raw.StmtLen > 0 {
-			end = src.original(int(raw.StmtLocation + raw.StmtLen))
+			end, _ = src.original(int(raw.StmtLocation + raw.StmtLen))
 		}
 		statements[i] = &Statement{Node: raw.Stmt, Text: strings.TrimSpace(text[start:end]), source: src}
 	}
 	return statements, nil
+}
+
+// scan finds the tokens, unless that is done, and checks what the library would not.
+func (s *source) scan() error {
+	if s.tokens != nil {
+		return nil
+	}
+	scanned, err := Scan(s.text)
+	if err != nil {
+		return err
+	}
+	if failure := checkParameters(s.text, scanned); failure != nil {
+		return s.locate(failure)
+	}
+	s.setTokens(scanned)
+	s.depth, err = measureDepth(s.tokens)
+	return err
+}
+
+func (s *source) parseExtended(g Grammar) (*pg.ParseResult, error) {
+	if g > BeforeAsOf {
+		if _, err := s.extend(mentioned(s.text, true)); err != nil {
+			return nil, err
+		}
+	}
+	tree, failure := s.parse()
+	if failure == nil {
+		return tree, nil
+	}
+	first := s.locate(failure)
+	changed, err := s.extend(mentioned(s.text, false))
+	switch {
+	case err != nil:
+		return nil, err
+	case !changed:
+		return nil, first
+	}
+	tree, failure = s.parse()
+	if failure != nil {
+		return nil, s.locate(failure)
+	}
+	return tree, nil
 }
 
 // Locate gives an error that points into the syntax tree its position in the user's text.
@@ -116,7 +152,7 @@ func Deparse(tree *pg.ParseResult) (text string, err error) {
 }
 
 func (s *source) parse() (*pg.ParseResult, *pgerr.Error) {
-	text := s.edited()
+	text := s.rendered
 	var encoded []byte
 	var err error
 	failure := withStack(parseFrame*s.depth, func() { encoded, err = cparser.ParseToProtobuf(text) })

@@ -22,6 +22,9 @@ func Register(r *function.Registry) {
 	registerPercentiles(r)
 	registerHypotheticals(r)
 	registerRanges(r)
+	registerPicks(r)
+	registerExponentials(r)
+	registerDeviations(r)
 }
 
 type constructor = func(*function.AggregateCall) function.States
@@ -55,5 +58,15 @@ func define(r *function.Registry, name string, result *types.Type, newStates con
 		Name: name, Args: args, Result: result, Aggregate: aggregate, Private: result.IsCitext(),
 		Collates: aggregate.Kind == function.Min || aggregate.Kind == function.Max,
 	})
+	return aggregate
+}
+
+// supplement is define for an aggregate that PostgreSQL lacks.
+func supplement(
+	r *function.Registry, name string, kind function.AggregateKind, result *types.Type, newStates constructor,
+	args ...*types.Type,
+) *function.Aggregate {
+	aggregate := &function.Aggregate{NewStates: newStates, Kind: kind}
+	r.Add(&function.Function{Name: name, Args: args, Result: result, Aggregate: aggregate, Supplemental: true})
 	return aggregate
 }

@@ -39,7 +39,9 @@ type Key struct {
 type Evaluator = func(frames frame.Pieces, first int) *vector.Vector
 
 // ReturnsRows reports whether a result can be as large as its frame.
-func (a *Aggregate) ReturnsRows() bool { return a.Collects && !a.WithinGroup }
+func (a *Aggregate) ReturnsRows() bool {
+	return a.Collects && !a.WithinGroup && a.Kind != function.MedianDeviation
+}
 
 // Affordable returns as many of the first frames as can be recomputed at once.
 func (a *Aggregate) Affordable(c *block.Cursor, frames frame.Pieces) frame.Pieces {

@@ -34,7 +34,12 @@ func typedAlgebra(c *block.Cursor, a *call.Aggregate) algebra {
 	if a.Regression != nil {
 		return regressions(a.Regression).of(c, a)
 	}
-	if len(a.Args) != 1 {
+	switch {
+	case a.Kind == function.Smoothed:
+		return smoothings().of(c, a)
+	case a.Kind == function.Decayed && a.Args[2].Constant != nil:
+		return decays(a.Args[1].Type.Underlying()).of(c, a)
+	case len(a.Args) != 1:
 		return nil
 	}
 	arg := a.Args[0].Type

@@ -204,6 +204,6 @@ func (f *folder) carries(a algebra, totals []total) states {
 // orderMatters reports whether merging can give another result than adding row by row.
 // That takes rounding, which only aggregates with a float result do.
 func (f *folder) orderMatters() bool {
-	picksValue := f.call.Kind == function.Min || f.call.Kind == function.Max
+	picksValue := f.call.Kind == function.Min || f.call.Kind == function.Max || f.call.Kind == function.Picked
 	return f.out.Kind == vector.Float && !f.call.OrderFree && !picksValue
 }

@@ -10,19 +10,24 @@ import (
 	"github.com/orieldb/oriel/windowexec/internal/frame"
 )
 
-// multiset is some rows of a ranked range that can tell its aggregate.
-type multiset interface {
-	// reset empties the multiset after the ranked range has moved.
+// rowSet is some rows of a ranked range.
+type rowSet interface {
+	// reset empties the set after the ranked range has moved.
 	reset()
 	add(lo, hi int32)
 	remove(lo, hi int32)
+}
+
+// multiset is a rowSet that can tell its aggregate.
+type multiset interface {
+	rowSet
 	result(out *vector.Vector)
 }
 
 // slider moves a multiset from frame to frame. If frames only advance, each row enters and leaves once.
 type slider struct {
 	*rankedRange
-	multiset multiset
+	multiset rowSet
 	// held is the pieces of the frame that is in the multiset.
 	held [3]struct{ lo, hi int32 }
 
@@ -35,7 +40,7 @@ type slider struct {
 func slide(s *rankedRange, b multiset) call.Evaluator {
 	sl := &slider{rankedRange: s, multiset: b}
 	sl.results.Kind = s.call.Site.Result.Kind
-	return sl.evaluate
+	return func(frames frame.Pieces, _ int) *vector.Vector { return sl.evaluate(frames, b) }
 }
 
 // prepare ranks the rows of some frames, unless that is done.
@@ -46,20 +51,20 @@ func (s *slider) prepare(frames frame.Pieces) {
 	}
 }
 
-func (s *slider) evaluate(frames frame.Pieces, _ int) *vector.Vector {
+func (s *slider) evaluate(frames frame.Pieces, rows multiset) *vector.Vector {
 	s.prepare(frames)
 	s.results.Reset()
 	if s.call.Frame.Monotone() {
 		for i := range frames.Len() {
 			s.moveTo(frames, i)
-			s.multiset.result(&s.results)
+			rows.result(&s.results)
 		}
 		return &s.results
 	}
 	s.places = alloc.Resize(s.places, frames.Len())
 	for place, i := range s.moOrder(frames) {
 		s.moveTo(frames, int(i))
-		s.multiset.result(&s.results)
+		rows.result(&s.results)
 		s.places[i] = int32(place)
 	}
 	s.out.Gather(&s.results, s.places)
