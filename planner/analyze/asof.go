@@ -145,12 +145,22 @@ func (a *analyzer) asOfCondition(join *pendingAsOf) *plan.AsOf {
 // such as a date and a timestamp.
 func (a *analyzer) withinOneType(condition plan.Expr) plan.Expr {
 	call, ok := condition.(*plan.Call)
-	if !ok || call.Function.Comparison == function.NoComparison || plan.Hashable(call.Args[0].Type(), call.Args[1].Type()) {
+	if !ok || comparisonOf(call) == function.NoComparison || plan.Hashable(call.Args[0].Type(), call.Args[1].Type()) {
 		return condition
 	}
 	operands := slices.Clone(call.Args)
 	if attempt(func() { a.unify(operands, "JOIN/ON", nil) }) != nil {
 		return condition
 	}
-	return a.operator(call.Function.Comparison.String(), nowhere, operands...)
+	return a.operator(comparisonOf(call).String(), nowhere, operands...)
+}
+
+// comparisonOf also knows the built-in comparisons between two types, which are in the order of neither.
+func comparisonOf(call *plan.Call) function.Comparison {
+	for test := function.Equal; test <= function.GreaterOrEqual; test++ {
+		if call.Function.BuiltinName() == test.String() {
+			return test
+		}
+	}
+	return call.Function.Comparison
 }

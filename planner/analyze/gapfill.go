@@ -118,11 +118,11 @@ func (a *analyzer) findGapBounds(s *scope, gaps *plan.Gaps, bucket gapCall) {
 	time := withoutImplicitCasts(bucket.Args[timeseries.TimeArgument])
 	for _, condition := range plan.Conjuncts(s.query.Where) {
 		call, ok := condition.(*plan.Call)
-		if !ok || call.Function.Comparison < function.Less {
+		if !ok || comparisonOf(call) < function.Less {
 			continue
 		}
 		subject, value := call.Args[0], call.Args[1]
-		test := call.Function.Comparison
+		test := comparisonOf(call)
 		if !a.isFixed(s, value) {
 			subject, value = value, subject
 			test = test.Commuted()

@@ -38,6 +38,8 @@ type query struct {
 	equivalent string
 	// reassociates allows floats to differ by rounding.
 	reassociates bool
+	// checksItself has Oriel run the equivalent if there is no PostgreSQL.
+	checksItself bool
 }
 
 // generator makes the tables and then the queries of one seed.
@@ -97,7 +99,11 @@ func compare(t *testing.T, newGenerator func(dice) generator) {
 			if code == "" && *views > 0 && answered%*views == 0 {
 				trip.Check(t, q.sql)
 			}
-			if problem := judge(t, oracle, q, got, code); problem != "" {
+			judged := oracle
+			if oracle == nil && q.checksItself {
+				judged = oriel
+			}
+			if problem := judge(t, judged, q, got, code); problem != "" {
 				differences++
 				t.Errorf("seed %d: %s\n%s", seed, q.sql, problem)
 			}

@@ -15,7 +15,9 @@ import (
 var rounds = flag.Int("rounds", 4, "among how many processes, each with other sizes, TestShrunken divides -queries")
 
 // shrunkenTests are the generators whose queries reach the operators' thresholds.
-var shrunkenTests = []string{"TestWindows", "TestExtensions", "TestRelations", "TestJoins", "TestSorts"}
+var shrunkenTests = []string{
+	"TestWindows", "TestExtensions", "TestRelations", "TestJoins", "TestSorts", "TestOrdered", "TestPatterns",
+}
 
 // TestShrunken runs the generators in processes whose batches, buckets and segments hold a few rows,
 // so that small tables take the paths of large ones. -queries is the total of all rounds.
