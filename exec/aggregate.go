@@ -16,6 +16,7 @@ import (
 //
 // Each worker groups one range of the input by itself (groups.go). The groups that several have are
 // then found and merged by all workers (merge.go). Groups come out in the order of their first rows.
+// Where nearly every row has a key of its own, the rows are sorted instead (sortgroup.go).
 type aggregation struct {
 	*scope
 	node  *plan.Aggregate
@@ -43,6 +44,16 @@ func (x *scope) aggregate(n *plan.Aggregate, in *flow.Source) (*flow.Source, err
 	all := make([]int, len(n.Keys))
 	for i := range all {
 		all[i] = i
+	}
+	if a.maySort(in) {
+		same, varied, err := a.trial(in)
+		if err != nil {
+			return nil, err
+		}
+		if varied {
+			return a.groupBySort(same, all)
+		}
+		in = same
 	}
 	mergeable := a.isMergeable(in)
 	workers := 1

@@ -106,13 +106,18 @@ func (g *groups) close() {
 func (g *groups) admit(keys *vector.Batch) []int32 {
 	slots, fresh := g.cursor.Add(keys.Columns, keys.Rows)
 	if len(fresh) > 0 {
-		g.fresh.Gather(keys, fresh)
-		g.keys.Append(&g.fresh)
-		for _, states := range g.states {
-			states.Grow(g.keys.Len())
-		}
+		g.appendGroups(keys, fresh)
 	}
 	return slots
+}
+
+// appendGroups makes a group for each of some rows of keys.
+func (g *groups) appendGroups(keys *vector.Batch, rows []int32) {
+	g.fresh.Gather(keys, rows)
+	g.keys.Append(&g.fresh)
+	for _, states := range g.states {
+		states.Grow(g.keys.Len())
+	}
 }
 
 func (g *groups) footprint() int {

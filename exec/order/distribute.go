@@ -36,7 +36,11 @@ func (j *job) bucketsOf(t *table, workers int, small bool) ([]bucket, error) {
 		all.keys, all.small = t.keys, true
 		return []bucket{all}, nil
 	}
-	return j.distribute(t, all, workers)
+	buckets, err := j.distribute(t, all, workers)
+	if err == nil && len(buckets) > 1 && len(keys) > 0 {
+		err = j.regroupStrings(t, workers)
+	}
+	return buckets, err
 }
 
 // unsortedKeys returns the leading keys that a stable sort needs: it can leave out the last ones

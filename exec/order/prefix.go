@@ -22,6 +22,8 @@ type prefixKey struct {
 	key, text int
 	// shared is the start that nearly all strings have, and that the prefix comes after.
 	shared []byte
+	// tiesOften says that most rows seem to share their prefix with another.
+	tiesOften bool
 }
 
 // wordOf returns a word that never falls as strings rise.
@@ -35,8 +37,6 @@ func (p *prefixKey) wordOf(text []byte) int64 {
 	return math.MaxInt64
 }
 
-const prefixSamples = 1024
-
 // choosePrefix returns nil if key k must be ranked: if it has a dictionary, or if so many rows of a
 // sample share a prefix, or are NULL, that they would overfill a bucket.
 func (j *job) choosePrefix(t *table, k int) *prefixKey {
@@ -47,7 +47,8 @@ func (j *job) choosePrefix(t *table, k int) *prefixKey {
 		return nil
 	}
 	var sample [][]byte
-	count := min(prefixSamples, t.rows)
+	// If each row had one twin, a sample of this size would hold eight pairs of them.
+	count := min(max(int(4*math.Sqrt(float64(t.rows))), 1024), t.rows)
 	for row := range sampleRows(t.pieces(), t.rows, count) {
 		if c := row.column(p.text); !e.hasNulls || !c.nulls[0] {
 			text := e.arena.at(c.words[0])
@@ -70,6 +71,8 @@ func (j *job) choosePrefix(t *table, k int) *prefixKey {
 			return nil
 		}
 	}
+	const mostRowsTie = 6
+	p.tiesOften = len(words)-len(slices.Compact(words)) >= mostRowsTie
 	return p
 }
 

@@ -288,6 +288,9 @@ func (d *describer) aggregate(e *entry, n *plan.Aggregate) {
 	} else {
 		e.add("Group Key", keys)
 	}
+	if n.MaySort {
+		e.add("Strategy", "sort, unless keys repeat")
+	}
 	var sets []string
 	for _, set := range n.Sets {
 		var own []string

@@ -103,6 +103,7 @@ func (o *optimizer) implement(root plan.Node, repeated bool) plan.Node {
 	root = o.orderJoins(root)
 	if !o.AsWritten {
 		root = bottomUp(root, o.groupEarly)
+		root = bottomUp(root, o.allowGroupingBySort)
 	}
 	root = bottomUp(root, collapseWindows)
 	root = bottomUp(root, limitRanks)

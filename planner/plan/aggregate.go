@@ -63,6 +63,8 @@ type Aggregate struct {
 	Sets      [][]int
 	Calls     []*Invocation
 	Groupings []Grouping
+	// MaySort lets the rows be sorted and not hashed, if the first of them show that keys seldom repeat.
+	MaySort bool
 }
 
 // Output implements Node.
@@ -98,7 +100,7 @@ func (a *Aggregate) Prune(needed ColumnSet) Node {
 
 // Clone implements Node.
 func (a *Aggregate) Clone(r *Renaming) Node {
-	clone := &Aggregate{Unary: a.Unary, Keys: r.Items(a.Keys), Sets: a.Sets}
+	clone := &Aggregate{Unary: a.Unary, Keys: r.Items(a.Keys), Sets: a.Sets, MaySort: a.MaySort}
 	for _, call := range a.Calls {
 		clone.Calls = append(clone.Calls, new(call.clone(r)))
 	}

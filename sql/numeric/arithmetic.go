@@ -185,11 +185,9 @@ func firstGroup(magnitude uint64, scale int32) (value int64, weight int) {
 	if magnitude == 0 {
 		return 0, 0
 	}
-	digits := bits.Len64(magnitude) * 1233 >> 12 // As in int128.digits.
-	if magnitude >= powers[digits].lo {
-		digits++
-	}
-	weight = (digits - 1 - int(scale)) >> 2
+	digits := bits.Len64(magnitude) * 1233 >> 12              // As in int128.digits.
+	_, isBelow := bits.Sub64(magnitude, powers[digits].lo, 0) // A branch here would be mispredicted.
+	weight = (digits - int(isBelow) - int(scale)) >> 2
 	below := int(scale) + 4*weight
 	if below <= 0 {
 		return int64(magnitude * powers[-below].lo), weight

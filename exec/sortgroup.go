@@ -1,0 +1,195 @@
+package exec
+
+import (
+	"slices"
+	"sort"
+
+	"github.com/orieldb/oriel/exec/hash"
+	"github.com/orieldb/oriel/exec/order"
+	"github.com/orieldb/oriel/internal/alloc"
+	"github.com/orieldb/oriel/internal/flow"
+	"github.com/orieldb/oriel/internal/simd"
+	"github.com/orieldb/oriel/internal/tuning"
+	"github.com/orieldb/oriel/sql/vector"
+)
+
+// A hash table of millions of groups misses the cache for each row, and each worker has one, which must
+// then be merged. Sorting the rows into buckets that fit the cache is several times quicker, so that is
+// done where the planner expects many groups, and the first rows bear that out.
+
+var (
+	// leastSortedParts keeps the trial, which one worker makes, to a small share of the input.
+	leastSortedParts = tuning.Size("exec.leastSortedParts", 8, 1)
+	// A trial looks at up to mostTrialRows, and says nothing with fewer than leastTrialRows.
+	leastTrialRows = tuning.Size("exec.leastTrialRows", 2048, 1)
+)
+
+const mostTrialRows = 1 << 16
+
+// maySort reports whether groupBySort can serve the flattened input.
+func (a *aggregation) maySort(in *flow.Source) bool {
+	return a.node.MaySort && !in.Serial && in.Parts >= leastSortedParts
+}
+
+// trial reads the first part of in, and reports whether three in four of its rows have a key of their own.
+// It takes over in, and returns a source of the same rows.
+func (a *aggregation) trial(in *flow.Source) (_ *flow.Source, varied bool, _ error) {
+	keys := len(a.node.Keys)
+	table := hash.NewTable(a.flat[:keys])
+	cursor, first := table.Cursor(), a.newSpool(a.stats)
+	tried := 0
+	err := in.NewReader()(0, func(b *vector.Batch) error {
+		if tried < mostTrialRows {
+			cursor.Add(b.Columns[:keys], b.Rows)
+			tried += b.Rows
+		}
+		if err := a.Query.Err(); err != nil {
+			return err
+		}
+		return first.add(b)
+	})
+	head, err := first.handOver(err)
+	if err != nil {
+		in.Close()
+		return nil, false, err
+	}
+	// The parts stay as they were, and so do the ranges of the workers.
+	same := &flow.Source{Parts: in.Parts, Rows: in.Rows, Release: in.Release, NewReader: func() flow.Reader {
+		read := in.NewReader()
+		return func(part int, emit flow.Emit) error {
+			if part == 0 {
+				return head.Each(emit)
+			}
+			return read(part, emit)
+		}
+	}}
+	return alsoReleasing(same, head.Close), tried >= leastTrialRows && 4*table.Len() >= 3*tried, nil
+}
+
+// groupBySort takes over in. It yields a part for each bucket, with the groups that start in it.
+// The rows of a group keep their order, so any aggregate gives what one worker would.
+func (a *aggregation) groupBySort(in *flow.Source, all []int) (*flow.Source, error) {
+	spec := order.Spec{Columns: a.flat, GroupKeys: len(all), Stable: true}
+	for _, key := range all {
+		spec.Keys = append(spec.Keys, order.Key{Column: key})
+	}
+	sorted, err := order.Arrange(a.Query, in, spec, a.stats)
+	if err != nil {
+		return nil, err
+	}
+	// The groups of a bucket come and go, and would add up to a peak that never was.
+	unmeasured := *a
+	unmeasured.stats = new(flow.Stats)
+	newReader := func() flow.Reader {
+		r := &bucketGrouper{aggregation: &unmeasured, set: all, sorted: sorted, load: sorted.NewLoader(nil)}
+		return r.read
+	}
+	return &flow.Source{Parts: sorted.Buckets(), Rows: flow.UnknownRows, NewReader: newReader, Release: sorted.Close}, nil
+}
+
+// bucketGrouper is the buffers with which one worker groups sorted buckets.
+type bucketGrouper struct {
+	*aggregation
+	set    []int
+	sorted *order.Sorted
+	load   func(bucket int) (*vector.Batch, error)
+	// last has the key of one row, or no rows.
+	last          vector.Batch
+	starts        []bool
+	firsts, slots []int32
+}
+
+func (r *bucketGrouper) read(bucket int, emit flow.Emit) error {
+	g := r.newGroups(r.set, maxSpillDepth)
+	if err := r.fill(g, bucket); err != nil {
+		g.close()
+		return err
+	}
+	return r.finishInto(partialGroups{g}, emit)
+}
+
+// fill gives g the groups that start in a bucket, also their rows in later ones.
+func (r *bucketGrouper) fill(g *groups, bucket int) error {
+	r.last.Reset()
+	for earlier := bucket - 1; r.sorted.Continues(bucket) && earlier >= 0 && r.last.Rows == 0; earlier-- {
+		b, err := r.load(earlier)
+		if err != nil {
+			return err
+		}
+		r.noteLastKey(b)
+	}
+	b, err := r.load(bucket)
+	if err != nil {
+		return err
+	}
+	b = b.Slice(r.rowsOfLastKey(b), b.Rows)
+	if b.Rows == 0 {
+		return nil
+	}
+	if err := g.addToCalls(b, r.admitRuns(g, b)); err != nil {
+		return err
+	}
+	r.noteLastKey(b)
+	for later := bucket + 1; later < r.sorted.Buckets() && r.sorted.Continues(later); later++ {
+		b, err := r.load(later)
+		if err != nil {
+			return err
+		}
+		rows := r.rowsOfLastKey(b)
+		if rows > 0 {
+			err = g.addToCalls(b.Slice(0, rows), sequence(rows, int32(g.keys.Len()-1), 0))
+		}
+		if err != nil {
+			return err
+		}
+		if rows < b.Rows {
+			break
+		}
+	}
+	return g.account.must(g.footprint())
+}
+
+func (r *bucketGrouper) keysOf(b *vector.Batch) *vector.Batch {
+	return &vector.Batch{Columns: b.Columns[:len(r.set)], Rows: b.Rows}
+}
+
+func (r *bucketGrouper) noteLastKey(b *vector.Batch) {
+	r.last.Reset()
+	if b.Rows > 0 {
+		r.last.Append(r.keysOf(b), b.Rows-1, b.Rows)
+	}
+}
+
+// rowsOfLastKey returns how many of the first rows of b have the key in r.last.
+func (r *bucketGrouper) rowsOfLastKey(b *vector.Batch) int {
+	if r.last.Rows == 0 {
+		return 0
+	}
+	return sort.Search(b.Rows, func(row int) bool {
+		return slices.ContainsFunc(r.set, func(key int) bool {
+			return (vector.Direction{}).Compare(r.last.Columns[key], 0, b.Columns[key], row) != 0
+		})
+	})
+}
+
+// admitRuns makes a group of each run of equal keys, and returns the slot of each row.
+func (r *bucketGrouper) admitRuns(g *groups, b *vector.Batch) []int32 {
+	keys := r.keysOf(b)
+	r.starts = alloc.Resize(r.starts, b.Rows)
+	clear(r.starts)
+	for _, key := range keys.Columns {
+		(&simd.Column{Words: key.Ints, Nulls: key.Nulls}).MarkChanges(r.starts)
+	}
+	r.starts[0] = true
+	r.firsts, r.slots = alloc.Resize(r.firsts, b.Rows), alloc.Resize(r.slots, b.Rows)
+	count := int32(0)
+	for row, starts := range r.starts {
+		r.firsts[count] = int32(row)
+		if starts {
+			count++
+		}
+		r.slots[row] = count - 1
+	}
+	g.appendGroups(keys, r.firsts[:count])
+	return r.slots
+}
