@@ -19,6 +19,8 @@ type builder struct {
 	written []*segment
 	// reclaims lets it write on a nearly full disk, as what it writes replaces something larger.
 	reclaims bool
+	// ingestion, if set, takes the files. Their segments cannot be read until it has finished.
+	ingestion *ingestion
 }
 
 // build makes a segment of whole rows, which are in the schema's order if it has one.
@@ -43,7 +45,7 @@ func (b *builder) build(schema *Schema, rows *vector.Batch, resident bool) (*seg
 	if err := b.checkSpace(seg); err != nil {
 		return nil, err
 	}
-	return seg, b.store.write(seg)
+	return seg, b.write(seg)
 }
 
 func (b *builder) checkSpace(seg *segment) error {
@@ -54,13 +56,13 @@ func (b *builder) checkSpace(seg *segment) error {
 }
 
 // write moves a segment's chunks from memory to the disk.
-func (s *Store) write(seg *segment) error {
+func (b *builder) write(seg *segment) error {
 	columns := slices.Clone(seg.columns)
 	slices.SortFunc(columns, func(a, b segmentColumn) int { return cmp.Compare(a.id, b.id) })
 	for i := range seg.columns {
 		seg.columns[i].chunk = nil
 	}
-	file, err := s.disk.stage()
+	file, err := b.store.disk.stage()
 	if err != nil {
 		return err
 	}
@@ -69,6 +71,10 @@ func (s *Store) write(seg *segment) error {
 			file.abandon()
 			return diskError(err)
 		}
+	}
+	if b.ingestion != nil {
+		b.ingestion.add(file)
+		return nil
 	}
 	return file.ingest()
 }

@@ -23,16 +23,16 @@ func (w *Writer) InsertSegments(batches []*vector.Batch, workers int) (first int
 		w.builders = append(w.builders, &bulkBuilder{builder: builder{store: w.txn.store}})
 	}
 	tables := make([]table, len(batches))
-	err = sched.For(w.Wait.Context, len(batches), workers, func(worker, i int) error {
+	// Each task has one share of the segments, and ingests them together.
+	shares := min(workers, len(batches))
+	err = sched.For(w.Wait.Context, shares, workers, func(worker, share int) (err error) {
 		b := w.builders[worker]
-		b.ids = alloc.Resize(b.ids, batches[i].Rows)
-		for row := range b.ids {
-			b.ids[row] = first + starts[i] + int64(row)
+		b.ingestion = &ingestion{disk: w.txn.store.disk}
+		for i := share; i < len(batches) && err == nil; i += shares {
+			tables[i].schema = w.schema
+			err = b.addNumbered(&tables[i], batches[i], first+starts[i])
 		}
-		columns := append(slices.Clip(batches[i].Columns), vector.OfInts(b.ids...))
-		rows := &vector.Batch{Columns: columns, Rows: len(b.ids)}
-		tables[i].schema = w.schema
-		return b.add(&tables[i], w.schema.inOrder(rows), false)
+		return b.ingestion.finish(err)
 	})
 	// The transaction retires the files that it does not commit, so it must know of them all.
 	for _, b := range w.builders {
@@ -54,6 +54,16 @@ func (w *Writer) InsertSegments(batches []*vector.Batch, workers int) (first int
 type bulkBuilder struct {
 	builder
 	ids []int64
+}
+
+// addNumbered adds rows whose ids count up from first.
+func (b *bulkBuilder) addNumbered(t *table, rows *vector.Batch, first int64) error {
+	b.ids = alloc.Resize(b.ids, rows.Rows)
+	for row := range b.ids {
+		b.ids[row] = first + int64(row)
+	}
+	whole := &vector.Batch{Columns: append(slices.Clip(rows.Columns), vector.OfInts(b.ids...)), Rows: rows.Rows}
+	return b.add(t, t.schema.inOrder(whole), false)
 }
 
 // ChecksKeys reports whether the table has indexes, so that rows must be added by Insert.

@@ -26,6 +26,8 @@ type disk struct {
 	dir     string
 	files   atomic.Uint64
 	ballast ballast
+	// syncing has an element for each file that an ingestion is syncing.
+	syncing chan struct{}
 }
 
 // pebbleLog sends Pebble's messages to the server's log.
@@ -85,7 +87,7 @@ func openDisk(dir string, options *pebble.Options) (*disk, error) {
 		return nil, err
 	}
 	options.EnsureDefaults()
-	d := &disk{DB: db, options: options, dir: dir}
+	d := &disk{DB: db, options: options, dir: dir, syncing: make(chan struct{}, concurrentSyncs)}
 	err = options.FS.RemoveAll(d.stagingDir())
 	if err == nil {
 		err = options.FS.MkdirAll(d.stagingDir(), 0o700)

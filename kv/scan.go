@@ -6,6 +6,7 @@ import (
 
 	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/internal/tablescan"
+	"github.com/orieldb/oriel/internal/tuning"
 	"github.com/orieldb/oriel/kv/chunk"
 	"github.com/orieldb/oriel/sql/vector"
 )
@@ -77,7 +78,7 @@ func (s *Store) narrow(rows span, bounds []Bound) (span, error) {
 	return rows, nil
 }
 
-// Scan returns rows of a table, with a part for each segment that the bounds leave.
+// Scan returns rows of a table, from the segments that the bounds leave.
 // Unless it is ordered, they come in the order of their commits.
 func (v *View) Scan(scan Scan) (*flow.Source, error) {
 	t, err := v.table(scan.Table)
@@ -105,14 +106,38 @@ func (v *View) Scan(scan Scan) (*flow.Source, error) {
 	return source, nil
 }
 
-func (s *Store) scanSegments(t *table, segments []*segment, scan Scan) *flow.Source {
-	// The pieces of a tail are too small to be parts of their own.
-	var parts [][]*segment
+// A scan of few segments cuts them into wantedParts, so that several workers can share it,
+// but into none of under leastPartRows.
+const wantedParts = 32
+
+var leastPartRows = tuning.Size("kv.leastPartRows", 2*vector.BatchRows, 1)
+
+// partsOf divides segments into the parts of a scan. The pieces of a tail are too small to be parts of their own.
+func partsOf(segments []*segment) (parts [][]span) {
+	rows := 0
+	for _, seg := range segments {
+		rows += seg.rows
+	}
+	height := leastPartRows * max(rows/wantedParts/leastPartRows, 1)
 	for i, seg := range segments {
-		if i == 0 || !seg.resident || !segments[i-1].resident {
-			parts = append(parts, nil)
+		switch {
+		case seg.resident && i > 0 && segments[i-1].resident:
+			parts[len(parts)-1] = append(parts[len(parts)-1], fullSpan(seg))
+		case seg.resident || len(segments) >= wantedParts:
+			parts = append(parts, []span{fullSpan(seg)})
+		default:
+			for lo := 0; lo < seg.rows; lo += height {
+				parts = append(parts, []span{{seg, lo, min(lo+height, seg.rows)}})
+			}
 		}
-		parts[len(parts)-1] = append(parts[len(parts)-1], seg)
+	}
+	return parts
+}
+
+func (s *Store) scanSegments(t *table, segments []*segment, scan Scan) *flow.Source {
+	parts := partsOf(segments)
+	if len(scan.Bounds) > 0 && len(segments) == 1 { // It may well come down to a few rows.
+		parts = [][]span{{fullSpan(segments[0])}}
 	}
 	return &flow.Source{Parts: len(parts), NewReader: func() flow.Reader {
 		var read func(rows span, emit flow.Emit) error
@@ -122,8 +147,8 @@ func (s *Store) scanSegments(t *table, segments []*segment, scan Scan) *flow.Sou
 			read = s.newReader(t.schema, scan.Columns, t.deleted).emit
 		}
 		return func(part int, emit flow.Emit) error {
-			for _, seg := range parts[part] {
-				rows, err := s.narrow(fullSpan(seg), scan.Bounds)
+			for _, all := range parts[part] {
+				rows, err := s.narrow(all, scan.Bounds)
 				if err == nil && rows.lo < rows.hi {
 					err = read(rows, emit)
 				}

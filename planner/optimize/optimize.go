@@ -102,6 +102,7 @@ func (o *optimizer) implement(root plan.Node, repeated bool) plan.Node {
 	columns := root.Output()
 	root = o.orderJoins(root)
 	if !o.AsWritten {
+		root = bottomUp(root, o.dedupeBranches)
 		root = bottomUp(root, o.groupEarly)
 		root = bottomUp(root, o.allowGroupingBySort)
 	}
