@@ -81,7 +81,7 @@ func (m *monitor) begin(text string, now time.Time) {
 	defer m.mu.Unlock()
 	m.activity.State, m.activity.StateChange = "active", now
 	if text != "" {
-		m.activity.Query, m.activity.QueryStart = clip(text), now
+		m.activity.Query, m.activity.QueryStart = shorten(text), now
 	}
 	m.turn++
 }
@@ -126,16 +126,20 @@ func (m *monitor) update(change func(*pgcatalog.Activity)) {
 func (m *monitor) snapshot() pgcatalog.Activity {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.activity
+	shown := m.activity
+	shown.Query = redact(shown.Query) // Here, as statements run far more often than they are shown.
+	return shown
 }
 
 func (m *monitor) text() string { return m.snapshot().Query }
 
-// clip shortens a statement for logs and pg_stat_activity.
-func clip(text string) string {
+// clip prepares a statement for logs and pg_stat_activity.
+func clip(text string) string { return redact(shorten(text)) }
+
+func shorten(text string) string {
 	const longest = 4096
 	if len(text) <= longest {
-		return redact(text)
+		return text
 	}
-	return redact(strings.Clone(strings.ToValidUTF8(text[:longest], "")))
+	return strings.Clone(strings.ToValidUTF8(text[:longest], ""))
 }

@@ -73,12 +73,12 @@ func redundant(filter tablescan.Filter) tablescan.Filter {
 	return filter
 }
 
-// conditionFilters makes one test of all the comparisons of an integer column with constants, and a
-// filter of each other condition.
+// conditionFilters makes one test of all the comparisons of an integer column with constants and
+// parameters, and a filter of each other condition.
 func (x *scope) conditionFilters(columns []*plan.Column, conditions []plan.Expr) (filters tablescan.Filters) {
 	ranges := make([]*integerSet, len(columns))
 	for _, condition := range conditions {
-		column, low, high := asIntegerRange(condition)
+		column, low, high := x.asIntegerRange(condition)
 		position := slices.Index(columns, column)
 		switch {
 		case position >= 0 && ranges[position] == nil:
@@ -95,18 +95,18 @@ func (x *scope) conditionFilters(columns []*plan.Column, conditions []plan.Expr)
 }
 
 // asIntegerRange reads a condition as "column BETWEEN low AND high", which is not empty, or returns nil.
-func asIntegerRange(condition plan.Expr) (column *plan.Column, low, high int64) {
+func (x *scope) asIntegerRange(condition plan.Expr) (column *plan.Column, low, high int64) {
 	left, test, right := plan.AsComparison(condition)
-	if _, ok := left.(*plan.Const); ok {
+	if eval.Given(x.ctx, left) != nil {
 		left, right = right, left
 		test = test.Commuted()
 	}
-	constant, ok := right.(*plan.Const)
-	if !ok || constant.Value.Kind != vector.Int || constant.Value.IsNull(0) {
+	given := eval.Given(x.ctx, right)
+	if given == nil || given.Kind != vector.Int || given.IsNull(0) {
 		return nil, 0, 0
 	}
 	column, _ = plan.Unwrap(left).(*plan.Column)
-	switch value := constant.Value.Ints[0]; {
+	switch value := given.Ints[0]; {
 	case test == function.Equal:
 		return column, value, value
 	case test == function.LessOrEqual:

@@ -167,10 +167,24 @@ func CompileFilter(ctx *Context, input []*plan.Column, condition plan.Expr) *Pro
 // Select returns, in order, the rows for which the condition is true, valid until the next call.
 func (p *Program) Select(in *vector.Batch) ([]int32, error) { return p.filter.apply(in) }
 
+// Given returns the value of a constant or a parameter, and nil for any other expression.
+func Given(ctx *Context, e plan.Expr) *vector.Vector {
+	switch e := e.(type) {
+	case *plan.Const:
+		return e.Value
+	case *plan.Param:
+		return ctx.Params[e.Index]
+	}
+	return nil
+}
+
 // Scalar evaluates an expression that reads no input. The result has one row, and can be kept.
 func Scalar(ctx *Context, e plan.Expr) (*vector.Vector, error) {
-	if constant, ok := e.(*plan.Const); ok {
-		return constant.Value, nil
+	switch e := e.(type) {
+	case *plan.Const:
+		return e.Value, nil
+	case *plan.Param:
+		return ctx.Params[e.Index].Clone(), nil
 	}
 	result, err := newCompiler(ctx, nil).compile(e)(&vector.Batch{Rows: 1})
 	if err != nil {
