@@ -21,9 +21,10 @@ import (
 const passwordVariable = "ORIEL_PASSWORD"
 
 type serveCommand struct {
-	Data   string `default:"oriel-data" placeholder:"DIR" help:"Keep the data in this directory (default: ${default})."`
-	Listen string `default:"127.0.0.1:5454" placeholder:"ADDR" help:"Accept clients here (default: ${default}). Other than on loopback, a password must be set."`
-	Demo   bool   `help:"Serve sample tables from a throwaway directory, and show a first query."`
+	Data   string   `default:"oriel-data" placeholder:"DIR" help:"Keep the data in this directory (default: ${default})."`
+	Listen string   `default:"127.0.0.1:5454" placeholder:"ADDR" help:"Accept clients here (default: ${default}). Other than on loopback, a password must be set."`
+	Demo   bool     `help:"Serve sample tables from a throwaway directory, and show a first query."`
+	Files  []string `sep:"none" placeholder:"DIR" help:"Let SQL read and write files under this directory or s3://bucket/prefix. Can be repeated."`
 
 	PasswordFile string `placeholder:"FILE" help:"Require the password in this file. ORIEL_PASSWORD can hold it instead."`
 	TLSCert      string `name:"tls-cert" placeholder:"FILE" and:"tls" help:"Offer TLS with this PEM certificate chain, and require it of other hosts."`
@@ -44,7 +45,7 @@ func (c *serveCommand) Run(ctx context.Context, command *kong.Context) (err erro
 	config := server.Config{
 		DataDir: c.Data, Listen: c.Listen, TLSCertFile: c.TLSCert, TLSKeyFile: c.TLSKey,
 		MemoryLimit: cmp.Or(int64(c.MemoryLimit), memory.DefaultLimit()), Threads: c.Threads, MaxConnections: c.MaxConnections,
-		SlowQuery: c.SlowQuery, Metrics: c.Metrics,
+		SlowQuery: c.SlowQuery, Metrics: c.Metrics, Files: c.Files,
 	}
 	if config.Password, err = c.password(); err != nil {
 		return err

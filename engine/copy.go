@@ -17,11 +17,7 @@ import (
 
 // copy runs COPY, and returns the number of rows.
 func (r *run) copy(stmt *pg.CopyStmt) (int64, error) {
-	if stmt.Filename != "" || stmt.IsProgram {
-		return 0, pgerr.Unsupported("COPY with a file or a program on the server").
-			WithHint(`Use STDIN or STDOUT, psql's \copy, or oriel load.`)
-	}
-	options, err := copyformat.ParseOptions(stmt.Options, stmt.IsFrom, r.settings.Charset)
+	options, err := r.copyOptions(stmt)
 	if err != nil {
 		return 0, err
 	}
@@ -127,6 +123,14 @@ func (r *run) copyQuery(query *pg.Node, table *plan.Table, options *copyformat.O
 	if !r.plan.ReturnsRows {
 		return 0, pgerr.New(pgerr.FeatureNotSupported, "COPY query must have a RETURNING clause")
 	}
+	if options.Format == copyformat.Parquet {
+		return r.exportParquet(options)
+	}
+	return r.exportRows(table, options)
+}
+
+// exportRows runs the planned query of a COPY TO in one of PostgreSQL's formats.
+func (r *run) exportRows(table *plan.Table, options *copyformat.Options) (int64, error) {
 	var layout copyformat.Table
 	progress := pgcatalog.CopyProgress{Command: "COPY TO"}
 	for _, c := range r.plan.Columns {
@@ -139,13 +143,21 @@ func (r *run) copyQuery(query *pg.Node, table *plan.Table, options *copyformat.O
 	if err != nil {
 		return 0, err
 	}
+	output, err := r.copyOutput(options, len(layout.Columns))
+	if err != nil {
+		return 0, err
+	}
+	defer output.Discard()
 	result, err := r.executePlan(Shape{ReturnsRows: true})
 	if err != nil {
 		return 0, err
 	}
 	defer result.rows.close()
 
-	out := r.session.client.CopyOut(r.query.Context, options.Format == copyformat.Binary, len(layout.Columns))
+	out, err := rowOutput(output)
+	if err != nil {
+		return 0, err
+	}
 	var line []byte
 	send := func(data []byte, err error) error {
 		if line = data[:0]; err == nil && len(data) > 0 {
@@ -177,7 +189,10 @@ func (r *run) copyQuery(query *pg.Node, table *plan.Table, options *copyformat.O
 	if err := send(writer.AppendTrailer(line), err); err != nil {
 		return 0, err
 	}
-	return count, out.Close()
+	if err := out.Close(); err != nil {
+		return 0, err
+	}
+	return count, output.Commit()
 }
 
 func omittedFrom(table *plan.Table, copied []copyformat.Column) (names []string) {

@@ -21,6 +21,7 @@ import (
 // loader is a COPY FROM under way.
 type loader struct {
 	*run
+	// reader is nil for Parquet, which has no lines.
 	reader   *copyformat.Reader
 	inserter *dml.Inserter
 	// filter is nil unless there is a WHERE.
@@ -35,13 +36,7 @@ func (r *run) copyFrom(table *plan.Table, ordinals []int, where *pg.Node, option
 	if r.settings.ReadOnly() && !table.Temporary {
 		return 0, errReadOnly("COPY FROM")
 	}
-	layout := copyformat.Table{Name: table.Name}
-	for _, ordinal := range ordinals {
-		c := table.Columns[ordinal]
-		layout.Columns = append(layout.Columns, copyformat.Column{Name: c.Name, Type: c.Type, Mod: c.Mod, HasDefault: c.Default != nil || c.Identity != 0})
-	}
-	layout.Omitted = omittedFrom(table, layout.Columns)
-	l, ctx, input := loader{run: r}, r.executor().Context(), &countingReader{run: r}
+	l, ctx := loader{run: r}, r.executor().Context()
 	var err error
 	if l.filter, err = r.copyFilter(ctx, where, table, ordinals); err != nil {
 		return 0, err
@@ -54,20 +49,14 @@ func (r *run) copyFrom(table *plan.Table, ordinals []int, where *pg.Node, option
 	if l.inserter, err = r.data.NewInserter(ctx, table, ordinals); err != nil {
 		return 0, err
 	}
-	if l.reader, err = copyformat.NewReader(input, options, layout, &r.env, r.query.Memory); err != nil {
-		return 0, err
-	}
-	defer l.reader.Close()
-	l.reader.Workers = r.query.Workers
-	l.reader.Notify = func(notice *pgerr.Error) { r.session.notify(notice, Notice) }
-
 	r.progress(func(p *pgcatalog.CopyProgress) { p.Command, p.Table = "COPY FROM", table.OID })
-	if input.Reader, err = r.session.client.CopyIn(r.query.Context, options.Format == copyformat.Binary, len(ordinals)); err != nil {
-		return 0, err
+	if options.Format == copyformat.Parquet {
+		err = l.loadParquet(table, ordinals, options)
+	} else {
+		err = l.loadRows(table, ordinals, options)
 	}
-	err = l.load()
 	if violation, ok := errors.AsType[*dml.RowError](err); ok {
-		return 0, l.lines.Locate(l.reader, violation.Err, violation.Row)
+		return 0, violation.Err
 	}
 	if err == nil {
 		err = r.data.Finish(ctx)
@@ -97,6 +86,36 @@ func (r *run) copyFilter(ctx *eval.Context, where *pg.Node, table *plan.Table, o
 	return eval.CompileFilter(ctx, copied, condition), nil
 }
 
+// loadRows inserts the rows of data in one of PostgreSQL's formats.
+func (l *loader) loadRows(table *plan.Table, ordinals []int, options *copyformat.Options) (err error) {
+	layout := copyformat.Table{Name: table.Name}
+	for _, ordinal := range ordinals {
+		c := table.Columns[ordinal]
+		layout.Columns = append(layout.Columns, copyformat.Column{
+			Name: c.Name, Type: c.Type, Mod: c.Mod, HasDefault: c.Default != nil || c.Identity != 0,
+		})
+	}
+	layout.Omitted = omittedFrom(table, layout.Columns)
+	input := &countingReader{run: l.run}
+	if l.reader, err = copyformat.NewReader(input, options, layout, &l.env, l.query.Memory); err != nil {
+		return err
+	}
+	defer l.reader.Close()
+	l.reader.Workers = l.query.Workers
+	l.reader.Notify = func(notice *pgerr.Error) { l.session.notify(notice, Notice) }
+
+	var done func()
+	if input.Reader, done, err = l.copyInput(options, len(ordinals)); err != nil {
+		return err
+	}
+	defer done()
+	err = l.load()
+	if violation, ok := errors.AsType[*dml.RowError](err); ok {
+		return l.lines.Locate(l.reader, violation.Err, violation.Row)
+	}
+	return err
+}
+
 func (l *loader) load() error {
 	for {
 		rows, err := l.reader.Next()
@@ -123,7 +142,7 @@ func (l *loader) add(rows *vector.Batch) error {
 	wanted := rows
 	if l.filter == nil {
 		for row := range rows.Rows {
-			l.lines.Add(l.reader, row)
+			l.noteLine(row)
 		}
 	} else {
 		selected, err := l.filter.Select(rows)
@@ -131,7 +150,7 @@ func (l *loader) add(rows *vector.Batch) error {
 			return err
 		}
 		for _, row := range selected {
-			l.lines.Add(l.reader, int(row))
+			l.noteLine(int(row))
 		}
 		wanted = new(vector.Batch)
 		wanted.Gather(rows, selected)
@@ -139,6 +158,12 @@ func (l *loader) add(rows *vector.Batch) error {
 	l.count += int64(wanted.Rows)
 	l.progress(func(p *pgcatalog.CopyProgress) { p.Rows, p.Excluded = l.count, p.Excluded+int64(rows.Rows-wanted.Rows) })
 	return l.inserter.Insert(wanted)
+}
+
+func (l *loader) noteLine(row int) {
+	if l.reader != nil {
+		l.lines.Add(l.reader, row)
+	}
 }
 
 // countingReader reports the bytes of a COPY FROM as they arrive.

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"log/slog"
 	"maps"
+	"os"
 	"runtime/debug"
 	"slices"
 	"strconv"
@@ -18,6 +19,8 @@ import (
 	"github.com/orieldb/oriel/engine/catalog"
 	"github.com/orieldb/oriel/engine/pgcatalog"
 	"github.com/orieldb/oriel/engine/settings"
+	"github.com/orieldb/oriel/internal/dataset"
+	"github.com/orieldb/oriel/internal/filestore"
 	"github.com/orieldb/oriel/internal/memory"
 	"github.com/orieldb/oriel/kv"
 	"github.com/orieldb/oriel/sql/pgerr"
@@ -39,13 +42,15 @@ func Version() string {
 	return "devel"
 }
 
-// Config describes an engine. Only SlowQuery may be zero.
+// Config describes an engine. Only SlowQuery and Files may be zero.
 type Config struct {
 	DataDir                 string
 	MemoryLimit             int64
 	Threads, MaxConnections int
 	SlowQuery               time.Duration
 	Logger                  *slog.Logger
+	// Files are the folders and s3:// prefixes that SQL may reach.
+	Files []string
 }
 
 // Engine is what all sessions share.
@@ -54,6 +59,8 @@ type Engine struct {
 	store    *kv.Store
 	cluster  *catalog.Cluster
 	memory   *memory.Budget
+	files    *filestore.Store
+	footers  *dataset.Cache
 	defaults *settings.Values
 	started  time.Time
 	counters counters
@@ -79,6 +86,11 @@ func Open(config Config) (*Engine, error) {
 	var err error
 	if e.store, err = kv.Open(config.DataDir, kv.Options{Memory: e.memory, Log: config.Logger}); err != nil {
 		return nil, err
+	}
+	e.footers = dataset.NewCache(int(config.MemoryLimit / footerShare))
+	e.files, err = filestore.New(filestore.Config{Roots: config.Files, Private: config.DataDir, Getenv: os.Getenv})
+	if err != nil {
+		return nil, errors.Join(err, e.store.Close())
 	}
 	if e.cluster, err = catalog.Open(e.store); err != nil {
 		return nil, errors.Join(err, e.store.Close())

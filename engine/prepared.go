@@ -48,6 +48,8 @@ type prepared struct {
 	reads         *catalog.Reads
 	settings      *settings.Values
 	callsRoutines bool
+	// readsFiles says that the plan holds for one run only, as the files decide its columns.
+	readsFiles bool
 
 	created time.Time
 	fromSQL bool
@@ -151,7 +153,7 @@ func (r *run) analyze(statement *prepared) error {
 
 func (r *run) planQuery(statement *prepared, query *pg.Node) error {
 	current := r.snapshot().Catalog
-	if statement.plan == nil || statement.settings != r.settings || !current.Agrees(statement.reads) {
+	if statement.plan == nil || statement.readsFiles || statement.settings != r.settings || !current.Agrees(statement.reads) {
 		r.planner.FixedParams = statement.simple
 		var planned *plan.Plan
 		reads, err := current.Record(func() (err error) {
@@ -163,7 +165,7 @@ func (r *run) planQuery(statement *prepared, query *pg.Node) error {
 		}
 		statement.plan, statement.params = planned, planned.Params
 		statement.reads, statement.settings = reads, r.settings
-		statement.callsRoutines = r.callsRoutines
+		statement.callsRoutines, statement.readsFiles = r.callsRoutines, r.listings.datasets != nil
 	}
 	if statement.callsRoutines {
 		r.onRoutine()

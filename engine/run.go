@@ -39,6 +39,7 @@ type run struct {
 	query    flow.Query
 	cancel   context.CancelCauseFunc
 	spill    *kv.Spill
+	listings listings
 	// model is set under oriel.model_cores.
 	model *sched.Model
 
@@ -156,7 +157,7 @@ func (r *run) snapshot() *dml.Access {
 		Catalog: r.data.Catalog, Functions: pgcatalog.Functions(), Env: &r.env, RowOffsets: r.settings.RowOffsets,
 		Body: r.statement.body, OnRoutine: r.onRoutine,
 		Fold: func(e plan.Expr) (*vector.Vector, error) { return eval.Scalar(r.executor().Context(), e) },
-		Data: runtime{r.data, r}, AsWritten: r.settings.AsWritten,
+		Data: runtime{r.data, r}, AsWritten: r.settings.AsWritten, Files: runFiles{r},
 	}
 	r.data.Planner = r.planner
 	r.data.NewContext = func() *eval.Context { return r.executor().Context() }

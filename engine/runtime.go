@@ -19,6 +19,9 @@ func (rt runtime) Source(table *plan.Table) (tablescan.Source, error) {
 	if table.System {
 		return caller{rt.run}.SystemCatalog().Source(table), nil
 	}
+	if table.Kind == plan.External {
+		return runFiles{rt.run}.source(table)
+	}
 	return rt.Access.Source(table)
 }
 

@@ -35,6 +35,8 @@ type Planner struct {
 	OnRoutine func()
 	// Fold evaluates an expression of constants.
 	Fold func(plan.Expr) (*vector.Vector, error)
+	// Files describes what read_parquet names.
+	Files plan.Files
 	// Data has the statistics by which joins are ordered.
 	Data cost.Data
 	// AsWritten keeps joins in their written order and subqueries as they are.
@@ -60,8 +62,8 @@ const (
 func (p *Planner) analyzer() *analyze.Environment {
 	return &analyze.Environment{
 		Catalog: p.Catalog, Functions: p.Functions, Env: p.Env, RowOffsets: p.RowOffsets, FixedParams: p.FixedParams,
-		Printing: p.Printing,
-		Body:     p.Body, OnRoutine: p.OnRoutine,
+		Printing: p.Printing, Files: p.Files, Fold: p.Fold,
+		Body: p.Body, OnRoutine: p.OnRoutine,
 	}
 }
 
@@ -100,6 +102,14 @@ func (p *Planner) finish(analysed *analyze.Result) (*plan.Plan, error) {
 	for _, need := range analysed.Needs {
 		if err := p.Catalog.Check(need); err != nil {
 			return nil, err
+		}
+	}
+	for _, need := range analysed.Needs {
+		if table := need.Table; table.Kind == plan.External {
+			var err error
+			if table.Rows, err = p.Files.Rows(table.Files); err != nil {
+				return nil, err
+			}
 		}
 	}
 	q := analysed.Query

@@ -39,6 +39,9 @@ type Config struct {
 	Password string
 	// TLSCertFile and TLSKeyFile name PEM files. With them, clients on other hosts must use TLS.
 	TLSCertFile, TLSKeyFile string
+	// Files are the folders, and addresses such as s3://bucket/prefix, under which SQL may read and write
+	// files; by default, none. The endpoint and the keys for S3 come from the environment.
+	Files []string
 
 	// MemoryLimit is the bytes that statements and caches share; by default, half of the
 	// machine's or the container's memory.
@@ -159,6 +162,7 @@ func (s *Server) openEngine(config Config, logger *slog.Logger) (*engine.Engine,
 		MaxConnections: cmp.Or(config.MaxConnections, defaultMaxConnections),
 		SlowQuery:      config.SlowQuery,
 		Logger:         logger,
+		Files:          config.Files,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the data directory %s: %w", config.DataDir, err)

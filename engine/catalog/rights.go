@@ -277,6 +277,9 @@ func (c *Catalog) Check(need *plan.Need) error {
 	if c.IsSuperuser(role) {
 		return nil
 	}
+	if need.Table.Kind == plan.External {
+		return c.RequireFiles(role, ReadServerFiles, "read files")
+	}
 	if table := need.Table; table.System {
 		secret := table.Name == "pg_authid" || table.Name == "pg_shadow"
 		if need.Privilege != privilege.Select || secret && !c.Reaches(role, ReadAllData, Inheriting) {

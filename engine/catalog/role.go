@@ -76,6 +76,7 @@ var predefinedRoles = []*Role{
 	predefined(SignalBackend, "pg_signal_backend"), predefined(DatabaseOwner, "pg_database_owner"),
 	predefined(ReadAllData, "pg_read_all_data"), predefined(WriteAllData, "pg_write_all_data"),
 	predefined(Maintainer, "pg_maintain"),
+	predefined(ReadServerFiles, "pg_read_server_files"), predefined(WriteServerFiles, "pg_write_server_files"),
 }
 
 // ID implements Object.

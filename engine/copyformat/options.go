@@ -23,6 +23,8 @@ const (
 	Text Format = iota
 	CSV
 	Binary
+	// Parquet has its options here, and its reader and writer in internal/dataset.
+	Parquet
 )
 
 type header uint8
@@ -44,6 +46,9 @@ const (
 // Options are the checked options of a COPY statement.
 type Options struct {
 	Format Format
+	// File is the path on the server, or empty for the client. It is for the caller to set.
+	File    string
+	Parquet ParquetOptions
 	// MarksDefaults is set by the option DEFAULT. A reader then follows the columns with a boolean
 	// column for each, true where the field asks for the default.
 	MarksDefaults bool
@@ -60,9 +65,15 @@ type Options struct {
 	verbosity   verbosity
 }
 
+// IsBinary reports whether the data is anything but lines of text.
+func (o *Options) IsBinary() bool { return o.Format == Binary || o.Format == Parquet }
+
 // ParseOptions checks the options of a COPY FROM, or else of a COPY TO.
 // clientEncoding applies unless they name another; nil means UTF-8.
 func ParseOptions(list []*pg.Node, from bool, clientEncoding *charset.Charset) (*Options, error) {
+	if slices.ContainsFunc(list, namesParquet) {
+		return parseParquetOptions(list, from)
+	}
 	p := optionParser{from: from, given: map[string]string{}}
 	p.encoding = cmp.Or(clientEncoding, charset.UTF8)
 	for _, node := range list {

@@ -78,7 +78,7 @@ func (a *analyzer) systemColumn(r *relation, name string, at int32) plan.Expr {
 	switch {
 	case name == "tableoid" && r.owner != nil:
 		return plan.Int(types.Oid, int64(r.owner.OID))
-	case !ok:
+	case !ok || table.Table.Kind == plan.External:
 	case a.Printing && (name == "tableoid" || name == "ctid"):
 		return printedSystemColumn(table, name)
 	case name == "tableoid" && table.Table.Partitioned:

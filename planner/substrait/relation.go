@@ -119,6 +119,9 @@ func (x *exporter) read(n *plan.Scan) *relation {
 			all.columns[len(all.columns)-1] = n.Columns[used]
 		}
 	}
+	if n.Table.Kind == plan.External {
+		panic(refusal(plan.ReadParquet))
+	}
 	path := []string{n.Table.Name}
 	if n.Table.Schema != "public" && !n.Table.Temporary {
 		path = []string{n.Table.Schema, n.Table.Name}
