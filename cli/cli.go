@@ -20,7 +20,7 @@ type commandLine struct {
 	Version kong.VersionFlag `help:"Print the version." env:"-"`
 
 	Serve serveCommand `cmd:"" default:"withargs" help:"Run the server. This is the default command."`
-	Load  load.Command `cmd:"" help:"Load a CSV, TSV or Parquet file into a table."`
+	Load  load.Command `cmd:"" help:"Load CSV, TSV, xlsx, JSON or Parquet files into a table."`
 }
 
 // exit is the panic by which --help and --version leave Run without ending the process.

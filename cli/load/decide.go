@@ -2,95 +2,162 @@ package load
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/orieldb/oriel/sql/datetime"
 )
 
 // conventions are the readings that the flags demand, and those that some column proves.
 type conventions struct {
 	demanded, proved reading
 	delimiter        string
+	// dottedDates, such as 25.03.2024, go with decimal commas. escapedNulls says that some column has \N.
+	dottedDates, escapedNulls bool
 }
 
 func demandedReadings(c *Command) reading {
-	return map[string]reading{"dmy": asDayFirst, "mdy": asMonthFirst}[c.DateOrder] |
+	return map[string]reading{"dmy": asDayFirst, "mdy": asMonthFirst, "ymd": asYearFirst}[c.DateOrder] |
 		map[string]reading{"point": asPointNumber, "comma": asCommaNumber}[c.Decimal]
 }
 
 // ruledOut returns the rivals of the demanded readings.
 func (v conventions) ruledOut() (rivals reading) {
-	for _, pair := range []reading{asNumber, asMoment} {
-		if v.demanded&pair != 0 {
-			rivals |= pair &^ v.demanded
+	for _, family := range []reading{asNumber, asMoment} {
+		if v.demanded&family != 0 {
+			rivals |= family &^ v.demanded
 		}
 	}
 	return rivals
 }
 
+func isSingle(r reading) bool { return r&(r-1) == 0 }
+
 func (v *conventions) learn(e *evidence) {
-	if fits := e.fits(); e.values > 0 && fits&(fits-1) == 0 && (fits != asCommaNumber || e.decimalComma) {
+	v.escapedNulls = v.escapedNulls || e.escapedNull.line > 0
+	if e.values == 0 {
+		return
+	}
+	if fits := e.fits() &^ asYearFirst; isSingle(fits) && (fits != asCommaNumber || e.decimalComma) {
 		v.proved |= fits
 	}
+	v.dottedDates = v.dottedDates || e.fits()&asMoment != 0 && strings.Index(e.first.text, ".") == 2
 }
 
 // choose returns the one reading of a column, or none for text.
 func (v conventions) choose(name string, e *evidence) (reading, error) {
-	fits := e.fits()
-	settled := fits & v.proved
-	switch {
+	switch fits := e.fits(); {
 	case e.values == 0:
 		return 0, nil
-	case fits == asCommaNumber && (v.demanded|v.proved)&fits == 0 && v.delimiter != ";":
-		return 0, nil // Nothing else hints at 1.234.567 being a number, and not an address or a code.
-	case fits&(fits-1) == 0 || e.ambiguous.line == 0:
-		return fits & -fits, nil
-	case fits == asMoment && (settled == 0 || settled == fits):
-		return 0, fmt.Errorf("every date in column %q, such as %s, could have the day or the month first; decide with --date-order dmy or --date-order mdy", name, e.ambiguous)
-	case fits == asMoment, settled == asPointNumber, settled == asCommaNumber && v.delimiter != ",":
-		return settled, nil
-	case settled == 0 && v.delimiter != ";" && !strings.Contains(e.ambiguous.text, ","):
-		return asPointNumber, nil
+	case fits&asMoment != 0:
+		return v.chooseOrder(name, e)
+	case fits&asNumber != 0:
+		return v.chooseMark(name, e)
 	default:
-		return 0, fmt.Errorf("in column %q, %s could have a decimal mark or a thousands separator; decide with --decimal point or --decimal comma", name, e.ambiguous)
+		return fits, nil
 	}
 }
 
-var (
-	leadingZero = regexp.MustCompile(`^0[0-9]+$`)
-	dateName    = regexp.MustCompile(`date|day|time|[ _](on|at)$`)
-	daySerial   = regexp.MustCompile(`^[2-6][0-9]{4}([.,][0-9]+)?$`)
-	withUnit    = regexp.MustCompile(`^-?(\p{Sc} ?-?[0-9][0-9.,]*|[0-9][0-9.,]*[ \x{A0}]?[\p{Sc}%°\pL]{1,4})$`)
-)
-
-// explain says what was decided about a column, unless it goes without saying.
-func explain(name string, e *evidence, r reading) string {
-	var notes []string
+func (v conventions) chooseMark(name string, e *evidence) (reading, error) {
+	fits := e.fits()
+	settled := fits & v.proved
+	// No program writes both 980 and 1.250 for a number with decimals. With other separators than the
+	// comma, which a decimal comma would clash with, less is enough to doubt.
+	mayBeThousands := e.whole && e.paddedThousand || v.delimiter != "," && (e.whole || v.dottedDates)
 	switch {
-	case e.values+e.placeholders == 0:
-		notes = append(notes, "no values")
-	case r == 0 && leadingZero.MatchString(e.misfit.text):
-		notes = append(notes, "keeps the leading zero of "+e.misfit.String())
-	case r == 0 && e.misfit.line > e.first.line:
-		notes = append(notes, "widened to text for "+e.misfit.String())
-	case r == 0 && withUnit.MatchString(e.misfit.text):
-		notes = append(notes, "not a number because of the unit in "+e.misfit.String())
-	case r&asNumber != 0 && dateName.MatchString(name) && daySerial.MatchString(e.first.text):
-		notes = append(notes, "numbers such as "+e.first.String()+" may be a spreadsheet's dates; add them to date '1899-12-30'")
-	case r == asCommaNumber:
-		notes = append(notes, "decimal comma")
-	case r&asMoment != 0 && (e.ambiguous.line > 0 || e.fits() != asMoment):
-		notes = append(notes, map[reading]string{asDayFirst: "day first", asMonthFirst: "month first"}[r])
+	case fits == asCommaNumber && (v.demanded|v.proved)&fits == 0 && v.delimiter != ";" && e.unit == "" && !e.numbersAreSure:
+		return 0, nil // Nothing else hints at 1.234.567 being a number, and not an address or a code.
+	case isSingle(fits) || e.ambiguous.line == 0:
+		return fits & -fits, nil
+	case settled == asPointNumber, settled == asCommaNumber && v.delimiter != ",":
+		return settled, nil
+	case settled == 0 && v.delimiter != ";" && strings.Contains(e.ambiguous.text, ",") && (e.unit == "$" || e.unit == "£"):
+		return asPointNumber, nil
+	case settled == 0 && v.delimiter != ";" && !strings.Contains(e.ambiguous.text, ",") && !mayBeThousands && e.unit != "€":
+		return asPointNumber, nil
 	}
-	if r != 0 && e.placeholders > 0 {
-		notes = append(notes, fmt.Sprintf("NULL for %d like %s", e.placeholders, e.placeholder))
+	return 0, fmt.Errorf("in column %q, %s could have a decimal mark or a thousands separator; "+
+		"decide with --decimal point or --decimal comma", name, e.ambiguous)
+}
+
+const daysPerDecade = 3653
+
+func today() int64 { return datetime.FromTime(time.Now()) / datetime.MicrosPerDay }
+
+func (v conventions) chooseOrder(name string, e *evidence) (reading, error) {
+	others := e.fits() &^ asYearFirst
+	if others == 0 {
+		if v.demanded&asYearFirst == 0 && strings.Index(e.traitsOf(asYearFirst).latestCell.text, ".") == 2 {
+			return 0, nil // 40.10.12 is more often a code.
+		}
+		return asYearFirst, checkCentury(name, e, asYearFirst)
 	}
-	return strings.Join(notes, "; ")
+	r := others & -others
+	settled := others & v.proved
+	switch {
+	case e.fits()&asYearFirst != 0 && favoursYearFirst(e.traitsOf(asYearFirst), e.traitsOf(r)):
+		return 0, fmt.Errorf("the dates in column %q, such as %s, could have the year first; "+
+			"decide with --date-order ymd, dmy or mdy", name, e.traitsOf(r).latestCell)
+	case isSingle(others) || e.ambiguous.line == 0:
+	case settled == 0 || settled == others:
+		return 0, fmt.Errorf("every date in column %q, such as %s, could have the day or the month first; "+
+			"decide with --date-order dmy or --date-order mdy", name, e.ambiguous)
+	default:
+		r = settled
+	}
+	return r, checkCentury(name, e, r)
+}
+
+// favoursYearFirst reports whether dates lie much closer together with the year first, or as close and
+// much nearer to the present.
+func favoursYearFirst(first, last *traits) bool {
+	span := func(t *traits) int64 { return t.latest - t.earliest }
+	distance := func(t *traits) int64 { return max(today()-t.latest, t.latest-today()) }
+	return first.latestCell.line > 0 &&
+		(4*span(first) < span(last) || span(first) <= span(last)+1 && distance(first)+daysPerDecade < distance(last))
+}
+
+// checkCentury refuses two-digit years that would lie far ahead, as those of births do.
+func checkCentury(name string, e *evidence, r reading) error {
+	t := e.traitsOf(r)
+	if e.centuryStart != 0 || t.latestCell.line == 0 || t.latest < today()+daysPerDecade {
+		return nil
+	}
+	year, _, _ := datetime.Civil(t.latest)
+	return fmt.Errorf("in column %q, the two-digit year of %s could be %d or %d; give the first year that can be meant, "+
+		"as in --century-start %d or --century-start %d", name, t.latestCell, year-100, year, time.Now().Year()-99, usualCenturyStart)
+}
+
+// decide settles the column's reading and its type.
+func (f *field) decide(style conventions, table *table) (err error) {
+	e := &f.evidence
+	if f.reading, err = style.choose(f.name, e); err != nil {
+		return err
+	}
+	f.sqlType = e.sqlType(f.reading)
+	if table.exists {
+		if f.target, err = table.match(f.name); err != nil {
+			return err
+		}
+		if err := f.checkFit(); err != nil {
+			return err
+		}
+		f.name, f.sqlType = f.target.name, f.target.sqlType
+	}
+	f.note = f.explain(style)
+	if f.reading != 0 {
+		t := e.traitsOf(f.reading)
+		f.verbatim = !t.respelled && e.placeholders == 0 && !(t.inexact && slices.Contains(integerTypes, f.sqlType))
+	}
+	return nil
 }
 
 var (
 	integerTypes = []string{"int2", "int4", "int8"}
-	numberTypes  = append([]string{"numeric", "float4", "float8"}, integerTypes...)
+	numberTypes  = append([]string{"numeric", "float4", "float8", "money"}, integerTypes...)
+	// textTypes can hold any word. A type that is not built in may be an enum.
+	textTypes = []string{"text", "varchar", "bpchar", "name", "char", "bytea", "unknown"}
 	// momentTypes gives what each type can hold without loss.
 	momentTypes = map[string]precision{
 		"date": dateOnly, "timestamp": dateOnly | withTime, "timestamptz": dateOnly | withTime | withZone,
@@ -104,25 +171,30 @@ func readingsFor(typeName string) reading {
 		return asNumber
 	case momentTypes[typeName] != 0:
 		return asMoment
-	default:
-		return 0
 	}
+	return 0
 }
 
 // checkFit refuses cells that the server would reject without naming the line, or would change.
-func checkFit(target column, e *evidence, r reading) error {
-	switch wanted := readingsFor(target.sqlType); {
-	case wanted == 0, wanted == asNumber && leadingZero.MatchString(e.misfit.text):
+func (f *field) checkFit() error {
+	e, target := &f.evidence, f.target
+	_, _, isNumber := plainNumber(e.first.text)
+	switch {
+	case target.sqlType == "interval" && isNumber:
+		return fmt.Errorf("%s has no unit, and column %q is an interval; load it as a number, and multiply", e.first, target.name)
+	case readingsFor(target.sqlType) == 0:
 		return nil
 	case e.misfit.line > 0:
 		return fmt.Errorf("%s does not fit column %q, of type %s", e.misfit, target.name, target.sqlType)
-	case r&asMoment != 0 && e.traitsOf(r).precision&^momentTypes[target.sqlType] != 0:
-		return lossy(target, e.sqlType(r))
-	default:
-		return nil
+	case e.values > 0 && f.reading == 0:
+		return fmt.Errorf("%s is kept as text, and column %q is of type %s", e.first, target.name, target.sqlType)
+	case f.reading&asMoment != 0 && e.traitsOf(f.reading).precision&^momentTypes[target.sqlType] != 0:
+		return lossy(target, e.sqlType(f.reading))
 	}
+	return nil
 }
 
 func lossy(target column, needed string) error {
-	return fmt.Errorf("column %q, of type %s, would lose a part of the file's values, which need %s", target.name, target.sqlType, needed)
+	return fmt.Errorf("column %q, of type %s, would lose a part of the file's values, which need %s",
+		target.name, target.sqlType, needed)
 }

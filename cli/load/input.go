@@ -1,186 +1,333 @@
 package load
 
 import (
-	"bufio"
-	"bytes"
-	"compress/gzip"
+	"archive/zip"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
 	"time"
-	"unicode/utf8"
 
 	"golang.org/x/term"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/orieldb/oriel/internal/filestore"
 )
 
-// input is a file that can be read several times, and that shows how far each reading is.
-type input struct {
-	ctx  context.Context
-	file *os.File
-	size int64
+const (
+	stdinArgument = "-"
+	bufferSize    = 256 << 10
+)
+
+// inputs are the files that the arguments stand for. Each can be read several times, so what comes from
+// a pipe or an archive is first copied to a temporary file.
+type inputs struct {
+	ctx   context.Context
+	stdin io.Reader
+	list  []*input
+	// notes tell of what was left out.
+	notes []string
+	// scratch is the folder of the temporary files, once there are any.
+	scratch string
 
 	// terminal is nil if there is none.
 	terminal  io.Writer
-	activity  string
 	lastShown time.Time
 }
 
-func openInput(ctx context.Context, path string, status io.Writer) (*input, error) {
-	info, err := os.Stat(path)
+// input is one file.
+type input struct {
+	all *inputs
+	// name is for messages. inside is the path below the folder or the archive that was named, if any.
+	name, inside string
+	path         string
+	info         fs.FileInfo
+	format       format
+	// decompress is nil unless the file is compressed.
+	decompress decompressor
+}
+
+func newInputs(ctx context.Context, stdin io.Reader, status io.Writer) *inputs {
+	all := &inputs{ctx: ctx, stdin: stdin, lastShown: time.Now()}
+	if file, ok := status.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		all.terminal = status
+	}
+	return all
+}
+
+func (all *inputs) close() {
+	all.clearProgress()
+	_ = os.RemoveAll(all.scratch) // The system clears its temporary files in the end.
+}
+
+func (all *inputs) add(arguments []string) error {
+	for _, argument := range arguments {
+		if err := all.addArgument(argument); err != nil {
+			if len(arguments) > 1 {
+				return fmt.Errorf("%s: %w", argument, err)
+			}
+			return err
+		}
+	}
+	if len(all.list) == 0 {
+		return errors.New("it holds no file of data")
+	}
+	return nil
+}
+
+func (all *inputs) addArgument(argument string) error {
+	in := &input{all: all, name: argument, path: argument}
+	if argument == stdinArgument {
+		return all.addCopy(in, all.stdin, 0)
+	}
+	info, err := os.Stat(argument)
 	switch {
 	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular():
-		return nil, errors.New("it is not a regular file, and the types are inferred before the rows are read again")
+		return err
+	case info.IsDir():
+		return all.addFolder(argument, "")
+	case info.Mode().IsRegular():
+		return all.addFile(in, 0)
 	}
-	in := &input{ctx: ctx, size: info.Size(), lastShown: time.Now()}
-	if file, ok := status.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		in.terminal = status
+	pipe, err := os.Open(argument)
+	if err != nil {
+		return err
 	}
-	in.file, err = os.Open(path)
-	return in, err
+	defer closeRead(pipe)
+	return all.addCopy(in, pipe, 0)
 }
 
-func (in *input) close() {
-	in.clearProgress()
-	_ = in.file.Close() // It was only read.
+// closeRead closes what was only read, which cannot lose anything.
+func closeRead(c io.Closer) { _ = c.Close() }
+
+var documentation = regexp.MustCompile(`(?i)^(readme|licen[cs]e|notice|changelog)\b|\.(md|pdf|docx?|html?|png|jpe?g)$`)
+
+// leavesOut reports whether a file in a folder or an archive is no part of the data.
+func (all *inputs) leavesOut(inside string) bool {
+	if slices.ContainsFunc(strings.Split(inside, "/"), filestore.IsAuxiliary) {
+		base := path.Base(inside)
+		if strings.HasPrefix(base, "_") && path.Ext(base) != "" {
+			all.note("%q was left out, as its name starts with an underscore", inside)
+		}
+		return true
+	}
+	if documentation.MatchString(path.Base(inside)) {
+		all.note("%q was left out, as it does not seem to be data", inside)
+		return true
+	}
+	return false
 }
 
-func (in *input) startsWith(magic string) bool {
-	head := make([]byte, len(magic))
-	n, _ := in.file.ReadAt(head, 0) // A real reading reports any error.
-	return string(head[:n]) == magic
+func (all *inputs) note(format string, args ...any) {
+	all.notes = append(all.notes, fmt.Sprintf(format, args...))
 }
 
-// ReadAt stops when the command is interrupted.
-func (in *input) ReadAt(p []byte, offset int64) (int, error) {
-	if err := in.ctx.Err(); err != nil {
+func (all *inputs) addFolder(top, folder string) error {
+	children, err := os.ReadDir(filepath.Join(top, folder))
+	if err != nil {
+		return err
+	}
+	for _, child := range children {
+		inside := path.Join(folder, child.Name())
+		full := filepath.Join(top, inside)
+		switch {
+		case all.leavesOut(inside):
+		case child.IsDir():
+			err = all.addFolder(top, inside)
+		default:
+			if err = all.addFile(&input{all: all, name: full, inside: inside, path: full}, 0); err != nil {
+				err = fmt.Errorf("%s: %w", inside, err)
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addCopy adds a temporary file with what r holds. depth counts the archives and compressions around it.
+func (all *inputs) addCopy(in *input, r io.Reader, depth int) (err error) {
+	const deepest = 3
+	if depth > deepest {
+		return errors.New("it has archives within archives; unpack it")
+	}
+	if all.scratch == "" {
+		if all.scratch, err = os.MkdirTemp("", "oriel-load-"); err != nil {
+			return err
+		}
+	}
+	file, err := os.CreateTemp(all.scratch, "")
+	if err != nil {
+		return err
+	}
+	// A read from a pipe or a terminal cannot be interrupted, so it is left behind.
+	copied := make(chan error, 1)
+	go func() {
+		_, err := io.Copy(file, r)
+		copied <- err
+	}()
+	select {
+	case err = <-copied:
+	case <-all.ctx.Done():
+		err = all.ctx.Err()
+	}
+	if err := errors.Join(err, file.Close()); err != nil {
+		return err
+	}
+	in.path, in.decompress = file.Name(), nil
+	return all.addFile(in, depth)
+}
+
+func (all *inputs) addFile(in *input, depth int) (err error) {
+	if in.info, err = os.Stat(in.path); err != nil {
+		return err
+	}
+	if !in.info.Mode().IsRegular() {
+		return errors.New("it is not a regular file")
+	}
+	if slices.ContainsFunc(all.list, func(other *input) bool { return os.SameFile(other.info, in.info) }) {
+		return errors.New("it is named twice, and its rows would be doubled")
+	}
+	if err := in.identify(); err != nil {
+		return err
+	}
+	switch {
+	case in.format != textFormat && in.decompress != nil:
+		r, err := in.open("Unpacking")
+		if err != nil {
+			return err
+		}
+		defer closeRead(r)
+		return all.addCopy(in, r, depth+1)
+	case in.format == zipFormat:
+		return all.addArchive(in, depth)
+	}
+	all.list = append(all.list, in)
+	return nil
+}
+
+func (all *inputs) addArchive(in *input, depth int) error {
+	archive, err := zip.OpenReader(in.path)
+	if err != nil {
+		return fmt.Errorf("the zip archive is damaged or incomplete: %w", err)
+	}
+	defer closeRead(archive)
+	for _, member := range archive.File {
+		if member.Name == "xl/workbook.xml" {
+			in.format, all.list = workbookFormat, append(all.list, in)
+			return nil
+		}
+		if kind := otherArchives[member.Name]; kind != "" {
+			return unsupported(kind)
+		}
+	}
+	for _, member := range archive.File {
+		if member.FileInfo().IsDir() || all.leavesOut(member.Name) {
+			continue
+		}
+		if err := all.addMember(in, member, depth); err != nil {
+			return fmt.Errorf("%q: %w", member.Name, err)
+		}
+	}
+	return nil
+}
+
+func (all *inputs) addMember(archive *input, member *zip.File, depth int) error {
+	const encrypted = 1
+	if member.Flags&encrypted != 0 {
+		return errors.New("it is encrypted")
+	}
+	r, err := member.Open()
+	if err != nil {
+		return err
+	}
+	defer closeRead(r)
+	inside := path.Join(path.Dir(archive.inside), member.Name)
+	return all.addCopy(&input{all: all, name: archive.name + "/" + member.Name, inside: inside}, r, depth+1)
+}
+
+// locate names the file in an error, if there are several.
+func (in *input) locate(err error) error {
+	if err == nil || len(in.all.list) == 1 {
+		return err
+	}
+	return fmt.Errorf("%q: %w", in.name, err)
+}
+
+// checkUnchanged is for the end of the last reading, which relies on what the first found.
+func (in *input) checkUnchanged() error {
+	now, err := os.Stat(in.path)
+	if err != nil || !os.SameFile(now, in.info) || now.Size() != in.info.Size() || !now.ModTime().Equal(in.info.ModTime()) {
+		return errors.New("it changed while it was being read")
+	}
+	return nil
+}
+
+// fileReader is one reading of a file. It shows how far it is, and stops when the command is interrupted.
+type fileReader struct {
+	in       *input
+	file     *os.File
+	activity string
+	done     int64
+}
+
+func (r *fileReader) Read(p []byte) (int, error) {
+	if err := r.in.all.ctx.Err(); err != nil {
 		return 0, err
 	}
-	in.showProgress(offset, in.size)
-	return in.file.ReadAt(p, offset)
+	r.in.all.showProgress(r.activity, r.done, r.in.info.Size())
+	n, err := r.file.Read(p)
+	r.done += int64(n)
+	return n, err
 }
 
-func (in *input) showProgress(done, total int64) {
-	if in.terminal != nil && time.Since(in.lastShown) > 200*time.Millisecond {
-		in.lastShown = time.Now()
-		fmt.Fprintf(in.terminal, "\r\x1b[K%s %d%%", in.activity, 100*done/max(total, 1))
+// stream is a reader, and what to close after it.
+type stream struct {
+	io.Reader
+	closers []io.Closer
+}
+
+func (s *stream) Close() error {
+	for _, c := range s.closers {
+		closeRead(c)
 	}
+	return nil
 }
 
-func (in *input) clearProgress() {
-	if in.terminal != nil {
-		fmt.Fprint(in.terminal, "\r\x1b[K")
-	}
-}
-
-const bufferSize = 256 << 10
-
-// bytes starts a reading of the file, without its compression.
-func (in *input) bytes(activity string) (io.Reader, error) {
-	in.activity = activity
-	raw := io.NewSectionReader(in, 0, in.size)
-	if in.startsWith("\x1F\x8B") {
-		return gzip.NewReader(bufio.NewReaderSize(raw, bufferSize))
-	}
-	return raw, nil
-}
-
-// text starts a reading of the file in UTF-8.
-func (in *input) text(activity, encodingName string) (io.Reader, error) {
-	raw, err := in.bytes(activity)
-	if err != nil || encodingName == utf8Name {
-		return raw, err
-	}
-	var decoder encoding.Encoding
-	if decoder, err = htmlindex.Get(encodingName); err != nil {
-		return nil, fmt.Errorf("--encoding %s names no known encoding", encodingName)
-	}
-	return transform.NewReader(raw, unicode.BOMOverride(decoder.NewDecoder())), nil
-}
-
-const utf8Name = "UTF-8"
-
-var otherFormats = map[string]string{
-	"PK\x03\x04": "a zip archive or a spreadsheet", "\xD0\xCF\x11\xE0": "a spreadsheet", "%PDF-": "a PDF",
-	"\x28\xB5\x2F\xFD": "compressed with zstd", "BZh91AY": "compressed with bzip2", "\xFD7zXZ": "compressed with xz",
-	"\xFF\xFE\x00\x00": "UTF-32", "\x00\x00\xFE\xFF": "UTF-32", "PAR1": "gzipped Parquet",
-	`{"`: "JSON", "[{": "JSON", "{\n": "JSON", "[\n": "JSON", "<?xml": "XML",
-}
-
-func (in *input) detectEncoding() (string, error) {
-	raw, err := in.bytes("Checking")
+// open starts a reading of the file, without its compression.
+func (in *input) open(activity string) (*stream, error) {
+	file, err := os.Open(in.path)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	r := bufio.NewReaderSize(raw, bufferSize)
-	head, err := r.Peek(64)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return "", err
+	s := &stream{Reader: &fileReader{in: in, file: file, activity: activity}, closers: []io.Closer{file}}
+	if in.decompress == nil {
+		return s, nil
 	}
-	for magic, format := range otherFormats {
-		if bytes.HasPrefix(head, []byte(magic)) {
-			return "", fmt.Errorf("it is %s; save it as CSV, TSV or Parquet", format)
-		}
+	plain, err := in.decompress(s.Reader)
+	if err != nil {
+		closeRead(s)
+		return nil, err
 	}
-	wide := bytes.Count(head, []byte{0}) > len(head)/4
-	switch {
-	case bytes.HasPrefix(head, []byte("\xFF\xFE")), wide && bytes.IndexByte(head, 0)%2 == 1:
-		return "UTF-16LE", nil
-	case bytes.HasPrefix(head, []byte("\xFE\xFF")), wide:
-		return "UTF-16BE", nil
-	default:
-		return guessEncoding(r)
+	return &stream{Reader: plain, closers: []io.Closer{plain, file}}, nil
+}
+
+func (all *inputs) showProgress(activity string, done, total int64) {
+	if all.terminal != nil && time.Since(all.lastShown) > 200*time.Millisecond {
+		all.lastShown = time.Now()
+		fmt.Fprintf(all.terminal, "\r\x1b[K%s %d%%", activity, 100*done/max(total, 1))
 	}
 }
 
-// guessEncoding tells UTF-8 from Windows-1252. Western text has its accents among ASCII letters,
-// whereas other legacy encodings, which cannot be told apart, give runs of high bytes.
-func guessEncoding(r *bufio.Reader) (string, error) {
-	var valid, invalid, inRuns, run, firstBadLine int
-	for line := 1; ; {
-		chunk, err := r.Peek(bufferSize)
-		if err != nil && !errors.Is(err, io.EOF) {
-			return "", err
-		}
-		end := len(chunk)
-		if err == nil {
-			end -= utf8.UTFMax
-		}
-		i := 0
-		for ; i < end; i++ {
-			if chunk[i] < utf8.RuneSelf {
-				if run = 0; chunk[i] == '\n' {
-					line++
-				}
-				continue
-			}
-			_, size := utf8.DecodeRune(chunk[i:])
-			if run += size; run > 2 || size == 1 && chunk[i] >= 0x81 && chunk[i] <= 0x83 { // Shift JIS starts kana so.
-				inRuns++
-			}
-			if i += size - 1; size > 1 {
-				valid++
-			} else if invalid++; firstBadLine == 0 {
-				firstBadLine = line
-			}
-		}
-		if _, discardErr := r.Discard(i); err != nil || discardErr != nil {
-			break
-		}
-	}
-	switch {
-	case invalid == 0:
-		return utf8Name, nil
-	case valid*10 < invalid && inRuns*10 < invalid:
-		return "Windows-1252", nil
-	default:
-		return "", fmt.Errorf("line %d is not UTF-8, and the file does not look like Windows-1252; name its encoding with --encoding", firstBadLine)
+func (all *inputs) clearProgress() {
+	if all.terminal != nil {
+		fmt.Fprint(all.terminal, "\r\x1b[K")
 	}
 }

@@ -1,7 +1,12 @@
 package load
 
 import (
+	"bytes"
+	"math"
+	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/width"
 )
@@ -14,7 +19,7 @@ func digitsAt(text string) (digits, rest string) {
 	return text[:end], text[end:]
 }
 
-func isASCII(text string) bool {
+func isASCII[T string | []byte](text T) bool {
 	for i := range len(text) {
 		if text[i] >= 0x80 {
 			return false
@@ -49,9 +54,90 @@ func cutSign(text string) (rest string, negative bool) {
 	}
 }
 
+// plainNumber reads a number of at most 18 digits that is spelled as in SQL, with no exponent.
+func plainNumber(text string) (number float64, decimals int, ok bool) {
+	digits := strings.TrimPrefix(text, "-")
+	if digits == "" || len(digits) > safeDigits || len(digits) > 1 && digits[0] == '0' && digits[1] != '.' {
+		return 0, 0, false
+	}
+	var coefficient int64
+	for i := range len(digits) {
+		switch c := digits[i]; {
+		case c-'0' <= 9:
+			coefficient = coefficient*10 + int64(c-'0')
+		case c != '.' || decimals > 0 || i == 0 || i == len(digits)-1:
+			return 0, 0, false
+		default:
+			decimals = len(digits) - 1 - i
+		}
+	}
+	if len(digits) < len(text) {
+		coefficient = -coefficient
+	}
+	return float64(coefficient) * tenths[decimals], decimals, true
+}
+
+// safeDigits always fit a bigint.
+const safeDigits = 18
+
+var tenths = func() (powers [safeDigits]float64) {
+	for i := range powers {
+		powers[i] = math.Pow10(-i)
+	}
+	return powers
+}()
+
+// currencyWords stand apart from their amounts. Signs such as $ and R$ need no list.
+var currencyWords = strings.Fields("USD EUR GBP CHF JPY CNY CAD AUD NZD SEK NOK DKK PLN CZK HUF RON INR BRL MXN ZAR SGD HKD " +
+	"KRW kr zł Kč Ft lei")
+
+func isCurrency(word string, apart bool) bool {
+	sign, size := utf8.DecodeLastRuneInString(word)
+	if country := word[:len(word)-size]; unicode.Is(unicode.Sc, sign) {
+		return len(country) <= 2 && strings.Trim(country, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") == ""
+	}
+	return apart && slices.Contains(currencyWords, word)
+}
+
+// cutUnit removes a currency or a percent sign, on either side of which the number's sign may be.
+func cutUnit(text string) (rest, unit string) {
+	first, last := strings.IndexAny(text, "0123456789"), strings.LastIndexAny(text, "0123456789")
+	if first < 0 {
+		return text, ""
+	}
+	before, after := text[:first], text[last+1:]
+	if word := strings.Trim(before, "-+(. "); word != "" && isCurrency(word, strings.Contains(before, word+" ")) {
+		return strings.ReplaceAll(strings.Replace(before, word, "", 1), " ", "") + text[first:], word
+	}
+	if word := strings.Trim(after, "-) "); word == "%" || word != "" && isCurrency(word, strings.Contains(after, " "+word)) {
+		return text[:last+1] + strings.ReplaceAll(strings.Replace(after, word, "", 1), " ", ""), word
+	}
+	return text, ""
+}
+
+// appendAmount appends a number that may have a unit.
+func (n notation) appendAmount(dst []byte, text string, mark byte, k kind) (_ []byte, v value, ok bool) {
+	const largest = "9223372036854775807"
+	start, whole := len(dst), !strings.ContainsAny(text, ".eE")
+	switch {
+	case k == typedNumber || isNonFinite(text):
+		dst, ok = append(dst, text...), true
+		whole = whole && k == typedNumber
+	default:
+		if dst, whole, ok = n.appendNumber(dst, text, mark); !ok {
+			if text, v.unit = cutUnit(text); v.unit != "" {
+				dst, whole, ok = n.appendNumber(dst[:start], text, mark)
+			}
+		}
+	}
+	digits := bytes.TrimPrefix(dst[start:], []byte("-"))
+	v.inexact = !whole || len(digits) > safeDigits && (len(digits) > len(largest) || string(digits) > largest)
+	return dst, v, ok
+}
+
 // appendNumber appends a number as SQL spells it, given its decimal mark. A code with leading
 // zeros or a telephone number is not one, as it would not come back as it was written.
-func appendNumber(dst []byte, text string, mark byte) (_ []byte, whole, ok bool) {
+func (n notation) appendNumber(dst []byte, text string, mark byte) (_ []byte, whole, ok bool) {
 	const shortestTelephone = 8
 	start := len(dst)
 	rest, negative := cutSign(text)
@@ -59,12 +145,12 @@ func appendNumber(dst []byte, text string, mark byte) (_ []byte, whole, ok bool)
 		dst = append(dst, '-')
 	}
 	digits, rest := digitsAt(rest)
-	if len(digits) > 1 && digits[0] == '0' {
+	if len(digits) > 1 && digits[0] == '0' && !n.numbersAreSure {
 		return dst, false, false
 	}
 	dst = append(dst, digits...)
 	if rest != "" && rest[0] != mark && strings.IndexByte(",. '", rest[0]) >= 0 {
-		if digits == "" || digits == "0" || len(digits) > 3 {
+		if digits == "" || digits[0] == '0' || len(digits) > 3 {
 			return dst, false, false
 		}
 		if dst, rest, ok = appendGroups(dst, rest); !ok {
@@ -72,7 +158,7 @@ func appendNumber(dst []byte, text string, mark byte) (_ []byte, whole, ok bool)
 		}
 	}
 	if rest == "" {
-		return dst, true, digits != "" && (text[0] != '+' || len(dst)-start < shortestTelephone)
+		return dst, true, digits != "" && (text[0] != '+' || len(dst)-start < shortestTelephone || n.numbersAreSure)
 	}
 	var decimals string
 	if rest[0] == mark {
@@ -113,6 +199,9 @@ func isExponent(text string, afterDecimals bool) bool {
 }
 
 func isNonFinite(text string) bool {
+	if len(text) < 3 || text[len(text)-1] <= '9' {
+		return false
+	}
 	switch strings.ToLower(text) {
 	case "nan", "inf", "+inf", "-inf", "infinity", "+infinity", "-infinity":
 		return true

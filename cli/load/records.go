@@ -1,7 +1,6 @@
 package load
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -11,13 +10,36 @@ import (
 	"unicode/utf8"
 )
 
-// record is a row of a text file. Its fields have lost their quotes and the blanks outside them.
+// kind is what the file itself says of a field.
+type kind uint8
+
+const (
+	// bare and quoted fields are text that may spell anything.
+	bare kind = iota
+	quoted
+	// The others come from a format that has types. A string is neither a number nor NULL, a number is
+	// spelled as in SQL, and nested is an array or an object of JSON.
+	typedString
+	typedNumber
+	nested
+)
+
+// record is a row of a sheet. Its fields have lost their quotes and the blanks outside them.
 type record struct {
 	line   int
 	fields []string
+	kinds  []kind
+	// raw is its first line in a text file.
+	raw string
+	// gap counts the blank rows just before it.
+	gap int
 }
 
-func (r record) filled() (count int) {
+func (r *record) add(field string, k kind) {
+	r.fields, r.kinds = append(r.fields, field), append(r.kinds, k)
+}
+
+func (r *record) filled() (count int) {
 	for _, field := range r.fields {
 		if field != "" {
 			count++
@@ -26,102 +48,295 @@ func (r record) filled() (count int) {
 	return count
 }
 
-func (r record) clone() record { return record{r.line, slices.Clone(r.fields)} }
+func (r *record) clone() *record {
+	clone := *r
+	clone.fields, clone.kinds = slices.Clone(r.fields), slices.Clone(r.kinds)
+	return &clone
+}
 
-// recordReader reads delimited text with any mixture of line ends, and passes over blank rows.
-type recordReader struct {
-	lines *bufio.Scanner
-	// delimiter is a newline if there is only one column.
-	delimiter string
-	line      int
-	fields    []string
+// recordReader passes over blank rows.
+type recordReader interface {
+	// next fills a record, in the memory that it has, or returns io.EOF.
+	next(*record) error
+	io.Closer
+}
+
+// The delimiters that are not characters.
+const (
+	noDelimiter = "\n"
+	// blanks is any run of spaces and tabs.
+	blanks = " \t"
+)
+
+// The values of --quotes.
+const (
+	doubleQuotes    = "double"
+	backslashQuotes = "backslash"
+	singleQuotes    = "single"
+	noQuotes        = "none"
+)
+
+// dialect is how a text file is cut into records.
+type dialect struct {
+	encoding, delimiter, comment string
+	// quotes is empty while it is a guess, which is then double quotes.
+	quotes string
+}
+
+// lineReader reads lines with any mixture of ends. It makes one string of each block, of which all
+// lines and fields are parts.
+type lineReader struct {
+	*stream
+	buffer []byte
+	// block has whole lines, which end in \n. clean says that they need no further checks.
+	block string
+	clean bool
+	ended bool
+	line  int
 }
 
 const maxRecord = 256 << 20
 
-func newRecordReader(text io.Reader, delimiter string) *recordReader {
-	lines := bufio.NewScanner(text)
-	lines.Buffer(make([]byte, bufferSize), maxRecord)
-	lines.Split(splitLines)
-	return &recordReader{lines: lines, delimiter: delimiter}
+func (r *lineReader) fill() error {
+	end := 0
+	for end == 0 && !r.ended {
+		if len(r.buffer) > maxRecord {
+			return fmt.Errorf("line %d is longer than %d MB", r.line+1, maxRecord>>20)
+		}
+		// The first blocks are small, as a sample needs no more.
+		r.buffer = slices.Grow(r.buffer, max(len(r.buffer), min(64*r.line+4096, bufferSize)))
+		n, err := r.Read(r.buffer[len(r.buffer):cap(r.buffer)])
+		r.buffer, r.ended = r.buffer[:len(r.buffer)+n], errors.Is(err, io.EOF)
+		if err != nil && !r.ended {
+			return fmt.Errorf("after line %d: %w", r.line, err)
+		}
+		// A last \r may be half of a line's end.
+		end = bytes.LastIndexAny(bytes.TrimSuffix(r.buffer, []byte("\r")), "\r\n") + 1
+	}
+	if r.ended {
+		r.buffer = bytes.TrimSuffix(r.buffer, []byte("\x1A")) // With which DOS ends a file.
+		end = len(r.buffer)
+	}
+	r.block = string(r.buffer[:end])
+	r.buffer = r.buffer[:copy(r.buffer, r.buffer[end:])]
+	r.clean = strings.IndexByte(r.block, 0) < 0 && utf8.ValidString(r.block)
+	if strings.IndexByte(r.block, '\r') >= 0 {
+		r.block = strings.ReplaceAll(strings.ReplaceAll(r.block, "\r\n", "\n"), "\r", "\n")
+	}
+	if r.block == "" {
+		return io.EOF
+	}
+	return nil
 }
 
-func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	switch end := bytes.IndexAny(data, "\r\n"); {
-	case end < 0 && atEOF && len(data) > 0:
-		return len(data), data, nil
-	case end < 0, end == len(data)-1 && !atEOF:
-		return 0, nil, nil
-	case bytes.HasPrefix(data[end:], []byte("\r\n")):
-		return end + 2, data[:end], nil
-	default:
-		return end + 1, data[:end], nil
+func (r *lineReader) nextLine() (string, error) {
+	if r.block == "" {
+		if err := r.fill(); err != nil {
+			return "", err
+		}
 	}
-}
-
-func (r *recordReader) nextLine() (string, error) {
-	more := r.lines.Scan()
-	if err := r.lines.Err(); err != nil {
-		return "", fmt.Errorf("after line %d: %w", r.line, err)
-	} else if !more {
-		return "", io.EOF
-	}
-	line := r.lines.Text()
-	if r.line++; r.line == 1 {
-		line = strings.TrimPrefix(line, "\uFEFF")
-	}
-	if strings.IndexByte(line, 0) >= 0 {
+	var line string
+	line, r.block, _ = cutByte(r.block, '\n')
+	r.line++
+	switch {
+	case r.clean:
+	case strings.IndexByte(line, 0) >= 0:
 		return "", fmt.Errorf("line %d has a NUL character, which no text column can hold", r.line)
-	} else if !utf8.ValidString(line) {
+	case !utf8.ValidString(line):
 		return "", fmt.Errorf("line %d is not UTF-8; name the encoding with --encoding", r.line)
 	}
 	return line, nil
 }
 
-// next returns a record that is valid until the next call, or io.EOF.
-func (r *recordReader) next() (record, error) {
-	for {
-		rest, err := r.nextLine()
-		rec := record{r.line, r.fields[:0]}
-		for more := true; more && err == nil; {
-			var field string
-			field, rest, more, err = r.cutField(rest)
-			rec.fields = append(rec.fields, field)
+func cutByte(text string, c byte) (before, after string, found bool) {
+	if i := strings.IndexByte(text, c); i >= 0 {
+		return text[:i], text[i+1:], true
+	}
+	return text, "", false
+}
+
+// textReader reads delimited text.
+type textReader struct {
+	lineReader
+	dialect
+	quote byte
+	// joined has the lines of the record, if a quoted field has taken in further ones.
+	joined []string
+}
+
+func (d dialect) open(in *input, activity string) (recordReader, error) {
+	text, err := in.text(activity, d.encoding)
+	if err != nil {
+		return nil, err
+	}
+	r := &textReader{lineReader: lineReader{stream: text}, dialect: d}
+	r.quote = map[string]byte{"": '"', doubleQuotes: '"', backslashQuotes: '"', singleQuotes: '\''}[d.quotes]
+	return r, nil
+}
+
+func (r *textReader) next(rec *record) error {
+	for rec.gap = 0; ; rec.gap++ {
+		line, err := r.nextLine()
+		if err != nil {
+			return err
 		}
-		if r.fields = rec.fields; err != nil || slices.ContainsFunc(rec.fields, func(f string) bool { return f != "" }) {
-			return rec, err
+		line = strings.TrimPrefix(line, "\uFEFF") // Also where files were joined.
+		if r.comment != "" && strings.HasPrefix(line, r.comment) {
+			rec.gap--
+			continue
+		}
+		rec.line, rec.raw = r.line, line
+		if err := r.split(rec, line); err != nil {
+			return err
+		}
+		// In a table of one column, a NULL is written as "".
+		if rec.fields[0] != "" || rec.filled() > 0 || r.delimiter == noDelimiter && rec.kinds[0] == quoted {
+			return nil
 		}
 	}
 }
 
-func (r *recordReader) cutField(text string) (field, rest string, more bool, err error) {
-	field, rest, more = strings.Cut(text, r.delimiter)
-	if field = strings.TrimSpace(field); field == "" || field[0] != '"' {
-		return field, rest, more, nil
+// mayBeBlank is true of every byte with which a space of Unicode can start or end.
+func mayBeBlank(c byte) bool { return c-'!' >= utf8.RuneSelf-'!' }
+
+func (r *textReader) split(rec *record, text string) error {
+	fields, kinds := rec.fields[:0], rec.kinds[:0]
+	r.joined = r.joined[:0]
+	if r.delimiter == blanks {
+		text = strings.Trim(text, blanks)
 	}
-	var value strings.Builder
-	start, quoted := r.line, text[strings.IndexByte(text, '"')+1:]
-	for {
-		part, after, closed := strings.Cut(quoted, `"`)
-		value.WriteString(part)
-		if !closed {
-			value.WriteByte('\n')
-			if quoted, err = r.nextLine(); errors.Is(err, io.EOF) || value.Len() > maxRecord {
-				return "", "", false, fmt.Errorf("line %d opens a quoted field that never ends", start)
-			} else if err != nil {
-				return "", "", false, err
-			}
-		} else if strings.HasPrefix(after, `"`) {
-			value.WriteByte('"')
-			quoted = after[1:]
-		} else if trailing, others, more := strings.Cut(after, r.delimiter); strings.TrimSpace(trailing) == "" {
-			return value.String(), others, more, nil
+	for more := true; more; {
+		var field, rest string
+		if len(r.delimiter) == 1 {
+			field, rest, more = cutByte(text, r.delimiter[0])
 		} else {
-			break
+			field, rest, more = r.cut(text)
+		}
+		if field != "" && (mayBeBlank(field[0]) || mayBeBlank(field[len(field)-1])) {
+			field = strings.TrimSpace(field)
+		}
+		k := bare
+		if field != "" && (field[0] == r.quote || field[0] == '=' && strings.HasPrefix(field, `="`) && r.quote == '"') {
+			q, err := r.cutQuoted(rec, text[strings.IndexByte(text, r.quote)+1:])
+			if err != nil {
+				return err
+			}
+			// Otherwise the quotes are a part of the text, as in: "Rex" the dog.
+			if q.whole {
+				k = quoted
+				if field[0] == '=' { // This keeps a spreadsheet from reading a code as a number.
+					k = typedString
+				}
+				field, rest = q.value, q.rest
+				more = q.more
+			}
+		}
+		fields, kinds = append(fields, field), append(kinds, k)
+		text = rest
+	}
+	rec.fields, rec.kinds = fields, kinds
+	if len(r.joined) > 0 {
+		return r.checkJoined(rec)
+	}
+	return nil
+}
+
+func (r *textReader) cut(text string) (field, rest string, more bool) {
+	if r.delimiter != blanks {
+		return strings.Cut(text, r.delimiter)
+	}
+	if end := strings.IndexAny(text, blanks); end >= 0 {
+		rest = strings.TrimLeft(text[end:], blanks)
+		return text[:end], rest, rest != ""
+	}
+	return text, "", false
+}
+
+// quotedField is what follows an opening quote. It is whole if only blanks follow the closing one.
+type quotedField struct {
+	value, rest string
+	more, whole bool
+}
+
+// backslashError is for a file that seems to have \" within quotes.
+type backslashError struct{ line int }
+
+func (e backslashError) Error() string {
+	return fmt.Sprintf(`line %d has \" within quotes; use --quotes backslash if that escapes a quote, or else --quotes double`, e.line)
+}
+
+func (r *textReader) cutQuoted(rec *record, text string) (q quotedField, err error) {
+	var value []byte
+	start, escaped := r.line, false
+	for {
+		end := strings.IndexByte(text, r.quote)
+		if r.quotes == backslashQuotes {
+			end = strings.IndexAny(text, `"\`)
+		}
+		switch {
+		case end < 0 && escaped:
+			return q, backslashError{start}
+		case end < 0:
+			value = append(append(value, text...), '\n')
+			text, err = r.nextLine()
+			if errors.Is(err, io.EOF) || len(value) > maxRecord {
+				return q, fmt.Errorf("line %d opens a quoted field that never ends; correct it, or see --quotes none", start)
+			}
+			if err != nil {
+				return q, err
+			}
+			r.joined = append(r.joined, text)
+			continue
+		case end+1 < len(text) && (text[end+1] == r.quote || text[end] == '\\' && text[end+1] == '\\'):
+			// In "12\"" the last quote may have closed the field.
+			mayClose := end+2 == len(text) || strings.HasPrefix(text[end+2:], r.delimiter)
+			escaped = escaped || r.quotes == "" && mayClose && strings.HasSuffix(text[:end], `\`)
+			value, text = append(append(value, text[:end]...), text[end+1]), text[end+2:]
+			continue
+		case text[end] == '\\':
+			value, text = append(value, text[:end+1]...), text[end+1:]
+			continue
+		}
+		q.value = text[:end]
+		if value != nil {
+			q.value = string(append(value, q.value...))
+		}
+		var trailing string
+		trailing, q.rest, q.more = r.cut(text[end+1:])
+		q.whole = trailing == "" || strings.TrimSpace(trailing) == ""
+		switch {
+		case q.whole:
+		case r.quotes == "" && (escaped || strings.HasSuffix(q.value, `\`)):
+			return q, backslashError{start}
+		case r.line > start:
+			return q, fmt.Errorf("line %d opens a quoted field, and text follows its closing quote on line %d; "+
+				"correct it, or see --quotes none", rec.line, r.line)
+		}
+		return q, nil
+	}
+}
+
+// checkJoined refuses a record of several lines if each of them would be a row without the quotes.
+// Prose has a space after its commas, and is let through.
+func (r *textReader) checkJoined(rec *record) error {
+	if r.quotes != "" || len(rec.fields) < 2 || r.delimiter == blanks {
+		return nil
+	}
+	for _, line := range append(r.joined, rec.raw) {
+		separators := strings.Count(line, r.delimiter)
+		if r.delimiter == "," || r.delimiter == ";" {
+			separators -= strings.Count(line, r.delimiter+" ")
+		}
+		if separators != len(rec.fields)-1 && line != "" {
+			return nil
 		}
 	}
-	if r.line > start {
-		return "", "", false, fmt.Errorf("line %d opens a quoted field, and text follows its closing quote on line %d", start, r.line)
-	}
-	return field, rest, more, nil // The quotes are a part of the text, as in: "Rex" the dog.
+	return joinedError{rec.line, r.line}
+}
+
+type joinedError struct{ first, last int }
+
+func (e joinedError) Error() string {
+	return fmt.Sprintf("line %d opens a quote that closes on line %d, though each of those lines looks like a row; "+
+		"use --quotes none if the quotes are a part of the text, or else --quotes double", e.first, e.last)
 }

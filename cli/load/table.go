@@ -1,7 +1,6 @@
 package load
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -61,7 +60,12 @@ func connect(ctx context.Context, url string, name pgx.Identifier) (*table, erro
 	}
 	t.exists = true
 	for _, field := range description.Fields {
-		t.existing = append(t.existing, column{name: field.Name, sqlType: cmp.Or(types.ByOID(types.OID(field.DataTypeOID)), types.Unknown).Name})
+		c := column{name: field.Name, sqlType: cmp.Or(types.ByOID(types.OID(field.DataTypeOID)), types.Unknown).Name}
+		if mod := types.Mod(field.TypeModifier); c.sqlType == "numeric" && mod != types.NoMod {
+			_, scale := types.NumericMod(mod)
+			c.scale, c.limited = int(scale), true
+		}
+		t.existing = append(t.existing, c)
 	}
 	return t, nil
 }
@@ -97,8 +101,7 @@ func (t *table) load(ctx context.Context, src source) (rows int64, err error) {
 	r, w := io.Pipe()
 	written := make(chan error)
 	go func() {
-		buffered := bufio.NewWriterSize(w, bufferSize)
-		err := cmp.Or(src.copyTo(buffered), buffered.Flush())
+		err := src.copyTo(w)
 		w.CloseWithError(err)
 		written <- err
 	}()
@@ -122,18 +125,18 @@ func printable(name string) string {
 	return strconv.Quote(name)
 }
 
-func (t *table) report(w io.Writer, src source, rows int64) error {
-	noun, where := "rows", "the new table"
-	if rows == 1 {
-		noun = "row"
-	}
+func (t *table) report(w io.Writer, src source, rows int64, notes []string) error {
+	where := "the new table"
 	if t.exists {
 		where = "the table"
 	}
-	fmt.Fprintf(w, "Loaded %d %s into %s %s (%s).\n", rows, noun, where, printable(t.name[len(t.name)-1]), src.describe())
+	fmt.Fprintf(w, "Loaded %s into %s %s (%s).\n", count(rows, "row"), where, printable(t.name[len(t.name)-1]), src.describe())
 	aligned := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for _, c := range src.columns() {
 		fmt.Fprintln(aligned, strings.TrimSuffix("  "+printable(c.name)+"\t"+c.sqlType+"\t"+c.note, "\t"))
+	}
+	for _, note := range notes {
+		fmt.Fprintf(aligned, "Note: %s.\n", note)
 	}
 	return aligned.Flush()
 }

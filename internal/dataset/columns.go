@@ -59,8 +59,8 @@ func (d *Dataset) Names() (names []string) {
 	}
 	for _, f := range d.files {
 		for _, each := range f.folders {
-			if find(each.key, names, nil) < 0 {
-				names = append(names, each.key)
+			if find(each.Key, names, nil) < 0 {
+				names = append(names, each.Key)
 			}
 		}
 	}
@@ -70,7 +70,7 @@ func (d *Dataset) Names() (names []string) {
 // origin is where a file has a column: among its own, which come first, or in a folder, or nowhere.
 type origin struct {
 	position int
-	folder   *folder
+	folder   *Folder
 }
 
 // origins finds some columns in each file.
@@ -87,7 +87,7 @@ func (d *Dataset) origins(names []string) [][]origin {
 		}
 		var keys []string
 		for _, each := range f.folders {
-			keys = append(keys, each.key)
+			keys = append(keys, each.Key)
 		}
 		for j, name := range names {
 			o := origin{position: positions[j]}
@@ -112,7 +112,7 @@ func (d *Dataset) Columns() ([]Column, error) {
 		for i, f := range d.files {
 			o := origins[i][j]
 			if o.folder != nil {
-				key = o.folder.key
+				key = o.folder.Key
 			}
 			if o.position < 0 {
 				continue

@@ -24,7 +24,7 @@ type Dataset struct {
 
 type file struct {
 	filestore.Entry
-	folders []folder
+	folders []Folder
 	// footer is nil if the file is damaged, and err says how. That counts only if a scan needs the file.
 	footer *parquet.File
 	err    error
@@ -43,7 +43,7 @@ func Inspect(
 	var running sync.WaitGroup
 	slots := make(chan struct{}, footersAtOnce)
 	for _, entry := range entries {
-		f := &file{Entry: entry, folders: foldersOf(entry.Name), footer: cache.get(entry)}
+		f := &file{Entry: entry, folders: Folders(entry.Name), footer: cache.get(entry)}
 		d.files = append(d.files, f)
 		if f.footer != nil || ctx.Err() != nil {
 			continue

@@ -12,10 +12,11 @@ import (
 	"github.com/orieldb/oriel/sql/types"
 )
 
-// folder is one key=value in the path of a file.
-type folder struct {
-	key, value string
-	null       bool
+// Folder is one key=value in the path of a file.
+type Folder struct {
+	// Value is empty if it is Null.
+	Key, Value string
+	Null       bool
 }
 
 // The spellings of NULL: that of Hive, Spark and Arrow, and that of DuckDB before version 1.5.
@@ -24,14 +25,19 @@ const (
 	duckNull = "NULL"
 )
 
-func foldersOf(name string) (folders []folder) {
+// Folders returns those in the path of a file, the outermost first.
+func Folders(name string) (folders []Folder) {
 	for part := range strings.SplitSeq(path.Dir(name), "/") {
 		key, value, found := strings.Cut(part, "=")
 		key = unescape(key)
-		if found && key != "" && types.ValidateText([]byte(key)) == nil {
-			key = string(types.ClipName([]byte(key)))
-			folders = append(folders, folder{key, unescape(value), value == hiveNull || value == duckNull})
+		if !found || key == "" || types.ValidateText([]byte(key)) != nil {
+			continue
 		}
+		f := Folder{Key: string(types.ClipName([]byte(key))), Null: value == hiveNull || value == duckNull}
+		if !f.Null {
+			f.Value = unescape(value)
+		}
+		folders = append(folders, f)
 	}
 	return folders
 }
@@ -56,7 +62,7 @@ func appendEscaped(dst, text []byte, escapeFirst bool) []byte {
 	return dst
 }
 
-// appendFolder is the inverse of foldersOf, for one folder. It ends with a slash.
+// appendFolder is the inverse of Folders, for one folder. It ends with a slash.
 func appendFolder(dst []byte, key string, value []byte, null bool) []byte {
 	dst = append(appendEscaped(dst, []byte(key), strings.HasPrefix(key, ".")), '=')
 	if null {
@@ -66,9 +72,9 @@ func appendFolder(dst []byte, key string, value []byte, null bool) []byte {
 }
 
 // folder returns the innermost folder that has a key, or nil.
-func (f *file) folder(key string) (found *folder) {
+func (f *file) folder(key string) (found *Folder) {
 	for i := range f.folders {
-		if f.folders[i].key == key {
+		if f.folders[i].Key == key {
 			found = &f.folders[i]
 		}
 	}
@@ -93,10 +99,10 @@ func (d *Dataset) folderType(key string) *types.Type {
 			agree = agree && own != nil && (noted == nil || noted == own)
 			noted = own
 		}
-		if !found.null {
-			_, numberErr := strconv.ParseInt(found.value, 10, 64)
-			_, dateErr := time.Parse(time.DateOnly, found.value)
-			numbers = numbers && numberErr == nil && wholeNumber.MatchString(found.value)
+		if !found.Null {
+			_, numberErr := strconv.ParseInt(found.Value, 10, 64)
+			_, dateErr := time.Parse(time.DateOnly, found.Value)
+			numbers = numbers && numberErr == nil && wholeNumber.MatchString(found.Value)
 			dates, hasValue = dates && dateErr == nil, true
 		}
 	}

@@ -29,7 +29,7 @@ func (t *Table) statistics(ordinal int) *tablescan.Statistics {
 	var mostInGroup int64
 	for i, f := range t.files {
 		if o := t.origins[i][ordinal]; o.folder != nil {
-			folders[o.folder.value], bounded = true, false
+			folders[o.folder.Value], bounded = true, false
 		}
 		if t.origins[i][ordinal].position < 0 {
 			continue

@@ -133,15 +133,15 @@ func (f *file) locate(err error, c Column) error {
 }
 
 // constantOf returns the value of a folder, which may be nil.
-func constantOf(env *types.Env, c Column, f *folder) (*vector.Vector, error) {
+func constantOf(env *types.Env, c Column, f *Folder) (*vector.Vector, error) {
 	v := vector.New(c.Type.Kind)
-	if f == nil || f.null {
+	if f == nil || f.Null {
 		return v, c.Type.AppendNull(env, v)
 	}
-	if err := types.ValidateText([]byte(f.value)); err != nil {
+	if err := types.ValidateText([]byte(f.Value)); err != nil {
 		return nil, err
 	}
-	err := c.Type.Codec.Parse(env, []byte(f.value), c.Mod, v)
+	err := c.Type.Codec.Parse(env, []byte(f.Value), c.Mod, v)
 	v.Freeze()
 	return v, err
 }
