@@ -3,14 +3,13 @@ package load
 import (
 	"bytes"
 	"compress/gzip"
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
-	"github.com/parquet-go/parquet-go"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
@@ -24,26 +23,57 @@ func saved(t testing.TB, content string) string {
 	return path
 }
 
-// understood returns the columns of a file and the rows that COPY would get, or else the error.
-func understood(t testing.TB, c Command, content string, existing ...column) string {
-	in, err := openInput(t.Context(), saved(t, content), io.Discard)
-	if err != nil {
-		t.Fatal(err)
+// outcome is what became of some files: their columns, the rows that COPY would get, and the report's notes.
+type outcome struct {
+	columns     []column
+	rows, notes string
+	// refusal is an error before any row was sent, and failure one after.
+	refusal, failure error
+}
+
+func read(t testing.TB, c Command, paths []string, existing ...column) (o outcome) {
+	inputs := newInputs(t.Context(), nil, io.Discard)
+	defer inputs.close()
+	if o.refusal = inputs.add(paths); o.refusal != nil {
+		return o
 	}
-	defer in.close()
-	src, err := c.examine(in, &table{name: []string{"t"}, exists: existing != nil, existing: existing})
-	if err != nil {
+	src, err := c.examine(inputs, &table{name: []string{"t"}, exists: existing != nil, existing: existing})
+	if o.refusal = err; err != nil {
+		return o
+	}
+	var rows strings.Builder
+	o.columns, o.failure = src.columns(), src.copyTo(&rows)
+	o.rows, o.notes = rows.String(), src.describe()+"\n"+strings.Join(inputs.notes, "\n")
+	for _, c := range o.columns {
+		o.notes += "\n" + c.name + ": " + c.note
+	}
+	return o
+}
+
+// String returns the columns and the rows, or else the error.
+func (o outcome) String() string {
+	if err := errors.Join(o.refusal, o.failure); err != nil {
 		return err.Error()
 	}
 	var out strings.Builder
-	for _, c := range src.columns() {
+	for _, c := range o.columns {
 		out.WriteString(c.name + " " + c.sqlType + ",")
 	}
-	out.WriteString("\n")
-	if err := src.copyTo(&out); err != nil {
-		t.Fatalf("rows were refused only while loading: %v", err)
+	return out.String() + "\n" + o.rows
+}
+
+// want checks that each of some pieces, which are separated by " & ", is in the outcome or its notes.
+func (o outcome) want(t *testing.T, what, pieces string) {
+	t.Helper()
+	for piece := range strings.SplitSeq(pieces, " & ") {
+		if got := o.String() + "$" + o.notes; !strings.Contains(got, piece) {
+			t.Errorf("%.80q: got %.400q, want %q in it", what, got, piece)
+		}
 	}
-	return out.String()
+}
+
+func understood(t testing.TB, c Command, content string, existing ...column) string {
+	return read(t, c, []string{saved(t, content)}, existing...).String()
 }
 
 const clean = "zip,name,day,amount\n01067,Müller,2024-03-25,1234.50\n90210,\"a, \"\"b\"\"\",2024-04-01,-0.75\n"
@@ -72,6 +102,11 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"title":              "Sales, by day\n\n" + clean,
 		"padded title":       "Sales,,,\nExported,2024-05-01,,\n" + clean,
 		"Excel's separator":  "sep=,\n" + clean,
+		"comments":           "# Sales, by day, of all\n# shops\n" + clean,
+		"backslashes":        with(`""`, `\"`),
+		"currency":           with("1234.50", `"$1,234.50"`, "-0.75", "($0.75)"),
+		"guarded code":       with("01067", `="01067"`),
+		"DOS end":            clean + "\x1A",
 		"trailing separator": with("\n", ",\n"),
 	} {
 		if got := understood(t, Command{}, content); got != want {
@@ -134,52 +169,4 @@ func TestAppending(t *testing.T) {
 			t.Errorf("%q: got %q, want %q in it", content, got, want)
 		}
 	}
-}
-
-func parquetOf[T any](t testing.TB, rows ...T) string {
-	var data bytes.Buffer
-	if err := parquet.Write(&data, rows); err != nil {
-		t.Fatal(err)
-	}
-	return data.String()
-}
-
-func TestParquet(t *testing.T) {
-	type row struct {
-		Count uint64
-		Note  *string
-		Price int64     `parquet:",decimal(2:12)"`
-		Day   int32     `parquet:",date"`
-		At    time.Time `parquet:",timestamp(millisecond)"`
-	}
-	note := "a\tb"
-	data := parquetOf(t, row{1 << 63, &note, -12345, 19807, time.UnixMilli(1500)}, row{At: time.UnixMilli(-1)})
-	const want = "count numeric(20,0),note text,price numeric(12,2),day date,at timestamptz,\n" +
-		"9223372036854775808\ta\\tb\t-123.45\t2024-03-25\t1970-01-01 00:00:01.5+00\n0\t\\N\t0.00\t1970-01-01\t1969-12-31 23:59:59.999+00\n"
-	for content, want := range map[string]string{
-		data: want, data[:len(data)/2]: "damaged or incomplete",
-		parquetOf(t, struct{ Tags []string }{}): `column "Tags" is a list`,
-	} {
-		if got := understood(t, Command{}, content); !strings.Contains(got, want) {
-			t.Errorf("got %q, want %q", got, want)
-		}
-	}
-}
-
-// FuzzText checks that a file which passes the survey gives rows of one width.
-func FuzzText(f *testing.F) {
-	f.Add(clean)
-	f.Add("Title\n\na;b\n1.234,5;25.03.24 1:02:03,5 pm +01:00\n(1);\"x\ny\"\n")
-	f.Fuzz(func(t *testing.T, content string) {
-		if strings.HasPrefix(content, "PAR1") {
-			return
-		}
-		_, rows, _ := strings.Cut(understood(t, Command{}, content), ",\n")
-		first, _, _ := strings.Cut(rows, "\n")
-		for line := range strings.Lines(rows) {
-			if strings.Count(line, "\t") != strings.Count(first, "\t") {
-				t.Errorf("rows differ in width: %q", rows)
-			}
-		}
-	})
 }

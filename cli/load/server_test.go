@@ -23,7 +23,7 @@ func TestLoadIntoServer(t *testing.T) {
 	defer func() { _ = conn.Close(t.Context()) }()
 	load := func(content string) (string, error) {
 		var report strings.Builder
-		err := (&Command{File: saved(t, content), URL: s.URL()}).Load(t.Context(), &report, io.Discard)
+		err := (&Command{Files: []string{saved(t, content)}, URL: s.URL()}).Load(t.Context(), nil, &report, io.Discard)
 		return report.String(), err
 	}
 
@@ -40,6 +40,20 @@ func TestLoadIntoServer(t *testing.T) {
 	}
 	if _, err := load("id\n3\n4.5\n"); err == nil || !strings.Contains(err.Error(), `column id: "4.5"`) {
 		t.Errorf("a fraction for an integer column gave %v", err)
+	}
+	piped := Command{Files: []string{"-"}, URL: s.URL()}
+	if err := piped.Load(t.Context(), strings.NewReader("n\n1\n"), io.Discard, io.Discard); err == nil ||
+		!strings.Contains(err.Error(), "--table") {
+		t.Errorf("standard input with no table gave %v", err)
+	}
+	var said strings.Builder
+	piped.Table = "prices"
+	if _, err := conn.Exec(t.Context(), "CREATE TABLE prices (price numeric(5,1))"); err != nil {
+		t.Fatal(err)
+	}
+	if err := piped.Load(t.Context(), strings.NewReader("price\n1.5\n\n2.75\n"), &said, io.Discard); err != nil ||
+		!strings.HasSuffix(said.String(), "rounded to 1 decimal\nNote: left out 1 blank row among the data.\n") {
+		t.Errorf("got %v and the report\n%s", err, said.String())
 	}
 	var rows string
 	if err := conn.QueryRow(t.Context(), `SELECT string_agg(concat(id, ':', "x"" int), y text) --"), ' ' ORDER BY id) FROM sales_2024`).Scan(&rows); err != nil || rows != "1:1.50 2:" {

@@ -122,6 +122,9 @@ func (b *block) decode() error {
 		valid += size
 	}
 	b.text = data[:valid]
+	if b.multibyte != nil {
+		return b.multibyte.errInvalid()
+	}
 	return b.hintAtEncoding(pgerr.From(charset.Validate(data[valid:])), data[valid])
 }
 

@@ -57,6 +57,8 @@ type Options struct {
 	delimiter, quote, escape byte
 	null, defaultMarker      string
 	encoding                 *charset.Charset
+	// multibyte, if set, is the encoding of the data, and encoding is UTF-8.
+	multibyte *multibyte
 
 	forceQuote, forceNotNull, forceNull columnSet
 
@@ -154,7 +156,11 @@ func (p *optionParser) setWord(name, text string) *pgerr.Error {
 		choice = slices.Index([]string{"text", "csv", "binary"}, text)
 		p.Format = Format(choice)
 	case "encoding":
-		if p.encoding = charset.Lookup(text); p.encoding == nil {
+		p.encoding, p.multibyte = charset.Lookup(text), lookUpMultibyte(text)
+		if p.multibyte != nil {
+			p.encoding = charset.UTF8
+		}
+		if p.encoding == nil {
 			return invalid(`argument to option "encoding" must be a valid encoding name`)
 		}
 	case "on_error":

@@ -53,6 +53,9 @@ func NewReader(src io.Reader, options *Options, table Table, env *types.Env, bud
 	if budget == nil {
 		budget = memory.NewBudget(math.MaxInt64)
 	}
+	if options.multibyte != nil && options.Format != Binary {
+		src = options.multibyte.reader(src)
+	}
 	return &Reader{
 		layout:   layout{options, table, env, notNull, null},
 		splitter: splitter{Options: options, src: src, budget: budget.Child(), blockSize: blockSize},

@@ -96,10 +96,13 @@ func (w *Writer) AppendTrailer(dst []byte) []byte {
 }
 
 func (w *Writer) endLine(dst []byte, start int) ([]byte, error) {
-	if dst = append(dst, '\n'); !w.options.encoding.Converts() {
+	if dst = append(dst, '\n'); !w.options.encoding.Converts() && w.options.multibyte == nil {
 		return dst, nil
 	}
 	w.scratch = append(w.scratch[:0], dst[start:]...)
+	if w.options.multibyte != nil {
+		return w.options.multibyte.encode(dst[:start], w.scratch)
+	}
 	return w.options.encoding.Encode(dst[:start], w.scratch)
 }
 

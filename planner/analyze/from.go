@@ -157,6 +157,9 @@ func (a *analyzer) derivedTable(s *scope, node *pg.RangeSubselect) *relation {
 
 func (a *analyzer) tableFunction(s *scope, node *pg.RangeFunction) *relation {
 	defer s.enter(fromFunction)()
+	if slices.ContainsFunc(node.Functions, a.callsReadParquet) {
+		return a.externalTable(s, node)
+	}
 	ref := &plan.FunctionRef{Lateral: node.Lateral}
 	implied := ""
 	for _, entry := range node.Functions {

@@ -97,6 +97,10 @@ func (w *printer) fromItem(item plan.FromItem) {
 		implied = ref.CTE.Name
 		w.name(implied)
 	case *plan.TableRef:
+		if ref.Table.Kind == plan.External {
+			w.externalTable(ref)
+			return
+		}
 		if ref.Only {
 			w.text("ONLY ")
 		}

@@ -90,6 +90,8 @@ type Table struct {
 	// PartitionColumns are the ordinals of the columns that decide which partition a row is in.
 	Partitioned, Only bool
 	PartitionColumns  []int
+	// Files are the patterns of an External table.
+	Files []string
 	// Rows estimates the size.
 	Rows int64
 	// RowType and RowArrayType are set for a system relation, whose types have numbers of their own:
@@ -186,6 +188,8 @@ type StoredSQL struct {
 	// Types and Functions are those that Text names, other than those of pg_catalog.
 	Types     []BoundType     `json:"types,omitempty"`
 	Functions []BoundFunction `json:"functions,omitempty"`
+	// Files has an entry for each call of read_parquet.
+	Files []BoundFiles `json:"files,omitempty"`
 	// Own are the columns that an expression reads of the table that it belongs to.
 	Own []BoundColumn `json:"own,omitempty"`
 	// Literals holds the packed values of the literals whose meaning depended on the session,
