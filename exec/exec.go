@@ -103,7 +103,9 @@ func (x *scope) openNode(node plan.Node) (*flow.Source, error) {
 	case *plan.Scan:
 		return x.scan(n, nil)
 	case *plan.Filter:
-		if scan, ok := n.Input.(*plan.Scan); ok && scan.Table.Rows >= int64(vector.BatchRows) {
+		// However few rows files have, a filter may spare opening some of them.
+		scan, ok := n.Input.(*plan.Scan)
+		if ok && (scan.Table.Rows >= int64(vector.BatchRows) || scan.Table.Kind == plan.External) {
 			return x.filteredScan(n, scan)
 		}
 	case *plan.Failure:

@@ -77,8 +77,8 @@ func (e *evidence) textNulls() string {
 	}
 	switch word := e.placeholder; {
 	case word.line == 0:
-	case e.quotesAllText() && word.kind == bare && isNullWord(word.text):
-		other = fmt.Sprintf("NULL for %s and the like, which alone have no quotes", word)
+	case e.quotesAllText() && e.nullWord.line > 0:
+		other = fmt.Sprintf("NULL for %s and the like, which alone have no quotes", e.nullWord)
 	default:
 		other = fmt.Sprintf("keeps %s as text (see --null)", word)
 	}

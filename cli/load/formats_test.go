@@ -132,11 +132,28 @@ func workbookOf(t testing.TB, change func(*excelize.File)) string {
 	return data.String()
 }
 
+const sheetPart = "xl/worksheets/sheet1.xml"
+
+// workbookParts returns the files in the archive of workbookOf.
+func workbookParts(t testing.TB) map[string]string {
+	book, err := excelize.OpenReader(strings.NewReader(workbookOf(t, func(*excelize.File) {})))
+	must(t, err)
+	parts := map[string]string{}
+	book.Pkg.Range(func(name, data any) bool {
+		parts[name.(string)] = string(data.([]byte))
+		return true
+	})
+	must(t, book.Close())
+	return parts
+}
+
 func TestWorkbooks(t *testing.T) {
 	twoSheets := workbookOf(t, func(f *excelize.File) {
 		_, err := f.NewSheet("More")
 		must(t, err, f.SetSheetCol("More", "A1", &[]any{"n", 7}))
 	})
+	uncomputed := workbookParts(t)
+	uncomputed[sheetPart] = strings.Replace(uncomputed[sheetPart], "<v>1.234</v>", "<f>1+1</f>", 1)
 	with := func(change func(*excelize.File) error) string {
 		return workbookOf(t, func(f *excelize.File) { must(t, change(f)) })
 	}
@@ -146,7 +163,7 @@ func TestWorkbooks(t *testing.T) {
 				"01067\t2024-03-25\t2024-03-25 14:05:00\t09:00:00\t0.3\ttrue\ta\n" +
 				"90210\t2024-03-26\t2024-03-25 14:05:00\t12:00:00\t1.234\tfalse\t\\N\n$ & header on line 3"},
 		{Command{}, twoSheets, "--sheet"}, {Command{Sheet: "more"}, twoSheets, "n bigint,\n7\n$"},
-		{Command{}, with(func(f *excelize.File) error { return f.SetCellFormula("Sheet1", "H5", "1+1") }), "H5 has a formula"},
+		{Command{}, zipped(t, uncomputed), "F5 has a formula"},
 		{Command{}, with(func(f *excelize.File) error { return f.MergeCell("Sheet1", "H4", "H5") }), "merged cells"},
 		{Command{}, with(func(f *excelize.File) error { return f.SetRowVisible("Sheet1", 5, false) }), "1 hidden row"},
 		{Command{}, with(func(f *excelize.File) error {

@@ -10,8 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/xuri/excelize/v2"
-
 	"github.com/orieldb/oriel/internal/memory"
 	"github.com/orieldb/oriel/internal/parquet"
 	"github.com/orieldb/oriel/sql/types"
@@ -95,17 +93,10 @@ func FuzzParquet(f *testing.F) {
 
 // FuzzWorkbook changes the sheet inside a workbook, as changes to the archive would only break its checksums.
 func FuzzWorkbook(f *testing.F) {
-	const sheetName = "xl/worksheets/sheet1.xml"
-	book, err := excelize.OpenReader(strings.NewReader(workbookOf(f, func(*excelize.File) {})))
-	must(f, err)
-	parts := map[string]string{}
-	book.Pkg.Range(func(name, data any) bool {
-		parts[name.(string)] = string(data.([]byte))
-		return true
-	})
-	f.Add(parts[sheetName])
+	parts := workbookParts(f)
+	f.Add(parts[sheetPart])
 	f.Fuzz(func(t *testing.T, sheet string) {
-		parts[sheetName] = sheet
+		parts[sheetPart] = sheet
 		checkRows(t, Command{}, zipped(t, parts))
 	})
 }

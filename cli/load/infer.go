@@ -146,8 +146,8 @@ type evidence struct {
 	// paddedThousand is set by such as 1.250, and decimalComma by any number with a comma.
 	paddedThousand, decimalComma bool
 
-	// Of text: the first that was \N, that had a backslash, and that labelled a total.
-	escapedNull, backslash, total cell
+	// Of text: the first that was \N, that was NA or NULL with no quotes, that had a backslash, and that labelled a total.
+	escapedNull, nullWord, backslash, total cell
 	// bareText and quotedText say how values other than placeholders were written.
 	bareText, quotedText, nested bool
 
@@ -215,6 +215,9 @@ func (e *evidence) observe(c cell) {
 			e.escapedNull.keepFirst(c)
 		} else {
 			e.placeholder.keepFirst(c)
+		}
+		if c.kind == bare && isNullWord(c.text) {
+			e.nullWord.keepFirst(c)
 		}
 		return
 	}

@@ -143,6 +143,16 @@ func newTestBucket(t *testing.T) *testBucket {
 	return b
 }
 
+// StartStore is for the tests that go through a server. It puts the store's address and keys in the environment.
+func StartStore(t *testing.T) {
+	getenv := environment(newTestBucket(t).endpoint, testSecret)
+	for _, name := range []string{
+		"AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_REGION",
+	} {
+		t.Setenv(name, getenv(name))
+	}
+}
+
 func (b *testBucket) fail(f fault) { b.fault.Store(&f) }
 
 // write makes a file, or a folder if there are names, with the same contents in each.

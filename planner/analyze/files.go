@@ -1,6 +1,7 @@
 package analyze
 
 import (
+	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -96,6 +97,9 @@ func (a *analyzer) patterns(s *scope, call *pg.FuncCall) (patterns []string) {
 	e, wanted := a.expr(s, call.Args[0]), types.Text
 	if e.Type().IsArray() {
 		wanted = wanted.Array
+	}
+	if t := e.Type(); t != types.Unknown && cmp.Or(t.Elem, t).Category != types.CategoryString {
+		panic(failure(at, pgerr.DatatypeMismatch, "argument of %s must be type text, not type %s", plan.ReadParquet, t))
 	}
 	e = a.require(e, wanted, plan.ReadParquet, at)
 	if plan.HasSubquery(e) || plan.Contains(e, isVariable) {
