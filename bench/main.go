@@ -28,6 +28,7 @@ var (
 	threads     = flag.Int("threads", runtime.NumCPU(), "threads for every engine")
 	runs        = flag.Int("runs", 3, "warm runs of each query, after the first; their median counts")
 	formName    = flag.String("form", "summed", "what is done with the rows: summed, kept in a table, or sent")
+	fromParquet = flag.Bool("parquet", false, "query a Parquet file of the table events, and not the table")
 	only        = flag.String("only", "", "run only the queries whose names match this regular expression")
 	memoryLimit = flag.String("memory-limit", "", "Oriel's --memory-limit")
 	withDuckDB  = flag.Bool("duckdb", true, "compare with DuckDB")
@@ -59,13 +60,23 @@ type contender struct {
 // timing is the seconds that a query took. They are NaN if the engine could not run it.
 type timing struct{ cold, warm, answer float64 }
 
-func run(ctx context.Context, path string) error {
+func run(ctx context.Context, path string) (err error) {
 	if forms[*formName] == nil {
 		return fmt.Errorf("there is no form %q", *formName)
 	}
 	w, err := workload.Read(path, *rows, *only)
 	if err != nil {
 		return err
+	}
+	if *fromParquet {
+		dir, dirErr := os.MkdirTemp("", "parquet-bench-")
+		if dirErr != nil {
+			return dirErr
+		}
+		defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+		if w.Setup, err = asParquet(ctx, w.Setup, dir); err != nil {
+			return err
+		}
 	}
 	peak, err := peer.WithOriel(ctx, *threads, *memoryLimit, func(conn *pgx.Conn) error { return openPeers(ctx, w, conn) })
 	fmt.Printf("Oriel's peak resident memory: %d MB\n", peak>>20)

@@ -117,8 +117,12 @@ func (s *splitter) wholeRecords(b *block) (int, error) {
 			data = data[:end]
 		}
 	}
-	if s.Format == Text && bytes.IndexByte(data, '\\') < 0 {
-		return bytes.LastIndexByte(data, terminator) + 1, nil
+	for s.Format == Text { // A line's end is escaped if an odd number of backslashes precede it.
+		end := bytes.LastIndexByte(data, terminator)
+		data = bytes.TrimRight(data[:max(end, 0)], `\`)
+		if end < 0 || (end-len(data))%2 == 0 {
+			return end + 1, nil
+		}
 	}
 	end := 0
 	for i := s.lineBreak(data, 0); i < len(data); i = s.lineBreak(data, i+1) {
