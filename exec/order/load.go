@@ -97,6 +97,14 @@ func (l *loader) column(t *table, b bucket, c int, order []int32) column {
 	return *sorted
 }
 
+// source is column for a caller that gathers into memory of its own. The rows are nil if it has only to copy.
+func (l *loader) source(t *table, b bucket, c int, order []int32) (src column, rows []int32) {
+	if order == nil || t.prefix != nil && c == t.keys[t.prefix.key].Column {
+		return l.column(t, b, c, order), nil
+	}
+	return l.unsorted(b, c), order
+}
+
 // unsorted returns one column of b in its order of arrival, valid until the next call.
 func (l *loader) unsorted(b bucket, c int) column {
 	if len(b.pieces) == 1 {

@@ -99,13 +99,20 @@ func (st *Store) fill(s *Sorted, buckets []bucket, rows int, wanted []bool) erro
 		l, b := loaders[worker], buckets[i]
 		start, order := b.start-buckets[0].start, l.order(s.table, b)
 		for _, c := range columns {
-			src := l.column(s.table, b, c, order)
+			src, rows := l.source(s.table, b, c, order)
 			for done := 0; done < b.rows; {
 				into := st.own.chunks[(start+done)/j.chunkRows]
-				dst := into.columns[c].slice((start+done)%j.chunkRows, into.rows)
-				rest := src.slice(done, b.rows)
-				copy(dst.nulls, rest.nulls)
-				done += copy(dst.words, rest.words)
+				lo := (start + done) % j.chunkRows
+				n := min(into.rows-lo, b.rows-done)
+				dst := into.columns[c].slice(lo, lo+n)
+				if rows != nil {
+					dst.gather(src, rows[done:done+n])
+				} else {
+					rest := src.slice(done, done+n)
+					copy(dst.nulls, rest.nulls)
+					copy(dst.words, rest.words)
+				}
+				done += n
 			}
 		}
 		return nil

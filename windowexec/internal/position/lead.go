@@ -16,6 +16,8 @@ type lead struct {
 	notNull   *block.Marks
 	positions []int32
 	fetcher   block.Fetcher
+	// stretch and shifted are the buffers of shift.
+	stretch, shifted vector.Vector
 }
 
 // Lead evaluates lead, or lag if backwards is set. args are the value, the offset and the default.
@@ -32,6 +34,11 @@ func Lead(c *block.Cursor, args []block.Operand, backwards, ignoreNulls bool) Ev
 
 func (l *lead) evaluate() *vector.Vector {
 	c := l.cursor
+	if offset := l.offset.Constant; offset != nil && !offset.IsNull(0) && l.notNull == nil {
+		if out := l.shift(l.sign * offset.Ints[0]); out != nil {
+			return out
+		}
+	}
 	c.Use(l.offset, nil)
 	offsets := c.Values(l.offset, c.Block)
 	l.positions = alloc.Resize(l.positions, c.Len())
