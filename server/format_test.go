@@ -21,11 +21,32 @@ var formatOracle = flag.String("record-format", "",
 func TestFormat1(t *testing.T) { testFormat(t, "testdata/format-1") }
 func TestFormat2(t *testing.T) { testFormat(t, "testdata/format-2") }
 
+// The first start builds the indexes that format 1 only recorded, and REINDEX those on expressions.
+func TestFormat1Indexes(t *testing.T) {
+	url := testFormat(t, "testdata/format-1-indexes")
+	if *formatOracle != "" {
+		return
+	}
+	conn, err := pgconn.Connect(t.Context(), url)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = conn.Close(t.Context()) }()
+	const used = "SELECT string_agg(indexrelname, ' ' ORDER BY indexrelname) FROM pg_stat_user_indexes WHERE idx_scan > 0"
+	results, err := conn.Exec(t.Context(), used).ReadAll()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := string(results[0].Rows[0][0]); got != "by_double by_guest by_room" {
+		t.Errorf("the indexes in use are %q", got)
+	}
+}
+
 // testFormat opens a directory as a release left it when it was killed after running format-N.sql,
 // with its last commits still in the log. An archive is never made again: if this fails, the change
-// would strand users' data.
-func testFormat(t *testing.T, name string) {
-	url := *formatOracle
+// would strand users' data. It returns the URL of the database.
+func testFormat(t *testing.T, name string) (url string) {
+	url = *formatOracle
 	if url == "" {
 		archive, err := zip.OpenReader(name + ".zip")
 		if err != nil {
@@ -39,7 +60,7 @@ func testFormat(t *testing.T, name string) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		defer func() { _ = s.Close() }()
+		t.Cleanup(func() { _ = s.Close() })
 		url = strings.TrimSuffix(s.URL(), "postgres") + "kept"
 	}
 	got := transcript(t, url, name+"-checks.sql")
@@ -51,6 +72,7 @@ func testFormat(t *testing.T, name string) {
 	if want, err := os.ReadFile(name + ".out"); err != nil || !bytes.Equal(got, want) {
 		t.Errorf("the answers are not those in %s.out (%v):\n%s", name, err, got)
 	}
+	return url
 }
 
 // transcript runs each line of a file, and returns it with its rows or its error.

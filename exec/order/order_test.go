@@ -87,6 +87,37 @@ func TestSortAgreesWithPlainSort(t *testing.T) {
 	}
 }
 
+// Strings that are too varied for a dictionary are moved when their rows are, as a payload and as a key that ties.
+func TestStringsFollowTheirRows(t *testing.T) {
+	defer func(normal int) { regroupedBytes = normal }(regroupedBytes)
+	regroupedBytes = 1
+	const n = 280_000
+	r := rand.New(rand.NewPCG(1, 1))
+	key, payload := vector.New(vector.Bytes), vector.New(vector.Bytes)
+	for row := range n {
+		key.AppendString(fmt.Sprintf("%08x%d", uint32(r.IntN(n/2))*2654435761, row))
+		switch {
+		case row%100 == 0:
+			payload.AppendNull()
+		case row == n/2+1:
+			payload.AppendString(strings.Repeat("long", blockRows))
+		default:
+			payload.AppendString(fmt.Sprint(row))
+		}
+	}
+	rows := &vector.Batch{Columns: []*vector.Vector{key, payload}, Rows: n}
+	columns, q := []*types.Type{types.Text, types.Text}, flowtest.NewQuery(t, 1, 1<<30)
+	sorted, err := Sort(q, flowtest.Source(rows, 4096), columns, []Key{{Column: 0}}, -1, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, err := flowtest.Collect(q, sorted)
+	want := vectortest.Sorted(rows, columns, []vector.Direction{{}})
+	if difference := vectortest.Difference(got, want); err != nil || difference != "" {
+		t.Fatal(err, difference)
+	}
+}
+
 // ties reports whether two rows agree on the first n keys.
 func (tr trial) ties(n int, b *vector.Batch, i, k int) bool {
 	j := &job{columns: tr.Columns, keys: tr.Keys}
