@@ -10,6 +10,7 @@ import (
 	"github.com/orieldb/oriel/exec/order"
 	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 )
@@ -46,29 +47,44 @@ func (a *aggregation) merge(parts partialGroups) (*mergedGroups, error) {
 	if err := m.findDuplicates(); err != nil || m.next == nil {
 		return m, err
 	}
-	// One task changes the states of one call in one part. It only reads those of later parts, at slots
-	// that no task changes.
-	return m, a.Query.ForEach((len(parts)-1)*len(a.calls), func(_, task int) error {
-		return m.mergeInto(task/len(a.calls), task%len(a.calls))
-	})
+	tasks := m.mergeTasks()
+	return m, a.Query.ForEach(len(tasks), func(_, i int) error { return m.mergeInto(tasks[i]) })
 }
 
-func (m *mergedGroups) mergeInto(part, call int) error {
-	if m.calls[call].sorts() {
-		return nil
+// mergeTask changes the states of one call in a block. It only reads those of later parts, at slots that no task changes.
+type mergeTask struct {
+	groupBlock
+	call int
+}
+
+func (m *mergedGroups) mergeTasks() (tasks []mergeTask) {
+	for call, layout := range m.calls {
+		for i, part := range m.parts[:len(m.parts)-1] {
+			slots := part.keys.Len()
+			height := slots
+			if plain, ok := part.states[call].(function.PlainStates); ok && plain.IsPlain() {
+				height = vector.BatchRows
+			}
+			for lo := 0; lo < slots && !layout.sorts(); lo += height {
+				tasks = append(tasks, mergeTask{groupBlock{i, lo, min(lo+height, slots)}, call})
+			}
+		}
 	}
-	states, next := m.parts[part].states[call], m.next
-	for number := m.offsets[part]; number < m.offsets[part+1]; number++ {
-		if m.holder(number) != number {
+	return tasks
+}
+
+func (m *mergedGroups) mergeInto(task mergeTask) error {
+	states, first := m.parts[task.part].states[task.call], m.offsets[task.part]
+	for slot := task.lo; slot < task.hi; slot++ {
+		if m.holder(first+slot) != first+slot {
 			continue
 		}
-		other := part
-		for later := int(next[number]); later != hash.Missing; later = int(next[later]) {
+		other := task.part
+		for later := int(m.next[first+slot]); later != hash.Missing; later = int(m.next[later]) {
 			for later >= m.offsets[other+1] {
 				other++
 			}
-			err := states.Merge(number-m.offsets[part], m.parts[other].states[call], later-m.offsets[other])
-			if err != nil {
+			if err := states.Merge(slot, m.parts[other].states[task.call], later-m.offsets[other]); err != nil {
 				return err
 			}
 		}

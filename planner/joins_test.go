@@ -109,6 +109,10 @@ func TestFactsAreGroupedBeforeTheirJoins(t *testing.T) {
 			t.Errorf("%s\n got: %s\nwant: %s", query, got, want)
 		}
 	}
+	const view = "(SELECT upper(name) AS label, price * 2 AS twice FROM fact JOIN items USING (item)) x"
+	if got := outline(t, db, "SELECT label, sum(twice) FROM "+view+" GROUP BY 1"); got != early {
+		t.Errorf("over a view: got %s", got)
+	}
 	if got := outline(t, db, "SELECT name, id, sum(v) FROM fact JOIN items USING (item) GROUP BY 1, 2"); got != late {
 		t.Errorf("with as many groups as rows: got %s", got)
 	}

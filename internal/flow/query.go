@@ -55,7 +55,7 @@ func (q *Query) Err() error {
 }
 
 // parallelRows is the size from which a second worker repays its start.
-var parallelRows = tuning.Size("flow.parallelRows", 1<<16, 1)
+var parallelRows = tuning.Size("flow.parallelRows", 1<<14, 1)
 
 // WorkersFor returns how many workers should read s. A small query starts no goroutine.
 func (q *Query) WorkersFor(s *Source) int {

@@ -15,7 +15,11 @@ import (
 // columns meet the same rows in every join, so adding up the partial results gives the same answer.
 func (o *optimizer) groupEarly(node plan.Node) plan.Node {
 	a, ok := node.(*plan.Aggregate)
-	if !ok || len(a.Keys) == 0 || !hasPlainExprs(a) || !all(a.Calls, canSplit) {
+	if !ok || len(a.Keys) == 0 {
+		return node
+	}
+	a = withoutProjection(a)
+	if !hasPlainExprs(a) || !all(a.Calls, canSplit) {
 		return node
 	}
 	var joins []*plan.Join
@@ -35,6 +39,29 @@ func (o *optimizer) groupEarly(node plan.Node) plan.Node {
 		return node
 	}
 	return o.buildEarlyGrouping(best)
+}
+
+// withoutProjection returns a copy of a that computes the columns of a view over a join itself, or else a.
+func withoutProjection(a *plan.Aggregate) *plan.Aggregate {
+	project, ok := a.Input.(*plan.Project)
+	if !ok || keyedJoin(project.Input) == nil {
+		return a
+	}
+	fixed := plan.ColumnSet{}
+	definitions := inlinable(project.Items, fixed)
+	if len(fixed) > 0 {
+		return a
+	}
+	direct := &plan.Aggregate{Unary: project.Unary, Keys: slices.Clone(a.Keys), Sets: a.Sets, Groupings: a.Groupings}
+	for _, call := range a.Calls {
+		own := *call
+		own.Args, own.OrderBy = slices.Clone(call.Args), slices.Clone(call.OrderBy)
+		direct.Calls = append(direct.Calls, &own)
+	}
+	for _, e := range direct.Exprs() {
+		*e = plan.Substitute(*e, definitions)
+	}
+	return direct
 }
 
 func all[T any](list []T, holds func(T) bool) bool {

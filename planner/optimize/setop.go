@@ -20,13 +20,7 @@ func (o *optimizer) dedupeBranches(node plan.Node) plan.Node {
 		for _, column := range branch.Output() {
 			distinct.Keys = append(distinct.Keys, plan.Item{Column: new(*column), Expr: column})
 		}
-		// A Project that only picks columns would hide a join from groupEarly.
-		if project, ok := branch.(*plan.Project); ok && all(project.Items, isPassedOn) {
-			distinct.Input = project.Input
-		}
 		n.Branches[i] = distinct
 	}
 	return n
 }
-
-func isPassedOn(item plan.Item) bool { return item.Expr == item.Column }

@@ -66,6 +66,13 @@ type States interface {
 	Footprint() int
 }
 
+// PlainStates can tell whether their slots are independent.
+type PlainStates interface {
+	States
+	// IsPlain reports whether Merge changes nothing but its slot, so that workers may merge into different ones at once.
+	IsPlain() bool
+}
+
 // MovingStates can also give up the rows that leave a frame.
 type MovingStates interface {
 	States

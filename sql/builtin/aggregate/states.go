@@ -16,7 +16,7 @@ type rules[S any] struct {
 	// add is not called for a row with a NULL argument, unless seesNulls is set.
 	add       func(s *S, args []*vector.Vector, row int) error
 	seesNulls bool
-	// merge may be given the same state twice.
+	// merge may be given the same state twice. Unless held is set, it uses nothing but the two.
 	merge  func(s, from *S) error
 	result func(s *S, out *vector.Vector) error
 
@@ -152,7 +152,12 @@ func hasNull(args []*vector.Vector, row int) bool {
 	return false
 }
 
+func (c *states[S]) IsPlain() bool { return c.held == nil }
+
 func (c *states[S]) Merge(slot int, from function.States, fromSlot int) error {
+	if c.IsPlain() {
+		return c.merge(&c.slots[slot], &from.(*states[S]).slots[fromSlot])
+	}
 	before := c.heldBy(slot)
 	err := c.merge(&c.slots[slot], &from.(*states[S]).slots[fromSlot])
 	c.heldBytes += c.heldBy(slot) - before
