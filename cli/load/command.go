@@ -16,6 +16,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"slices"
 	"syscall"
 )
@@ -48,6 +49,7 @@ type Command struct {
 func (c *Command) Run() error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	debug.SetGCPercent(400) // Little is kept, so by default the collector would hardly ever rest.
 	return c.Load(ctx, os.Stdin, os.Stdout, os.Stderr)
 }
 
@@ -114,7 +116,8 @@ type source interface {
 	// describe says how they were understood.
 	describe() string
 	columns() []column
-	// copyTo writes the rows in COPY's text format.
+	// copyTo writes the rows as a COPY with copyOptions reads them.
+	copyOptions() string
 	copyTo(w io.Writer) error
 }
 
@@ -127,7 +130,10 @@ type column struct {
 	limited bool
 }
 
-const null = `\N`
+const (
+	textOptions = "FORMAT text"
+	null        = `\N`
+)
 
 var escapes = [256]byte{'\\': '\\', '\t': 't', '\n': 'n', '\r': 'r'}
 

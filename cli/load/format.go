@@ -3,6 +3,7 @@ package load
 import (
 	"bufio"
 	"compress/bzip2"
+	"errors"
 	"fmt"
 	"io"
 	"regexp"
@@ -115,6 +116,7 @@ func (in *input) identify() error {
 
 var (
 	jsonStart = regexp.MustCompile(`^\x1E?(\{\s*["}]|\[\s*[]{["]|\[\s*\n|\[[-\d.,\s]+(]\s*)?$)`)
+	jsonLine  = regexp.MustCompile(`\n[\s[]*\{\s*"[^"\n]+"\s*:`)
 	otherText = []struct {
 		start *regexp.Regexp
 		name  string
@@ -138,5 +140,11 @@ func isJSON(head string) (bool, error) {
 			return false, unsupported(other.name)
 		}
 	}
-	return jsonStart.MatchString(head), nil
+	if jsonStart.MatchString(head) {
+		return true, nil
+	}
+	if jsonLine.MatchString(head) {
+		return false, errors.New("it seems to be JSON below lines that are not; remove those, or give a --delimiter")
+	}
+	return false, nil
 }

@@ -109,6 +109,7 @@ func TestJSON(t *testing.T) {
 		{Command{}, `{"a": 1}` + "\n" + `{"a": `, "JSON value 2"}, {Command{}, `[[1, 2]]`, "not an object"},
 		{Command{}, `{"a": 1, "a": 2}`, "twice"}, {Command{}, `{"a": "\u0000"}`, "JSON value 1"},
 		{Command{}, `{"rows": [{"a": 1}]}`, "one JSON document"}, {Command{}, `{}`, "no keys"},
+		{Command{}, "// export\n" + `{"a":1,"b":2}`, "JSON below"},
 	})
 }
 

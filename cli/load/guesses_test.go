@@ -149,7 +149,10 @@ func TestLongFile(t *testing.T) {
 		fmt.Fprintf(&content, "%d,-%d.5,2024-03-25 10:00:%02d,\"é€\r\n%[1]d\"\r\n", i, i, i%60)
 		fmt.Fprintf(&want, "%d\t-%d.5\t2024-03-25 10:00:%02d\té€\\n%[1]d\n", i, i, i%60)
 	}
-	if got := understood(t, Command{}, content.String()); got != "n bigint,x numeric,at timestamp,note text,\n"+want.String() {
-		t.Errorf("got %.300q", got)
+	for footer, flags := range map[string]Command{"": {}, "\r\n": {}, "end": {SkipLast: new(1)}} {
+		got := read(t, flags, []string{saved(t, content.String()+footer)})
+		if got.String() != "n bigint,x numeric,at timestamp,note text,\n"+want.String() || !got.plain {
+			t.Errorf("got %.300q, plain: %v", got, got.plain)
+		}
 	}
 }

@@ -3,6 +3,7 @@ package load
 import (
 	"bytes"
 	"compress/gzip"
+	"encoding/csv"
 	"errors"
 	"io"
 	"os"
@@ -27,6 +28,7 @@ func saved(t testing.TB, content string) string {
 type outcome struct {
 	columns     []column
 	rows, notes string
+	plain       bool
 	// refusal is an error before any row was sent, and failure one after.
 	refusal, failure error
 }
@@ -41,13 +43,39 @@ func read(t testing.TB, c Command, paths []string, existing ...column) (o outcom
 	if o.refusal = err; err != nil {
 		return o
 	}
-	var rows strings.Builder
+	var rows, lines strings.Builder
+	if v, ok := src.(*surveyed); ok && v.plain {
+		must(t, v.copyTo(&lines))
+		v.plain, o.plain = false, true
+		defer func() { checkPlain(t, lines.String(), v.sheets[0].delimiter, o.rows) }()
+	}
 	o.columns, o.failure = src.columns(), src.copyTo(&rows)
 	o.rows, o.notes = rows.String(), src.describe()+"\n"+strings.Join(inputs.notes, "\n")
 	for _, c := range o.columns {
 		o.notes += "\n" + c.name + ": " + c.note
 	}
 	return o
+}
+
+// checkPlain compares the lines that are sent as they are with the rows that would be sent otherwise.
+func checkPlain(t testing.TB, lines, delimiter, want string) {
+	r := csv.NewReader(strings.NewReader(lines))
+	r.Comma = rune(delimiter[0])
+	records, err := r.ReadAll()
+	var got []byte
+	for _, fields := range records {
+		for _, field := range fields {
+			if field == "" {
+				got = append(got, null...)
+			}
+			got = append(appendEscaped(got, field), '\t')
+		}
+		got[len(got)-1] = '\n'
+	}
+	// A timestamp may keep its T.
+	if space := strings.NewReplacer("T", " ").Replace; err != nil || space(string(got)) != space(want) {
+		t.Errorf("the lines %.200q are not the rows %.200q (%v)", lines, want, err)
+	}
 }
 
 // String returns the columns and the rows, or else the error.

@@ -20,12 +20,14 @@ func digitsAt(text string) (digits, rest string) {
 }
 
 func isASCII[T string | []byte](text T) bool {
-	for i := range len(text) {
-		if text[i] >= 0x80 {
-			return false
-		}
+	var seen uint64
+	for ; len(text) >= 8; text = text[8:] {
+		seen |= wordAt(text, 0)
 	}
-	return true
+	for i := range len(text) {
+		seen |= uint64(text[i])
+	}
+	return seen&0x8080808080808080 == 0
 }
 
 var typography = strings.NewReplacer("\u2212", "-", "\u2013", "-", "\u00A0", " ", "\u202F", " ", "\u2009", " ", "\u2019", "'")

@@ -146,6 +146,8 @@ func (f *parquetFiles) describe() string {
 
 func (f *parquetFiles) columns() []column { return f.fields }
 
+func (*parquetFiles) copyOptions() string { return textOptions }
+
 func (f *parquetFiles) copyTo(w io.Writer) error {
 	var request tablescan.Request
 	for i := range f.read {

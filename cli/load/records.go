@@ -5,9 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/bits"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // kind is what the file itself says of a field.
@@ -33,6 +36,8 @@ type record struct {
 	raw string
 	// gap counts the blank rows just before it.
 	gap int
+	// plainEnd is its last line, if its text needs no change and COPY would find the same fields in it, or else 0.
+	plainEnd int
 }
 
 func (r *record) add(field string, k kind) {
@@ -91,8 +96,10 @@ type lineReader struct {
 	// block has whole lines, which end in \n. clean says that they need no further checks.
 	block string
 	clean bool
-	ended bool
-	line  int
+	// composed says that the block needs no normalizing.
+	composed bool
+	ended    bool
+	line     int
 }
 
 const maxRecord = 256 << 20
@@ -119,7 +126,9 @@ func (r *lineReader) fill() error {
 	}
 	r.block = string(r.buffer[:end])
 	r.buffer = r.buffer[:copy(r.buffer, r.buffer[end:])]
-	r.clean = strings.IndexByte(r.block, 0) < 0 && utf8.ValidString(r.block)
+	ascii := isASCII(r.block)
+	r.clean = strings.IndexByte(r.block, 0) < 0 && (ascii || utf8.ValidString(r.block))
+	r.composed = ascii || norm.NFC.IsNormalString(r.block)
 	if strings.IndexByte(r.block, '\r') >= 0 {
 		r.block = strings.ReplaceAll(strings.ReplaceAll(r.block, "\r\n", "\n"), "\r", "\n")
 	}
@@ -180,15 +189,21 @@ func (r *textReader) next(rec *record) error {
 		if err != nil {
 			return err
 		}
-		line = strings.TrimPrefix(line, "\uFEFF") // Also where files were joined.
+		line, marked := strings.CutPrefix(line, "\uFEFF") // Also where files were joined.
 		if r.comment != "" && strings.HasPrefix(line, r.comment) {
 			rec.gap--
 			continue
 		}
 		rec.line, rec.raw = r.line, line
-		if err := r.split(rec, line); err != nil {
-			return err
+		plain := !marked && r.composed
+		if !r.splitSimple(rec, line) {
+			regular, err := r.split(rec, line)
+			if err != nil {
+				return err
+			}
+			plain = plain && regular && r.composed
 		}
+		rec.plainEnd = r.line * one(plain)
 		// In a table of one column, a NULL is written as "".
 		if rec.fields[0] != "" || rec.filled() > 0 || r.delimiter == noDelimiter && rec.kinds[0] == quoted {
 			return nil
@@ -199,7 +214,52 @@ func (r *textReader) next(rec *record) error {
 // mayBeBlank is true of every byte with which a space of Unicode can start or end.
 func mayBeBlank(c byte) bool { return c-'!' >= utf8.RuneSelf-'!' }
 
-func (r *textReader) split(rec *record, text string) error {
+// splitSimple is split for a line that has no quotes, and no blanks around its fields. It reports whether the line is one.
+func (r *textReader) splitSimple(rec *record, line string) bool {
+	if len(r.delimiter) != 1 || strings.IndexByte(line, '"') >= 0 || r.quote == '\'' {
+		return false
+	}
+	const ones, lowBits = 0x0101010101010101, 0x7F7F7F7F7F7F7F7F
+	fields, delimiter := rec.fields[:0], r.delimiter[0]
+	start, at := 0, 0
+	for ; at+8 <= len(line); at += 8 {
+		// The high bit of each byte of found says whether that of the line is the delimiter.
+		word := wordAt(line, at) ^ ones*uint64(delimiter)
+		for found := ^(word&lowBits + lowBits | word | lowBits); found != 0; found &= found - 1 {
+			end := at + bits.TrailingZeros64(found)/8
+			fields, start = append(fields, line[start:end]), end+1
+		}
+	}
+	for ; at < len(line); at++ {
+		if line[at] == delimiter {
+			fields, start = append(fields, line[start:at]), at+1
+		}
+	}
+	rec.fields = append(fields, line[start:])
+	for _, field := range rec.fields {
+		if mayHaveBlanks(field) && len(strings.TrimSpace(field)) < len(field) {
+			return false
+		}
+	}
+	rec.kinds = slices.Grow(rec.kinds[:0], len(rec.fields))[:len(rec.fields)]
+	clear(rec.kinds)
+	return true
+}
+
+// wordAt returns eight bytes, the first lowest. It compiles to one load.
+func wordAt[T string | []byte](text T, at int) uint64 {
+	b := text[at : at+8]
+	return uint64(b[0]) | uint64(b[1])<<8 | uint64(b[2])<<16 | uint64(b[3])<<24 |
+		uint64(b[4])<<32 | uint64(b[5])<<40 | uint64(b[6])<<48 | uint64(b[7])<<56
+}
+
+func mayHaveBlanks(field string) bool {
+	return field != "" && (mayBeBlank(field[0]) || mayBeBlank(field[len(field)-1]))
+}
+
+// split cuts a record into fields. It is regular if it follows RFC 4180, and no field has lost blanks.
+func (r *textReader) split(rec *record, text string) (regular bool, err error) {
+	regular = r.quotes == "" || r.quotes == doubleQuotes
 	fields, kinds := rec.fields[:0], rec.kinds[:0]
 	r.joined = r.joined[:0]
 	if r.delimiter == blanks {
@@ -212,15 +272,17 @@ func (r *textReader) split(rec *record, text string) error {
 		} else {
 			field, rest, more = r.cut(text)
 		}
-		if field != "" && (mayBeBlank(field[0]) || mayBeBlank(field[len(field)-1])) {
+		untrimmed := field
+		if mayHaveBlanks(field) {
 			field = strings.TrimSpace(field)
 		}
 		k := bare
 		if field != "" && (field[0] == r.quote || field[0] == '=' && strings.HasPrefix(field, `="`) && r.quote == '"') {
 			q, err := r.cutQuoted(rec, text[strings.IndexByte(text, r.quote)+1:])
 			if err != nil {
-				return err
+				return false, err
 			}
+			regular = regular && untrimmed[0] == '"' && q.tight
 			// Otherwise the quotes are a part of the text, as in: "Rex" the dog.
 			if q.whole {
 				k = quoted
@@ -230,15 +292,17 @@ func (r *textReader) split(rec *record, text string) error {
 				field, rest = q.value, q.rest
 				more = q.more
 			}
+		} else if regular {
+			regular = len(field) == len(untrimmed) && strings.IndexByte(field, '"') < 0
 		}
 		fields, kinds = append(fields, field), append(kinds, k)
 		text = rest
 	}
 	rec.fields, rec.kinds = fields, kinds
 	if len(r.joined) > 0 {
-		return r.checkJoined(rec)
+		err = r.checkJoined(rec)
 	}
-	return nil
+	return regular, err
 }
 
 func (r *textReader) cut(text string) (field, rest string, more bool) {
@@ -252,10 +316,11 @@ func (r *textReader) cut(text string) (field, rest string, more bool) {
 	return text, "", false
 }
 
-// quotedField is what follows an opening quote. It is whole if only blanks follow the closing one.
+// quotedField is what follows an opening quote. It is whole if only blanks follow the closing one, and tight
+// if nothing does.
 type quotedField struct {
-	value, rest string
-	more, whole bool
+	value, rest        string
+	more, whole, tight bool
 }
 
 // backslashError is for a file that seems to have \" within quotes.
@@ -303,7 +368,8 @@ func (r *textReader) cutQuoted(rec *record, text string) (q quotedField, err err
 		}
 		var trailing string
 		trailing, q.rest, q.more = r.cut(text[end+1:])
-		q.whole = trailing == "" || strings.TrimSpace(trailing) == ""
+		q.tight = trailing == ""
+		q.whole = q.tight || strings.TrimSpace(trailing) == ""
 		switch {
 		case q.whole:
 		case r.quotes == "" && (escaped || strings.HasSuffix(q.value, `\`)):

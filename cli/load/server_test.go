@@ -55,6 +55,13 @@ func TestLoadIntoServer(t *testing.T) {
 		!strings.HasSuffix(said.String(), "rounded to 1 decimal\nNote: left out 1 blank row among the data.\n") {
 		t.Errorf("got %v and the report\n%s", err, said.String())
 	}
+	piped.Table = "plain"
+	var same bool
+	err = piped.Load(t.Context(), strings.NewReader("n\ts\n1\t\"a\t\"\"b\\c\"\n\t\\.\n3\t\"\""), io.Discard, io.Discard)
+	must(t, err, conn.QueryRow(t.Context(), `SELECT array_agg(s ORDER BY n) = ARRAY[E'a\t"b\\c', NULL, '\.'] FROM plain`).Scan(&same))
+	if !same {
+		t.Error("lines that were sent as they are gave other values")
+	}
 	var rows string
 	if err := conn.QueryRow(t.Context(), `SELECT string_agg(concat(id, ':', "x"" int), y text) --"), ' ' ORDER BY id) FROM sales_2024`).Scan(&rows); err != nil || rows != "1:1.50 2:" {
 		t.Errorf("the table holds %q, %v", rows, err)

@@ -23,6 +23,8 @@ type sheet struct {
 	title, comment string
 	// width is the number of fields that every row must have.
 	width int
+	// plain is set by the first reading, if the rows are a span.
+	plain *span
 }
 
 const sampleRows = 200
@@ -206,6 +208,7 @@ func (s *sheet) regularize(rec *record, nulls []string) error {
 			"or see --delimiter, --quotes, --comment, --header-line and --skip-last", rec.line, len(rec.fields), s.delimiter, s.width)
 	}
 	for len(rec.fields) < names {
+		rec.plainEnd = 0
 		rec.add("", bare)
 	}
 	for _, spelling := range nulls {

@@ -18,6 +18,8 @@ type surveyed struct {
 	command *Command
 	sheets  []*sheet
 	fields  []*field
+	// plain says that the lines are sent as they are.
+	plain bool
 }
 
 type field struct {
@@ -82,6 +84,7 @@ func survey(c *Command, inputs *inputs, table *table) (*surveyed, error) {
 			f.note = joinNotes(f.note, "NULL for "+count(lacking, "file")+" without it")
 		}
 	}
+	v.plain = v.isPlain()
 	return v, nil
 }
 
@@ -153,7 +156,6 @@ func (v *surveyed) prepare(table *table, ruledOut reading) error {
 type binding struct {
 	*field
 	place
-	present bool
 }
 
 func (v *surveyed) bind(s *sheet) (list []binding) {
@@ -162,7 +164,7 @@ func (v *surveyed) bind(s *sheet) (list []binding) {
 		if !present {
 			at.position = -1
 		}
-		list = append(list, binding{f, at, present})
+		list = append(list, binding{f, at})
 	}
 	return list
 }
@@ -187,8 +189,12 @@ func (v *surveyed) read(s *sheet) error {
 	// A first row of words is judged by the others, as it may be a second line of the header.
 	var wordy *record
 	rows, blank := 0, 0
+	s.plain = new(span)
 	tail, err := s.eachRow(c, "Reading", func(rec *record) error {
 		rows++
+		if s.plain != nil && !s.plain.extend(rec, len(s.header.fields)) {
+			s.plain = nil
+		}
 		if rows == 1 && !s.keyed && !holdsData(rec) {
 			wordy = rec.clone()
 		} else {
@@ -260,7 +266,16 @@ func (v *surveyed) columns() (columns []column) {
 
 func (v *surveyed) copyTo(w io.Writer) error {
 	for _, s := range v.sheets {
-		if err := v.copySheet(s, w); err != nil {
+		var err error
+		if v.plain {
+			err = s.copyLines(w)
+		} else {
+			err = v.copySheet(s, w)
+		}
+		if err == nil {
+			err = s.in.checkUnchanged()
+		}
+		if err != nil {
 			return s.in.locate(err)
 		}
 	}
@@ -292,10 +307,7 @@ func (v *surveyed) copySheet(s *sheet, w io.Writer) error {
 	if err == nil {
 		_, err = w.Write(lines)
 	}
-	if err != nil {
-		return err
-	}
-	return s.in.checkUnchanged()
+	return err
 }
 
 // append appends a value in COPY's text format.

@@ -105,7 +105,8 @@ func (t *table) load(ctx context.Context, src source) (rows int64, err error) {
 		w.CloseWithError(err)
 		written <- err
 	}()
-	tag, err := t.conn.CopyFrom(ctx, r, fmt.Sprintf("COPY %s (%s) FROM STDIN", t.name.Sanitize(), strings.Join(names, ", ")))
+	statement := fmt.Sprintf("COPY %s (%s) FROM STDIN (%s)", t.name.Sanitize(), strings.Join(names, ", "), src.copyOptions())
+	tag, err := t.conn.CopyFrom(ctx, r, statement)
 	r.CloseWithError(io.ErrClosedPipe)
 	if readErr := <-written; readErr != nil && !errors.Is(readErr, io.ErrClosedPipe) {
 		return 0, readErr
