@@ -6,7 +6,7 @@
 //
 // Arguments become inputs (input.go), each of a format (format.go). Parquet files have their types
 // (parquet.go). Any other input is a sheet of records (sheet.go), which is read once to gather evidence
-// on each column (infer.go), from which a reading is chosen (decide.go), and again to be sent.
+// on each column (pass.go, infer.go), from which a reading is chosen (decide.go), and again to be sent.
 package load
 
 import (

@@ -14,10 +14,11 @@ var (
 	leadingZero = regexp.MustCompile(`^0[0-9]+$`)
 	dateName    = regexp.MustCompile(`(?i)date|day|time|[ _](on|at)$`)
 	daySerial   = regexp.MustCompile(`^[2-6][0-9]{4}([.,][0-9]+)?$`)
+	compactDate = regexp.MustCompile(`^(19|20)\d\d[01]\d[0-3]\d$`)
 	withUnit    = regexp.MustCompile(`^-?(\p{Sc} ?-?[0-9][0-9.,]*|[0-9][0-9.,]*[ \x{A0}]?[\p{Sc}%°\pL]{1,4})$`)
 	// nearMiss is a number or a date in a form that is not known.
 	nearMiss = regexp.MustCompile(`^[-+(<>~]?\d[-\d.,:/ '’]*\d\)?$|^\d{1,4}[-/.]\d\d?[-/.]\d|^\d\d?\.?[- ]\pL{3,9}\.?[- ]\d\d|` +
-		`^\pL{3,9}\.?,? .*\b(19|20)\d\d\b.*\d:\d\d|^\pL{3}-\d\d$`)
+		`^\pL{3,9}\.?,? .*\b(19|20)\d\d\b.*\d:\d\d|^\pL{3}-\d\d$|^\d+[eE]\d+$`)
 )
 
 func joinNotes(notes ...string) string {
@@ -110,8 +111,16 @@ func (f *field) numberNotes() string {
 		notes = append(notes, fmt.Sprintf("in percent, without the %% of %s", e.withUnit))
 	case e.unit != "":
 		notes = append(notes, fmt.Sprintf("in the currency %s, which is left out of %s", e.unit, e.withUnit))
+	case dateName.MatchString(f.name) && compactDate.MatchString(e.first.text):
+		notes = append(notes, fmt.Sprintf("numbers such as %s may be dates; cast them to text, and that to date", e.first))
 	case dateName.MatchString(f.name) && daySerial.MatchString(e.first.text):
 		notes = append(notes, fmt.Sprintf("numbers such as %s may be a spreadsheet's dates; add them to date '1899-12-30'", e.first))
+	}
+	switch {
+	case strings.Contains(e.doubtful.text, "E"):
+		notes = append(notes, fmt.Sprintf("%s may be a long code that a spreadsheet has rounded", e.doubtful))
+	case e.doubtful.line > 0:
+		notes = append(notes, fmt.Sprintf("%s may stand for a missing value (see --null)", e.doubtful))
 	}
 	if e.nonFinite.line > 0 {
 		notes = append(notes, fmt.Sprintf("%s is a value, and not NULL (see --null)", e.nonFinite))

@@ -164,6 +164,10 @@ func TestWorkbooks(t *testing.T) {
 				"01067\t2024-03-25\t2024-03-25 14:05:00\t09:00:00\t0.3\ttrue\ta\n" +
 				"90210\t2024-03-26\t2024-03-25 14:05:00\t12:00:00\t1.234\tfalse\t\\N\n$ & header on line 3"},
 		{Command{}, twoSheets, "--sheet"}, {Command{Sheet: "more"}, twoSheets, "n bigint,\n7\n$"},
+		{Command{}, with(func(f *excelize.File) error {
+			_, err := f.NewSheet("About")
+			return errors.Join(err, f.SetCellValue("About", "A1", "Checked twice"))
+		}), "01067 & only lines of text"},
 		{Command{}, zipped(t, uncomputed), "F5 has a formula"},
 		{Command{}, with(func(f *excelize.File) error { return f.MergeCell("Sheet1", "H4", "H5") }), "merged cells"},
 		{Command{}, with(func(f *excelize.File) error { return f.SetRowVisible("Sheet1", 5, false) }), "1 hidden row"},

@@ -138,9 +138,9 @@ type evidence struct {
 	// fitted counts the values before the misfit, and typedLater those like numbers or dates among a few after it.
 	fitted, typedLater int
 
-	// Of numbers: the first that had a unit, a second unit, and no finite value.
-	withUnit, otherUnit, nonFinite cell
-	unit                           string
+	// Of numbers: the first that had a unit, a second unit, no finite value, and one that may not be what it seems.
+	withUnit, otherUnit, nonFinite, doubtful cell
+	unit                                     string
 	// unitless is set by a number other than 0 that has no unit, and whole by one that has no mark.
 	unitless, whole bool
 	// paddedThousand is set by such as 1.250, and decimalComma by any number with a comma.
@@ -175,12 +175,12 @@ func (e *evidence) observePlain(text string, k kind) bool {
 		return false
 	case fits == 0:
 		if e.values <= e.fitted+sampleAfterMisfit || len(text) <= longestPlaceholder && isPlaceholder(text) ||
-			mayBeTotalLabel(text) || e.backslash.line == 0 && strings.IndexByte(text, '\\') >= 0 {
+			e.total.line == 0 && mayBeSubtotal(text) || e.backslash.line == 0 && strings.IndexByte(text, '\\') >= 0 {
 			return false
 		}
 	case fits&^asNumber == 0:
 		number, decimals, ok := plainNumber(text)
-		if !ok || decimals > 0 && fits != asPointNumber || e.unit != "" {
+		if !ok || decimals > 0 && fits != asPointNumber || e.unit != "" || e.doubtful.line == 0 && isSentinel(text) {
 			return false
 		}
 		point, comma := &e.traits[0], &e.traits[1]
@@ -234,7 +234,7 @@ func (e *evidence) observe(c cell) {
 		if strings.Contains(text, `\`) {
 			e.backslash.keepFirst(c)
 		}
-		if e.total.line == 0 && mayBeTotalLabel(text) && totalLabel.MatchString(text) {
+		if e.total.line == 0 && isSubtotal(text) {
 			e.total.keepFirst(c)
 		}
 	}
@@ -287,6 +287,9 @@ func (e *evidence) add(r reading, c cell, spelled []byte, v value) bool {
 	}
 	if !math.IsInf(number, 0) {
 		t.sum += number
+	}
+	if isSentinel(string(spelled)) || isShortened(spelled) {
+		e.doubtful.keepFirst(c)
 	}
 	_, decimals, _ := bytes.Cut(spelled, []byte("."))
 	t.decimals = max(t.decimals, len(bytes.TrimRight(decimals, "0")))

@@ -3,6 +3,7 @@ package load
 import (
 	"bytes"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -198,6 +199,19 @@ func isExponent(text string, afterDecimals bool) bool {
 	}
 	digits, rest := digitsAt(exponent)
 	return rest == "" && digits != "" && len(digits) <= 3
+}
+
+// isSentinel knows the numbers that instruments and surveys write for a missing value, such as -9999 and -999.0.
+func isSentinel(number string) bool {
+	return strings.HasPrefix(number, "-999") && strings.Trim(strings.TrimRight(number, "0"), "-9.") == "" &&
+		(strings.Contains(number, ".") || !strings.HasSuffix(number, "0"))
+}
+
+var shortened = regexp.MustCompile(`^\d\.\d{1,5}E\+1[1-9]$`)
+
+// isShortened knows what a spreadsheet leaves of a long code, such as that of a card or an article.
+func isShortened(number []byte) bool {
+	return bytes.IndexByte(number, 'E') >= 0 && shortened.Match(number)
 }
 
 func isNonFinite(text string) bool {

@@ -123,6 +123,9 @@ func (s *sheet) findTable(c *Command, records []*record) (err error) {
 		if err := checkHeader(records, s.header); err != nil {
 			return err
 		}
+		if s.header != records[len(records)-1] && !slices.ContainsFunc(records[slices.Index(records, s.header):], holdsData) {
+			s.note("line %d is taken for the header, though the rows are words too (see --no-header)", s.header.line)
+		}
 		if first := records[0]; first != s.header {
 			s.title, s.comment = strings.TrimSpace(strings.Join(first.fields, " ")), strings.TrimSpace(markOf(first))
 		}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -167,83 +166,6 @@ func (v *surveyed) bind(s *sheet) (list []binding) {
 		list = append(list, binding{f, at})
 	}
 	return list
-}
-
-// read gathers the evidence of a sheet, and refuses rows that seem to be no part of its table.
-func (v *surveyed) read(s *sheet) error {
-	bindings, c := v.bind(s), v.command
-	before := sumsOf(bindings)
-	file := ""
-	if len(v.sheets) > 1 {
-		file = s.in.name
-	}
-	observe := func(rec *record) {
-		for i := range bindings {
-			b := &bindings[i]
-			text, k := b.in(rec)
-			if !b.evidence.observePlain(text, k) {
-				b.evidence.observe(cell{file: file, line: rec.line, text: text, kind: k})
-			}
-		}
-	}
-	// A first row of words is judged by the others, as it may be a second line of the header.
-	var wordy *record
-	rows, blank := 0, 0
-	s.plain = new(span)
-	tail, err := s.eachRow(c, "Reading", func(rec *record) error {
-		rows++
-		if s.plain != nil && !s.plain.extend(rec, len(s.header.fields)) {
-			s.plain = nil
-		}
-		if rows == 1 && !s.keyed && !holdsData(rec) {
-			wordy = rec.clone()
-		} else {
-			observe(rec)
-		}
-		blank += rec.gap * one(rows > 1)
-		if c.DataLine == 0 && !s.keyed {
-			return s.checkRow(rec)
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	if wordy != nil {
-		typed := v.typedFields()
-		observe(wordy)
-		isRule := strings.Trim(strings.Join(wordy.fields, ""), "-=+: ") == "" && wordy.filled() > 0
-		if (v.typedFields() < typed || isRule && typed > 0) && c.DataLine == 0 {
-			return fmt.Errorf("line %[1]d seems to hold units or more of the header; use --data-line %[2]d to leave it out, "+
-				"--header-line %[1]d if it is the header, or --data-line %[1]d to keep it", wordy.line, wordy.line+1)
-		}
-	}
-	if blank > 0 {
-		s.note("left out %s among the data", count(blank, "blank row"))
-	}
-	if c.SkipLast != nil || s.keyed {
-		return nil
-	}
-	return checkTail(tail, rows, bindings, before)
-}
-
-func (s *sheet) checkRow(rec *record) error {
-	switch {
-	case s.header.line > 0 && s.width > 1 && slices.Equal(rec.fields, s.header.fields):
-		return fmt.Errorf("line %d repeats the header; remove it, or use --data-line %d to load every row as it is",
-			rec.line, s.dataLine)
-	case s.comment != "" && strings.HasPrefix(rec.raw, s.comment):
-		return fmt.Errorf("line %d seems to be a comment; use --comment %q to leave such lines out, or --data-line %d to keep them",
-			rec.line, s.comment, s.dataLine)
-	}
-	return nil
-}
-
-func (v *surveyed) typedFields() (count int) {
-	for _, f := range v.fields {
-		count += one(f.evidence.values > 0 && f.evidence.fits() != 0)
-	}
-	return count
 }
 
 func (v *surveyed) describe() string {

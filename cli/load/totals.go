@@ -6,10 +6,9 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 )
 
-// This file looks for totals and footers among the last rows of a sheet.
+// This file looks for totals and footers among the first and last rows of a sheet.
 
 const totalWords = `totals?|sum|summe|gesamt(summe)?|insgesamt|totaal|totale|totaux|suma|soma|summa|razem|celkem|toplam|итого|всего|合計|合计|总计`
 
@@ -17,21 +16,28 @@ var (
 	// totalLabel is a total by itself, and totalPhrase only if the numbers add up.
 	totalLabel  = regexp.MustCompile(`^(?i)[*= ]*(grand[ -]|sub[ -]?|zwischen)?(` + totalWords + `)( g[ée]n[ée]ral)?[*= ]*:?$`)
 	totalPhrase = regexp.MustCompile(`(?i)(^|[^\pL]|sub)(` + totalWords + `|all|overall|balance|net|result)($|[^\pL])`)
+	groupTotal  = regexp.MustCompile(`(?i)^sub-?total |^total (for|of|-) |[ -](sub)?total$`)
 	footnote    = regexp.MustCompile(`(?i)^(sources?|notes?|quelle|generated|exported|printed|created|copyright|end of|page \d)\b|` +
 		`^[*©†]|^\(?\d+ (rows?|records?)\b|^(\S+ ){5}`)
 )
 
-// mayBeTotalLabel spares most words the pattern.
-func mayBeTotalLabel(text string) bool {
-	if len(text) < 3 || len(text) > 14 {
+// mayBeSubtotal spares most words the pattern, as every text of a file is tried.
+func mayBeSubtotal(text string) bool {
+	const longest = 60
+	if len(text) < len("total") || len(text) > longest {
 		return false
 	}
-	switch [2]byte{text[0] | 0x20, text[1] | 0x20} {
-	case [2]byte{'t', 'o'}, [2]byte{'s', 'u'}, [2]byte{'g', 'r'}, [2]byte{'g', 'e'}, [2]byte{'z', 'w'}:
-		return strings.Contains(text, "ota") || strings.Contains(text, "OTA") || strings.Contains(text, "um") ||
-			strings.Contains(text, "samt")
+	const lower = 0x20
+	last := len(text) - 1
+	switch [3]byte{text[0] | lower, text[1] | lower, text[2] | lower} {
+	case [3]byte{'t', 'o', 't'}, [3]byte{'s', 'u', 'b'}, [3]byte{'s', 'u', 'm'}, [3]byte{'g', 'e', 's'}, [3]byte{'z', 'w', 'i'}:
+		return true
 	}
-	return false
+	return text[last]|lower == 'l' && text[last-1]|lower == 'a' && text[last-2]|lower == 't'
+}
+
+func isSubtotal(text string) bool {
+	return mayBeSubtotal(text) && (totalLabel.MatchString(text) || groupTotal.MatchString(text))
 }
 
 // sums has, for each column, its sum with a decimal point and with a decimal comma.
@@ -103,13 +109,27 @@ func isFooter(rec *record, bindings []binding) bool {
 	return rec.gap > 0 || footnote.MatchString(rec.fields[0]) || e.misfit.line == rec.line && e.fitted > 0
 }
 
-// checkTail is given the last of a sheet's rows, their number, and the sums before the sheet was read.
-func checkTail(tail []*record, rows int, bindings []binding, before sums) error {
-	above := sumsOf(bindings)
-	for i := range above {
-		above[i][0] -= before[i][0]
-		above[i][1] -= before[i][1]
+// since returns what has been added to the sums of some columns.
+func (before sums) since(bindings []binding) sums {
+	added := sumsOf(bindings)
+	for i := range added {
+		added[i][0] -= before[i][0]
+		added[i][1] -= before[i][1]
 	}
+	return added
+}
+
+// checkFirstRow refuses a total that heads the rows, as in tables of statistics. all has the sheet's sums.
+func checkFirstRow(first *record, rows int, bindings []binding, all sums) error {
+	if t := all.subtract(first, bindings); rows > 2 && t.equal > 0 && totalPhrase.MatchString(t.label) {
+		return fmt.Errorf("line %[1]d seems to hold totals; use --data-line %[2]d to leave it out, or --data-line %[1]d to keep it",
+			first.line, first.line+1)
+	}
+	return nil
+}
+
+// checkTail is given the last of a sheet's rows, their number, and the sheet's sums.
+func checkTail(tail []*record, rows int, bindings []binding, above sums) error {
 	var err error
 	// Below a total there may be notes, or other figures such as a mean. Rows of data put an end to the search.
 	inFooter := true

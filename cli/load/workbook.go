@@ -45,7 +45,7 @@ func (s *sheet) readWorkbook(name string) (err error) {
 		return err
 	}
 	w.since1904 = properties.Date1904 != nil && *properties.Date1904
-	rows, err := w.chooseSheet(name)
+	rows, err := w.chooseSheet(s, name)
 	if err != nil {
 		return err
 	}
@@ -62,9 +62,11 @@ func (s *sheet) readWorkbook(name string) (err error) {
 	return err
 }
 
-func (w *workbook) chooseSheet(name string) (rows [][]string, err error) {
+// chooseSheet takes the sheet of a name or, with none, the only one that shows a table.
+func (w *workbook) chooseSheet(s *sheet, name string) ([][]string, error) {
 	names := w.file.GetSheetList()
-	var filled []string
+	var filled, tables []string
+	rows := map[string][][]string{}
 	for _, each := range names {
 		visible, _ := w.file.GetSheetVisible(each) // It fails only for a name that is not there.
 		if name == "" && !visible || name != "" && !strings.EqualFold(each, name) {
@@ -75,14 +77,25 @@ func (w *workbook) chooseSheet(name string) (rows [][]string, err error) {
 			return nil, fmt.Errorf("the workbook is damaged: %w", err)
 		}
 		if len(own) > 0 || name != "" {
-			rows, filled = own, append(filled, each)
+			rows[each], filled = own, append(filled, each)
 		}
+		if slices.ContainsFunc(own, isTableRow) {
+			tables = append(tables, each)
+		}
+	}
+	if len(filled) > 1 && len(tables) == 1 {
+		s.note("of the sheets %q, the others hold only lines of text (see --sheet)", filled)
+		filled = tables
 	}
 	if len(filled) != 1 {
 		return nil, fmt.Errorf("choose one of its sheets %q with --sheet", names)
 	}
 	w.sheet = filled[0]
-	return rows, nil
+	return rows[w.sheet], nil
+}
+
+func isTableRow(values []string) bool {
+	return (&record{fields: values}).filled() > 1 || slices.ContainsFunc(values, looksTyped)
 }
 
 // records gives every row the same width, without the empty columns to the left of the table.
