@@ -116,7 +116,8 @@ func matchColumns(d *dataset.Dataset, targets []dataset.Column, chosen bool) (*d
 		}
 		return d.Table(targets), nil
 	case len(missing) > 0:
-		return nil, pgerr.New(pgerr.BadCopyFileFormat, `missing data for column "%s"`, missing[0]).WithDetail("%s", detail)
+		return nil, pgerr.New(pgerr.BadCopyFileFormat, `missing data for column "%s"`, missing[0]).
+			WithDetail("%s", detail)
 	case len(names) > len(targets) && !chosen:
 		return nil, pgerr.New(pgerr.BadCopyFileFormat, "the file has more columns than the table").
 			WithDetail("%s", detail).WithHint("To choose among them, use INSERT with read_parquet.")

@@ -97,7 +97,8 @@ func loadOriel(dir, file string) (client, server float64, err error) {
 			return err
 		}
 		start := cpu(syscall.RUSAGE_CHILDREN)
-		if output, err := exec.Command(program[0], "load", file, "--url", conn.Config().ConnString()).CombinedOutput(); err != nil {
+		output, err := exec.Command(program[0], "load", file, "--url", conn.Config().ConnString()).CombinedOutput()
+		if err != nil {
 			return fmt.Errorf("%w\n%s", err, output)
 		}
 		loaded = cpu(syscall.RUSAGE_CHILDREN)

@@ -154,7 +154,8 @@ func appendClock(dst []byte, text string) (_ []byte, rest string, ok bool) {
 		_, rest = digitsAt(rest[1:])
 	}
 	hour, tail := toInt(hours), tail[:len(tail)-len(rest)]
-	if suffix := strings.TrimPrefix(rest, " "); len(suffix) >= 2 && (strings.EqualFold(suffix[:2], "am") || strings.EqualFold(suffix[:2], "pm")) {
+	if suffix := strings.TrimPrefix(rest, " "); len(suffix) >= 2 &&
+		(strings.EqualFold(suffix[:2], "am") || strings.EqualFold(suffix[:2], "pm")) {
 		if hour > 12 {
 			return dst, "", false
 		}
@@ -162,7 +163,8 @@ func appendClock(dst []byte, text string) (_ []byte, rest string, ok bool) {
 			hour += 12
 		}
 	}
-	return append(datetime.AppendPadded(dst, hour, 2), strings.Replace(tail, ",", ".", 1)...), rest, parts > 0 && hour < 24
+	dst = append(datetime.AppendPadded(dst, hour, 2), strings.Replace(tail, ",", ".", 1)...)
+	return dst, rest, parts > 0 && hour < 24
 }
 
 // precision is how much a cell says about a moment.

@@ -65,16 +65,18 @@ func (v conventions) chooseMark(name string, e *evidence) (reading, error) {
 	// No program writes both 980 and 1.250 for a number with decimals. With other separators than the
 	// comma, which a decimal comma would clash with, less is enough to doubt.
 	mayBeThousands := e.whole && e.paddedThousand || v.delimiter != "," && (e.whole || v.dottedDates)
+	open, hasComma := settled == 0 && v.delimiter != ";", strings.Contains(e.ambiguous.text, ",")
 	switch {
-	case fits == asCommaNumber && (v.demanded|v.proved)&fits == 0 && v.delimiter != ";" && e.unit == "" && !e.numbersAreSure:
+	case fits == asCommaNumber && (v.demanded|v.proved)&fits == 0 && v.delimiter != ";" &&
+		e.unit == "" && !e.numbersAreSure:
 		return 0, nil // Nothing else hints at 1.234.567 being a number, and not an address or a code.
 	case isSingle(fits) || e.ambiguous.line == 0:
 		return fits & -fits, nil
 	case settled == asPointNumber, settled == asCommaNumber && v.delimiter != ",":
 		return settled, nil
-	case settled == 0 && v.delimiter != ";" && strings.Contains(e.ambiguous.text, ",") && (e.unit == "$" || e.unit == "£"):
+	case open && hasComma && (e.unit == "$" || e.unit == "£"):
 		return asPointNumber, nil
-	case settled == 0 && v.delimiter != ";" && !strings.Contains(e.ambiguous.text, ",") && !mayBeThousands && e.unit != "€":
+	case open && !hasComma && !mayBeThousands && e.unit != "€":
 		return asPointNumber, nil
 	}
 	return 0, fmt.Errorf("in column %q, %s could have a decimal mark or a thousands separator; "+
@@ -125,8 +127,10 @@ func checkCentury(name string, e *evidence, r reading) error {
 		return nil
 	}
 	year, _, _ := datetime.Civil(t.latest)
-	return fmt.Errorf("in column %q, the two-digit year of %s could be %d or %d; give the first year that can be meant, "+
-		"as in --century-start %d or --century-start %d", name, t.latestCell, year-100, year, time.Now().Year()-99, usualCenturyStart)
+	return fmt.Errorf("in column %q, the two-digit year of %s could be %d or %d; "+
+		"give the first year that can be meant, "+
+		"as in --century-start %d or --century-start %d",
+		name, t.latestCell, year-100, year, time.Now().Year()-99, usualCenturyStart)
 }
 
 // decide settles the column's reading and its type.
@@ -181,7 +185,8 @@ func (f *field) checkFit() error {
 	_, _, isNumber := plainNumber(e.first.text)
 	switch {
 	case target.sqlType == "interval" && isNumber:
-		return fmt.Errorf("%s has no unit, and column %q is an interval; load it as a number, and multiply", e.first, target.name)
+		return fmt.Errorf("%s has no unit, and column %q is an interval; load it as a number, and multiply",
+			e.first, target.name)
 	case readingsFor(target.sqlType) == 0:
 		return nil
 	case e.misfit.line > 0:

@@ -185,9 +185,11 @@ func (s sampler) checkOneColumn(d dialect) error {
 		regular := rows*3 >= len(records)*2 && (headed || withData == len(records))
 		switch {
 		case d.delimiter == blanks && (regular && withData*2 >= len(records) || aligned*2 > len(records)):
-			return errors.New("its columns seem to be lined up with blanks; use --delimiter space, or --delimiter none for one column")
+			return errors.New("its columns seem to be lined up with blanks; " +
+				"use --delimiter space, or --delimiter none for one column")
 		case d.delimiter != blanks && rows == len(records) && headed:
-			return fmt.Errorf("its fields seem to be separated by %q; give that with --delimiter, or --delimiter none for one column",
+			return fmt.Errorf("its fields seem to be separated by %q; "+
+				"give that with --delimiter, or --delimiter none for one column",
 				d.delimiter)
 		}
 	}

@@ -146,9 +146,11 @@ func (in *input) checkWestern() error {
 	case err != nil:
 		return err
 	case unicodeWords*10 >= accented:
-		return fmt.Errorf("line %d is not UTF-8, though other text is; mend it, or name the encoding with --encoding", firstLine)
+		return fmt.Errorf("line %d is not UTF-8, though other text is; "+
+			"mend it, or name the encoding with --encoding", firstLine)
 	case odd*10 >= min(accented, sampleWords):
-		return fmt.Errorf("line %d is not UTF-8, and the file does not look like %s%s; name its encoding with --encoding",
+		return fmt.Errorf("line %d is not UTF-8, and the file does not look like %s%s; "+
+			"name its encoding with --encoding",
 			firstLine, westernName, example)
 	}
 	return nil
@@ -158,7 +160,9 @@ const sampleWords = 10_000
 
 // westernAlphabets are the accented letters of French, German and Swedish, Spanish, Portuguese, Italian
 // and Catalan, Danish and Norwegian, and Dutch. Icelandic is left out, as Turkish would pass for it.
-var westernAlphabets = []string{"àâæçéèêëîïôœùûüÿ", "äöüßåé", "áéíóúüñ", "áàâãçéêíóôõúü", "àèéìíïòóùúüç", "æøåéôü", "áéèëïóöü"}
+var westernAlphabets = []string{
+	"àâæçéèêëîïôœùûüÿ", "äöüßåé", "áéíóúüñ", "áàâãçéêíóôõúü", "àèéìíïòóùúüç", "æøåéôü", "áéèëïóöü",
+}
 
 // foreignSpelling finds what other encodings' letters give, and no Western word has.
 var foreignSpelling = regexp.MustCompile(strings.Join([]string{

@@ -17,7 +17,8 @@ var (
 	compactDate = regexp.MustCompile(`^(19|20)\d\d[01]\d[0-3]\d$`)
 	withUnit    = regexp.MustCompile(`^-?(\p{Sc} ?-?[0-9][0-9.,]*|[0-9][0-9.,]*[ \x{A0}]?[\p{Sc}%°\pL]{1,4})$`)
 	// nearMiss is a number or a date in a form that is not known.
-	nearMiss = regexp.MustCompile(`^[-+(<>~]?\d[-\d.,:/ '’]*\d\)?$|^\d{1,4}[-/.]\d\d?[-/.]\d|^\d\d?\.?[- ]\pL{3,9}\.?[- ]\d\d|` +
+	nearMiss = regexp.MustCompile(`^[-+(<>~]?\d[-\d.,:/ '’]*\d\)?$|^\d{1,4}[-/.]\d\d?[-/.]\d|` +
+		`^\d\d?\.?[- ]\pL{3,9}\.?[- ]\d\d|` +
 		`^\pL{3,9}\.?,? .*\b(19|20)\d\d\b.*\d:\d\d|^\pL{3}-\d\d$|^\d+[eE]\d+$`)
 )
 
@@ -112,9 +113,11 @@ func (f *field) numberNotes() string {
 	case e.unit != "":
 		notes = append(notes, fmt.Sprintf("in the currency %s, which is left out of %s", e.unit, e.withUnit))
 	case dateName.MatchString(f.name) && compactDate.MatchString(e.first.text):
-		notes = append(notes, fmt.Sprintf("numbers such as %s may be dates; cast them to text, and that to date", e.first))
+		notes = append(notes,
+			fmt.Sprintf("numbers such as %s may be dates; cast them to text, and that to date", e.first))
 	case dateName.MatchString(f.name) && daySerial.MatchString(e.first.text):
-		notes = append(notes, fmt.Sprintf("numbers such as %s may be a spreadsheet's dates; add them to date '1899-12-30'", e.first))
+		notes = append(notes, fmt.Sprintf("numbers such as %s may be a spreadsheet's dates; "+
+			"add them to date '1899-12-30'", e.first))
 	}
 	switch {
 	case strings.Contains(e.doubtful.text, "E"):
@@ -135,7 +138,8 @@ func (f *field) momentNotes() string {
 	e, t := &f.evidence, f.evidence.traitsOf(f.reading)
 	var notes []string
 	if e.ambiguous.line > 0 || t.latestCell.line > 0 || e.fits()&(asDayFirst|asMonthFirst) != asDayFirst|asMonthFirst {
-		notes = append(notes, map[reading]string{asDayFirst: "day first", asMonthFirst: "month first", asYearFirst: "year first"}[f.reading])
+		first := map[reading]string{asDayFirst: "day", asMonthFirst: "month", asYearFirst: "year"}[f.reading]
+		notes = append(notes, first+" first")
 	}
 	if t.latestCell.line > 0 {
 		start := cmp.Or(e.centuryStart, usualCenturyStart)

@@ -128,7 +128,8 @@ var (
 		{regexp.MustCompile(`^\{'`), "Python's notation, which is not JSON"},
 		{regexp.MustCompile(`^---\r?\n[-\w]`), "YAML"},
 		{regexp.MustCompile(`^version https://git-lfs`), "a Git LFS pointer, and not the file itself"},
-		{regexp.MustCompile(`(?i)^((--.*|/\*.*)?\r?\n)*(CREATE TABLE \S+ ?\(|INSERT INTO |DROP TABLE |SET \w+ = .*;)`), "SQL"},
+		{regexp.MustCompile(`(?i)^((--.*|/\*.*)?\r?\n)*` +
+			`(CREATE TABLE \S+ ?\(|INSERT INTO |DROP TABLE |SET \w+ = .*;)`), "SQL"},
 	}
 )
 

@@ -47,7 +47,8 @@ func findHeader(records []*record) (*record, error) {
 				return nil, errNoHeader
 			}
 		case holdsData(rec):
-			return nil, fmt.Errorf("line %d has numbers or dates where column names are expected; use --header-line or --no-header",
+			return nil, fmt.Errorf("line %d has numbers or dates where column names are expected; "+
+				"use --header-line or --no-header",
 				rec.line)
 		case len(below) > 1 && !holdsData(below[0]) && (below[0].filled() > rec.filled() && holdsData(below[1]) ||
 			isProse(rec) && !isProse(below[0]) && !isProse(below[1])):
@@ -63,7 +64,8 @@ var proseComma = regexp.MustCompile(`^[^"']*[,;] `)
 
 // isProse reports whether a line's separators are followed by a space, as those of a sentence are.
 func isProse(rec *record) bool {
-	return len(rec.fields) > 1 && proseComma.MatchString(rec.raw) && strings.Contains(rec.raw, rec.fields[0]+", "+rec.fields[1])
+	return len(rec.fields) > 1 && proseComma.MatchString(rec.raw) &&
+		strings.Contains(rec.raw, rec.fields[0]+", "+rec.fields[1])
 }
 
 var commentMark = regexp.MustCompile(`^(#|//|%|--) ?`)
@@ -132,15 +134,17 @@ func checkHeader(records []*record, header *record) error {
 	if at > 0 && header.gap == 0 && len(header.fields) > 1 {
 		if above := records[at-1]; len(above.fields) == 1 && markOf(above) == "" &&
 			(isProse(header) || !strings.Contains(above.fields[0], " ")) {
-			return fmt.Errorf("line %d could be a title, or the header of one column; use --header-line %d, or --delimiter none",
+			return fmt.Errorf("line %d could be a title, or the header of one column; "+
+				"use --header-line %d, or --delimiter none",
 				above.line, header.line)
 		}
 	}
 	for _, rec := range rows {
 		for i, name := range header.fields[:min(len(header.fields), len(rec.fields))] {
-			if name != "" && (rec.fields[i] == name || strings.Contains(name, "@") && strings.Contains(rec.fields[i], "@")) &&
-				!slices.Equal(rec.fields, header.fields) {
-				return fmt.Errorf("%.40q on line %d looks like a value, and not like a name; use --no-header, or --header-line %[2]d",
+			alike := rec.fields[i] == name || strings.Contains(name, "@") && strings.Contains(rec.fields[i], "@")
+			if name != "" && alike && !slices.Equal(rec.fields, header.fields) {
+				return fmt.Errorf("%.40q on line %d looks like a value, and not like a name; "+
+					"use --no-header, or --header-line %[2]d",
 					name, header.line)
 			}
 		}

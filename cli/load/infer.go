@@ -79,7 +79,8 @@ const longestPlaceholder = len("#DIV/0!")
 // isPlaceholder knows what stands for a missing value among numbers or dates. Among text it is text.
 func isPlaceholder(text string) bool {
 	switch text {
-	case "NA", "N/A", "n/a", "n.a.", "#N/A", "<NA>", "NaT", "NULL", "null", "(null)", "None", `\N`, "-", "--", ".", "..",
+	case "NA", "N/A", "n/a", "n.a.", "#N/A", "<NA>", "NaT", "NULL", "null", "(null)", "None", `\N`,
+		"-", "--", ".", "..",
 		"#DIV/0!", "#NULL!":
 		return true
 	}
@@ -146,7 +147,8 @@ type evidence struct {
 	// paddedThousand is set by such as 1.250, and decimalComma by any number with a comma.
 	paddedThousand, decimalComma bool
 
-	// Of text: the first that was \N, that was NA or NULL with no quotes, that had a backslash, and that labelled a total.
+	// Of text: the first that was \N, that was NA or NULL with no quotes, that had a backslash,
+	// and that labelled a total.
 	escapedNull, nullWord, backslash, total cell
 	// bareText and quotedText say how values other than placeholders were written.
 	bareText, quotedText, nested bool

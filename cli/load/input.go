@@ -266,7 +266,8 @@ var errChanged = errors.New("it changed while it was being read")
 // checkUnchanged is for the end of the last reading, which relies on what the first found.
 func (in *input) checkUnchanged() error {
 	now, err := os.Stat(in.path)
-	if err != nil || !os.SameFile(now, in.info) || now.Size() != in.info.Size() || !now.ModTime().Equal(in.info.ModTime()) {
+	if err != nil || !os.SameFile(now, in.info) || now.Size() != in.info.Size() ||
+		!now.ModTime().Equal(in.info.ModTime()) {
 		return errChanged
 	}
 	return nil

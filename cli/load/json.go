@@ -54,7 +54,8 @@ func (s *sheet) readJSON(encoding string) error {
 	saysLines := strings.Contains(path.Base(s.in.name), ".jsonl") || strings.Contains(path.Base(s.in.name), ".ndjson")
 	for _, k := range rec.kinds {
 		if k == nested && r.objects == 1 && !r.inArray && !saysLines {
-			return errors.New("it is one JSON document, in which the rows may lie anywhere; make it one object a line, or an array of objects")
+			return errors.New("it is one JSON document, in which the rows may lie anywhere; " +
+				"make it one object a line, or an array of objects")
 		}
 	}
 	s.header = &record{fields: make([]string, len(positions))}

@@ -31,7 +31,8 @@ func isASCII[T string | []byte](text T) bool {
 	return seen&0x8080808080808080 == 0
 }
 
-var typography = strings.NewReplacer("\u2212", "-", "\u2013", "-", "\u00A0", " ", "\u202F", " ", "\u2009", " ", "\u2019", "'")
+var typography = strings.NewReplacer(
+	"\u2212", "-", "\u2013", "-", "\u00A0", " ", "\u202F", " ", "\u2009", " ", "\u2019", "'")
 
 // plainSpelling replaces typographic and full-width characters in what may be a number or a date.
 func plainSpelling(text string) string {
@@ -91,7 +92,8 @@ var tenths = func() (powers [safeDigits]float64) {
 }()
 
 // currencyWords stand apart from their amounts. Signs such as $ and R$ need no list.
-var currencyWords = strings.Fields("USD EUR GBP CHF JPY CNY CAD AUD NZD SEK NOK DKK PLN CZK HUF RON INR BRL MXN ZAR SGD HKD " +
+var currencyWords = strings.Fields("USD EUR GBP CHF JPY CNY CAD AUD NZD SEK NOK DKK " +
+	"PLN CZK HUF RON INR BRL MXN ZAR SGD HKD " +
 	"KRW kr zł Kč Ft lei")
 
 func isCurrency(word string, apart bool) bool {
@@ -112,7 +114,8 @@ func cutUnit(text string) (rest, unit string) {
 	if word := strings.Trim(before, "-+(. "); word != "" && isCurrency(word, strings.Contains(before, word+" ")) {
 		return strings.ReplaceAll(strings.Replace(before, word, "", 1), " ", "") + text[first:], word
 	}
-	if word := strings.Trim(after, "-) "); word == "%" || word != "" && isCurrency(word, strings.Contains(after, " "+word)) {
+	word := strings.Trim(after, "-) ")
+	if word == "%" || word != "" && isCurrency(word, strings.Contains(after, " "+word)) {
 		return text[:last+1] + strings.ReplaceAll(strings.Replace(after, word, "", 1), " ", ""), word
 	}
 	return text, ""
@@ -170,7 +173,8 @@ func (n notation) appendNumber(dst []byte, text string, mark byte) (_ []byte, wh
 		}
 		dst = append(append(dst, '.'), decimals...)
 	}
-	return append(dst, rest...), false, len(digits)+len(decimals) > 0 && (rest == "" || isExponent(rest, decimals != ""))
+	return append(dst, rest...), false, len(digits)+len(decimals) > 0 &&
+		(rest == "" || isExponent(rest, decimals != ""))
 }
 
 // appendGroups takes groups of three digits, or India's groups of two before a last one of three.

@@ -36,10 +36,12 @@ var memoryLimit = memory.DefaultLimit
 func openParquet(c *Command, inputs *inputs, table *table) (_ *parquetFiles, err error) {
 	defer func() { err = explained(err) }()
 	f := &parquetFiles{inputs: inputs}
-	f.query = flow.Query{Context: inputs.ctx, Env: &parquet.Canonical, Workers: 1, Memory: memory.NewBudget(memoryLimit())}
+	f.query = flow.Query{Context: inputs.ctx, Env: &parquet.Canonical, Workers: 1}
+	f.query.Memory = memory.NewBudget(memoryLimit())
 	var entries []filestore.Entry
 	for _, in := range inputs.list {
-		entries = append(entries, filestore.Entry{Path: in.name, Name: in.inside, Size: in.info.Size(), Version: in.path})
+		entries = append(entries,
+			filestore.Entry{Path: in.name, Name: in.inside, Size: in.info.Size(), Version: in.path})
 	}
 	if f.data, err = dataset.Inspect(inputs.ctx, openLocal, entries, nil, f.query.Memory); err != nil {
 		return nil, err

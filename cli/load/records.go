@@ -214,7 +214,8 @@ func (r *textReader) next(rec *record) error {
 // mayBeBlank is true of every byte with which a space of Unicode can start or end.
 func mayBeBlank(c byte) bool { return c-'!' >= utf8.RuneSelf-'!' }
 
-// splitSimple is split for a line that has no quotes, and no blanks around its fields. It reports whether the line is one.
+// splitSimple is split for a line that has no quotes, and no blanks around its fields. It reports whether
+// the line is one.
 func (r *textReader) splitSimple(rec *record, line string) bool {
 	if len(r.delimiter) != 1 || strings.IndexByte(line, '"') >= 0 || r.quote == '\'' {
 		return false
@@ -327,7 +328,8 @@ type quotedField struct {
 type backslashError struct{ line int }
 
 func (e backslashError) Error() string {
-	return fmt.Sprintf(`line %d has \" within quotes; use --quotes backslash if that escapes a quote, or else --quotes double`, e.line)
+	return fmt.Sprintf(`line %d has \" within quotes; `+
+		`use --quotes backslash if that escapes a quote, or else --quotes double`, e.line)
 }
 
 func (r *textReader) cutQuoted(rec *record, text string) (q quotedField, err error) {
@@ -345,7 +347,8 @@ func (r *textReader) cutQuoted(rec *record, text string) (q quotedField, err err
 			value = append(append(value, text...), '\n')
 			text, err = r.nextLine()
 			if errors.Is(err, io.EOF) || len(value) > maxRecord {
-				return q, fmt.Errorf("line %d opens a quoted field that never ends; correct it, or see --quotes none", start)
+				return q, fmt.Errorf("line %d opens a quoted field that never ends; "+
+					"correct it, or see --quotes none", start)
 			}
 			if err != nil {
 				return q, err

@@ -103,7 +103,8 @@ func (s *sheet) readText(c *Command, firstLine int) (records []*record, err erro
 	return records, err
 }
 
-const westernNote = westernName + " is a guess from the spelling; if accents are wrong, name the encoding with --encoding"
+const westernNote = westernName + " is a guess from the spelling; " +
+	"if accents are wrong, name the encoding with --encoding"
 
 func (s *sheet) findTable(c *Command, records []*record) (err error) {
 	switch {
@@ -123,7 +124,8 @@ func (s *sheet) findTable(c *Command, records []*record) (err error) {
 		if err := checkHeader(records, s.header); err != nil {
 			return err
 		}
-		if s.header != records[len(records)-1] && !slices.ContainsFunc(records[slices.Index(records, s.header):], holdsData) {
+		if s.header != records[len(records)-1] &&
+			!slices.ContainsFunc(records[slices.Index(records, s.header):], holdsData) {
 			s.note("line %d is taken for the header, though the rows are words too (see --no-header)", s.header.line)
 		}
 		if first := records[0]; first != s.header {
@@ -208,7 +210,8 @@ func (s *sheet) regularize(rec *record, nulls []string) error {
 	names := len(s.header.fields)
 	if len(rec.fields) < s.width || len(rec.fields) > names && (&record{fields: rec.fields[names:]}).filled() > 0 {
 		return fmt.Errorf("line %d has %d fields separated by %q, where %d are expected; correct it, "+
-			"or see --delimiter, --quotes, --comment, --header-line and --skip-last", rec.line, len(rec.fields), s.delimiter, s.width)
+			"or see --delimiter, --quotes, --comment, --header-line and --skip-last",
+			rec.line, len(rec.fields), s.delimiter, s.width)
 	}
 	for len(rec.fields) < names {
 		rec.plainEnd = 0

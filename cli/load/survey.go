@@ -108,7 +108,8 @@ func (v *surveyed) addSheet(s *sheet, table *table) error {
 		known += one(v.fieldNamed(name) != nil)
 	}
 	if len(v.sheets) > 0 && known*2 <= max(len(names), len(v.sheets[0].header.fields)) {
-		return fmt.Errorf("its columns are not those of %q; load each file into a table of its own", v.sheets[0].in.name)
+		return fmt.Errorf("its columns are not those of %q; load each file into a table of its own",
+			v.sheets[0].in.name)
 	}
 	add := func(name string, at place, named bool) {
 		f := v.fieldNamed(name)
@@ -243,8 +244,8 @@ func (f *field) append(dst []byte, text string, k kind) (_ []byte, ok bool) {
 	start := len(dst)
 	dst, _, ok = f.evidence.appendValue(dst, f.reading, text, k)
 	// An integer column takes 12 for 12.0.
-	if whole, decimals, _ := bytes.Cut(dst[start:], []byte(".")); len(whole) > 0 && len(bytes.Trim(decimals, "0")) == 0 &&
-		slices.Contains(integerTypes, f.target.sqlType) {
+	whole, decimals, _ := bytes.Cut(dst[start:], []byte("."))
+	if len(whole) > 0 && len(bytes.Trim(decimals, "0")) == 0 && slices.Contains(integerTypes, f.target.sqlType) {
 		dst = dst[:start+len(whole)]
 	}
 	return dst, ok
@@ -254,7 +255,8 @@ func (f *field) appendText(dst []byte, text string, k kind) []byte {
 	switch {
 	case k == typedString && f.isJSON():
 		return appendEscaped(dst, jsondoc.AppendQuoted(nil, []byte(text)))
-	case text == "" && (k != typedString || !f.holdsText()), k <= quoted && len(text) <= longestPlaceholder && f.isNull(text, k):
+	case text == "" && (k != typedString || !f.holdsText()),
+		k <= quoted && len(text) <= longestPlaceholder && f.isNull(text, k):
 		return append(dst, null...)
 	case k > quoted || isASCII(text):
 		return appendEscaped(dst, text)

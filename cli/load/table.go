@@ -81,7 +81,8 @@ func (t *table) match(name string) (column, error) {
 			return matches[0], nil
 		}
 	}
-	return column{}, fmt.Errorf("table %s has no column %q; add it, or name another table with --table", t.name.Sanitize(), name)
+	return column{}, fmt.Errorf("table %s has no column %q; add it, or name another table with --table",
+		t.name.Sanitize(), name)
 }
 
 // load creates the table, if need be, and copies the rows, in one transaction.
@@ -105,13 +106,15 @@ func (t *table) load(ctx context.Context, src source) (rows int64, err error) {
 		w.CloseWithError(err)
 		written <- err
 	}()
-	statement := fmt.Sprintf("COPY %s (%s) FROM STDIN (%s)", t.name.Sanitize(), strings.Join(names, ", "), src.copyOptions())
+	statement := fmt.Sprintf("COPY %s (%s) FROM STDIN (%s)",
+		t.name.Sanitize(), strings.Join(names, ", "), src.copyOptions())
 	tag, err := t.conn.CopyFrom(ctx, r, statement)
 	r.CloseWithError(io.ErrClosedPipe)
 	if readErr := <-written; readErr != nil && !errors.Is(readErr, io.ErrClosedPipe) {
 		return 0, readErr
 	} else if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.Where != "" {
-		return 0, fmt.Errorf("%w\n%s (counting only rows of data)", err, strings.TrimSpace(failure.Detail+"\n"+failure.Where))
+		return 0, fmt.Errorf("%w\n%s (counting only rows of data)",
+			err, strings.TrimSpace(failure.Detail+"\n"+failure.Where))
 	} else if err != nil {
 		return 0, err
 	}
@@ -131,7 +134,8 @@ func (t *table) report(w io.Writer, src source, rows int64, notes []string) erro
 	if t.exists {
 		where = "the table"
 	}
-	fmt.Fprintf(w, "Loaded %s into %s %s (%s).\n", count(rows, "row"), where, printable(t.name[len(t.name)-1]), src.describe())
+	fmt.Fprintf(w, "Loaded %s into %s %s (%s).\n",
+		count(rows, "row"), where, printable(t.name[len(t.name)-1]), src.describe())
 	aligned := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for _, c := range src.columns() {
 		fmt.Fprintln(aligned, strings.TrimSuffix("  "+printable(c.name)+"\t"+c.sqlType+"\t"+c.note, "\t"))

@@ -10,14 +10,17 @@ import (
 
 // This file looks for totals and footers among the first and last rows of a sheet.
 
-const totalWords = `totals?|sum|summe|gesamt(summe)?|insgesamt|totaal|totale|totaux|suma|soma|summa|razem|celkem|toplam|итого|всего|合計|合计|总计`
+const totalWords = `totals?|sum|summe|gesamt(summe)?|insgesamt|totaal|totale|totaux|` +
+	`suma|soma|summa|razem|celkem|toplam|итого|всего|合計|合计|总计`
 
 var (
 	// totalLabel is a total by itself, and totalPhrase only if the numbers add up.
-	totalLabel  = regexp.MustCompile(`^(?i)[*= ]*(grand[ -]|sub[ -]?|zwischen)?(` + totalWords + `)( g[ée]n[ée]ral)?[*= ]*:?$`)
+	totalLabel = regexp.MustCompile(`^(?i)[*= ]*(grand[ -]|sub[ -]?|zwischen)?(` + totalWords +
+		`)( g[ée]n[ée]ral)?[*= ]*:?$`)
 	totalPhrase = regexp.MustCompile(`(?i)(^|[^\pL]|sub)(` + totalWords + `|all|overall|balance|net|result)($|[^\pL])`)
 	groupTotal  = regexp.MustCompile(`(?i)^sub-?total |^total (for|of|-) |[ -](sub)?total$`)
-	footnote    = regexp.MustCompile(`(?i)^(sources?|notes?|quelle|generated|exported|printed|created|copyright|end of|page \d)\b|` +
+	footnote    = regexp.MustCompile(`(?i)^(sources?|notes?|quelle|generated|exported|printed|` +
+		`created|copyright|end of|page \d)\b|` +
 		`^[*©†]|^\(?\d+ (rows?|records?)\b|^(\S+ ){5}`)
 )
 
@@ -30,7 +33,8 @@ func mayBeSubtotal(text string) bool {
 	const lower = 0x20
 	last := len(text) - 1
 	switch [3]byte{text[0] | lower, text[1] | lower, text[2] | lower} {
-	case [3]byte{'t', 'o', 't'}, [3]byte{'s', 'u', 'b'}, [3]byte{'s', 'u', 'm'}, [3]byte{'g', 'e', 's'}, [3]byte{'z', 'w', 'i'}:
+	case [3]byte{'t', 'o', 't'}, [3]byte{'s', 'u', 'b'}, [3]byte{'s', 'u', 'm'},
+		[3]byte{'g', 'e', 's'}, [3]byte{'z', 'w', 'i'}:
 		return true
 	}
 	return text[last]|lower == 'l' && text[last-1]|lower == 'a' && text[last-2]|lower == 't'
@@ -122,7 +126,8 @@ func (before sums) since(bindings []binding) sums {
 // checkFirstRow refuses a total that heads the rows, as in tables of statistics. all has the sheet's sums.
 func checkFirstRow(first *record, rows int, bindings []binding, all sums) error {
 	if t := all.subtract(first, bindings); rows > 2 && t.equal > 0 && totalPhrase.MatchString(t.label) {
-		return fmt.Errorf("line %[1]d seems to hold totals; use --data-line %[2]d to leave it out, or --data-line %[1]d to keep it",
+		return fmt.Errorf("line %[1]d seems to hold totals; "+
+			"use --data-line %[2]d to leave it out, or --data-line %[1]d to keep it",
 			first.line, first.line+1)
 	}
 	return nil
@@ -145,7 +150,8 @@ func checkTail(tail []*record, rows int, bindings []binding, above sums) error {
 			inFooter = inFooter && !holdsData(rec) && rec.filled() == 1
 			continue
 		}
-		err = fmt.Errorf("line %d seems to %s; use --skip-last %d to leave out the rows from there on, or --skip-last 0 to keep them",
+		err = fmt.Errorf("line %d seems to %s; "+
+			"use --skip-last %d to leave out the rows from there on, or --skip-last 0 to keep them",
 			rec.line, what, last)
 	}
 	return err

@@ -54,7 +54,8 @@ func (s *sheet) readWorkbook(name string) (err error) {
 		return fmt.Errorf("the workbook is damaged: %w", err)
 	}
 	if len(merged) > 0 {
-		s.note("merged cells, such as those from %s on, have their value in the first cell only", merged[0].GetStartAxis())
+		s.note("merged cells, such as those from %s on, have their value in the first cell only",
+			merged[0].GetStartAxis())
 	}
 	records, err := w.records(s, rows)
 	s.form = fmt.Sprintf("the sheet %q", w.sheet)
@@ -151,7 +152,8 @@ func (w *workbook) cell(column, row int, raw string) (string, kind, error) {
 	case raw == "":
 		formula, err := w.file.GetCellFormula(w.sheet, name)
 		if formula != "" && isNumber && w.isOwn(name) {
-			err = fmt.Errorf("cell %s has a formula that was never computed; open the workbook in a spreadsheet, and save it", name)
+			err = fmt.Errorf("cell %s has a formula that was never computed; "+
+				"open the workbook in a spreadsheet, and save it", name)
 		}
 		return "", bare, err
 	case stored == excelize.CellTypeBool:

@@ -75,7 +75,8 @@ func (m *multibyte) encode(dst, src []byte) ([]byte, error) {
 	if err != nil {
 		_, size := utf8.DecodeRune(src[read:])
 		return dst, pgerr.New(pgerr.UntranslatableCharacter,
-			`character with byte sequence % #02x in encoding "UTF8" has no equivalent in encoding "%s"`, src[read:read+size], m.names[0])
+			`character with byte sequence % #02x in encoding "UTF8" has no equivalent in encoding "%s"`,
+			src[read:read+size], m.names[0])
 	}
 	return dst, nil
 }

@@ -40,7 +40,8 @@ func parseParquetOptions(list []*pg.Node, from bool) (*Options, error) {
 			return nil, err.At(option.Location)
 		}
 		if from {
-			return nil, invalid("COPY %s cannot be used with COPY FROM", strings.ToUpper(option.Defname)).At(option.Location)
+			return nil, invalid("COPY %s cannot be used with COPY FROM", strings.ToUpper(option.Defname)).
+				At(option.Location)
 		}
 	}
 	return &Options{Format: Parquet, Parquet: o}, nil

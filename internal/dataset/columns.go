@@ -121,7 +121,8 @@ func (d *Dataset) Columns() ([]Column, error) {
 			case first == nil || merged.Untyped:
 				merged, first = own, f
 			case !own.Untyped && !widen(&merged, own):
-				return nil, pgerr.New(pgerr.DatatypeMismatch, `column "%s" has type %s in file "%s", and %s in file "%s"`,
+				return nil, pgerr.New(pgerr.DatatypeMismatch,
+					`column "%s" has type %s in file "%s", and %s in file "%s"`,
 					name, merged.Type, first.Path, own.Type, f.Path).
 					WithHint("Give the columns and their types, as in read_parquet(...) AS t (a text, b integer).")
 			}

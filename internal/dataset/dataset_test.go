@@ -102,7 +102,8 @@ func TestPruningAndDamage(t *testing.T) {
 		COPY (SELECT unnest('{1,NaN}'::float8[]) AS x) TO 'nan.parquet'`)
 	l.want("SELECT x FROM read_parquet('nan.parquet') WHERE x > 5", "NaN")
 	l.want("SELECT count(*), pg_typeof(min(part)) FROM read_parquet('set') a JOIN (VALUES (1), (7)) b(p) ON part = p", "1000|integer")
-	if plan := l.Rows(t, "EXPLAIN SELECT id FROM read_parquet('set')"); !strings.Contains(plan[0], "rows=3000") {
+	if plan := l.Rows(t, "EXPLAIN SELECT id FROM read_parquet('set')"); !strings.Contains(plan[0], "rows=3000") ||
+		!strings.HasPrefix(plan[0], "Parquet Scan") {
 		t.Errorf("the plan is %q", plan)
 	}
 	l.spoil("set/part=0/data.parquet", 40) // In the first page of id.

@@ -99,7 +99,8 @@ func (e *Export) layout() parquet.Layout {
 		if slices.Contains(e.Partition, i) {
 			layout.FolderTypes[c.Name] = c.Type.Underlying().Uncollated()
 		} else {
-			e.stored, layout.Fields = append(e.stored, i), append(layout.Fields, parquet.NewField(c.Name, c.Type, c.Mod))
+			e.stored = append(e.stored, i)
+			layout.Fields = append(layout.Fields, parquet.NewField(c.Name, c.Type, c.Mod))
 		}
 	}
 	return layout

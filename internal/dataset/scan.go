@@ -57,7 +57,7 @@ func (w *worker) read(index int, emit flow.Emit) error {
 		return err
 	}
 	defer in.Close()
-	w.reader.ReadAhead = w.readAhead(in.Remote())
+	w.reader.ReadAhead, w.reader.Prefetch = w.readAhead(in.Remote()), in.Remote()
 	if err := w.reader.Start(w.part.footer, in, w.part.group, w.part.positions); err != nil {
 		return err
 	}

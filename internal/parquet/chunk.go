@@ -58,7 +58,8 @@ type chunkWriter struct {
 func (c *chunkWriter) write(v *vector.Vector) (err error) {
 	defer new(File).catch(&err)
 	c.meta = format.ColumnMetaData{
-		Type: c.element.Type.V, PathInSchema: c.path, Codec: c.codec, Encoding: []format.Encoding{format.Plain, format.RLE},
+		Type: c.element.Type.V, PathInSchema: c.path, Codec: c.codec,
+		Encoding: []format.Encoding{format.Plain, format.RLE},
 	}
 	c.dictionaryPage, c.dataPages = c.dictionaryPage[:0], c.dataPages[:0]
 	c.dictionary, c.codeOf = c.dictionary[:0], map[string]uint32{}

@@ -160,7 +160,8 @@ func (f *Field) form(env *types.Env) form {
 	case t == types.Bool:
 		return stored(format.Boolean, encodeBool)
 	case t == types.Int2:
-		return stored(format.Int32, encodeInt32).annotated(&format.IntType{BitWidth: 16, IsSigned: true}, deprecated.Int16)
+		return stored(format.Int32, encodeInt32).
+			annotated(&format.IntType{BitWidth: 16, IsSigned: true}, deprecated.Int16)
 	case t == types.Int4:
 		return stored(format.Int32, encodeInt32)
 	case t == types.Int8 || t == types.Oid:
@@ -185,7 +186,8 @@ func (f *Field) form(env *types.Env) form {
 		m.ordered = false
 		return m.annotated(nil, deprecated.Interval)
 	case t == types.UUID:
-		return stored(format.FixedLenByteArray, encodeBytes).ofLength(16).annotated(new(format.UUIDType), noConvertedType)
+		return stored(format.FixedLenByteArray, encodeBytes).ofLength(16).
+			annotated(new(format.UUIDType), noConvertedType)
 	case t == types.Bytea:
 		return stored(format.ByteArray, encodeBytes)
 	case t == types.Text || t == types.Varchar || t == types.Name:

@@ -66,7 +66,8 @@ func (p *pages) advance() {
 		length, err := decodeThrift(data, &p.header, p.reader.Memory)
 		if err == nil {
 			body := int(p.header.CompressedPageSize)
-			require(body >= 0 && length+body <= left && p.header.UncompressedPageSize >= 0, "a page has an impossible size")
+			require(body >= 0 && length+body <= left && p.header.UncompressedPageSize >= 0,
+				"a page has an impossible size")
 			p.next += int64(length + body)
 			return
 		}

@@ -1,7 +1,10 @@
 package parquet
 
 import (
+	"cmp"
 	"context"
+	"slices"
+	"sync"
 
 	"github.com/orieldb/oriel/internal/memory"
 	"github.com/orieldb/oriel/sql/vector"
@@ -15,6 +18,8 @@ type Reader struct {
 	Memory *memory.Budget
 	// ReadAhead is the least that is read of a column at once.
 	ReadAhead int
+	// Prefetch makes the first reads of all columns at once, for an input that takes long to answer.
+	Prefetch bool
 
 	file    *File
 	input   Input
@@ -50,6 +55,37 @@ func (r *Reader) Start(f *File, in Input, group int, columns []int) (err error) 
 		c.active = column >= 0
 		if c.active {
 			c.start(r, &f.Columns[column])
+		}
+	}
+	if r.Prefetch {
+		return r.prefetch()
+	}
+	return nil
+}
+
+func (r *Reader) prefetch() error {
+	var all []*pages
+	for _, c := range r.columns {
+		if c.active && !c.isNested {
+			all = append(all, &c.flat.pages)
+		}
+		for i := 0; c.active && c.isNested && i < len(c.nested.leaves); i++ {
+			all = append(all, &c.nested.leaves[i].pages)
+		}
+	}
+	const atOnce = 8
+	for some := range slices.Chunk(all, atOnce) {
+		var running sync.WaitGroup
+		var errs [atOnce]error
+		for i, p := range some {
+			running.Go(func() {
+				defer r.file.catch(&errs[i])
+				p.fetch(p.next, 1)
+			})
+		}
+		running.Wait()
+		if err := cmp.Or(errs[:]...); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -211,11 +211,11 @@ func wrapperOf(e *format.SchemaElement) shape {
 func (r *schemaReader) wrapped(outer *format.SchemaElement, s shape, at levels) *node {
 	middle := r.next()
 	fields := middle.NumChildren.V
-	if s == mapping && (fields != 2 || r.elements[0].NumChildren.V > 0 || r.elements[0].RepetitionType.V == format.Repeated) {
+	repeats := fields > 0 && r.elements[0].RepetitionType.V == format.Repeated
+	if s == mapping && (fields != 2 || repeats || r.elements[0].NumChildren.V > 0) {
 		s = list // Its keys cannot be those of a JSON object.
 	}
-	isElement := fields != 1 || r.elements[0].RepetitionType.V == format.Repeated ||
-		middle.Name == "array" || middle.Name == outer.Name+"_tuple"
+	isElement := fields != 1 || repeats || middle.Name == "array" || middle.Name == outer.Name+"_tuple"
 	return r.repeated(outer.Name, s, at, func(inside levels) *node {
 		if isElement {
 			return r.value(middle, inside)

@@ -43,9 +43,11 @@ func (a *analyzer) externalTable(s *scope, node *pg.RangeFunction) *relation {
 		t, mod := a.resolveType(definition.TypeName)
 		switch {
 		case table.OrdinalOf(definition.Colname) >= 0:
-			panic(failure(nowhere, pgerr.DuplicateColumn, `column name "%s" specified more than once`, definition.Colname))
+			panic(failure(nowhere, pgerr.DuplicateColumn,
+				`column name "%s" specified more than once`, definition.Colname))
 		case t.Category == types.CategoryPseudo || t == types.Unknown:
-			panic(failure(nowhere, pgerr.InvalidTableDefinition, `column "%s" has pseudo-type %s`, definition.Colname, t))
+			panic(failure(nowhere, pgerr.InvalidTableDefinition,
+				`column "%s" has pseudo-type %s`, definition.Colname, t))
 		case definition.CollClause != nil:
 			panic(unsupported(start(each), "COLLATE in the columns of %s", plan.ReadParquet))
 		}
@@ -90,7 +92,8 @@ func (a *analyzer) fileColumns(need *plan.Need, at int32) (found []plan.FileColu
 func (a *analyzer) patterns(s *scope, call *pg.FuncCall) (patterns []string) {
 	decorated := call.AggDistinct || call.AggOrder != nil || call.AggFilter != nil || call.Over != nil
 	if len(call.Args) != 1 || call.Args[0].GetNamedArgExpr() != nil || decorated {
-		panic(failure(call.Location, pgerr.UndefinedFunction, "%s takes one argument, and no options", plan.ReadParquet).
+		panic(failure(call.Location, pgerr.UndefinedFunction,
+			"%s takes one argument, and no options", plan.ReadParquet).
 			hint("Give a path, a pattern or an array of them. Folders and columns are always matched by name."))
 	}
 	at := start(call.Args[0])

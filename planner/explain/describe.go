@@ -269,6 +269,10 @@ func (d *describer) scan(e *entry, n *plan.Scan) {
 	if n.Alias != n.Table.Name {
 		e.subject += " " + parser.QuoteIdent(n.Alias)
 	}
+	if n.Table.Kind == plan.External {
+		e.kind = "Parquet Scan"
+		e.add("Files", n.Table.Files)
+	}
 	d.index(e, n)
 	var bounds []string
 	for _, bound := range n.Bounds {
