@@ -42,7 +42,11 @@ func (s *scan) newReader() flow.Reader {
 
 // readAhead is the size of a read. All workers' columns together take a sixteenth of the memory at most.
 func (s *scan) readAhead(remote bool) int {
-	const least, fromDisk, fromStore = 16 << 10, 64 << 10, 8 << 20
+	const (
+		least     = 16 << 10
+		fromDisk  = 64 << 10
+		fromStore = 8 << 20
+	)
 	if !remote {
 		return fromDisk
 	}
