@@ -152,7 +152,8 @@ func (f *field) decide(style conventions, table *table) (err error) {
 	f.note = f.explain(style)
 	if f.reading != 0 {
 		t := e.traitsOf(f.reading)
-		f.verbatim = !t.respelled && e.placeholders == 0 && !(t.inexact && slices.Contains(integerTypes, f.sqlType))
+		dropsZeros := t.inexact && slices.Contains(integerTypes, f.sqlType)
+		f.verbatim = !t.respelled && e.placeholders == 0 && !dropsZeros
 	}
 	return nil
 }

@@ -212,7 +212,7 @@ func (v *surveyed) copySheet(s *sheet, w io.Writer) error {
 		for i := range bindings {
 			b := &bindings[i]
 			text, k := b.in(rec)
-			ok := true
+			var ok bool
 			if b.verbatim && text != "" {
 				lines = append(lines, text...)
 			} else if lines, ok = b.append(lines, text, k); !ok {

@@ -64,7 +64,7 @@ type tally struct {
 }
 
 // subtract takes a row out of the sums, which then are those of the rows above it.
-func (above sums) subtract(rec *record, bindings []binding) (t tally) {
+func (s sums) subtract(rec *record, bindings []binding) (t tally) {
 	for i, b := range bindings {
 		text, k := b.in(rec)
 		e := &b.evidence
@@ -80,8 +80,8 @@ func (above sums) subtract(rec *record, bindings []binding) (t tally) {
 			spelled, _, ok := e.appendValue(nil, r, plainSpelling(text), k)
 			value, _ := strconv.ParseFloat(string(spelled), 64) // It is 0 for what is no number.
 			if ok && e.fits()&r != 0 && value != 0 {
-				above[i][j] -= value
-				isNumber, isSum = true, isSum || math.Abs(above[i][j]-value) <= 0.006+1e-9*math.Abs(value)
+				s[i][j] -= value
+				isNumber, isSum = true, isSum || math.Abs(s[i][j]-value) <= 0.006+1e-9*math.Abs(value)
 			}
 		}
 		t.numbers, t.equal = t.numbers+one(isNumber), t.equal+one(isSum)
@@ -114,11 +114,11 @@ func isFooter(rec *record, bindings []binding) bool {
 }
 
 // since returns what has been added to the sums of some columns.
-func (before sums) since(bindings []binding) sums {
+func (s sums) since(bindings []binding) sums {
 	added := sumsOf(bindings)
 	for i := range added {
-		added[i][0] -= before[i][0]
-		added[i][1] -= before[i][1]
+		added[i][0] -= s[i][0]
+		added[i][1] -= s[i][1]
 	}
 	return added
 }
@@ -140,7 +140,7 @@ func checkTail(tail []*record, rows int, bindings []binding, above sums) error {
 	inFooter := true
 	for i, rec := range slices.Backward(tail) {
 		last, t := len(tail)-i, above.subtract(rec, bindings)
-		what := ""
+		var what string
 		switch {
 		case t.isTotal(rec, rows-last) && (inFooter || t.equal > 0 && totalPhrase.MatchString(t.label)):
 			what = "hold totals"

@@ -29,12 +29,12 @@ func isSame(from *parquet.Column, to Column) bool {
 		return false
 	}
 	a, b := from.Type, to.Type
-	switch {
-	case a == b:
+	switch a {
+	case b:
 		return true
-	case a == types.Int2 || a == types.Int4:
+	case types.Int2, types.Int4:
 		return b == types.Int4 || b == types.Int8
-	case a == types.Text:
+	case types.Text:
 		return b == types.Varchar || b == types.Bytea
 	}
 	return a == types.Float4 && b == types.Float8

@@ -10,6 +10,9 @@ import (
 	"github.com/orieldb/oriel/sql/vector"
 )
 
+// oldDictionary is PLAIN_DICTIONARY, which the format has deprecated and writers still use.
+const oldDictionary format.Encoding = 2
+
 // cursor decodes the entries of one leaf in one row group. An entry is a value, a NULL or, in a
 // nested column, an empty list; it has a definition level and a repetition level.
 type cursor struct {
@@ -73,7 +76,7 @@ func (c *cursor) readDictionary(header *format.DictionaryPageHeader) {
 	_, data := c.pages.body(0, true)
 	count := int(header.NumValues)
 	require(c.dictionary == nil && count >= 0 && count <= 8*len(data), "a dictionary is not as its header says")
-	require(header.Encoding == format.Plain || header.Encoding == format.PlainDictionary, errEncoding)
+	require(header.Encoding == format.Plain || header.Encoding == oldDictionary, errEncoding)
 	if c.physical == format.Boolean {
 		data = c.transcoder.transcode(c.leaf, format.Plain, data, count)
 	}
@@ -110,7 +113,7 @@ func (c *cursor) load() {
 	}
 	c.repetitions = newHybrid(repetitions, bits.Len32(c.maxRepetition))
 	c.definitions = newHybrid(definitions, bits.Len32(c.maxDefinition))
-	c.loaded, c.coded = true, encoding == format.RLEDictionary || encoding == format.PlainDictionary
+	c.loaded, c.coded = true, encoding == format.RLEDictionary || encoding == oldDictionary
 	switch {
 	case c.coded && len(values) == 0: // All are NULL.
 		c.codes = hybrid{}
