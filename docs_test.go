@@ -47,13 +47,21 @@ func TestExamplesRun(t *testing.T) {
 		INSERT INTO readings SELECT g % 3, timestamp '2024-01-01' + g * interval '7 hours', nullif(g, 4), g % 2 FROM generate_series(1, 9) g;
 		CREATE TABLE trades (id int, symbol text, day date, price numeric(8, 2), quantity int);
 		INSERT INTO trades SELECT g, 'ACME', date '2024-01-01' + g, 90 + g, 110 * g FROM generate_series(1, 9) g`
+	demo, err := os.ReadFile("cli/demo.sql")
+	if err != nil {
+		t.Fatal(err)
+	}
 	for path, text := range pages(t) {
 		t.Run(path, func(t *testing.T) {
 			examples := sqlExample.FindAllStringSubmatch(text, -1)
 			if examples == nil {
 				return
 			}
-			db := sqltest.Start(t, server.Config{}, tables)
+			setup := tables
+			if strings.Contains(text, "tables that `oriel --demo` makes") {
+				setup = string(demo)
+			}
+			db := sqltest.Start(t, server.Config{}, setup)
 			for _, example := range examples {
 				rows := db.Rows(t, example[1])
 				_, shown, hasResult := strings.Cut(strings.TrimSpace(example[1]), ";\n-- ")

@@ -36,7 +36,8 @@ func demonstrate(ctx context.Context, url, password string, out io.Writer) error
 	if err := conn.Exec(ctx, demoTables).Close(); err != nil {
 		return err
 	}
-	fmt.Fprintf(out, "Made the tables trades (1,000,000 rows) and shipments (6 rows).\n\n%s\n\n", demoQuery)
+	fmt.Fprintf(out, "Made the tables trades (1,000,000 rows), shipments, ticks, quotes, temperatures and clicks.\n\n")
+	fmt.Fprintf(out, "%s\n\n", demoQuery)
 
 	start := time.Now()
 	result := conn.ExecParams(ctx, demoQuery, nil, nil, nil, nil).Read()

@@ -19,8 +19,8 @@ func TestPatterns(t *testing.T) {
 	t.Cleanup(func() { must(t, s.Close()) })
 	oriel := connect(t, s.URL())
 	trip := &sqltest.RoundTrip{Oriel: oriel}
-	count, matched, refused := 0, 0, 0
-	for seed := *firstSeed; count < *queries && !t.Failed(); seed++ {
+	var count, matched, refused, differences int
+	for seed := *firstSeed; count < *queries && differences < 10; seed++ {
 		g := &patterns{dice: dice{rand.New(rand.NewPCG(seed, 0))}}
 		partitions, values := g.table()
 		execute(t, "DROP TABLE IF EXISTS p; CREATE TABLE p AS "+values, oriel)
@@ -36,6 +36,7 @@ func TestPatterns(t *testing.T) {
 			// Of several partitions that fail, any may be the first.
 			if wantCode != "" && !strings.Contains(wantCode, code[:min(len(code), 5)]) || (code == "") != (wantCode == "") ||
 				code == "" && !slices.EqualFunc(got.rows, want, slices.Equal) {
+				differences++
 				t.Errorf("seed %d: %s\nOriel: %v %s\nwant:  %v %s", seed, c.sql(), got.rows, code, want, wantCode)
 			}
 			count++
@@ -186,7 +187,17 @@ func (g *patterns) number(inMeasure bool) term {
 	case kind < 6:
 		return navigation(g.set(true), "", 0, pick(g.dice, 0, 0, -1, 1), false)
 	}
-	return navigation(g.set(true), pick(g.dice, "FIRST", "LAST"), pick(g.dice, 0, 0, 1, 2), pick(g.dice, 0, 0, 0, -1, 2), final)
+	logical := pick(g.dice, "FIRST", "LAST")
+	return navigation(g.set(true), logical, g.offset(logical, inMeasure), pick(g.dice, 0, 0, 0, -1, 2), final)
+}
+
+// offset returns one for FIRST or LAST. Trino 434 loses matches if a condition has FIRST with an offset: it
+// takes two attempts for equivalent while neither has that row, though one may be nearer to having it.
+func (g *patterns) offset(logical string, inMeasure bool) int {
+	if *trinoURL != "" && logical == "FIRST" && !inMeasure {
+		return 0
+	}
+	return pick(g.dice, 0, 0, 1, 2)
 }
 
 func (g *patterns) label(inMeasure bool) term {
@@ -194,7 +205,8 @@ func (g *patterns) label(inMeasure bool) term {
 	if inMeasure {
 		steps = pick(g.dice, 0, -1, 1)
 	}
-	return g.classifier(g.set(true), pick(g.dice, "", "FIRST", "LAST"), g.IntN(2), steps)
+	logical := pick(g.dice, "", "FIRST", "LAST")
+	return g.classifier(g.set(true), logical, g.offset(logical, inMeasure), steps)
 }
 
 func (g *patterns) classifier(set, logical string, offset, steps int) term {

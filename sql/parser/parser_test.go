@@ -87,17 +87,5 @@ func TestQuoteIdent(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add("SELECT lag(v IGNORE NULLS) OVER w FROM t WINDOW w AS () QUALIFY r = 1 ORDER BY 1; SELECT ')' qualify")
 	f.Add(") FILTER ( ) WITHIN GROUP ( ) respect nulls OVER qualify CASE ] END")
-	f.Fuzz(func(t *testing.T, sql string) {
-		statements, err := Parse(sql)
-		if err != nil {
-			if failure := pgerr.From(err); failure.Code == pgerr.InternalError || failure.Position > len(sql)+1 {
-				t.Fatalf("%+v", failure)
-			}
-		}
-		for _, stmt := range statements {
-			if !strings.Contains(sql, stmt.Text) {
-				t.Fatalf("%q is not in the text", stmt.Text)
-			}
-		}
-	})
+	f.Fuzz(checkText)
 }

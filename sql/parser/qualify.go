@@ -81,7 +81,7 @@ func (s *source) isColumnAliases(i int) bool {
 		return s.endsItem(end + 1)
 	}
 	isTyped := s.isName(i+2) && s.kindAt(i+2) != pg.Token_BETWEEN && s.kindAt(i+2) != pg.Token_AT
-	return (i+2 == end || isTyped && s.kindAt(i-1) == rightParen) && s.endsItem(end+1)
+	return (i+2 == end || isTyped && s.kindAt(i-2) == rightParen) && s.endsItem(end+1)
 }
 
 // endsItem reports whether token i can follow an item of FROM, but cannot go on with an expression.
