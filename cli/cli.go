@@ -13,6 +13,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/orieldb/oriel/cli/load"
+	"github.com/orieldb/oriel/cli/pull"
 	"github.com/orieldb/oriel/engine"
 )
 
@@ -21,6 +22,7 @@ type commandLine struct {
 
 	Serve serveCommand `cmd:"" default:"withargs" help:"Run the server. This is the default command."`
 	Load  load.Command `cmd:"" help:"Load CSV, TSV, xlsx, JSON or Parquet files into a table."`
+	Pull  pull.Command `cmd:"" help:"Copy tables from PostgreSQL, and optionally follow their changes."`
 }
 
 // exit is the panic by which --help and --version leave Run without ending the process.

@@ -19,7 +19,7 @@ func (r *run) definer() *ddl.Command {
 	return &ddl.Command{
 		Tables: r.data, Source: r.statement.syntax, Params: r.statement.params, Planner: r.planner, Context: executor.Context(),
 		SessionRole: s.sessionRole(r.settings), ActAs: s.actAs, InBlock: r.inBlock(), InUse: r.readElsewhere,
-		Setting: s.routines.Setting, Settle: s.settle,
+		Setting: s.routines.Setting, Settle: s.settle, HoldFollower: s.holdFollower,
 		Open: func(query *plan.Plan) (*flow.Source, error) { return r.executor().Open(query.Root) },
 		Notice: func(notice *pgerr.Error) {
 			if notice.Code == pgerr.Warning || notice.Code == pgerr.NoActiveSQLTransaction {

@@ -65,6 +65,8 @@ type Engine struct {
 	started  time.Time
 	counters counters
 
+	followers followers
+
 	mu       sync.Mutex
 	sessions map[uint32]*Session
 	lastID   uint32
@@ -96,11 +98,15 @@ func Open(config Config) (*Engine, error) {
 		return nil, errors.Join(err, e.store.Close())
 	}
 	e.cluster.System, e.cluster.Builtins = pgcatalog.Relations{}, pgcatalog.Functions()
+	e.startFollowers()
 	return e, nil
 }
 
 // Close closes the data directory. All sessions must have been closed.
-func (e *Engine) Close() error { return e.store.Close() }
+func (e *Engine) Close() error {
+	e.stopFollowers()
+	return e.store.Close()
+}
 
 // enrol gives a session its ID, and its place among the server's connections.
 func (e *Engine) enrol(s *Session) error {

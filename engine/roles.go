@@ -180,15 +180,20 @@ func (r *run) conceal(err error) error {
 	return err
 }
 
-var passwordClause = regexp.MustCompile(`(?is)\b(create|alter)\b.*?\b(role|user|group)\b.*?\bpassword\b`)
+var passwordClause = regexp.MustCompile(
+	`(?is)\b(create|alter)\b.*?\b((role|user|group)\b.*?\bpassword|subscription\b.*?\bconnection)\b`)
 
-// redact cuts the text of a statement, for logs and for other sessions, before any password.
+// redacted ends a statement that has been cut.
+const redacted = " ..."
+
+// redact cuts the text of a statement, for logs and for other sessions, before any password or connection string.
 func redact(text string) string {
-	if !strings.Contains(strings.ToLower(text), "password") {
+	lower := strings.ToLower(text)
+	if !strings.Contains(lower, "password") && !strings.Contains(lower, "subscription") {
 		return text
 	}
 	if end := passwordClause.FindStringIndex(text); end != nil {
-		return text[:end[1]] + " ..."
+		return text[:end[1]] + redacted
 	}
 	return text
 }

@@ -152,6 +152,7 @@ func (r *run) snapshot() *dml.Access {
 	r.data = &dml.Access{
 		Txn: t.store, View: view, Catalog: objects.As(role, searchPath(r.settings, objects, role)),
 		LockTimeout: r.settings.LockTimeout, ReadOnly: r.settings.ReadOnly(), Deferred: &t.deferred,
+		Replicating: s.replicating && !r.nested && !r.evaluates,
 	}
 	r.planner = &planner.Planner{
 		Catalog: r.data.Catalog, Functions: pgcatalog.Functions(), Env: &r.env, RowOffsets: r.settings.RowOffsets,

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"strings"
 	"time"
 
 	"github.com/orieldb/oriel/engine/catalog"
@@ -28,6 +29,8 @@ type Session struct {
 	identity identity
 	database *catalog.Session
 	locks    *lock.Session
+	// replicating is set for the session of a subscription's follower.
+	replicating bool
 
 	settings settings.State
 	// reported holds the settings as the client last heard of them, or is nil.
@@ -130,7 +133,11 @@ func (s *Session) Ready() byte {
 func (s *Session) Fail(err error) *pgerr.Error {
 	failure := pgerr.From(err)
 	s.engine.counters.errors.Add(1)
-	level, details := slog.LevelDebug, []any{"sqlstate", failure.Code, "error", failure.Message, "statement", s.monitor.text()}
+	message, statement := failure.Message, s.monitor.text()
+	if failure.Code == pgerr.SyntaxError && strings.HasSuffix(statement, redacted) {
+		message = "syntax error" // It quotes a token, which may be the password.
+	}
+	level, details := slog.LevelDebug, []any{"sqlstate", failure.Code, "error", message, "statement", statement}
 	switch failure.Code[:2] {
 	case "XX", "58", "53": // Faults of the server, and of the machine.
 		level = slog.LevelError

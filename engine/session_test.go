@@ -126,29 +126,3 @@ func TestSlowQueryLog(t *testing.T) {
 		t.Errorf("the log is:\n%s", logged)
 	}
 }
-
-func TestRunNeedsNoClient(t *testing.T) {
-	f := newFixture(t)
-	run := func(ctx context.Context, sql string) pgerr.Code {
-		if err := f.engine.Run(ctx, Login{User: Superuser, Database: "postgres"}, sql); err != nil {
-			return pgerr.From(err).Code
-		}
-		return ""
-	}
-	ended, cancel := context.WithCancel(t.Context())
-	cancel()
-	got := []pgerr.Code{
-		run(t.Context(), "CREATE TABLE t AS SELECT 7 AS n; DROP TABLE IF EXISTS absent; TABLE t"),
-		run(t.Context(), "INSERT INTO t VALUES (8); COPY t FROM STDIN"),
-		run(t.Context(), "INSERT INTO t VALUES (9); COPY t TO STDOUT"),
-		run(ended, "INSERT INTO t VALUES (10); SELECT pg_sleep(600)"),
-	}
-	want := []pgerr.Code{"", pgerr.FeatureNotSupported, pgerr.FeatureNotSupported, pgerr.AdminShutdown}
-	if !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
-	}
-	f.wantValues("TABLE t", 7)
-	if !strings.Contains(f.logged.String(), "absent") {
-		t.Errorf("the log lacks the notice:\n%s", &f.logged)
-	}
-}

@@ -12,6 +12,7 @@ import (
 	"github.com/orieldb/oriel/engine/settings"
 	"github.com/orieldb/oriel/kv"
 	"github.com/orieldb/oriel/sql/pgerr"
+	"github.com/orieldb/oriel/sql/types"
 )
 
 var errAborted = pgerr.New(pgerr.InFailedSQLTransaction, "current transaction is aborted, commands ignored until end of transaction block")
@@ -37,6 +38,8 @@ type transaction struct {
 	before     settings.State
 	savepoints []savepoint
 	deferred   dml.Deferred
+	// held has the subscriptions whose followers it keeps stopped.
+	held []types.OID
 }
 
 type savepoint struct {
@@ -115,6 +118,9 @@ func (s *Session) rollback() {
 
 func (s *Session) endTransaction() {
 	stopTimer(&s.txn.timer)
+	for _, subscription := range s.txn.held {
+		s.engine.releaseFollower(subscription)
+	}
 	s.txn = nil
 	s.monitor.update(func(a *pgcatalog.Activity) { a.TransactionStart = time.Time{} })
 }

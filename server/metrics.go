@@ -42,6 +42,7 @@ func (s *Server) serveMetrics(address string, database *engine.Engine, logger *s
 func newRegistry(database *engine.Engine) *prometheus.Registry {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(subscriptionCollector{database})
 	for _, metric := range database.Metrics() {
 		options := prometheus.Opts{Namespace: "oriel", Name: metric.Name, Help: metric.Help}
 		if metric.Counter {

@@ -73,14 +73,20 @@ func Open(store *kv.Store) (*Cluster, error) {
 }
 
 // RoleNamed returns a role as it was last committed, or nil.
-func (c *Cluster) RoleNamed(name string) *Role {
+func (c *Cluster) RoleNamed(name string) (role *Role) {
+	c.readLatest(func(objects *Catalog) { role = objects.RoleNamed(name) })
+	return role
+}
+
+// readLatest lends read a catalog with all commits so far, which is in no database.
+func (c *Cluster) readLatest(read func(*Catalog)) {
 	txn := c.Store.Begin()
 	defer txn.Rollback()
 	view := txn.View()
 	defer view.Release()
 	s := &Session{cluster: c}
 	s.recent.Store(c.recent.Load())
-	return s.Catalog(view, nil).RoleNamed(name)
+	read(s.Catalog(view, nil))
 }
 
 // Session is a connection to a database. It keeps the database from being dropped.

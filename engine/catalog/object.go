@@ -61,6 +61,7 @@ const (
 	// RightsNames have no text, and in place of a schema the object that the rights are on.
 	RightsNames
 	StatisticsNames
+	SubscriptionNames
 )
 
 // Name is a name in a schema, or in none if Schema is 0.
@@ -82,7 +83,9 @@ type record struct {
 	Role     *Role     `json:"role,omitempty"`
 	Rights   *Rights   `json:"rights,omitempty"`
 
-	Statistics *Statistics `json:"statistics,omitempty"`
+	Statistics   *Statistics   `json:"statistics,omitempty"`
+	Subscription *Subscription `json:"subscription,omitempty"`
+	Progress     *Progress     `json:"progress,omitempty"`
 
 	// LastOID is the last OID that had been given out, so that a restart goes on above all in use.
 	LastOID types.OID `json:"lastOID"`
@@ -107,6 +110,10 @@ func (r *record) object() Object {
 		return r.Rights
 	case r.Statistics != nil:
 		return r.Statistics
+	case r.Subscription != nil:
+		return r.Subscription
+	case r.Progress != nil:
+		return r.Progress
 	}
 	return nil
 }

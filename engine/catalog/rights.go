@@ -96,6 +96,8 @@ func ClassOf(o Object) (class Class, noun, name string) {
 		return Databases, "database", o.Name
 	case *Schema:
 		return Schemas, "schema", o.Name
+	case *Subscription:
+		return Class{}, "subscription", o.Name
 	case *Statistics:
 		return Class{}, "statistics object", o.Name
 	case *Routine:
@@ -130,7 +132,7 @@ func (c *Catalog) GuardOfType(oid types.OID) Object {
 // HasOwner reports whether an object is of a kind that has rights.
 func HasOwner(o Object) bool {
 	switch o.(type) {
-	case *Role, *Rights:
+	case *Role, *Rights, *Progress:
 		return false
 	}
 	return true

@@ -154,7 +154,13 @@ func dropDatabase(s *Command, stmt *pg.DropdbStmt) error {
 	case database.OID == s.Catalog.CurrentDatabase().OID:
 		return pgerr.New(pgerr.ObjectInUse, "cannot drop the currently open database")
 	}
+	if err := checkNoSubscriptions(s, database); err != nil {
+		return err
+	}
 	if err := vacate(s, database, len(stmt.Options) > 0); err != nil {
+		return err
+	}
+	if err := checkNoSubscriptions(s, database); err != nil { // A session that has just left may have made one.
 		return err
 	}
 	return s.Catalog.DropDatabase(s.Txn, s.wait(), database)

@@ -57,6 +57,8 @@ type Command struct {
 	// CommitsAtOnce is set by a statement that can run in no block. What follows it in a pipeline
 	// must not be able to undo it.
 	CommitsAtOnce bool
+	// HoldFollower stops the follower of a subscription until the transaction ends.
+	HoldFollower func(types.OID)
 	// InUse reports whether another statement of the session, such as a cursor, is reading a table.
 	InUse func(types.OID) bool
 
@@ -89,6 +91,9 @@ func (h handler) readOnly() handler {
 
 func handlerOf(node *pg.Node) handler {
 	if h, ok := typeHandlerOf(node); ok {
+		return h
+	}
+	if h, ok := subscriptionHandlerOf(node); ok {
 		return h
 	}
 	if h, ok := statisticsHandlerOf(node); ok {

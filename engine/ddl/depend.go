@@ -153,7 +153,9 @@ func dependentsOf(s *Command, o object) (list []dependent) {
 		r, isRelation := candidate.(*catalog.Relation)
 		userType, isType := candidate.(*catalog.Type)
 		stats, isStatistics := candidate.(*catalog.Statistics)
+		_, isSubscription := candidate.(*catalog.Subscription)
 		switch {
+		case isSubscription: // It lets its tables go.
 		case isStatistics:
 			list = append(list, statisticsDependents(stats, t)...)
 		case isType:

@@ -39,7 +39,7 @@ func truncate(s *Command, stmt *pg.TruncateStmt) error {
 		}
 		tables = append(tables, tree...)
 	}
-	for i := 0; i < len(tables); i++ {
+	for i := 0; i < len(tables) && !s.Tables.Replicating; i++ {
 		for _, child := range s.Catalog.Referrers(tables[i].OID) {
 			if listed(child) {
 				continue
@@ -71,6 +71,11 @@ func truncate(s *Command, stmt *pg.TruncateStmt) error {
 func emptyTable(s *Command, r *catalog.Relation, restart bool) error {
 	if err := checkSettled(s, r, "TRUNCATE"); err != nil {
 		return err
+	}
+	if !s.Tables.Replicating {
+		if err := s.Catalog.CheckNotFollowed(r); err != nil {
+			return err
+		}
 	}
 	if r.Stored() {
 		if err := s.Txn.ResetTable(s.wait(), r.Storage(), r.StorageSchema()); err != nil {

@@ -223,6 +223,10 @@ func (s *Command) giveTo(o catalog.Object, spec *pg.RoleSpec) error {
 		return err
 	}
 	switch o := o.(type) {
+	case *catalog.Subscription:
+		if !owner.Superuser {
+			return pgerr.Unsupported("a subscription whose owner is no superuser")
+		}
 	case *catalog.Database:
 		if !s.isSuperuser() && !s.Catalog.Role(s.role()).CreateDB {
 			return denied("permission denied to change owner of database")
@@ -370,7 +374,9 @@ func dropOwned(s *Command, stmt *pg.DropOwnedStmt) error {
 				return nil
 			})
 		}
-		switch o.(type) {
+		switch o := o.(type) {
+		case *catalog.Subscription:
+			return pgerr.Unsupported("DROP OWNED of a subscription").WithHint(`Drop subscription "%s" first.`, o.Name)
 		case *catalog.Schema:
 			doomed = append(doomed, object{kind: schemaKind, oid: o.ID()})
 		case *catalog.Relation:

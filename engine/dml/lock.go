@@ -54,8 +54,15 @@ func (s *Access) lockTable(ctx *eval.Context, r *catalog.Relation, mode lock.Mod
 	}
 	latest := s.Txn.Latest()
 	defer latest.Release()
-	if latest.Metadata() != s.View.Metadata() && s.Catalog.At(latest).ByOID(r.OID) != s.Catalog.ByOID(r.OID) {
-		return s.stale()
+	current := s.Catalog
+	if latest.Metadata() != s.View.Metadata() {
+		current = current.At(latest)
+		if current.ByOID(r.OID) != s.Catalog.ByOID(r.OID) {
+			return s.stale()
+		}
+	}
+	if mode == lock.RowExclusive && !s.Replicating {
+		return current.CheckNotFollowed(r)
 	}
 	return nil
 }

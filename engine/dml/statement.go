@@ -29,6 +29,8 @@ type Access struct {
 	LockTimeout time.Duration
 	// ReadOnly makes nextval and setval fail. Other writes are for the caller to refuse.
 	ReadOnly bool
+	// Replicating is set for a subscription's follower, which may write its tables and checks no foreign keys.
+	Replicating bool
 	// Deferred belongs to the transaction.
 	Deferred *Deferred
 

@@ -76,7 +76,9 @@ func (s *Access) newTarget(ctx *eval.Context, table *plan.Table, rules *plan.Row
 	} else if err != nil {
 		return nil, err
 	}
-	t.outgoing, t.incoming = s.foreignKeysOf(r), s.foreignKeysTo(r)
+	if !s.Replicating {
+		t.outgoing, t.incoming = s.foreignKeysOf(r), s.foreignKeysTo(r)
+	}
 	return t, nil
 }
 

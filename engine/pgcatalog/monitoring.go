@@ -23,6 +23,8 @@ func (s *Snapshot) monitoringFiller(name string) func(*rowWriter) {
 		return s.listNames(plan.Sequence)
 	case "pg_statio_all_indexes", "pg_statio_user_indexes":
 		return s.listIndexNames
+	case "pg_stat_subscription":
+		return s.listFollowers
 	case "pg_stat_database":
 		return s.listDatabaseCounts
 	}

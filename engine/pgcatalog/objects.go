@@ -288,6 +288,9 @@ func (s *Snapshot) eachDescription(visit func(on description, text string)) {
 	for _, r := range catalog.All[*catalog.Routine](s.catalog) {
 		offer(either(r.Extension == "", "pg_proc", "pg_extension"), r.OID, 0, r.Comment)
 	}
+	for _, sub := range catalog.All[*catalog.Subscription](s.catalog) {
+		offer("pg_subscription", sub.OID, 0, sub.Comment)
+	}
 	for _, stats := range catalog.All[*catalog.Statistics](s.catalog) {
 		offer("pg_statistic_ext", stats.OID, 0, stats.Comment)
 	}

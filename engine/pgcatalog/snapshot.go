@@ -6,6 +6,7 @@ import (
 
 	"github.com/orieldb/oriel/engine/catalog"
 	"github.com/orieldb/oriel/engine/dml"
+	"github.com/orieldb/oriel/engine/replica"
 	"github.com/orieldb/oriel/engine/settings"
 	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/internal/tablescan"
@@ -34,6 +35,7 @@ type Session interface {
 	// Signal cancels a session's statement, or ends the session. It reports whether there is one.
 	Signal(id uint32, terminate bool) bool
 	Server() Server
+	Follower(subscription types.OID) replica.Status
 	// Warn sends the client a warning.
 	Warn(*pgerr.Error)
 }
@@ -112,6 +114,7 @@ func (s *Snapshot) filler(name string) func(*rowWriter) {
 		"pg_index": s.fillIndexes, "pg_namespace": s.fillNamespaces, "pg_rewrite": s.fillRules, "pg_sequence": s.fillSequences,
 		"pg_inherits": s.fillInherits, "pg_partitioned_table": s.fillPartitionedTables,
 		"pg_shdescription": s.fillDatabaseDescriptions, "pg_statistic_ext": s.fillStatisticsObjects,
+		"pg_subscription": s.fillSubscriptions, "pg_subscription_rel": s.fillSubscriptionTables,
 
 		"pg_indexes": s.listIndexes, "pg_matviews": s.listMaterializedViews, "pg_sequences": s.listSequences,
 		"pg_stats":  s.listStatistics,

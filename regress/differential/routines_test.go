@@ -151,5 +151,7 @@ func (g *routines) next() query {
 		return query{sql: fmt.Sprintf("SELECT flag, %s(%s ORDER BY id)%s FROM t GROUP BY flag",
 			aggregate, argument, g.filter())}
 	}
-	return query{sql: fmt.Sprintf("SELECT id, %s(%s)%s OVER %s FROM t", aggregate, argument, g.filter(), g.window(true))}
+	// Some of the aggregates are recomputed for each frame, so the rows are kept few.
+	return query{sql: fmt.Sprintf("SELECT id, %s(%s)%s OVER %s FROM t WHERE id < 40",
+		aggregate, argument, g.filter(), g.window(true))}
 }

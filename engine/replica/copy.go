@@ -1,0 +1,262 @@
+package replica
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+
+	"github.com/orieldb/oriel/internal/tuning"
+	"github.com/orieldb/oriel/sql/pgerr"
+)
+
+// Tables are cut into pieces, which several connections read ahead, while one local session stores them in order.
+// So a copy is one transaction, and its rows keep the source's order, which the store makes use of.
+
+// piecePages is the size of a piece, in the source's pages of 8 kB.
+var piecePages = tuning.Size("replica.piecePages", 256, 1)
+
+const (
+	// A piece's text is handed over in chunks. Its reader waits once pieceChunks are ready, which is more than a
+	// piece has unless its values are stored out of line.
+	chunkBytes  = 64 << 10
+	pieceChunks = 64
+	// DefaultReaders is how many connections read the source.
+	DefaultReaders = 4
+)
+
+// Copy is a table to copy, and where to.
+type Copy struct {
+	Table *Table
+	// Into is the local table, as SQL spells it.
+	Into string
+
+	pages  int64
+	pieces []*piece
+}
+
+// piece is one query's share of a table.
+type piece struct {
+	query string
+	// leaves are what it reads.
+	leaves []Leaf
+	// chunks is made when a reader takes the piece, which closes started. err is set before chunks is closed.
+	started chan struct{}
+	chunks  chan []byte
+	err     error
+}
+
+// CopyTables copies tables from the snapshot of a frozen source. It calls store for each, with the statement
+// that takes its rows, and those in COPY's text format.
+func (s *Source) CopyTables(ctx context.Context, copies []*Copy, readers int,
+	store func(c *Copy, sql string, rows io.Reader) error,
+) error {
+	for _, c := range copies {
+		if err := s.cut(ctx, c); err != nil {
+			return err
+		}
+	}
+	// Small tables are the likeliest to be truncated before their turn, which would fail the copy.
+	copies = slices.SortedStableFunc(slices.Values(copies), func(a, b *Copy) int { return cmp.Compare(a.pages, b.pages) })
+	var all []*piece
+	for _, c := range copies {
+		all = append(all, c.pieces...)
+	}
+	queue := make(chan *piece, len(all))
+	for _, p := range all {
+		queue <- p
+	}
+	close(queue)
+
+	var running sync.WaitGroup
+	defer running.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	// A reader needs a ticket to take a piece. It comes back when that has been stored.
+	tickets := make(chan struct{}, readers+1)
+	for range min(readers, len(all)) {
+		running.Go(func() { s.readPieces(ctx, queue, tickets) })
+	}
+	for _, c := range copies {
+		sql := "COPY " + c.Into
+		if len(c.Table.Columns) > 0 {
+			sql += " (" + quoteAll(c.Table.columnNames()) + ")"
+		}
+		rows := &pieceReader{ctx: ctx, pieces: c.pieces, tickets: tickets}
+		if err := store(c, sql+" FROM STDIN", rows); err != nil {
+			return cmp.Or(rows.failure(), err)
+		}
+	}
+	return nil
+}
+
+func (s *Source) cut(ctx context.Context, c *Copy) error {
+	t := c.Table
+	add := func(from, within string, leaves []Leaf) {
+		query := fmt.Sprintf("COPY (SELECT %s FROM %s WHERE (%s)%s) TO STDOUT",
+			quoteAll(t.columnNames()), from, cmp.Or(t.Filter, "true"), within)
+		c.pieces = append(c.pieces, &piece{query: query, leaves: leaves, started: make(chan struct{})})
+	}
+	if slices.ContainsFunc(t.Leaves, func(leaf Leaf) bool { return !leaf.readable }) && t.partitioned() {
+		add(t.String(), "", t.Leaves)
+		return nil
+	}
+	for _, leaf := range t.Leaves {
+		var pages int64
+		err := s.Each(ctx, "SELECT coalesce(pg_relation_size($1::oid), 0) / 8192", []any{leaf.OID}, []any{&pages}, nil)
+		if err != nil {
+			return err
+		}
+		c.pages += pages
+		// The first and the last piece are open-ended, so that the size need not be right.
+		size := int64(piecePages)
+		for first := int64(0); first == 0 || first < pages; first += size {
+			within := ""
+			if first > 0 {
+				within += fmt.Sprintf(" AND ctid >= '(%d,0)'", first)
+			}
+			if first+size < pages {
+				within += fmt.Sprintf(" AND ctid < '(%d,0)'", first+size)
+			}
+			add("ONLY "+Qualify(leaf.Schema, leaf.Name), within, []Leaf{leaf})
+		}
+	}
+	return nil
+}
+
+func (s *Source) readPieces(ctx context.Context, queue <-chan *piece, tickets chan<- struct{}) {
+	reader, err := connect(ctx, s.config)
+	if err == nil {
+		defer reader.Close()
+	}
+	for {
+		select {
+		case tickets <- struct{}{}:
+		case <-ctx.Done():
+			return
+		}
+		p, more := <-queue
+		if !more {
+			return
+		}
+		p.chunks = make(chan []byte, pieceChunks)
+		close(p.started)
+		if err == nil {
+			err = reader.readPiece(ctx, s.snapshot, p)
+		}
+		p.err = err
+		close(p.chunks)
+	}
+}
+
+// readPiece uses a transaction of its own, so that DDL on the source waits for no more than a piece.
+func (s *Source) readPiece(ctx context.Context, snapshot string, p *piece) error {
+	if err := s.beginAt(ctx, snapshot); err != nil {
+		return err
+	}
+	w := &chunkWriter{ctx: ctx, chunks: p.chunks}
+	if _, err := s.conn.PgConn().CopyTo(ctx, w, p.query); err != nil {
+		return fromSource(err)
+	}
+	// A table that was rewritten or truncated looks empty to an older snapshot, and a name may mean another by now.
+	for _, leaf := range p.leaves {
+		var file uint32
+		err := s.Each(ctx, "SELECT coalesce(pg_relation_filenode(to_regclass($1)), 0)",
+			[]any{Qualify(leaf.Schema, leaf.Name)}, []any{&file}, nil)
+		if err != nil {
+			return err
+		}
+		if file != leaf.file {
+			return pgerr.New(pgerr.SerializationFailure, `the source's table "%s" was rewritten during the copy`, leaf.Name)
+		}
+	}
+	return cmp.Or(s.Exec(ctx, "ROLLBACK"), w.flush())
+}
+
+// chunkWriter gathers rows into chunks.
+type chunkWriter struct {
+	ctx    context.Context
+	chunks chan<- []byte
+	chunk  []byte
+}
+
+func (w *chunkWriter) Write(row []byte) (int, error) {
+	if len(w.chunk)+len(row) > cap(w.chunk) {
+		if err := w.flush(); err != nil {
+			return 0, err
+		}
+		w.chunk = make([]byte, 0, max(chunkBytes, len(row)))
+	}
+	w.chunk = append(w.chunk, row...)
+	return len(row), nil
+}
+
+func (w *chunkWriter) flush() error {
+	if len(w.chunk) == 0 {
+		return nil
+	}
+	select {
+	case w.chunks <- w.chunk:
+		return nil
+	case <-w.ctx.Done():
+		return w.ctx.Err()
+	}
+}
+
+// pieceReader reads the pieces of one table in order.
+type pieceReader struct {
+	ctx     context.Context
+	pieces  []*piece
+	tickets <-chan struct{}
+	chunk   []byte
+
+	// mu guards err, as whoever stores the rows may still be reading when it reports an error of its own.
+	mu  sync.Mutex
+	err error
+}
+
+func (r *pieceReader) Read(p []byte) (int, error) {
+	for len(r.chunk) == 0 {
+		if len(r.pieces) == 0 {
+			return 0, io.EOF
+		}
+		if err := r.next(); err != nil {
+			r.mu.Lock()
+			defer r.mu.Unlock()
+			r.err = err
+			return 0, err
+		}
+	}
+	n := copy(p, r.chunk)
+	r.chunk = r.chunk[n:]
+	return n, nil
+}
+
+func (r *pieceReader) next() error {
+	current := r.pieces[0]
+	select {
+	case <-current.started:
+	case <-r.ctx.Done():
+		return r.ctx.Err()
+	}
+	var more bool
+	r.chunk, more = <-current.chunks
+	if more {
+		return nil
+	}
+	if current.err != nil {
+		return current.err
+	}
+	<-r.tickets
+	current.chunks, r.pieces = nil, r.pieces[1:]
+	return nil
+}
+
+// failure returns the error that Read has given, if any.
+func (r *pieceReader) failure() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.err
+}

@@ -1,0 +1,65 @@
+-- The statements on subscriptions, as far as they need no source. Nothing here connects.
+CREATE SUBSCRIPTION regress_sub CONNECTION 'dbname=none' PUBLICATION a, b WITH (connect = false);
+CREATE VIEW listed AS SELECT subname, subowner::regrole::text = current_user AS mine, subenabled, subbinary, substream,
+  subtwophasestate, subdisableonerr, subpasswordrequired, subrunasowner, subfailover, subslotname, subsynccommit,
+  subpublications, suborigin, subskiplsn, obj_description(s.oid, 'pg_subscription')
+  FROM pg_subscription s JOIN pg_database d ON d.oid = subdbid WHERE datname = current_database() ORDER BY 1;
+TABLE listed;
+SELECT subname, pid, received_lsn FROM pg_stat_subscription WHERE subname = 'regress_sub';
+CREATE SUBSCRIPTION regress_sub CONNECTION 'dbname=none' PUBLICATION a WITH (connect = false);
+CREATE SUBSCRIPTION bad CONNECTION 'dbname=none' PUBLICATION a, a WITH (connect = false);
+CREATE SUBSCRIPTION bad CONNECTION 'dbname=none' PUBLICATION a WITH (connect = false, enabled);
+CREATE SUBSCRIPTION bad CONNECTION 'dbname=none' PUBLICATION a WITH (connect = false, copy_data = true);
+CREATE SUBSCRIPTION bad CONNECTION 'dbname=none' PUBLICATION a WITH (slot_name = NONE);
+CREATE SUBSCRIPTION bad CONNECTION 'dbname=none' PUBLICATION a WITH (slot_name = NONE, enabled = false);
+CREATE SUBSCRIPTION bad CONNECTION 'dbname=none' PUBLICATION a WITH (slot_name = NONE, enabled = false, create_slot);
+CREATE SUBSCRIPTION bad CONNECTION 'dbname=none' PUBLICATION a WITH (connect = false, connect = false);
+CREATE SUBSCRIPTION bad CONNECTION 'dbname=none' PUBLICATION a WITH (connect = perhaps);
+CREATE SUBSCRIPTION bad CONNECTION 'dbname=none' PUBLICATION a WITH (connect = false, refresh);
+BEGIN;
+CREATE SUBSCRIPTION bad CONNECTION 'dbname=none' PUBLICATION a;
+ROLLBACK;
+BEGIN;
+CREATE SUBSCRIPTION regress_undone CONNECTION 'dbname=none' PUBLICATION a WITH (connect = false);
+ALTER SUBSCRIPTION regress_sub RENAME TO regress_undone;
+ROLLBACK;
+ALTER SUBSCRIPTION regress_sub SET (binary, streaming = off, disable_on_error = 1, run_as_owner = 'on', origin = none,
+  synchronous_commit = local, password_required = false, slot_name = 'other_slot');
+ALTER SUBSCRIPTION regress_sub SET (streaming = sometimes);
+ALTER SUBSCRIPTION regress_sub SET (origin = here);
+ALTER SUBSCRIPTION regress_sub SET (synchronous_commit = soon);
+ALTER SUBSCRIPTION regress_sub SET (slot_name = '');
+ALTER SUBSCRIPTION regress_sub SET (slot_name = 'No good');
+ALTER SUBSCRIPTION regress_sub SET (create_slot = false);
+ALTER SUBSCRIPTION regress_sub SKIP (lsn = '0/0');
+ALTER SUBSCRIPTION regress_sub SKIP (lsn = '1/A2');
+ALTER SUBSCRIPTION regress_sub CONNECTION 'dbname=other';
+ALTER SUBSCRIPTION regress_sub SET PUBLICATION c, "D" WITH (refresh = false);
+ALTER SUBSCRIPTION regress_sub ADD PUBLICATION e WITH (refresh = false);
+ALTER SUBSCRIPTION regress_sub ADD PUBLICATION e WITH (refresh = false);
+ALTER SUBSCRIPTION regress_sub DROP PUBLICATION c WITH (refresh = false);
+ALTER SUBSCRIPTION regress_sub DROP PUBLICATION c WITH (refresh = false);
+ALTER SUBSCRIPTION regress_sub DROP PUBLICATION "D", e WITH (refresh = false);
+ALTER SUBSCRIPTION regress_sub REFRESH PUBLICATION;
+ALTER SUBSCRIPTION regress_sub RENAME TO regress_renamed;
+ALTER SUBSCRIPTION regress_sub DISABLE;
+COMMENT ON SUBSCRIPTION regress_renamed IS 'kept';
+TABLE listed;
+CREATE ROLE regress_subscriber;
+SET ROLE regress_subscriber;
+ALTER SUBSCRIPTION regress_renamed DISABLE;
+DROP SUBSCRIPTION regress_renamed;
+RESET ROLE;
+DROP ROLE regress_subscriber;
+BEGIN;
+ALTER SUBSCRIPTION regress_renamed ENABLE;
+ALTER SUBSCRIPTION regress_renamed SET (slot_name = NONE);
+ROLLBACK;
+BEGIN;
+DROP SUBSCRIPTION regress_renamed;
+ROLLBACK;
+ALTER SUBSCRIPTION regress_renamed SET (slot_name = NONE);
+ALTER SUBSCRIPTION regress_renamed ENABLE;
+DROP SUBSCRIPTION regress_renamed;
+DROP SUBSCRIPTION IF EXISTS regress_renamed;
+SELECT count(*) FROM listed;
