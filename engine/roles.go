@@ -180,8 +180,9 @@ func (r *run) conceal(err error) error {
 	return err
 }
 
+// passwordClause matches up to a role's password, or up to the first string of a statement on a subscription.
 var passwordClause = regexp.MustCompile(
-	`(?is)\b(create|alter)\b.*?\b((role|user|group)\b.*?\bpassword|subscription\b.*?\bconnection)\b`)
+	`(?is)\b(create|alter)\b.*?\b((role|user|group)\b.*?\bpassword\b|subscription\b[^'$]*['$])`)
 
 // redacted ends a statement that has been cut.
 const redacted = " ..."

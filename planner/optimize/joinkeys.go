@@ -27,7 +27,8 @@ func findKeys(n *plan.Join) {
 	left, right := plan.SetOf(n.Left.Output()), plan.SetOf(n.Right.Output())
 	var rest []plan.Expr
 	for _, condition := range plan.Conjuncts(n.Condition) {
-		if key, ok := equiKey(condition, left, right); ok {
+		// The one key of a NullAware join stays one if its left side reads only an enclosing query.
+		if key, ok := equiKey(condition, left, right); ok || n.NullAware {
 			n.Keys = append(n.Keys, key)
 		} else {
 			rest = append(rest, condition)

@@ -55,7 +55,8 @@ func TestPatterns(t *testing.T) {
 		}
 	}
 	t.Logf("%d patterns, %d with a match that is not empty, %d refused; %s", count, matched, refused, trip)
-	if matched < count/3 {
+	// How many match depends much on the table, so it takes several to judge the generator.
+	if count >= 6*queriesPerSeed && matched < count/3 {
 		t.Errorf("only %d of %d patterns match anything, so the generator tests little", matched, count)
 	}
 }

@@ -15,8 +15,8 @@ CREATE VIEW listed AS SELECT stxname, stxkeys::text, stxkind, stxstattarget, pg_
   pg_get_statisticsobjdef_expressions(oid), obj_description(oid, 'pg_statistic_ext'), pg_statistics_obj_is_visible(oid)
   FROM pg_statistic_ext ORDER BY 1;
 TABLE listed;
-\d t
-\dX
+SELECT stxname, pg_get_statisticsobjdef_columns(oid), stxstattarget FROM pg_statistic_ext
+WHERE stxrelid = 't'::regclass ORDER BY 1;
 -- Refusals.
 CREATE STATISTICS s1 ON a, c FROM t;
 CREATE STATISTICS bad ON a FROM t;
