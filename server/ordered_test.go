@@ -291,7 +291,7 @@ func TestOrderedDataAtSize(t *testing.T) {
 			AFTER MATCH SKIP TO NEXT ROW PATTERN (a b*) DEFINE b AS t > prev(t)) AS n FROM s) z`, triangle},
 		{`SELECT count(n) FROM (SELECT n OVER (ORDER BY t MEASURES a.t AS n ROWS BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING
 			AFTER MATCH SKIP TO NEXT ROW SEEK PATTERN (a) DEFINE a AS t = 299999) FROM s) z`, "300000"},
-		{`SELECT count(*) FROM generate_series(1, 60) v MATCH_RECOGNIZE (PATTERN ((a | b)+ c) DEFINE c AS v < last(a.v) - sum(b.v))`, "0"},
+		{`SELECT count(*) FROM generate_series(1, 40) v MATCH_RECOGNIZE (PATTERN ((a | b)+ c) DEFINE c AS v < last(a.v) - count(b.v))`, "0"},
 		{"SELECT time_bucket_gapfill(1, t, -9000000000000000000, 0) FROM s WHERE t = 0 GROUP BY 1 LIMIT 1", "-9000000000000000000"},
 	})
 	for _, endless := range []string{

@@ -113,7 +113,13 @@ func (l *lockedText) String() string {
 
 var fixtures atomic.Int32
 
+// shortTests are those that run under -short. Between them they start every goroutine of a follower.
+var shortTests = []string{"TestFollowsChanges", "TestChoosesAndReplacesTables"}
+
 func newFixture(t *testing.T, setup string) *fixture {
+	if testing.Short() && !slices.Contains(shortTests, t.Name()) {
+		t.Skip("two servers, and many waits")
+	}
 	t.Parallel()
 	f := &fixture{t: t, name: fmt.Sprintf("pull_%d_%d", os.Getpid(), fixtures.Add(1))}
 	if *sourceURL == "" {

@@ -211,8 +211,11 @@ func (m *matcher) matchFromEachRow() {
 	resume := m.partition.lo
 	for row := m.partition.lo; row < m.partition.hi; row++ {
 		m.visible = span{row, min(row+m.following+1, m.partition.hi)}
-		isFound := row >= resume && m.search(row)
-		for start := row + 1; m.Seek && !isFound && row >= resume && start < m.visible.hi; start++ {
+		isFound, lastStart := false, row
+		if m.Seek {
+			lastStart = m.visible.hi - 1
+		}
+		for start := row; !isFound && row >= resume && start <= lastStart; start++ {
 			isGeneral := start-row >= m.lookBack && m.visible.hi == m.partition.hi
 			if isGeneral && barren.lo <= start && start < barren.hi {
 				start = barren.hi - 1

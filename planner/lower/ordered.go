@@ -55,10 +55,15 @@ func (s *selection) fillGaps() {
 		if slices.ContainsFunc(s.keys, func(key plan.Item) bool { return plan.Equal(key.Expr, call) }) {
 			continue
 		}
-		value := plan.Item{Column: plan.NewColumn("", call.Args[0]), Expr: s.bind(call.Args[0])}
+		e := s.bind(call.Args[0])
+		value, isColumn := e.(*plan.Column)
+		if !isColumn || !slices.Contains(s.root.Output(), value) {
+			value = plan.NewColumn("", e)
+			values = append(values, plan.Item{Column: value, Expr: e})
+		}
 		fill := plan.Fill{Output: plan.NewColumn(call.Function.Name, call), Function: call.Function}
-		fill.Args = append([]plan.Expr{value.Column}, s.fillOptions(call, bucket.Result)...)
-		values, node.Fills = append(values, value), append(node.Fills, fill)
+		fill.Args = append([]plan.Expr{value}, s.fillOptions(call, bucket.Result)...)
+		node.Fills = append(node.Fills, fill)
 		s.keys = append(s.keys, plan.Item{Column: fill.Output, Expr: call})
 	}
 	order = append(order, plan.SortKey{Expr: node.Bucket})

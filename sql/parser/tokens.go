@@ -116,7 +116,8 @@ func (s *source) annotate() {
 			s.tokens[t.partner].partner = i
 			current = s.tokens[t.partner].context
 		}
-		t.context, t.endsOperand = current, s.endsOperand(i)
+		t.context = current
+		t.endsOperand = s.endsOperand(i)
 		switch {
 		case t.kind == leftParen || t.kind == leftBracket:
 			open = append(open, i)
