@@ -25,7 +25,8 @@ func TestShrunken(t *testing.T) {
 	if tuning.Shrunken() {
 		t.Skip("this process is one of the rounds")
 	}
-	each := max(*queries / *rounds / len(shrunkenTests), queriesPerSeed)
+	// A generator runs all the queries of each table that it starts.
+	each := queriesPerSeed * max(*queries / *rounds / len(shrunkenTests) / queriesPerSeed, 1)
 	for round := range uint64(*rounds) {
 		seed := *firstSeed + round
 		sizes := fmt.Sprint(seed)
