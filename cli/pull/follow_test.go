@@ -147,7 +147,7 @@ func TestFollowsWhatTheStreamDoesNotTell(t *testing.T) {
 		"TRUNCATE sale_old; ALTER TABLE t ALTER n TYPE int USING n + 1",
 		"CREATE TABLE sale_far AS SELECT date '2030-01-01' AS day, 1 AS n; ALTER TABLE sale_far ADD PRIMARY KEY (day, n); " +
 			"ALTER TABLE sale ATTACH PARTITION sale_far FOR VALUES FROM ('2030-01-01') TO (MAXVALUE)",
-		"ALTER TABLE sale DETACH PARTITION sale_new; ALTER TABLE t DROP n, ADD n int DEFAULT 9",
+		"ALTER TABLE sale DETACH PARTITION sale_new; ALTER TABLE t DROP n, ADD n int",
 	} {
 		f.change(sql)
 		f.awaitEqual("sale", "t")
