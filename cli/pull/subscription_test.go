@@ -32,7 +32,7 @@ func TestSubscribesExistingTables(t *testing.T) {
 	f.wantRefusals(map[string]string{
 		"DELETE FROM a1": "55000", create: "42710",
 		"CREATE SUBSCRIPTION twice CONNECTION $connection PUBLICATION first": "0A000",
-		"CREATE SUBSCRIPTION bad CONNECTING $connection PUBLICATION first":    "42601",
+		"CREATE SUBSCRIPTION bad CONNECTING $connection PUBLICATION first":   "42601",
 		"ALTER SUBSCRIPTION $name CONNECTION $connection $connection":        "42601",
 		"ALTER SUBSCRIPTION $name CONNECTION 'password=" + secret + " x'":    "42601",
 		"ALTER SUBSCRIPTION $name OWNER TO keeper":                           "0A000",
