@@ -194,6 +194,15 @@ type attempt struct {
 	lo, hi, start, seen int
 	labels              []label
 	number              int
+	// passed has the places that the way being tried has been through, each with the row at which it was.
+	passed []passage
+}
+
+// passage names a place by the way to it from the top of the pattern, in which each round of a quantifier
+// is a part of its own, but for those of an endless loop.
+type passage struct {
+	place string
+	row   int
 }
 
 func (m *attempt) rowsOf(set string, final bool) (rows []int) {
@@ -218,28 +227,44 @@ func (m *attempt) locate(set, logical string, offset, steps int, final bool) (ro
 	return row, m.lo <= row && row < m.hi
 }
 
-// match tries each way to match r, by preference, until rest accepts one.
-func (m *attempt) match(r *regex, excluded bool, rest func() bool) bool {
-	position := m.start + len(m.labels)
+// match tries each way to match r, by preference, until rest accepts one. As in Trino, a way that
+// comes back to a place without having matched a row leads nowhere.
+func (m *attempt) match(r *regex, place string, excluded bool, rest func() bool) bool {
+	here := passage{place, m.start + len(m.labels)}
+	for i := len(m.passed) - 1; i >= 0 && m.passed[i].row == here.row; i-- {
+		if m.passed[i] == here {
+			return false
+		}
+	}
+	m.passed = append(m.passed, here)
+	defer func() { m.passed = m.passed[:len(m.passed)-1] }()
+	position := here.row
 	switch r.operator {
 	case "^":
 		return position == m.lo && rest()
 	case "$":
 		return position == m.hi && rest()
 	case "{-":
-		return m.match(r.parts[0], true, rest)
+		return m.match(r.parts[0], within(place, 0), true, rest)
 	case " | ":
-		return slices.ContainsFunc(r.parts, func(part *regex) bool { return m.match(part, excluded, rest) })
+		for i, part := range r.parts {
+			if m.match(part, within(place, i), excluded, rest) {
+				return true
+			}
+		}
+		return false
 	case "{}":
-		return m.repeat(r, 0, excluded, rest)
+		return m.repeat(r, place, 0, excluded, rest)
 	case "PERMUTE":
-		return m.permute(nil, r.parts, excluded, rest)
+		return m.permute(nil, r.parts, within(place, 0), excluded, rest)
 	case " ":
 		if len(r.parts) == 0 {
 			return rest()
 		}
 		others := &regex{operator: " ", parts: r.parts[1:]}
-		return m.match(r.parts[0], excluded, func() bool { return m.match(others, excluded, rest) })
+		return m.match(r.parts[0], within(place, 0), excluded, func() bool {
+			return m.match(others, within(place, 1), excluded, rest)
+		})
 	}
 	if position == m.hi {
 		return false
@@ -253,26 +278,33 @@ func (m *attempt) match(r *regex, excluded bool, rest func() bool) bool {
 	return false
 }
 
+func within(place string, part int) string { return place + string(rune('0'+part)) }
+
 // permute matches some parts, followed by the others in each order.
-func (m *attempt) permute(first, others []*regex, excluded bool, rest func() bool) bool {
+func (m *attempt) permute(first, others []*regex, place string, excluded bool, rest func() bool) bool {
 	for i := range others {
-		if m.permute(slices.Concat(first, others[i:i+1]), slices.Concat(others[:i], others[i+1:]), excluded, rest) {
+		left := slices.Concat(others[:i], others[i+1:])
+		if m.permute(slices.Concat(first, others[i:i+1]), left, within(place, i), excluded, rest) {
 			return true
 		}
 	}
-	return len(others) == 0 && m.match(&regex{operator: " ", parts: first}, excluded, rest)
+	return len(others) == 0 && m.match(&regex{operator: " ", parts: first}, place, excluded, rest)
 }
 
 // repeat matches a quantifier that has matched some times. In a loop, only the first time round can match
 // no rows, and is then the last.
-func (m *attempt) repeat(r *regex, times int, excluded bool, rest func() bool) bool {
+func (m *attempt) repeat(r *regex, place string, times int, excluded bool, rest func() bool) bool {
 	before, loopsFrom := len(m.labels), max(r.least, 1)
+	round := times
+	if r.most == unbounded {
+		round = min(times, loopsFrom-1)
+	}
 	again := func() bool {
-		return times < r.most && m.match(r.parts[0], excluded, func() bool {
+		return times < r.most && m.match(r.parts[0], within(place, round), excluded, func() bool {
 			if r.most == unbounded && times+1 >= loopsFrom && len(m.labels) == before {
 				return times+1 == loopsFrom && rest()
 			}
-			return m.repeat(r, times+1, excluded, rest)
+			return m.repeat(r, place, times+1, excluded, rest)
 		})
 	}
 	switch {
@@ -286,7 +318,7 @@ func (m *attempt) repeat(r *regex, times int, excluded bool, rest func() bool) b
 
 func (m *attempt) matchFrom(start int) bool {
 	m.start, m.labels = start, nil
-	found := m.match(m.pattern, false, func() bool { return true })
+	found := m.match(m.pattern, "", false, func() bool { return true })
 	m.seen = len(m.labels)
 	return found
 }
