@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/orieldb/oriel/cli/internal/client"
 	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/types"
 )
@@ -27,30 +27,12 @@ type table struct {
 	existing []column
 }
 
-// localServer gives Oriel's defaults for what the environment leaves open.
-func localServer() string {
-	var settings []string
-	for variable, setting := range map[string]string{
-		"PGHOST": "host=127.0.0.1", "PGPORT": "port=5454", "PGUSER": "user=postgres", "PGDATABASE": "dbname=postgres",
-	} {
-		if os.Getenv(variable) == "" && os.Getenv("PGSERVICE") == "" {
-			settings = append(settings, setting)
-		}
-	}
-	return strings.Join(settings, " ")
-}
-
 func connect(ctx context.Context, url string, name pgx.Identifier) (*table, error) {
-	config, err := pgconn.ParseConfig(cmp.Or(url, localServer()))
+	conn, err := client.Connect(ctx, url)
 	if err != nil {
 		return nil, err
 	}
-	config.Password = cmp.Or(config.Password, os.Getenv("ORIEL_PASSWORD"))
-	config.RuntimeParams["client_encoding"] = "UTF8"
-	t := &table{name: name}
-	if t.conn, err = pgconn.ConnectConfig(ctx, config); err != nil {
-		return nil, fmt.Errorf("%w\nStart the server, or say where it is with --url", err)
-	}
+	t := &table{conn: conn, name: name}
 	description, err := t.conn.Prepare(ctx, "", "SELECT * FROM "+name.Sanitize(), nil)
 	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.Code == string(pgerr.UndefinedTable) {
 		return t, nil
