@@ -84,14 +84,15 @@ func (p *pull) copyOnce() error {
 	if err := p.define(); err != nil {
 		return err
 	}
-	var copies []*replica.Copy
-	for _, t := range p.tables {
-		copies = append(copies, &replica.Copy{Table: t, Into: t.String()})
-	}
 	meter := newMeter(p.status)
 	defer meter.clear()
-	err := p.source.CopyTables(p.ctx, copies, replica.DefaultReaders, func(c *replica.Copy, sql string, rows io.Reader) error {
-		return p.local.CopyFrom(sql, meter.watch(c.Table.Name, rows))
+	var copies []*replica.Copy
+	for _, t := range p.tables {
+		progress := func(rows int64) { meter.show(t.Name, rows) }
+		copies = append(copies, &replica.Copy{Table: t, Into: t.String(), Progress: progress})
+	}
+	err := p.source.CopyTables(p.ctx, p.local, copies, func(_ *replica.Copy, sql string, rows io.Reader) error {
+		return p.local.CopyFrom(sql, rows)
 	})
 	if err != nil {
 		return err

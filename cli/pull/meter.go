@@ -1,7 +1,6 @@
 package pull
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"os"
@@ -51,21 +50,4 @@ func (m *meter) clear() {
 	if m.isTerminal {
 		fmt.Fprint(m.out, "\r\x1b[K")
 	}
-}
-
-// watch counts the rows of a table as they are read.
-func (m *meter) watch(table string, rows io.Reader) io.Reader {
-	return io.TeeReader(rows, &rowCounter{meter: m, table: table})
-}
-
-type rowCounter struct {
-	meter *meter
-	table string
-	rows  int64
-}
-
-func (c *rowCounter) Write(text []byte) (int, error) {
-	c.rows += int64(bytes.Count(text, []byte{'\n'}))
-	c.meter.show(c.table, c.rows)
-	return len(text), nil
 }

@@ -145,3 +145,21 @@ func TestPasswordsReachTheServerAndNoOneElse(t *testing.T) {
 		}
 	}
 }
+
+// Rows go in the binary format where both sides have the same types, and else as text.
+func TestCopiesValuesInEitherFormat(t *testing.T) {
+	f := newFixture(t, `CREATE TYPE mood AS ENUM ('sad', 'glad'); CREATE DOMAIN price AS numeric(7,2); COMMIT;
+		CREATE TABLE alike (id int PRIMARY KEY, m mood, p price, n numeric, f real, c char(3), b bytea, day date,
+			at timestamptz, wait interval, doc jsonb, list int8[]);
+		INSERT INTO alike VALUES (1, 'glad', -12.5, 0.00001230, 0.1, 'é', '\xffff', 'infinity', '0044-03-15 12:00+00 BC',
+			'1 mon -2 s', '{"a": [1.50]}', '[0:1]={1,NULL}'), (2, 'sad', 0, 1e30, 'NaN', 'abc', '', '2024-02-29', '-infinity',
+			'0', 'null', '{}');
+		INSERT INTO alike (id) VALUES (-1);
+		CREATE TABLE unlike (id int PRIMARY KEY, n int8); INSERT INTO unlike VALUES (1, 2);
+		CREATE TABLE empty (id int PRIMARY KEY)`)
+	f.here("CREATE TABLE unlike (n float8, id int)")
+	_, err := f.pull(Command{Replace: true})
+	must(t, err)
+	f.awaitEqual("alike", "empty")
+	f.wantRows(f.local, "TABLE unlike", "2|1")
+}

@@ -200,7 +200,7 @@ func (a *attempt) copyStale(differences []*difference) error {
 		}
 	}
 	defer a.update(func(s *Status) { s.Copying = 0 })
-	return a.source.CopyTables(a.ctx, copies, DefaultReaders, func(c *Copy, sql string, rows io.Reader) error {
+	return a.source.CopyTables(a.ctx, a.local, copies, func(c *Copy, sql string, rows io.Reader) error {
 		table := followed[c].Table
 		a.Log.Info("copying a table", "table", c.Table.Schema+"."+c.Table.Name)
 		a.update(func(s *Status) { s.Copying = table })

@@ -19,12 +19,12 @@ import (
 var piecePages = tuning.Size("replica.piecePages", 256, 1)
 
 const (
-	// A piece's text is handed over in chunks. Its reader waits once pieceChunks are ready, which is more than a
+	// A piece's data is handed over in chunks. Its reader waits once pieceChunks are ready, which is more than a
 	// piece has unless its values are stored out of line.
 	chunkBytes  = 64 << 10
 	pieceChunks = 64
-	// DefaultReaders is how many connections read the source.
-	DefaultReaders = 4
+	// readers is how many connections read the source.
+	readers = 4
 )
 
 // Copy is a table to copy, and where to.
@@ -32,34 +32,49 @@ type Copy struct {
 	Table *Table
 	// Into is the local table, as SQL spells it.
 	Into string
+	// Progress, if set, is told how many rows have been read so far.
+	Progress func(rows int64)
 
 	pages  int64
+	binary bool
 	pieces []*piece
 }
 
 // piece is one query's share of a table.
 type piece struct {
-	query string
+	query  string
+	binary bool
 	// leaves are what it reads.
 	leaves []Leaf
 	// chunks is made when a reader takes the piece, which closes started. err is set before chunks is closed.
 	started chan struct{}
-	chunks  chan []byte
+	chunks  chan chunk
 	err     error
 }
 
-// CopyTables copies tables from the snapshot of a frozen source. It calls store for each, with the statement
-// that takes its rows, and those in COPY's text format.
-func (s *Source) CopyTables(ctx context.Context, copies []*Copy, readers int,
+// chunk is some whole rows of COPY's data.
+type chunk struct {
+	data []byte
+	rows int64
+}
+
+// CopyTables copies tables from the snapshot of a frozen source into those of a local session. It calls store for
+// each, with the statement that takes its rows, and those in the format that the statement names.
+func (s *Source) CopyTables(ctx context.Context, local Local, copies []*Copy,
 	store func(c *Copy, sql string, rows io.Reader) error,
-) error {
+) (err error) {
 	for _, c := range copies {
-		if err := s.cut(ctx, c); err != nil {
+		c.binary, err = s.canCopyBinary(ctx, local, c)
+		if err == nil {
+			err = s.cut(ctx, c)
+		}
+		if err != nil {
 			return err
 		}
 	}
 	// Small tables are the likeliest to be truncated before their turn, which would fail the copy.
-	copies = slices.SortedStableFunc(slices.Values(copies), func(a, b *Copy) int { return cmp.Compare(a.pages, b.pages) })
+	copies = slices.Clone(copies)
+	slices.SortStableFunc(copies, func(a, b *Copy) int { return cmp.Compare(a.pages, b.pages) })
 	var all []*piece
 	for _, c := range copies {
 		all = append(all, c.pieces...)
@@ -84,20 +99,30 @@ func (s *Source) CopyTables(ctx context.Context, copies []*Copy, readers int,
 		if len(c.Table.Columns) > 0 {
 			sql += " (" + quoteAll(c.Table.columnNames()) + ")"
 		}
-		rows := &pieceReader{ctx: ctx, pieces: c.pieces, tickets: tickets}
-		if err := store(c, sql+" FROM STDIN", rows); err != nil {
+		rows := &pieceReader{ctx: ctx, pieces: c.pieces, tickets: tickets, progress: c.Progress}
+		if c.binary {
+			rows.unread = []byte(binaryHeader)
+		}
+		if err := store(c, sql+" FROM STDIN"+c.options(), rows); err != nil {
 			return cmp.Or(rows.failure(), err)
 		}
 	}
 	return nil
 }
 
+func (c *Copy) options() string {
+	if c.binary {
+		return " (FORMAT binary)"
+	}
+	return ""
+}
+
 func (s *Source) cut(ctx context.Context, c *Copy) error {
 	t := c.Table
 	add := func(from, within string, leaves []Leaf) {
-		query := fmt.Sprintf("COPY (SELECT %s FROM %s WHERE (%s)%s) TO STDOUT",
-			quoteAll(t.columnNames()), from, cmp.Or(t.Filter, "true"), within)
-		c.pieces = append(c.pieces, &piece{query: query, leaves: leaves, started: make(chan struct{})})
+		query := fmt.Sprintf("COPY (SELECT %s FROM %s WHERE (%s)%s) TO STDOUT%s",
+			quoteAll(t.columnNames()), from, cmp.Or(t.Filter, "true"), within, c.options())
+		c.pieces = append(c.pieces, &piece{query: query, binary: c.binary, leaves: leaves, started: make(chan struct{})})
 	}
 	if slices.ContainsFunc(t.Leaves, func(leaf Leaf) bool { return !leaf.readable }) && t.partitioned() {
 		add(t.String(), "", t.Leaves)
@@ -141,7 +166,7 @@ func (s *Source) readPieces(ctx context.Context, queue <-chan *piece, tickets ch
 		if !more {
 			return
 		}
-		p.chunks = make(chan []byte, pieceChunks)
+		p.chunks = make(chan chunk, pieceChunks)
 		close(p.started)
 		if err == nil {
 			err = reader.readPiece(ctx, s.snapshot, p)
@@ -156,7 +181,7 @@ func (s *Source) readPiece(ctx context.Context, snapshot string, p *piece) error
 	if err := s.beginAt(ctx, snapshot); err != nil {
 		return err
 	}
-	w := &chunkWriter{ctx: ctx, chunks: p.chunks}
+	w := &chunkWriter{ctx: ctx, chunks: p.chunks, binary: p.binary}
 	if _, err := s.conn.PgConn().CopyTo(ctx, w, p.query); err != nil {
 		return fromSource(err)
 	}
@@ -178,23 +203,32 @@ func (s *Source) readPiece(ctx context.Context, snapshot string, p *piece) error
 // chunkWriter gathers rows into chunks.
 type chunkWriter struct {
 	ctx    context.Context
-	chunks chan<- []byte
-	chunk  []byte
+	chunks chan<- chunk
+	binary bool
+	chunk
 }
 
-func (w *chunkWriter) Write(row []byte) (int, error) {
-	if len(w.chunk)+len(row) > cap(w.chunk) {
+// Write takes one message of the source.
+func (w *chunkWriter) Write(message []byte) (int, error) {
+	row := message
+	if w.binary {
+		row = bareRow(message)
+	}
+	if len(w.data)+len(row) > cap(w.data) {
 		if err := w.flush(); err != nil {
 			return 0, err
 		}
-		w.chunk = make([]byte, 0, max(chunkBytes, len(row)))
+		w.chunk = chunk{data: make([]byte, 0, max(chunkBytes, len(row)))}
 	}
-	w.chunk = append(w.chunk, row...)
-	return len(row), nil
+	if len(row) > 0 {
+		w.data = append(w.data, row...)
+		w.rows++
+	}
+	return len(message), nil
 }
 
 func (w *chunkWriter) flush() error {
-	if len(w.chunk) == 0 {
+	if w.rows == 0 {
 		return nil
 	}
 	select {
@@ -210,7 +244,10 @@ type pieceReader struct {
 	ctx     context.Context
 	pieces  []*piece
 	tickets <-chan struct{}
-	chunk   []byte
+	// unread is the rest of the last chunk, and rows counts those up to its end.
+	unread   []byte
+	rows     int64
+	progress func(rows int64)
 
 	// mu guards err, as whoever stores the rows may still be reading when it reports an error of its own.
 	mu  sync.Mutex
@@ -218,7 +255,7 @@ type pieceReader struct {
 }
 
 func (r *pieceReader) Read(p []byte) (int, error) {
-	for len(r.chunk) == 0 {
+	for len(r.unread) == 0 {
 		if len(r.pieces) == 0 {
 			return 0, io.EOF
 		}
@@ -229,8 +266,8 @@ func (r *pieceReader) Read(p []byte) (int, error) {
 			return 0, err
 		}
 	}
-	n := copy(p, r.chunk)
-	r.chunk = r.chunk[n:]
+	n := copy(p, r.unread)
+	r.unread = r.unread[n:]
 	return n, nil
 }
 
@@ -241,9 +278,12 @@ func (r *pieceReader) next() error {
 	case <-r.ctx.Done():
 		return r.ctx.Err()
 	}
-	var more bool
-	r.chunk, more = <-current.chunks
+	next, more := <-current.chunks
 	if more {
+		r.unread, r.rows = next.data, r.rows+next.rows
+		if r.progress != nil {
+			r.progress(r.rows)
+		}
 		return nil
 	}
 	if current.err != nil {

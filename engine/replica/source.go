@@ -14,20 +14,27 @@
 package replica
 
 import (
+	"bufio"
 	"context"
 	"errors"
+	"io"
 	"regexp"
 	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/orieldb/oriel/sql/parser"
 	"github.com/orieldb/oriel/sql/pgerr"
 )
 
-const connectTimeout = 15 * time.Second
+const (
+	connectTimeout = 15 * time.Second
+	// readBytes is the most that is read from a socket at once. The driver's own 8 kB take too many system calls.
+	readBytes = 128 << 10
+)
 
 // sessionSetup makes the source print values exactly and names in full, and keeps it from cutting a long copy
 // short or hiding rows. The limit on waits for locks breaks a circle that the source cannot see: DDL waits for
@@ -53,6 +60,9 @@ func parseConnection(connection string) (*pgx.ConnConfig, error) {
 	}
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = connectTimeout
+	}
+	config.BuildFrontend = func(r io.Reader, w io.Writer) *pgproto3.Frontend {
+		return pgproto3.NewFrontend(bufio.NewReaderSize(r, readBytes), w)
 	}
 	config.RuntimeParams["client_encoding"] = "UTF8"
 	if config.RuntimeParams["application_name"] == "" {

@@ -238,7 +238,7 @@ func byteArrays(width int) plainDecoder {
 func validated(bytes plainDecoder) plainDecoder {
 	return func(src []byte, n int, out *vector.Vector) ([]byte, error) {
 		rest, err := bytes(src, n, out)
-		if isPlainASCII(out.Data) {
+		if types.IsPlainASCII(out.Data) {
 			return rest, err
 		}
 		for i := 0; i < n && err == nil; i++ {
@@ -246,20 +246,6 @@ func validated(bytes plainDecoder) plainDecoder {
 		}
 		return rest, err
 	}
-}
-
-// isPlainASCII reports whether every byte lies from 1 to 127.
-func isPlainASCII(data []byte) bool {
-	const ones, highBits = 0x0101010101010101, 0x8080808080808080
-	var seen uint64
-	for ; len(data) >= 8; data = data[8:] {
-		word := binary.LittleEndian.Uint64(data)
-		seen |= word | (word - ones) // Only a zero byte borrows, and that sets its high bit.
-	}
-	for _, b := range data {
-		seen |= uint64(b | (b - 1))
-	}
-	return seen&highBits == 0
 }
 
 // Canonical holds the settings under which values become text in a file, or in the name of a folder.

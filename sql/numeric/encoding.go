@@ -192,6 +192,12 @@ func FromWire(data []byte) (Value, error) {
 	case scale > MaxScale:
 		return invalid("scale")
 	}
+	if coefficient, ok := smallFromWire(data[8:], weight, int(scale)); ok {
+		if sign == wireNegative {
+			coefficient = -coefficient
+		}
+		return FromScaled(coefficient, scale), nil
+	}
 	var buffer [48]byte
 	digits := buffer[:0]
 	for groups := data[8:]; len(groups) > 0; groups = groups[2:] {
@@ -208,4 +214,28 @@ func FromWire(data []byte) (Value, error) {
 		v = v.Neg()
 	}
 	return v.pad(scale), err
+}
+
+// smallFromWire returns the coefficient at a scale, if the groups of four digits are valid and few.
+func smallFromWire(groups []byte, weight, scale int) (coefficient int64, ok bool) {
+	const mostGroups = 4
+	fractional := (scale + 3) / 4
+	count := weight + 1 + fractional
+	if count > mostGroups || len(groups) > 2*count {
+		return 0, false
+	}
+	for i := range count {
+		var group int64
+		if 2*i < len(groups) {
+			group = int64(binary.BigEndian.Uint16(groups[2*i:]))
+		}
+		if group > 9999 {
+			return 0, false
+		}
+		coefficient = coefficient*10000 + group
+	}
+	for range 4*fractional - scale {
+		coefficient /= 10
+	}
+	return coefficient, true
 }

@@ -2,6 +2,7 @@ package types
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"unicode/utf8"
 
@@ -33,12 +34,24 @@ const (
 
 // ValidateText refuses bytes that are not UTF-8, or hold a NUL.
 func ValidateText(text []byte) error {
-	for _, c := range text {
-		if c-1 >= utf8.RuneSelf-1 {
-			return charset.Validate(text)
-		}
+	if IsPlainASCII(text) {
+		return nil
 	}
-	return nil
+	return charset.Validate(text)
+}
+
+// IsPlainASCII reports whether every byte lies from 1 to 127.
+func IsPlainASCII(text []byte) bool {
+	const ones, highBits = 0x0101010101010101, 0x8080808080808080
+	var seen uint64
+	for ; len(text) >= 8; text = text[8:] {
+		word := binary.LittleEndian.Uint64(text)
+		seen |= word | (word - ones) // Only a zero byte borrows, and that sets its high bit.
+	}
+	for _, b := range text {
+		seen |= uint64(b | (b - 1))
+	}
+	return seen&highBits == 0
 }
 
 type textCodec struct{}
@@ -83,7 +96,7 @@ func (b boundedText) Decode(env *Env, data []byte, mod Mod, out *vector.Vector) 
 
 func (b boundedText) fit(text []byte, mod Mod, truncate bool, out *vector.Vector) error {
 	missing := int(mod - modBias)
-	if mod < modBias || !b.pads && len(text) <= missing {
+	if mod < modBias || !b.pads && len(text) <= missing || len(text) == missing && IsPlainASCII(text) {
 		out.AppendBytes(text)
 		return nil
 	}
