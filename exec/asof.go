@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"math"
 	"slices"
 	"sort"
 
@@ -9,7 +8,6 @@ import (
 	"github.com/orieldb/oriel/exec/order"
 	"github.com/orieldb/oriel/internal/alloc"
 	"github.com/orieldb/oriel/internal/flow"
-	"github.com/orieldb/oriel/internal/tuning"
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/types"
@@ -17,8 +15,8 @@ import (
 )
 
 // asOfJoin is a sorted join that wants one end of each range of matches. Its right rows are sorted by
-// their keys and their time. If they fit into memory, all workers look up left rows in them, in any order.
-// If they do not, or if the left rows come sorted too, the sides are merged (asofmerge.go).
+// their keys and their time. If they fit into memory, all workers look up left rows in them, in any order
+// (asoftable.go). If they do not, or if the left rows come sorted too, the sides are merged (asofmerge.go).
 type asOfJoin struct {
 	*join
 	// leftTime is the position of the bound's value in the left side.
@@ -37,9 +35,6 @@ func (x *scope) asOfJoin(n *plan.AsOfJoin) (*flow.Source, error) {
 	}
 	j.stats, j.leftTime = x.stats(n), j.left.add(bound.Value)[0]
 	right, err := j.openSide(&j.right)
-	if err == nil && !n.RightSorted {
-		right, err = j.sortRight(right)
-	}
 	if err != nil {
 		return nil, err
 	}
@@ -47,37 +42,59 @@ func (x *scope) asOfJoin(n *plan.AsOfJoin) (*flow.Source, error) {
 		left, err := j.openSide(&j.left)
 		return closingAlso(j.merged(left, right), err, right.Close)
 	}
-	rows, err := j.collect(right, plan.TypesOf(j.right.exprs), min(len(n.Keys), 1), spillKey{}, 0, j.stats)
+	spec := order.Spec{Columns: plan.TypesOf(j.right.exprs)}
+	if !n.RightSorted {
+		spec.Keys = keysAndTime(&j.right, j.order[0])
+	}
+	sorted, err := order.Arrange(j.Query, right, spec, j.stats)
 	if err != nil {
 		return nil, err
 	}
-	source, err := j.joinCollected(rows)
-	return closingAlso(source, err, rows.close)
+	held := j.newAccount(j.stats)
+	table, err := j.tableOf(sorted, &held)
+	if err == nil && table == nil {
+		held.release()
+		source, err := j.sortLeftAndMerge(sorted.Source())
+		return closingAlso(source, err, sorted.Close)
+	}
+	sorted.Close()
+	var left *flow.Source
+	if err == nil {
+		left, err = j.openSide(&j.left)
+	}
+	if err == nil {
+		left = left.Through(func() flow.Stage { return j.newAsOfProber(table).probe })
+	}
+	return closingAlso(left, err, held.release)
 }
 
-func (j *asOfJoin) joinCollected(right *collection) (*flow.Source, error) {
-	var table *asOfTable
-	if right.spilled == nil {
-		var err error
-		table, err = j.newAsOfTable(right.rows)
-		if err != nil {
-			return nil, err
-		}
-		right.account.shrink(table.footprint())
+func keysAndTime(side *joinSide, time int) (keys []order.Key) {
+	for _, position := range side.key.positions {
+		keys = append(keys, order.Key{Column: position})
 	}
+	return append(keys, order.Key{Column: time})
+}
+
+// tableOf returns nil if the right rows do not fit into memory.
+func (j *asOfJoin) tableOf(sorted *order.Sorted, held *account) (*asOfTable, error) {
+	size, ok := sorted.WholeBytes()
+	if !ok || sorted.Rows() >= maxTableRows || !held.try(size+asOfBytesPerRow*sorted.Rows()) {
+		return nil, nil
+	}
+	rows, err := sorted.Whole()
+	if err != nil {
+		return nil, err
+	}
+	return j.newAsOfTable(rows, held)
+}
+
+func (j *asOfJoin) sortLeftAndMerge(right *flow.Source) (*flow.Source, error) {
 	left, err := j.openSide(&j.left)
 	if err != nil {
 		return nil, err
 	}
-	if table != nil {
-		return left.Through(func() flow.Stage { return j.newAsOfProber(table).probe }), nil
-	}
-	var keys []order.Key
-	for _, position := range append(slices.Clip(j.left.key.positions), j.leftTime) {
-		keys = append(keys, order.Key{Column: position})
-	}
-	left, err = order.Sort(j.Query, left, plan.TypesOf(j.left.exprs), keys, -1, j.stats)
-	return j.merged(left, right.spilled.source(0)), err
+	left, err = order.Sort(j.Query, left, plan.TypesOf(j.left.exprs), keysAndTime(&j.left, j.leftTime), -1, j.stats)
+	return j.merged(left, right), err
 }
 
 // timedRows is rows of one side, with their keys and their time in comparable form.
@@ -143,180 +160,14 @@ func gallop(lo, hi int, isAfter func(int) bool) int {
 	return lo + sort.Search(min(step-1, hi-lo), func(i int) bool { return isAfter(lo + i) })
 }
 
-// cut returns where a left row's time cuts the right rows [lo, hi), searching from a guess in [lo, hi].
-func (j *asOfJoin) cut(right *vector.Vector, lo, hi, guess int, left *vector.Vector, row int) int {
-	if right.Kind != vector.Int {
-		isAfter := func(i int) bool {
-			order := vector.Compare(right, i, left, row)
-			return order > 0 || order == 0 && !j.equalIsBefore
-		}
-		if guess > lo && isAfter(guess-1) {
-			return gallop(lo, guess, isAfter)
-		}
-		return gallop(guess, hi, isAfter)
-	}
-	time := left.Ints[row]
-	if !j.equalIsBefore {
-		if time == math.MinInt64 {
-			return lo
-		}
-		time--
-	}
-	return lo + countUpTo(right.Ints[lo:hi], guess-lo, time)
+// cut returns where a left row's time cuts the right rows [lo, hi).
+func (j *asOfJoin) cut(right *vector.Vector, lo, hi int, left *vector.Vector, row int) int {
+	return lo + sort.Search(hi-lo, func(i int) bool { return j.isAfterCut(right, lo+i, left, row) })
 }
 
-// countUpTo returns how many of some ascending times are at most limit, searching from a guess.
-func countUpTo(times []int64, guess int, limit int64) int {
-	lo, hi := guess, guess
-	for step := 1; hi < len(times) && times[hi] <= limit; step *= 2 {
-		lo, hi = hi+1, min(hi+step, len(times))
-	}
-	for step := 1; lo > 0 && times[lo-1] > limit; step *= 2 {
-		lo, hi = max(lo-step, 0), lo-1
-	}
-	for lo < hi {
-		if middle := int(uint(lo+hi) >> 1); times[middle] <= limit {
-			lo = middle + 1
-		} else {
-			hi = middle
-		}
-	}
-	return lo
-}
-
-// asOfTable is the sorted right rows, with an index of their distinct keys. It is only read.
-type asOfTable struct {
-	*timedRows
-	// index is nil if the join has no keys, and there is then one series.
-	index  *hash.Index
-	series []timeSeries
-}
-
-// timeSeries is the rows [lo, hi) of one key that have a time.
-type timeSeries struct {
-	lo, hi int32
-	// density is the rows for each unit of time, if times are integers.
-	density float32
-}
-
-func (j *asOfJoin) newAsOfTable(rows *vector.Batch) (t *asOfTable, err error) {
-	t = &asOfTable{timedRows: newTimedRows(&j.right, j.order[0])}
-	t.set(rows)
-	var firsts []int32
-	for lo := 0; lo < rows.Rows; {
-		end := t.endOfKey(lo+1, t.timedRows, lo)
-		hi := t.endOfTimes(lo, end)
-		series := timeSeries{lo: int32(lo), hi: int32(hi)}
-		if t.times.Kind == vector.Int && lo < hi {
-			series.density = float32(float64(hi-lo) / (float64(t.times.Ints[hi-1]) - float64(t.times.Ints[lo]) + 1))
-		}
-		t.series, firsts = append(t.series, series), append(firsts, int32(lo))
-		lo = end
-	}
-	if len(t.keys) == 0 || rows.Rows == 0 {
-		return t, nil
-	}
-	var distinct vector.Batch
-	distinct.Gather(&vector.Batch{Columns: pick(nil, rows, j.right.key.positions)}, firsts)
-	t.index, err = hash.NewIndex(j.Query, keyColumns(j.node.Keys), distinct.Columns, len(firsts))
-	return t, err
-}
-
-func (t *asOfTable) footprint() int {
-	const seriesBytes = 12
-	total := t.Footprint() + (seriesBytes+8*len(t.keys))*len(t.series)
-	for i := range t.scratch {
-		total += t.scratch[i].Footprint()
-	}
-	if t.index != nil {
-		total += t.index.Footprint()
-	}
-	return total
-}
-
-// asOfProber is one worker's half of a join with a table.
-type asOfProber struct {
-	*asOfJoin
-	table  *asOfTable
-	finder *hash.Finder
-	keys   []*vector.Vector
-	times  vector.Vector
-	// fingers has the last cut in each series, unless those are short. Left rows tend to come in the
-	// order of their times, so the next cut is near.
-	fingers []finger
-	matches []int32
-	output  *asOfOutput
-}
-
-// finger is a time and its cut, counted from the start of the series.
-type finger struct {
-	time int64
-	cut  int32
-}
-
-// fingerRows is the average length of the series from which each has a finger.
-var fingerRows = tuning.Size("exec.fingerRows", 64, 1)
-
-func (j *asOfJoin) newAsOfProber(table *asOfTable) *asOfProber {
-	p := &asOfProber{asOfJoin: j, table: table, output: j.newAsOfOutput()}
-	if table.index != nil {
-		p.finder = table.index.NewFinder()
-	}
-	if len(table.series)*fingerRows <= table.Rows {
-		p.fingers = make([]finger, len(table.series))
-		for i := 0; i < len(p.fingers) && table.times.Kind == vector.Int; i++ {
-			p.fingers[i].time = table.times.Ints[table.series[i].lo]
-		}
-	}
-	return p
-}
-
-func (p *asOfProber) probe(left *vector.Batch, emit flow.Emit) error {
-	p.matches = alloc.Resize(p.matches, left.Rows)
-	switch {
-	case p.finder != nil:
-		p.keys = pick(p.keys, left, p.left.key.positions)
-		copy(p.matches, p.finder.First(p.keys, left.Rows))
-	case p.table.Rows > 0:
-		clear(p.matches)
-	default:
-		for row := range p.matches {
-			p.matches[row] = hash.Missing
-		}
-	}
-	times := p.left.exprs[p.leftTime].Type().Comparable(left.Columns[p.leftTime], &p.times)
-	for row, series := range p.matches {
-		p.matches[row] = hash.Missing
-		if series != hash.Missing && !times.IsNull(row) {
-			p.matches[row] = p.nearest(series, times, row)
-		}
-	}
-	return p.output.emit(left, 0, p.table.Batch, p.matches, emit)
-}
-
-func (p *asOfProber) nearest(number int32, times *vector.Vector, row int) int32 {
-	series := p.table.series[number]
-	lo, hi := int(series.lo), int(series.hi)
-	var cut int
-	if p.fingers == nil {
-		cut = p.cut(p.table.times, lo, hi, lo, times, row)
-	} else {
-		last := &p.fingers[number]
-		guess := int(last.cut)
-		if times.Kind == vector.Int { // Times are spread about evenly. If they are not, the search is merely longer.
-			guess += int(float32(times.Ints[row]-last.time) * series.density)
-			last.time = times.Ints[row]
-		}
-		cut = p.cut(p.table.times, lo, hi, lo+min(max(guess, 0), hi-lo), times, row)
-		last.cut = int32(cut - lo)
-	}
-	if p.backward {
-		cut--
-	}
-	if cut < lo || cut >= hi {
-		return hash.Missing
-	}
-	return int32(cut)
+func (j *asOfJoin) isAfterCut(right *vector.Vector, rightRow int, left *vector.Vector, row int) bool {
+	order := vector.Compare(right, rightRow, left, row)
+	return order > 0 || order == 0 && !j.equalIsBefore
 }
 
 // asOfOutput pairs left rows with their matches.
@@ -326,6 +177,9 @@ type asOfOutput struct {
 	lefts, rights, padded []int32
 	// nulls is a right row of NULLs.
 	nulls *vector.Batch
+	// inOrder counts from 0, and view is the left rows, for when all of them have a match.
+	inOrder []int32
+	view    vector.Batch
 }
 
 func (j *asOfJoin) newAsOfOutput() *asOfOutput {
@@ -336,6 +190,13 @@ func (j *asOfJoin) newAsOfOutput() *asOfOutput {
 
 // emit yields the left rows from first on, each of which has in matches a row of right, or hash.Missing.
 func (o *asOfOutput) emit(left *vector.Batch, first int, right *vector.Batch, matches []int32, emit flow.Emit) error {
+	if len(matches) > 0 && !slices.Contains(matches, hash.Missing) {
+		for len(o.inOrder) < len(matches) {
+			o.inOrder = append(o.inOrder, int32(len(o.inOrder)))
+		}
+		o.view.View(left, first, first+len(matches))
+		return flow.Split(o.pairs.assemble(&o.view, o.inOrder[:len(matches)], right, matches), emit)
+	}
 	o.lefts, o.rights = alloc.Resize(o.lefts, len(matches)), alloc.Resize(o.rights, len(matches))
 	o.padded = o.padded[:0]
 	pads, n := o.node.Kind.KeepsLeft(), 0

@@ -117,14 +117,19 @@ func (m *asOfMerge) matchKey(row, end int) int {
 	lo := gallop(m.position, rights.Rows, func(i int) bool { return rights.compareKeys(i, lefts, row) >= 0 })
 	hi := rights.endOfTimes(lo, rights.endOfKey(lo, lefts, row))
 	before := m.rowBefore(lo, row)
+	timed := lefts.endOfTimes(row, end)
 	for m.position = lo; row < end; row++ {
+		if matchable && m.position > lo && row < timed && lefts.times.Kind == vector.Int {
+			row = m.matchInside(row, timed, hi)
+			if row == end {
+				break
+			}
+		}
 		m.matches[row] = hash.Missing
 		if !matchable || lefts.times.IsNull(row) {
 			continue
 		}
-		if m.position < hi {
-			m.position = m.cut(rights.times, m.position, hi, m.position, lefts.times, row)
-		}
+		m.position = gallop(m.position, hi, func(i int) bool { return m.isAfterCut(rights.times, i, lefts.times, row) })
 		switch {
 		case m.position == rights.Rows && !m.exhausted:
 			return row
@@ -137,6 +142,25 @@ func (m *asOfMerge) matchKey(row, end int) int {
 		}
 	}
 	return end
+}
+
+// matchInside is the usual case of matchKey: times are integers, and some right row of the key is before the cut.
+// It goes on for as long as the cuts are clear of the key's end at hi, and returns the first row that it has left.
+func (m *asOfMerge) matchInside(row, end, hi int) int {
+	lefts, rights := m.lefts.times.Ints[:end], m.rights.times.Ints[:hi]
+	// No left time is the least integer if the comparison is strict, as a right one is before it.
+	strict, back := int64(bit(!m.equalIsBefore)), bit(m.backward)
+	matches, position := m.matches[:end], m.position
+	for row < end && position+glance <= hi {
+		count := leadingUpTo((*[glance]int64)(rights[position:]), lefts[row]-strict)
+		position += count
+		if count < glance {
+			matches[row] = int32(position - back)
+			row++
+		}
+	}
+	m.position = position
+	return row
 }
 
 // rowBefore returns the right row before one, if that has the key of a left row.

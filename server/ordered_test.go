@@ -303,3 +303,32 @@ func TestOrderedDataAtSize(t *testing.T) {
 		}
 	}
 }
+
+// Events that arrive in the order of their times take other paths than the same rows shuffled.
+func TestOrderOfArrivalChangesNoAnswer(t *testing.T) {
+	db := sqltest.Start(t, server.Config{Threads: 3}, `
+		CREATE TABLE arrived AS SELECT i AS id, i / 5 AS tick, i / 70000 AS day, (i * i % 1009 % 3)::int AS k,
+			CASE WHEN i % 11 > 0 THEN i * 7919 % 1000 / 8.0 END::float8 AS x,
+			CASE WHEN i % 1000 < 900 THEN i ELSE i / 1000 * 1000 + 900 END * (i / 1000) AS bursts
+		FROM generate_series(1::int8, 150000) i;
+		CREATE TABLE shuffled AS SELECT * FROM arrived ORDER BY k DESC, tick * 7919 % 1013, id`)
+	const smoothed = "SELECT id, ema(x, 0.01) OVER (PARTITION BY k ORDER BY tick) FROM $t"
+	if plan := strings.Join(db.Rows(t, "EXPLAIN "+strings.ReplaceAll(smoothed, "$t", "arrived")), "\n"); strings.Contains(plan, "Sort") {
+		t.Errorf("the plan is\n%s", plan)
+	}
+	for _, query := range []string{
+		smoothed,
+		"SELECT id, ema(id, 0.5) OVER (PARTITION BY k, id % 50 ORDER BY id ROWS UNBOUNDED PRECEDING) FROM $t",
+		"SELECT id, ema(day, 0.0001) OVER (PARTITION BY k ORDER BY day) FROM $t", // Too many rows tie.
+		"SELECT id, ema(x, 0.5) OVER (PARTITION BY id / 2 ORDER BY id) FROM $t",  // Too many partitions.
+		"SELECT l.id, r.tick FROM $t l ASOF LEFT JOIN $t r ON l.tick > r.tick",
+		"SELECT l.id, r.bursts FROM $t l ASOF LEFT JOIN $t r ON l.k = r.k AND l.bursts + 40 <= r.bursts",
+	} {
+		digest := "SELECT count(*), sum(hashtext(q::text)) FROM (" + query + ") q"
+		want := db.Rows(t, strings.ReplaceAll(digest, "$t", "shuffled"))[0]
+		checkAnswers(t, db, [][2]string{{strings.ReplaceAll(digest, "$t", "arrived"), want}})
+	}
+	if got := db.Failure(t, "SELECT ema(x, 1 - day) OVER (PARTITION BY k ORDER BY id) FROM arrived"); got.Code != "22023" {
+		t.Errorf("an alpha of 0 gives %v", got)
+	}
+}

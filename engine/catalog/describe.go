@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/orieldb/oriel/internal/tuning"
 	"github.com/orieldb/oriel/kv"
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/collation"
@@ -55,11 +56,14 @@ func (c *Catalog) Describe(r *Relation) *plan.Table {
 	if r.PartitionKey != nil {
 		c.describePartitions(t, r)
 	}
-	if t.Order == nil && t.Rows >= kv.SegmentRows {
+	if t.Order == nil && t.Rows >= int64(arrivalRows) {
 		t.Order = c.arrivalOrder(r)
 	}
 	return t
 }
+
+// arrivalRows is the size from which it is worth looking for an order that a table happens to have.
+var arrivalRows = tuning.Size("catalog.arrivalRows", kv.SegmentRows, 1)
 
 // arrivalOrder returns the columns that each ascend as the rows happen to be stored, times first.
 // A later write can end that, so a scan that is asked for this order checks it again.

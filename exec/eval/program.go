@@ -180,11 +180,8 @@ func Given(ctx *Context, e plan.Expr) *vector.Vector {
 
 // Scalar evaluates an expression that reads no input. The result has one row, and can be kept.
 func Scalar(ctx *Context, e plan.Expr) (*vector.Vector, error) {
-	switch e := e.(type) {
-	case *plan.Const:
-		return e.Value, nil
-	case *plan.Param:
-		return ctx.Params[e.Index].Clone(), nil
+	if given := Given(ctx, e); given != nil {
+		return given, nil
 	}
 	result, err := newCompiler(ctx, nil).compile(e)(&vector.Batch{Rows: 1})
 	if err != nil {

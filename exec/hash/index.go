@@ -389,6 +389,8 @@ func (f *Finder) First(keys []*vector.Vector, rows int) []int32 {
 }
 
 // firstOfIntegers is First for the commonest join, in one pass.
+//
+//go:noinline
 func (f *Finder) firstOfIntegers(key *vector.Vector) {
 	direct, first := f.index.direct, f.first
 	low, outside := f.index.fields[0].low, uint64(len(direct)-1)

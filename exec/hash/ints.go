@@ -73,6 +73,9 @@ func (t *intTable) number(keys []int64, nulls []bool, ids []int32, add bool) {
 	}
 }
 
+// findDirect is not inlined, as its loop would then run short of registers.
+//
+//go:noinline
 func (t *intTable) findDirect(keys []int64, ids []int32) {
 	direct, base := t.direct, t.base
 	if direct == nil {

@@ -13,10 +13,12 @@ import (
 // test is a condition that depends on the match, and so is evaluated on the last row of the trail.
 //
 // Most such conditions compare the row with one that stays the same for a while, such as the first of
-// the match. So a test is evaluated ahead, as a vector, for as long as that has been seen to pay.
+// the match. So a test is evaluated ahead, as a vector, for as long as that has been seen to pay. Its
+// aggregates are then computed as if the rows ahead all matched its own variable, as those of a+ do.
 type test struct {
 	*expressions
-	trail *trail
+	trail    *trail
+	variable int32
 	// moving says which sources start from the row being tested. sets has the rows of the others.
 	moving  []bool
 	sets    []*setRows
@@ -25,9 +27,12 @@ type test struct {
 	looksAhead bool
 
 	// results are those of the rows in known, for a trail whose description is context.
-	results       *vector.Vector
+	results       []bool
 	known         span
 	context, next []int64
+	// assumed is, for a test with aggregates, the row up to which the trail has been seen to be as they
+	// assumed. It is below known.lo once the trail has gone another way.
+	assumed int32
 	// hits counts the uses of results.
 	hits   int
 	number vector.Vector
@@ -36,7 +41,7 @@ type test struct {
 
 func (m *matcher) newTest(variable int, condition plan.Expr) *test {
 	t := m.trail
-	c := &test{expressions: m.newExpressions([]plan.Expr{condition}), trail: t}
+	c := &test{expressions: m.newExpressions([]plan.Expr{condition}), trail: t, variable: int32(variable)}
 	c.number.Kind = vector.Int
 	for _, s := range c.sources {
 		moves := isCurrent(s.Navigation, variable) && s.reader != nil
@@ -51,10 +56,14 @@ func (m *matcher) newTest(variable int, condition plan.Expr) *test {
 		}
 		c.moving, c.sets = append(c.moving, moves), append(c.sets, set)
 	}
+	c.looksAhead = !plan.IsVolatile(condition)
 	for _, call := range c.aggregates {
 		c.running = append(c.running, t.aggregate(call))
+		c.looksAhead = c.looksAhead && canForesee(call)
 	}
-	c.looksAhead = len(c.running) == 0 && !plan.IsVolatile(condition)
+	if c.running != nil {
+		t.assuming = append(t.assuming, c)
+	}
 	return c
 }
 
@@ -71,7 +80,7 @@ func (c *test) holds() bool {
 		}
 	}
 	c.next = append(c.next, int64(t.table.epoch), t.number, int64(t.visible.lo))
-	isSame := c.looksAhead && slices.Equal(c.context, c.next)
+	isSame := c.looksAhead && slices.Equal(c.context, c.next) && c.isAsAssumed(row)
 	c.context, c.next = c.next, c.context
 	if !isSame || row < c.known.lo || row >= c.known.hi {
 		rows := int32(1)
@@ -83,14 +92,26 @@ func (c *test) holds() bool {
 		c.evaluateFrom(row, rows)
 	}
 	c.hits++
-	index := int(row - c.known.lo)
-	return c.results.Bools[index] && !c.results.IsNull(index)
+	return c.results[row-c.known.lo]
+}
+
+// isAsAssumed reports whether the trail's rows from known.lo up to one have all matched the test's variable,
+// and those before are as they were.
+func (c *test) isAsAssumed(row int32) bool {
+	if c.running == nil {
+		return true
+	}
+	for c.known.lo <= c.assumed && c.assumed < row && c.trail.variableOf(c.assumed) == c.variable {
+		c.assumed++
+	}
+	return c.known.lo <= c.assumed && c.assumed == row
 }
 
 // evaluateFrom evaluates the last row of the trail and some after it, or the first alone if they fail.
 func (c *test) evaluateFrom(row, rows int32) {
 	t := c.trail
 	c.known, c.hits = span{row, min(row+rows, t.visible.hi)}, 0
+	c.assumed = row
 	count, fixed := int(c.known.hi-row), c.context
 	for i, s := range c.sources {
 		s.at = alloc.Resize(s.at, count)
@@ -101,20 +122,29 @@ func (c *test) evaluateFrom(row, rows int32) {
 			fixed = fixed[1:]
 		}
 	}
-	c.others = c.others[:0]
-	for _, a := range c.running {
-		c.others = append(c.others, a.value())
-	}
-	c.number.Resize(count)
-	for i := range c.number.Ints {
-		c.number.Ints[i] = t.number
-	}
-	c.others = append(c.others, &c.number)
-	results, err := c.evaluate(count, c.others...)
+	results, err := c.evaluateRows(count)
 	if err != nil && count > 1 {
 		c.evaluateFrom(row, 1)
 		return
 	}
 	pgerr.Check(err)
-	c.results = results[0]
+	c.results = append(c.results[:0], results[0].Bools...)
+	for i, isNull := range results[0].Nulls {
+		c.results[i] = c.results[i] && !isNull
+	}
+}
+
+func (c *test) evaluateRows(count int) (_ []*vector.Vector, err error) {
+	defer pgerr.Catch(&err)
+	c.others = c.others[:0]
+	for _, a := range c.running {
+		c.others = append(c.others, a.value())
+		a.foresee(count-1, c.variable)
+	}
+	c.number.Resize(count)
+	for i := range c.number.Ints {
+		c.number.Ints[i] = c.trail.number
+	}
+	c.others = append(c.others, &c.number)
+	return c.evaluate(count, c.others...)
 }

@@ -60,6 +60,7 @@ type aggregator struct {
 	// rows are those that wait to be added, each with its variable and the number of its match.
 	rows, variables []int32
 	numbers         []int64
+	number          vector.Vector
 }
 
 func (m *matcher) newAggregator(call *plan.MatchAggregate) *aggregator {
@@ -101,7 +102,8 @@ func (a *aggregator) arguments() []*vector.Vector {
 		}
 		a.input.Columns[i] = s.values()
 	}
-	a.input.Columns[len(a.sources)], a.input.Rows = vector.OfInts(a.numbers...), len(a.rows)
+	a.number = *vector.OfInts(a.numbers...)
+	a.input.Columns[len(a.sources)], a.input.Rows = &a.number, len(a.rows)
 	a.rows, a.variables = a.rows[:0], a.variables[:0]
 	a.numbers = a.numbers[:0]
 	args, err := a.program.Eval(&a.input)

@@ -2,6 +2,7 @@ package match
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/function"
@@ -21,6 +22,8 @@ type trail struct {
 	// sets are those that conditions ask about, with their rows in ascending order.
 	sets       []*setRows
 	aggregates []*runningAggregate
+	// assuming are the tests that have aggregates.
+	assuming []*test
 	// observers are the navigations that can tell trails apart.
 	observers []plan.Navigation
 	held      holding
@@ -36,6 +39,9 @@ type trail struct {
 func (t *trail) begin(start int32) {
 	for len(t.states) > 0 && len(t.sets)+len(t.aggregates) > 0 {
 		t.pop()
+	}
+	for _, c := range t.assuming {
+		c.assumed = noRow
 	}
 	t.start, t.states = start, t.states[:0]
 	t.tries, t.deepest = 0, 0
@@ -91,6 +97,9 @@ func (t *trail) pop() int32 {
 	}
 	for _, a := range t.aggregates {
 		a.valid = min(a.valid, t.count(a.set))
+	}
+	for _, c := range t.assuming {
+		c.assumed = min(c.assumed, t.end())
 	}
 	return state
 }
@@ -242,6 +251,41 @@ func (a *runningAggregate) value() *vector.Vector {
 	a.valid, a.collected = count, count
 	pgerr.Check(a.states.Result(slot, &a.result))
 	return &a.result
+}
+
+// canForesee reports whether an aggregate is cheap to compute ahead, and shows nothing if that was in vain.
+func canForesee(call *plan.MatchAggregate) bool {
+	a := call.Function.Aggregate
+	return !a.Collects && !a.Stepwise && !a.Unmergeable && !slices.ContainsFunc(call.Args, plan.IsVolatile)
+}
+
+// foresee appends to the result of value those that would follow if the next rows all matched a variable.
+func (a *runningAggregate) foresee(rows int, variable int32) {
+	if rows == 0 {
+		return
+	}
+	t, count := a.trail, a.trail.count(a.set)
+	step := int(bit(a.Variables.Has(int(variable))))
+	if a.countsRows() {
+		for i := range rows {
+			a.result.AppendInt(int64(count + step*(i+1)))
+		}
+		return
+	}
+	for i := range rows * step {
+		a.queue(t.end()+int32(i), variable, t.number)
+	}
+	// The state after the last valid one is free.
+	args, spare := a.arguments(), count+1
+	a.states.Grow(spare + 1)
+	a.states.Clear(spare)
+	pgerr.Check(a.states.Merge(spare, a.states, count))
+	for i := range rows {
+		if step > 0 {
+			pgerr.Check(a.states.AddRange(spare, args, i, i+1))
+		}
+		pgerr.Check(a.states.Result(spare, &a.result))
+	}
 }
 
 // describe adds to the trail's key all that the aggregate can see of it.

@@ -60,9 +60,7 @@ func Sort(
 	if err != nil {
 		return nil, err
 	}
-	out := &flow.Source{
-		Parts: sorted.Buckets(), Rows: sorted.Rows(), NewReader: sorted.newReader, Release: sorted.Close,
-	}
+	out := sorted.Source()
 	if limit > 0 && limit < out.Rows {
 		return first(out, limit), nil
 	}

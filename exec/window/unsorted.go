@@ -16,17 +16,24 @@ import (
 	"github.com/orieldb/oriel/windowexec"
 )
 
-// OpenUnsorted runs a Window whose calls are aggregates of whole partitions, with no sort and without
-// holding its rows. It reads the input twice: once to aggregate each partition in a hash table, and
-// once to give each row its partition's results. If the partitions are too many for that, or the rows
-// so few that people expect them in PostgreSQL's order, it leaves the second reading to Open.
+// OpenUnsorted runs a Window with no sort and without holding its rows, by reading the input twice. For aggregates
+// of whole partitions, the first reading aggregates each partition in a hash table, and the second gives each row
+// its partition's results. With an ORDER BY the frames are running ones (running.go). If the partitions are too
+// many, or the rows so few that people expect them in PostgreSQL's order, it leaves the second reading to Open.
 func OpenUnsorted(
 	ctx *eval.Context, node *plan.Window, openInput func() (*flow.Source, error), strategy string, stats *flow.Stats,
 ) (*flow.Source, error) {
 	u := &unsorted{ctx: ctx, node: node, input: node.Input.Output(), memory: ctx.Memory.Child()}
+	for _, column := range node.Keep {
+		u.keep = append(u.keep, slices.Index(u.input, column))
+	}
+	var readings twoReadings = u
+	if len(node.Order) > 0 {
+		readings = u.newRunning()
+	}
 	err := errMustSort
 	if strategies[strategy] == windowexec.Auto {
-		err = u.aggregate(openInput)
+		err = surveyInput(readings, openInput)
 	}
 	mustSort := errors.Is(err, errMustSort)
 	var in *flow.Source
@@ -46,13 +53,29 @@ func OpenUnsorted(
 		stats.Partitions.Add(int64(u.partitions.Len()))
 		stats.PeakMemory.Add(u.memory.Peak())
 	}
-	out := in.Through(u.newLookup)
+	out := readings.results(in)
 	out.Rows = in.Rows
 	out.Release = func() {
 		in.Close()
 		u.memory.Close()
 	}
 	return out, nil
+}
+
+// twoReadings is a way to do without a sort. Neither reading closes its source.
+type twoReadings interface {
+	// survey returns errMustSort if the way does not suit the rows.
+	survey(in *flow.Source) error
+	results(in *flow.Source) *flow.Source
+}
+
+func surveyInput(readings twoReadings, openInput func() (*flow.Source, error)) error {
+	in, err := openInput()
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	return readings.survey(in)
 }
 
 var errMustSort = errors.New("the partitions must be sorted")
@@ -69,24 +92,23 @@ type unsorted struct {
 	node   *plan.Window
 	input  []*plan.Column
 	memory *memory.Budget
+	// keep has the positions in the input of the columns that are passed on.
+	keep []int
 
-	// partitions numbers them, and results has for each call a row for each.
+	// partitions numbers them, and totals has for each call a row for each.
 	partitions *hash.Table
-	results    []*vector.Vector
+	totals     []*vector.Vector
 }
 
-func (u *unsorted) aggregate(openInput func() (*flow.Source, error)) error {
-	in, err := openInput()
-	if err != nil {
-		return err
-	}
-	defer in.Close()
+func (u *unsorted) results(in *flow.Source) *flow.Source { return in.Through(u.newLookup) }
+
+func (u *unsorted) survey(in *flow.Source) error {
 	ranges := u.ctx.WorkersFor(in)
 	if slices.ContainsFunc(u.node.Calls, (*plan.WindowCall).Rounds) {
 		ranges = 1
 	}
 	partials := make([]*partial, ranges)
-	err = u.ctx.Drain(in, ranges, func(index int) flow.Emit {
+	err := u.ctx.Drain(in, ranges, func(index int) flow.Emit {
 		p := u.newPartial()
 		partials[index] = p
 		stage := p.program.Paced(func(b *vector.Batch, _ flow.Emit) error { return p.add(b) })
@@ -112,7 +134,7 @@ func (u *unsorted) aggregate(openInput func() (*flow.Source, error)) error {
 				return err
 			}
 		}
-		u.results = append(u.results, result)
+		u.totals = append(u.totals, result)
 	}
 	return nil
 }
@@ -239,11 +261,7 @@ func (p *partial) merge(other *partial) error {
 func (u *unsorted) newLookup() flow.Stage {
 	keys := eval.Compile(u.ctx, u.input, plan.KeyExprs(u.node.Partition)...)
 	cursor := u.partitions.Cursor()
-	var keep []int
-	for _, column := range u.node.Keep {
-		keep = append(keep, slices.Index(u.input, column))
-	}
-	results := make([]vector.Vector, len(u.results))
+	keep, results := u.keep, make([]vector.Vector, len(u.totals))
 	out := vector.Batch{Columns: make([]*vector.Vector, len(keep)+len(results))}
 	return func(b *vector.Batch, emit flow.Emit) error {
 		values, err := keys.Eval(b)
@@ -257,7 +275,7 @@ func (u *unsorted) newLookup() flow.Stage {
 		if len(values) > 0 {
 			slots = cursor.Find(values, b.Rows)
 		}
-		for i, all := range u.results {
+		for i, all := range u.totals {
 			if len(values) > 0 {
 				results[i].Gather(all, slots)
 			} else {

@@ -4,7 +4,7 @@
 // for each bucket: whoever reads the part sorts the bucket, evaluates it and consumes the result,
 // all within the cache. A partition too large for a bucket is sorted beforehand, and yields a part
 // for each of its blocks. Input that is known to be sorted is evaluated as it passes (stream.go),
-// and aggregates of whole partitions may need no sort at all (unsorted.go).
+// and aggregates of whole partitions, or running ones, may need no sort at all (unsorted.go).
 package window
 
 import (

@@ -18,7 +18,7 @@ func (g *ordered) setup() string {
 		CREATE AGGREGATE plain_ema(float8, float8) (SFUNC = smooth, STYPE = float8);`
 	for _, table := range []string{"a", "b"} {
 		sql += fmt.Sprintf(`CREATE TABLE %s (id int, k int, s text, n int, x float8, m numeric, ts timestamp, tz timestamptz,
-			d date);`, table)
+			d date, tick int);`, table)
 		nulls, keys := pick(g.dice, 0, 10, 40), pick(g.dice, 1, 3, 8)
 		value := func(format string, args ...any) string {
 			if g.chance(nulls) {
@@ -28,6 +28,7 @@ func (g *ordered) setup() string {
 		}
 		// The clocks of the session's zone are set forward in the first range, and back in the second.
 		base := pick(g.dice, "2024-03-30 20:00", "2024-10-26 20:00")
+		ties := pick(g.dice, 1, 3, 7)
 		var rows []string
 		for id := range pick(g.dice, 0, 1, 7, 25, 25, 60, 60) {
 			rows = append(rows, "("+strings.Join([]string{
@@ -35,14 +36,14 @@ func (g *ordered) setup() string {
 				value("%d / 8.0", g.IntN(800)-400), value("%d.%d", g.IntN(30), g.IntN(3)),
 				value("timestamp '%s' + interval '%d minutes'", base, 5*g.IntN(200)),
 				value("timestamptz '%s+00' + interval '%d minutes'", base, 5*g.IntN(200)),
-				value("date '2023-11-20' + %d", g.IntN(200)),
+				value("date '2023-11-20' + %d", g.IntN(200)), fmt.Sprint(id / ties),
 			}, ", ")+")")
 		}
 		if rows != nil {
 			sql += "INSERT INTO " + table + " VALUES " + strings.Join(rows, ", ") + ";"
 		}
 	}
-	order := pick(g.dice, "k, n", "s, ts", "n", "k, s, m")
+	order := pick(g.dice, "k, n", "s, ts", "n", "k, s, m", "tick")
 	for _, table := range pick(g.dice, nil, []string{"b"}, []string{"a", "b"}, []string{"a", "b"}) {
 		sql += fmt.Sprintf("CREATE INDEX %[1]s_order ON %[1]s (%s); CLUSTER %[1]s USING %[1]s_order;", table, order)
 	}
@@ -51,7 +52,7 @@ func (g *ordered) setup() string {
 
 func (g *ordered) next() query {
 	q := pick(g.dice, g.asOf, g.asOf, g.asOf, g.bucket, g.gapFill, g.gapFill, g.grouped, g.overFrame, g.overFrame,
-		g.reordered, g.reordered, g.fill)()
+		g.reordered, g.reordered, g.fill, g.running)()
 	q.reassociates, q.checksItself = true, true
 	return q
 }
@@ -59,7 +60,8 @@ func (g *ordered) next() query {
 // asOf shows only the time of the right row, as any of several that tie may be taken, unless the right
 // side has been made distinct.
 func (g *ordered) asOf() query {
-	shape := pick(g.dice, "k n", "k n", "s ts", "s ts", "n", "k s m", "s k m", "k x", "k s", "d", "k tz")
+	shape := pick(g.dice, "k n", "k n", "s ts", "s ts", "n", "k s m", "s k m", "k x", "k s", "d", "k tz",
+		"tick", "k tick")
 	columns := strings.Fields(shape)
 	time, keys := columns[len(columns)-1], columns[:len(columns)-1]
 	right, shown := "b", "r."+time
@@ -286,6 +288,25 @@ func (g *ordered) framed() (window, frames string) {
 		SELECT *, ARRAY(SELECT id FROM numbered WHERE r - o.r BETWEEN %s AND %s%s%s) AS ids FROM numbered o) o`,
 		partition, offset(start), offset(end),
 		when(partition != "", " AND k IS NOT DISTINCT FROM o.k"), when(exclusion != "", " AND r <> o.r"))
+}
+
+// running orders by columns that ascend as the rows are stored. Where rows tie, they have one value and one alpha,
+// so that their order does not matter.
+func (g *ordered) running() query {
+	order := pick(g.dice, "id", "tick, id", "tick", "tick")
+	var calls []string
+	for range 1 + g.IntN(3) {
+		arguments := pick(g.dice, "nullif(tick % 5, 0), 0.3", "tick * tick, 1.0 / (tick + 1)")
+		frame := pick(g.dice, "", " GROUPS UNBOUNDED PRECEDING")
+		if order != "tick" {
+			arguments = pick(g.dice, arguments, "x, 0.1", "id, 0.5", "n, 1")
+			frame = pick(g.dice, frame, " ROWS UNBOUNDED PRECEDING")
+		}
+		calls = append(calls, fmt.Sprintf("ema(%s) OVER (w%s)", arguments, frame))
+	}
+	sql := fmt.Sprintf("SELECT id, s, %s FROM a%s WINDOW w AS (PARTITION BY %s ORDER BY %s)", strings.Join(calls, ", "),
+		g.maybe(30, " WHERE id % 7 < 4"), pick(g.dice, "k", "s", "id % 2", "k, s"), order)
+	return query{sql: sql, equivalent: strings.ReplaceAll(sql, "ema(", "plain_ema(")}
 }
 
 func (g *ordered) overFrame() query {

@@ -9,6 +9,8 @@ import (
 // Aggregate describes an aggregate once, for both grouping and window frames.
 type Aggregate struct {
 	NewStates func(call *AggregateCall) States
+	// NewRunningStates is set if adding a row costs much less than sorting it.
+	NewRunningStates func() RunningStates
 
 	Kind AggregateKind
 	// Spread is set for a variance or a standard deviation, and Regression for a statistic of pairs.
@@ -71,6 +73,18 @@ type PlainStates interface {
 	States
 	// IsPlain reports whether Merge changes nothing but its slot, so that workers may merge into different ones at once.
 	IsPlain() bool
+}
+
+// RunningStates is a column of states that give a result after each row, and are never merged.
+type RunningStates interface {
+	// Grow adds empty states until there are n.
+	Grow(n int)
+	// Run adds row i of args to the state slots[i], for each i in order, and resets out to the results after each.
+	Run(slots []int32, args []*vector.Vector, out *vector.Vector) error
+	// Clone returns a copy that shares nothing.
+	Clone() RunningStates
+	// Footprint estimates the bytes held, in constant time.
+	Footprint() int
 }
 
 // MovingStates can also give up the rows that leave a frame.

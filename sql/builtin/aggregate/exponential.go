@@ -2,6 +2,7 @@ package aggregate
 
 import (
 	"math"
+	"slices"
 
 	"github.com/orieldb/oriel/internal/moments"
 	"github.com/orieldb/oriel/sql/datetime"
@@ -12,7 +13,8 @@ import (
 )
 
 func registerExponentials(r *function.Registry) {
-	supplement(r, "ema", function.Smoothed, types.Float8, smoothed.newStates, types.Float8, types.Float8)
+	byRows := supplement(r, "ema", function.Smoothed, types.Float8, smoothed.newStates, types.Float8, types.Float8)
+	byRows.NewRunningStates = func() function.RunningStates { return new(runningAverages) }
 	for _, t := range []*types.Type{types.Date, types.Timestamp, types.TimestampTZ} {
 		supplement(r, "ema", function.Decayed, types.Float8, decayed, types.Float8, t, types.Interval)
 	}
@@ -38,6 +40,63 @@ var smoothed = rules[moments.Smoothed]{
 		return nil
 	},
 	result: func(s *moments.Smoothed, out *vector.Vector) error { return floatOrNull(out, s.Value, s.Seen) },
+}
+
+// runningAverages has, of each moments.Smoothed, only what it takes to go on.
+type runningAverages struct{ slots []best[float64] }
+
+func (c *runningAverages) Grow(n int) {
+	c.slots = append(c.slots, make([]best[float64], max(n-len(c.slots), 0))...)
+}
+
+func (c *runningAverages) Clone() function.RunningStates {
+	return &runningAverages{slices.Clone(c.slots)}
+}
+
+func (c *runningAverages) Footprint() int { return 16 * cap(c.slots) }
+
+func (c *runningAverages) Run(slots []int32, args []*vector.Vector, out *vector.Vector) error {
+	out.Resize(len(slots))
+	values, alphas := args[0].Floats[:len(slots)], args[1].Floats[:len(slots)]
+	if args[1].Constant && !args[0].MayHaveNulls() && !args[1].MayHaveNulls() {
+		smoothAll(c.slots, slots, values, alphas[0], out.Floats)
+		return moments.CheckAlpha(alphas[0])
+	}
+	for row, slot := range slots {
+		s, alpha := &c.slots[slot], alphas[row]
+		if !args[1].IsNull(row) {
+			if err := moments.CheckAlpha(alpha); err != nil {
+				return err
+			}
+			if !args[0].IsNull(row) {
+				smooth(s, values[row], alpha)
+			}
+		}
+		out.Floats[row] = s.value
+		if !s.seen {
+			out.SetNull(row)
+		}
+	}
+	return nil
+}
+
+// smoothAll is not inlined, as its loop would then run short of registers.
+//
+//go:noinline
+func smoothAll(states []best[float64], slots []int32, values []float64, alpha float64, results []float64) {
+	values, results = values[:len(slots)], results[:len(slots)]
+	for row, slot := range slots {
+		results[row] = smooth(&states[slot], values[row], alpha)
+	}
+}
+
+// smooth rounds as moments.Smoothed does.
+func smooth(s *best[float64], x, alpha float64) float64 {
+	if s.seen {
+		x = float64(alpha*x) + float64((1-alpha)*s.value)
+	}
+	*s = best[float64]{x, true}
+	return x
 }
 
 var (

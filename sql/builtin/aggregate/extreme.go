@@ -2,6 +2,7 @@ package aggregate
 
 import (
 	"bytes"
+	"math"
 
 	"github.com/orieldb/oriel/sql/datetime"
 	"github.com/orieldb/oriel/sql/function"
@@ -102,17 +103,27 @@ func (e extreme) offerFloat(s *best[float64], x float64) {
 	}
 }
 
+// scatterFloats picks the better value with no branch: in a small group, that is too often the new one to predict.
+func (e extreme) scatterFloats(states []best[float64], slots []int32, values []float64) {
+	sign := float64(e)
+	for i, x := range values[:len(slots)] {
+		s := &states[slots[i]]
+		gain := (x - s.value) * sign
+		if !s.seen || !(math.Abs(gain) > 0) { // Ties and NaNs have rules of their own.
+			e.offerFloat(s, x)
+			continue
+		}
+		worse := uint64(int64(math.Float64bits(gain)) >> 63)
+		s.value = math.Float64frombits(math.Float64bits(s.value)&worse | math.Float64bits(x)&^worse)
+	}
+}
+
 func (e extreme) ofFloats() constructor {
 	// Most values are plainly worse than the best so far, which one comparison shows.
 	sign := float64(e)
 	return rules[best[float64]]{
 		scatter: func(states []best[float64], slots []int32, v *vector.Vector, lo, hi int) error {
-			slots = slots[lo:hi]
-			for i, x := range v.Floats[lo:hi] {
-				if s := &states[slots[i]]; !s.seen || !(x*sign < s.value*sign) {
-					e.offerFloat(s, x)
-				}
-			}
+			e.scatterFloats(states, slots[lo:hi], v.Floats[lo:hi])
 			return nil
 		},
 		addRun: func(s *best[float64], v *vector.Vector, lo, hi int) error {

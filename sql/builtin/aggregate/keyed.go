@@ -142,18 +142,30 @@ func (c *wordPicks) offer(s *wordPick, key, value int64, args []*vector.Vector, 
 
 func (c *wordPicks) Add(slots []int32, args []*vector.Vector) error {
 	values, keys, flip := c.words(args, 0, len(slots))
-	hasNulls := args[0].MayHaveNulls() || args[1].MayHaveNulls()
+	if !args[0].MayHaveNulls() && !args[1].MayHaveNulls() {
+		scatterPicks(c.slots, slots, values, keys, flip, c.laterWins)
+		return nil
+	}
 	for row, slot := range slots {
-		s, key := &c.slots[slot], keys[row]^flip
-		switch {
-		case !c.wins(key, s):
-		case hasNulls:
+		if s, key := &c.slots[slot], keys[row]^flip; c.wins(key, s) {
 			c.offer(s, key, values[row], args, row)
-		default:
-			*s = wordPick{key: key, value: values[row], seen: true}
 		}
 	}
 	return nil
+}
+
+// scatterPicks is Add for rows with no NULL. It is not inlined, as its loop would then run short of registers.
+//
+//go:noinline
+func scatterPicks(states []wordPick, slots []int32, values, keys []int64, flip int64, laterWins bool) {
+	values, keys = values[:len(slots)], keys[:len(slots)]
+	for row, slot := range slots {
+		s, key := &states[slot], keys[row]^flip
+		if key > s.key || !s.seen || key == s.key && laterWins {
+			s.key, s.value = key, values[row]
+			s.seen, s.isNull = true, false
+		}
+	}
 }
 
 func (c *wordPicks) AddRange(slot int, args []*vector.Vector, lo, hi int) error {

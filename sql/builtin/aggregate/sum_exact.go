@@ -51,6 +51,13 @@ func (s *intSum) totals() (int64, numeric.Value) {
 	return s.count, numeric.FromInt128(s.sum.hi, s.sum.lo, 0)
 }
 
+//go:noinline
+func scatterSums(states []intSum, slots []int32, values []int64) {
+	for i, value := range values[:len(slots)] {
+		states[slots[i]].addOne(value)
+	}
+}
+
 func intSums(result func(*intSum, *vector.Vector) error) constructor {
 	return rules[intSum]{
 		scatter: func(states []intSum, slots []int32, v *vector.Vector, lo, hi int) error {
@@ -59,11 +66,8 @@ func intSums(result func(*intSum, *vector.Vector) error) constructor {
 				states[slot].count += count
 				states[slot].sum = states[slot].sum.plus(widen(sum))
 			}
-			if tally(len(states), slots, v.Ints[lo:hi], addTotal) {
-				return nil
-			}
-			for i, value := range v.Ints[lo:hi] {
-				states[slots[i]].addOne(value)
+			if !tally(len(states), slots, v.Ints[lo:hi], addTotal) {
+				scatterSums(states, slots, v.Ints[lo:hi])
 			}
 			return nil
 		},

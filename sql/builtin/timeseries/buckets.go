@@ -214,11 +214,17 @@ func (b *Buckets) floorClock(clock int64) (_ int64, err error) {
 func (b *Buckets) floorAll(out, values []int64, nulls []bool) (err error) {
 	// Where buckets are evenly spaced, neighbouring rows often share one, which spares the division.
 	// Every value from start on and less than reach beyond it is known to be in that bucket.
+	// One from least to greatest lies between two that had buckets, and so needs no checks.
 	isEven := b.of != types.Date && b.zone == nil && !b.inMonths && b.offset == datetime.Interval{}
 	var start int64
 	var reach uint64
+	least, greatest := int64(math.MaxInt64), int64(math.MinInt64)
 	for row, value := range values {
-		if uint64(value-start) >= reach && (nulls == nil || !nulls[row]) {
+		switch {
+		case uint64(value-start) < reach || nulls != nil && nulls[row]:
+		case least <= value && value <= greatest:
+			start, reach = value-b.excess(value), uint64(b.width)
+		default:
 			start, err = b.Floor(value)
 			if err != nil {
 				return err
@@ -226,6 +232,7 @@ func (b *Buckets) floorAll(out, values []int64, nulls []bool) (err error) {
 			reach = 1
 			if isEven && start < math.MaxInt64-b.width && b.IsFinite(start) {
 				reach = uint64(b.width)
+				least, greatest = min(least, start), max(greatest, value)
 			}
 		}
 		out[row] = start
