@@ -61,3 +61,10 @@ func (a *account) release() {
 func (x *scope) newAccount(stats *flow.Stats) account {
 	return account{budget: x.Query.Memory, stats: stats}
 }
+
+// hasRoomFor reports whether a new account could now grow to size without spilling.
+func (x *scope) hasRoomFor(size int) bool {
+	room := x.newAccount(new(flow.Stats))
+	defer room.release()
+	return room.try(size)
+}

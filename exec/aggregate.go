@@ -17,6 +17,7 @@ import (
 // Each worker groups one range of the input by itself (groups.go). The groups that several have are
 // then found and merged by all workers (merge.go). Groups come out in the order of their first rows.
 // Where nearly every row has a key of its own, the rows are sorted instead (sortgroup.go).
+// So are those of calls that collect more than fits into memory (collecting.go).
 type aggregation struct {
 	*scope
 	node  *plan.Aggregate
@@ -60,14 +61,18 @@ func (x *scope) aggregate(n *plan.Aggregate, in *flow.Source) (*flow.Source, err
 	if mergeable {
 		workers = x.Query.WorkersFor(in)
 	}
-	if n.Sets == nil {
-		return a.groupBy(in, [][]int{all}, workers, 0)
+	sets := n.Sets
+	if sets == nil {
+		sets = [][]int{all}
 	}
-	hasAll := slices.ContainsFunc(n.Sets, func(set []int) bool { return isSubset(all, set) })
-	if hasAll && mergeable && !slices.ContainsFunc(a.calls, callLayout.sorts) {
+	if a.mayOutgrowMemory() {
+		return a.groupCollecting(in, sets, workers)
+	}
+	hasAll := slices.ContainsFunc(sets, func(set []int) bool { return isSubset(all, set) })
+	if n.Sets != nil && hasAll && mergeable && !slices.ContainsFunc(a.calls, callLayout.sorts) {
 		return a.rollUp(in, all, workers)
 	}
-	return a.groupBy(in, n.Sets, workers, 0)
+	return a.groupBy(in, sets, workers, 0)
 }
 
 // flatten evaluates the filters, and then everything else, so that an argument is never computed

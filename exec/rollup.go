@@ -55,9 +55,7 @@ func (a *aggregation) fitsAllSets(finest partialGroups) bool {
 	for _, part := range finest {
 		size += part.footprint()
 	}
-	room := a.newAccount(new(flow.Stats))
-	defer room.release()
-	return room.try((len(a.node.Sets) + 1) * size)
+	return a.hasRoomFor((len(a.node.Sets) + 1) * size)
 }
 
 func isSubset(set, of []int) bool {

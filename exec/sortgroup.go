@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 
@@ -68,9 +69,9 @@ func (a *aggregation) trial(in *flow.Source) (_ *flow.Source, varied bool, _ err
 
 // groupBySort takes over in. It yields a part for each bucket, with the groups that start in it.
 // The rows of a group keep their order, so any aggregate gives what one worker would.
-func (a *aggregation) groupBySort(in *flow.Source, all []int) (*flow.Source, error) {
-	spec := order.Spec{Columns: a.flat, GroupKeys: len(all), Stable: true}
-	for _, key := range all {
+func (a *aggregation) groupBySort(in *flow.Source, set []int) (*flow.Source, error) {
+	spec := order.Spec{Columns: a.flat, GroupKeys: len(set), Stable: true}
+	for _, key := range set {
 		spec.Keys = append(spec.Keys, order.Key{Column: key})
 	}
 	sorted, err := order.Arrange(a.Query, in, spec, a.stats)
@@ -81,7 +82,7 @@ func (a *aggregation) groupBySort(in *flow.Source, all []int) (*flow.Source, err
 	unmeasured := *a
 	unmeasured.stats = new(flow.Stats)
 	newReader := func() flow.Reader {
-		r := &bucketGrouper{aggregation: &unmeasured, set: all, sorted: sorted, load: sorted.NewLoader(nil)}
+		r := &bucketGrouper{aggregation: &unmeasured, set: set, sorted: sorted, load: sorted.NewLoader(nil)}
 		return r.read
 	}
 	return &flow.Source{Parts: sorted.Buckets(), Rows: flow.UnknownRows, NewReader: newReader, Release: sorted.Close}, nil
@@ -139,7 +140,7 @@ func (r *bucketGrouper) fill(g *groups, bucket int) error {
 		if rows > 0 {
 			err = g.addToCalls(b.Slice(0, rows), sequence(rows, int32(g.keys.Len()-1), 0))
 		}
-		if err != nil {
+		if err := cmp.Or(err, g.account.must(g.footprint())); err != nil {
 			return err
 		}
 		if rows < b.Rows {
@@ -150,7 +151,7 @@ func (r *bucketGrouper) fill(g *groups, bucket int) error {
 }
 
 func (r *bucketGrouper) keysOf(b *vector.Batch) *vector.Batch {
-	return &vector.Batch{Columns: b.Columns[:len(r.set)], Rows: b.Rows}
+	return &vector.Batch{Columns: pick(nil, b, r.set), Rows: b.Rows}
 }
 
 func (r *bucketGrouper) noteLastKey(b *vector.Batch) {
@@ -165,16 +166,25 @@ func (r *bucketGrouper) rowsOfLastKey(b *vector.Batch) int {
 	if r.last.Rows == 0 {
 		return 0
 	}
+	var lastKey, rowKey vector.Vector
 	return sort.Search(b.Rows, func(row int) bool {
-		return slices.ContainsFunc(r.set, func(key int) bool {
-			return (vector.Direction{}).Compare(r.last.Columns[key], 0, b.Columns[key], row) != 0
-		})
+		for i, key := range r.set {
+			last := r.flat[key].Comparable(r.last.Columns[i], &lastKey)
+			own := r.flat[key].Comparable(b.Columns[key].Slice(row, row+1), &rowKey)
+			if (vector.Direction{}).Compare(last, 0, own, 0) != 0 {
+				return true
+			}
+		}
+		return false
 	})
 }
 
 // admitRuns makes a group of each run of equal keys, and returns the slot of each row.
 func (r *bucketGrouper) admitRuns(g *groups, b *vector.Batch) []int32 {
 	keys := r.keysOf(b)
+	if slices.ContainsFunc(keys.Columns, func(key *vector.Vector) bool { return key.Kind != vector.Int }) {
+		return g.admit(keys)
+	}
 	r.starts = alloc.Resize(r.starts, b.Rows)
 	clear(r.starts)
 	for _, key := range keys.Columns {

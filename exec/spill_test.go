@@ -26,6 +26,9 @@ func TestSpillingChangesNoAnswer(t *testing.T) {
 	for name, query := range map[string]string{
 		"group":         "SELECT s, count(*), sum(id), min(k) FROM t GROUP BY s",
 		"collect":       "SELECT k, string_agg(s, ','), array_agg(id ORDER BY id DESC), count(DISTINCT s) FROM t GROUP BY k",
+		"few large":     "SELECT k % 50, string_agg(s, s), json_agg(s)::text, array_agg(s ORDER BY -id) FROM t GROUP BY 1",
+		"large by text": "SELECT left(s, 2), (k % 2)::numeric, string_agg(s, s), mode() WITHIN GROUP (ORDER BY s) FROM t GROUP BY 1, 2",
+		"large sets":    "SELECT k % 60, left(s, 2), string_agg(s, ',') FROM t WHERE s > '' GROUP BY GROUPING SETS (1, 2)",
 		"grouping sets": "SELECT s, k, count(*) FROM t GROUP BY GROUPING SETS ((s, k), (k), ())",
 		"distinct":      "SELECT DISTINCT s, k % 3 FROM t",
 		"distinct on":   "SELECT DISTINCT ON (s) s, id FROM t ORDER BY s, id DESC",
