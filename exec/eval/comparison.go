@@ -2,7 +2,9 @@ package eval
 
 import (
 	"github.com/orieldb/oriel/exec/hash"
+	"github.com/orieldb/oriel/internal/alloc"
 	"github.com/orieldb/oriel/internal/flow"
+	"github.com/orieldb/oriel/internal/simd"
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/types"
@@ -55,10 +57,9 @@ func nullIf(equal operation) operation {
 		if err != nil {
 			return nil, err
 		}
-		nulls = nulls[:0]
-		for row := range rows {
-			nulls = append(nulls, args[0].IsNull(row) || !same.IsNull(row) && same.Bools[row])
-		}
+		nulls = alloc.Resize(nulls, rows)
+		simd.AndNot(nulls, same.Bools, same.Nulls)
+		simd.Or(nulls, nulls, args[0].Nulls)
 		out.View(args[0], 0, rows)
 		out.Nulls, out.Constant = nulls, false
 		return &out, nil

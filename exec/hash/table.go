@@ -83,7 +83,8 @@ type columnCursor struct {
 	comparable vector.Vector
 	words      []int64
 	ids        []int32
-	// entries has the number, plus one, of each entry of a dictionary that has been found.
+	// entries has the number, plus one, of each entry of a dictionary that has been found. For one that
+	// was missing it has the complement of the table's count at the time, as later it may be there.
 	entries vector.EntryCache[int32]
 }
 
@@ -301,7 +302,7 @@ func numberBytes[T int32 | int64](
 	}
 	codes := v.Codes[:len(ids)]
 	for row, code := range codes {
-		ids[row] = T(entries[code] - 1)
+		ids[row] = T(max(entries[code], 0) - 1)
 	}
 	setNulls(ids, v.Nulls, table.null(false))
 	if !hasMissing(ids) {
@@ -309,14 +310,18 @@ func numberBytes[T int32 | int64](
 	}
 	for row, code := range codes {
 		switch {
+		case !add && entries[code] == ^table.count:
 		case ids[row] != Missing:
 		case v.IsNull(row):
 			ids[row] = T(table.null(add))
-		default:
-			if entries[code] == 0 {
-				entries[code] = table.number(v.Entry(int(code)), add) + 1
-			}
+		case entries[code] > 0:
 			ids[row] = T(entries[code] - 1)
+		default:
+			number := table.number(v.Entry(int(code)), add)
+			ids[row], entries[code] = T(number), number+1
+			if number == Missing {
+				entries[code] = ^table.count
+			}
 		}
 	}
 }

@@ -26,7 +26,9 @@ type encoder struct {
 	// scale is that of the numbers seen so far, if hasScale is set.
 	scale    int32
 	hasScale bool
-	scratch  []byte
+	// shapes is those that the intervals so far break.
+	shapes  intervalShapes
+	scratch []byte
 
 	// For a key, bounds is the range of boundedRows of its rows.
 	isKey       bool
@@ -102,8 +104,11 @@ func (c *collector) add(b *vector.Batch, lo, hi int) {
 func (c *collector) addColumn(i int, last *chunk, v *vector.Vector) {
 	col, e := &last.columns[i], &c.encoders[i]
 	start, end := last.rows, last.rows+v.Len()
-	if v.Kind == vector.Numeric {
+	switch v.Kind {
+	case vector.Numeric:
 		c.agreeOnScale(i, v)
+	case vector.Interval:
+		c.agreeOnShape(i, v)
 	}
 	if col.words == nil && len(c.chunks) > 1 { // Only the first chunk grows by steps.
 		col.words = wordBlocks.get(c.chunkRows)[:0]
@@ -160,10 +165,7 @@ func (e *encoder) encodeValues(words []int64, v *vector.Vector) {
 	case v.Kind == vector.Float:
 		copy(words, radix.FloatWords(v.Floats))
 	case v.Kind == vector.Interval:
-		e.addAll(words, func(row int) []byte {
-			e.scratch = appendInterval(e.scratch[:0], v.Intervals[row])
-			return e.scratch
-		})
+		e.encodeIntervals(words, v.Intervals)
 	case v.Kind == vector.Numeric && e.scale != vector.MixedScale:
 		clear(words[copy(words, v.Ints):]) // Stored forms come here only if all are NULL.
 	case v.Layout() == vector.Bytes:

@@ -1,13 +1,11 @@
 package order
 
 import (
-	"encoding/binary"
 	"math"
 
 	"github.com/orieldb/oriel/exec/hash"
 	"github.com/orieldb/oriel/internal/radix"
 	"github.com/orieldb/oriel/internal/simd"
-	"github.com/orieldb/oriel/sql/datetime"
 	"github.com/orieldb/oriel/sql/vector"
 )
 
@@ -16,6 +14,8 @@ type encoding struct {
 	kind vector.Kind
 	// scale is that of a Numeric column, or vector.MixedScale.
 	scale int32
+	// shapes is those that an Interval column breaks.
+	shapes intervalShapes
 	// hasNulls says that every chunk has a mask for the column.
 	hasNulls bool
 	// absent says that the column is all NULL and takes no room.
@@ -32,7 +32,7 @@ type encoding struct {
 
 // holdsStrings reports whether words stand for byte strings, and not for themselves.
 func (e *encoding) holdsStrings() bool {
-	return e.kind == vector.Bytes || e.kind == vector.Interval || e.scale == vector.MixedScale
+	return e.kind == vector.Bytes || e.shapes == anyShape || e.scale == vector.MixedScale
 }
 
 func (e *encoding) stringOf(word int64) []byte {
@@ -67,11 +67,7 @@ func (e *encoding) decode(out *vector.Vector, c column, n int) {
 		}
 	case e.kind == vector.Interval:
 		out.Resize(n)
-		for row, word := range c.words {
-			if !e.hasNulls || !c.nulls[row] {
-				out.Intervals[row] = intervalOf(e.stringOf(word))
-			}
-		}
+		e.decodeIntervals(out.Intervals, c)
 	case e.inArena:
 		e.copyStrings(out, c.words)
 	default:
@@ -98,18 +94,4 @@ func (e *encoding) copyStrings(out *vector.Vector, words []int64) {
 		out.AppendBytes(e.arena.at(word))
 	}
 	out.Kind, out.Scale = e.kind, e.scale
-}
-
-func appendInterval(dst []byte, iv datetime.Interval) []byte {
-	dst = binary.LittleEndian.AppendUint64(dst, uint64(iv.Micros))
-	dst = binary.LittleEndian.AppendUint32(dst, uint32(iv.Days))
-	return binary.LittleEndian.AppendUint32(dst, uint32(iv.Months))
-}
-
-func intervalOf(entry []byte) datetime.Interval {
-	return datetime.Interval{
-		Micros: int64(binary.LittleEndian.Uint64(entry)),
-		Days:   int32(binary.LittleEndian.Uint32(entry[8:])),
-		Months: int32(binary.LittleEndian.Uint32(entry[12:])),
-	}
 }

@@ -2,6 +2,7 @@ package order
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/orieldb/oriel/internal/invariants"
 	"github.com/orieldb/oriel/internal/radix"
@@ -84,6 +85,7 @@ func (l *loader) order(t *table, b bucket) []int32 {
 func (l *loader) column(t *table, b bucket, c int, order []int32) column {
 	sorted := &l.sorted[c]
 	switch {
+	case order != nil && l.unpackKey(t, b, c):
 	case order != nil:
 		sorted.gather(l.unsorted(b, c), order)
 		if t.prefix != nil && c == t.keys[t.prefix.key].Column {
@@ -95,6 +97,18 @@ func (l *loader) column(t *table, b bucket, c int, order []int32) column {
 		*sorted = concat(*sorted, b.pieces, c, b.rows)
 	}
 	return *sorted
+}
+
+// unpackKey makes column c of the words that were just sorted, if it is a key that they hold whole.
+// Unlike a gather, that reads in order.
+func (l *loader) unpackKey(t *table, b bucket, c int) bool {
+	k := slices.IndexFunc(b.keys, func(key Key) bool { return key.Column == c })
+	if k < 0 || t.prefix != nil || !l.sorter.HoldsWhole(l.keys, k) {
+		return false
+	}
+	sorted := &l.sorted[c]
+	sorted.words, sorted.nulls = l.sorter.SortedKey(sorted.words, l.keys, k), sorted.nulls[:0]
+	return true
 }
 
 // source is column for a caller that gathers into memory of its own. The rows are nil if it has only to copy.

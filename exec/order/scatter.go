@@ -56,9 +56,8 @@ func bucketBetween(b bucket, borders [][]int32, n int) bucket {
 
 // scatterer is the buffers with which one worker rearranges pieces.
 type scatterer struct {
-	keys []radix.Key
-	// digits are made a few at a time, so that they stay in the first-level cache.
-	digits [1024]uint64
+	keys   []radix.Key
+	digits [classifiedRows]uint64
 	// targets has each row's bucket, and then its new place. A place in a chunk fits 16 bits.
 	targets []uint16
 	spare   column

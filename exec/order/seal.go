@@ -21,8 +21,11 @@ func (j *job) seal(collectors []*collector, workers int) (*table, error) {
 		e := &t.encodings[i]
 		e.kind = typ.Kind
 		t.alignNulls(i, slices.ContainsFunc(j.keys, func(key Key) bool { return key.Column == i }))
-		if typ.Kind == vector.Numeric {
+		switch typ.Kind {
+		case vector.Numeric:
 			e.scale = commonScale(collectors, i)
+		case vector.Interval:
+			e.shapes = commonShapes(collectors, i)
 		}
 		if !e.holdsStrings() {
 			continue
@@ -55,6 +58,8 @@ func (j *job) encodeKeys(t *table, workers int) (err error) {
 			} else {
 				key.Column, err = j.rankColumn(t, key.Column, workers)
 			}
+		case t.encodings[key.Column].kind == vector.Interval && t.rows > 0:
+			key.Column, err = j.addLengthColumn(t, key.Column, workers)
 		}
 		if err != nil {
 			return err

@@ -30,6 +30,9 @@ type splitters struct {
 	// cells[digit>>shift] is the first bucket that a digit with those top bits can be in.
 	cells []uint16
 	shift uint
+	// widest is the most buckets that begin within one cell, and padded is bounds with room to search past their end.
+	widest int
+	padded []uint64
 }
 
 // withinGroup reports whether the border after bucket n may divide a group.
@@ -99,36 +102,44 @@ func (s *splitters) fillCells() {
 		s.cells[cell] = uint16(n)
 	}
 	s.cells[1<<cellBits] = uint16(len(s.bounds) - 1)
+	for cell := range 1 << cellBits {
+		s.widest = max(s.widest, int(s.cells[cell+1]-s.cells[cell]))
+	}
+	s.padded = slices.Concat(s.bounds, slices.Repeat([]uint64{math.MaxUint64}, s.widest))
 }
 
-// classify sets the bucket of each digit, and counts the rows of each bucket.
+// classifiedRows is the most digits that are classified at once, so that they stay in the first-level cache.
+const classifiedRows = 1024
+
+// classify sets the bucket of each digit, and counts the rows of each bucket. No branch in it depends on a digit.
 func (s *splitters) classify(buckets []uint16, digits []uint64, counts []int32) {
-	bounds, cells := s.bounds, s.cells
+	bounds, cells := s.padded, s.cells
 	shift := s.shift & 63
 	buckets = buckets[:len(digits)]
+	// beyond lists the rows that lie past the first bucket of their cell.
+	var beyond [classifiedRows]uint16
+	listed := uint64(0)
 	for row, digit := range digits {
-		n := int(cells[digit>>shift])
-		if digit > bounds[n] {
-			n = s.search(digit)
+		n := cells[digit>>shift]
+		buckets[row], beyond[listed%classifiedRows] = n, uint16(row)
+		listed += isBelow(bounds[n], digit)
+	}
+	// Their binary searches go in step, so that the loads of one need not wait for those of another.
+	for step := uint64(1) << bits.Len(uint(s.widest)) / 2; step > 0; step /= 2 {
+		for _, row := range beyond[:listed] {
+			n := uint64(buckets[row])
+			buckets[row] = uint16(n + step*isBelow(bounds[n+step-1], digits[row]))
 		}
-		buckets[row] = uint16(n)
+	}
+	for _, n := range buckets {
 		counts[n]++
 	}
 }
 
-// search finds the bucket of a digit that lies beyond the first bucket of its cell.
-// It is a binary search whose steps compile to no branch.
-func (s *splitters) search(digit uint64) int {
-	cell := digit >> s.shift
-	n := int(s.cells[cell]) + 1
-	for size := int(s.cells[cell+1]) - n + 1; size > 1; {
-		half, step := size/2, 0
-		if s.bounds[n+half-1] < digit {
-			step = half
-		}
-		n, size = n+step, size-half
-	}
-	return n
+// isBelow is 1 if a < b, and else 0.
+func isBelow(a, b uint64) uint64 {
+	_, borrow := bits.Sub64(a, b, 0)
+	return borrow
 }
 
 // sample is the digits of some rows, sorted.

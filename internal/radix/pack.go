@@ -63,3 +63,17 @@ func (p *Packing) packAbove(words []uint64, keys []Key, low int) {
 		column.Pack(words, &layout)
 	}
 }
+
+// unpackAbove is the inverse of packAbove for one key, which has the range r, no NULLs, and is held whole.
+func (p *Packing) unpackAbove(dst []int64, words []uint64, key int, r Range, descending bool, low int) {
+	layout := simd.Field{Base: r.low}
+	if descending {
+		layout.Flip, layout.Base = -1, ^r.high
+	}
+	for _, f := range p.fields { // A key with one value has none.
+		if f.key == key {
+			layout.Left = uint64(low + p.Bits - f.end)
+		}
+	}
+	simd.Extract(dst, words, 1<<r.Bits()-1, &layout)
+}

@@ -12,9 +12,11 @@ import (
 type Sorter struct {
 	wordSorter
 	words, spare []uint64
-	order        []int32
-	ranges       []Range
-	packing      Packing
+	// sorted is whichever of those the last sort ended in.
+	sorted  []uint64
+	order   []int32
+	ranges  []Range
+	packing Packing
 
 	// Rows whose digits tie are copied to tiedKeys and sorted by another Sorter.
 	tiedKeys []Key
@@ -51,6 +53,7 @@ func (s *Sorter) Sort(keys []Key, n int) []int32 {
 	simd.Count(words)
 	s.packing.packAbove(words, keys, rowBits)
 	words = s.sort(words, s.spare, rowBits, rowBits+s.packing.Bits)
+	s.sorted = words
 
 	order, rowMask := s.order[:len(words)], uint64(1)<<rowBits-1
 	ties := simd.LowBits(order, words, rowMask)
@@ -69,8 +72,23 @@ func (s *Sorter) Sort(keys []Key, n int) []int32 {
 	return order
 }
 
+// HoldsWhole reports whether SortedKey can give key k of those that were last sorted.
+func (s *Sorter) HoldsWhole(keys []Key, k int) bool {
+	return k < s.packing.Whole && !keys[k].Float && len(keys[k].Nulls) == 0
+}
+
+// SortedKey returns the words of key k in the order of the last Sort, in the memory of dst.
+func (s *Sorter) SortedKey(dst []int64, keys []Key, k int) []int64 {
+	dst = alloc.Resize(dst, len(s.sorted))
+	s.packing.unpackAbove(dst, s.sorted, k, s.ranges[k], keys[k].Descending, bits.Len(uint(len(s.sorted))))
+	return dst
+}
+
 // SortSome puts some rows in the order of the keys, equal ones in the order that they have.
 func (s *Sorter) SortSome(keys []Key, rows []int32) {
+	if areAlike(keys, rows) {
+		return
+	}
 	if len(rows) <= fewRows {
 		for i := 1; i < len(rows); i++ {
 			for j := i; j > 0 && Compare(keys, int(rows[j-1]), keys, int(rows[j])) > 0; j-- {
@@ -92,6 +110,19 @@ func (s *Sorter) SortSome(keys []Key, rows []int32) {
 	}
 	s.tiedRows = Gather(s.tiedRows, rows, s.inner().Sort(s.tiedKeys[:len(keys)], len(rows)))
 	copy(rows, s.tiedRows)
+}
+
+// areAlike reports whether some rows have the very same keys, as most do that tie on their leading bits.
+func areAlike(keys []Key, rows []int32) bool {
+	for k := range keys {
+		key := &keys[k]
+		for i := 1; i < len(rows); i++ {
+			if key.Words[rows[i]] != key.Words[rows[0]] || key.IsNull(int(rows[i])) != key.IsNull(int(rows[0])) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // KeyOf returns the key that orders the rows of v by their natural order. It may alias v.

@@ -17,6 +17,9 @@ func rangeLanes(c *Column, n int, found *[3][lanes]int64)
 func packLanes(c *Column, n int, words *uint64, f *Field)
 
 //go:noescape
+func extractLanes(dst *int64, words *uint64, n int, mask uint64, f *Field)
+
+//go:noescape
 func changeLanes(c *Column, n int, changes *bool)
 
 //go:noescape

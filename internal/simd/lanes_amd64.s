@@ -150,6 +150,30 @@ plain:
 	VZEROUPPER
 	RET
 
+TEXT ·extractLanes(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), DI
+	MOVQ         words+8(FP), SI
+	MOVQ         n+16(FP), CX
+	MOVQ         f+32(FP), BX
+	VPBROADCASTQ mask+24(FP), Y2
+	VPBROADCASTQ Field_Flip(BX), Y3
+	VPBROADCASTQ Field_Base(BX), Y4
+	VPBROADCASTQ Field_Left(BX), Y5
+
+loop:
+	VMOVDQU (SI), Y0
+	VPSRLVQ Y5, Y0, Y0
+	VPAND   Y2, Y0, Y0
+	VPADDQ  Y4, Y0, Y0
+	VPXOR   Y3, Y0, Y0
+	VMOVDQU Y0, (DI)
+	ADDQ    $32, SI
+	ADDQ    $32, DI
+	SUBQ    $4, CX
+	JNZ     loop
+	VZEROUPPER
+	RET
+
 TEXT ·changeLanes(SB), NOSPLIT, $0-24
 	MOVQ c+0(FP), AX
 	MOVQ n+8(FP), CX

@@ -104,6 +104,17 @@ func (c *Column) Pack(words []uint64, f *Field) {
 	}
 }
 
+// Extract is the inverse of Pack, for a field that has the bits of mask, drops none, and has no NULLs.
+func Extract(dst []int64, words []uint64, mask uint64, f *Field) {
+	done := vectorized(len(dst[:len(words)]))
+	if done > 0 {
+		extractLanes(&dst[0], &words[0], done, mask, f)
+	}
+	for row := done; row < len(words); row++ {
+		dst[row] = (int64(words[row]>>(f.Left&63)&mask) + f.Base) ^ f.Flip
+	}
+}
+
 // MarkChanges sets changes[row] if a row differs from the one before. NULLs equal each other.
 func (c *Column) MarkChanges(changes []bool) {
 	done := vectorized(len(c.Words[:len(changes)]) - 1)

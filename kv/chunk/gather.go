@@ -3,8 +3,6 @@ package chunk
 import (
 	"slices"
 
-	"github.com/orieldb/oriel/internal/radix"
-	"github.com/orieldb/oriel/internal/simd"
 	"github.com/orieldb/oriel/sql/vector"
 )
 
@@ -24,7 +22,6 @@ type Picker struct {
 	offsets []int
 	text    []byte
 	words   []int64
-	nulls   []bool
 }
 
 // Pick returns those of rows [lo, hi) of c that are at the given distances from lo, which ascend and
@@ -73,9 +70,17 @@ func (p *Picker) pickEach(c *Chunk, lo int, rows []int32) {
 		pick(&c.values, lo, rows, out.Ints)
 	}
 	if c.nulls != nil {
-		p.nulls = sized(p.nulls, int(rows[len(rows)-1])+1)
-		simd.ExpandBits(p.nulls, c.nulls, lo)
-		out.Nulls = radix.Gather(out.Nulls, p.nulls, rows)
+		out.Nulls = sized(out.Nulls, len(rows))
+		pickBits(c.nulls, lo, rows, out.Nulls)
+	}
+}
+
+// pickBits sets out to the bits at some distances from bit lo.
+func pickBits(bitmap []byte, lo int, rows []int32, out []bool) {
+	out = out[:len(rows)]
+	for i, row := range rows {
+		at := uint(lo) + uint(row)
+		out[i] = bitmap[at/8]>>(at%8)&1 != 0
 	}
 }
 

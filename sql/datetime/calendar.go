@@ -110,15 +110,16 @@ func DateOf(year, month, day int64) int64 {
 // Civil is the inverse of DateOf.
 func Civil(date int64) (year, month, day int64) {
 	cycle, rest := FloorDiv(date-60, daysPerCycle)
-	d := uint32(rest)
-	y := (d - d/1460 + d/36524 - d/146096) / 365
-	d -= y*365 + y/4 - y/100
+	// A century has a quarter of a cycle's days, and a year a quarter of 1,461. Counted in quarters of a day,
+	// and from the last quarter of each, the leap days fall at their ends.
+	quarters := 4*uint32(rest) + 3
+	century := quarters / daysPerCycle
+	quarters = quarters%daysPerCycle | 3
+	y, d := 100*century+quarters/1461, quarters%1461/4
+	// Years start in March here. January and February, months 10 and 11, are in the calendar's next.
 	m := (5*d + 2) / 153
-	year, month, day = 2000+cycle*400+int64(y), int64(m)+3, int64(d-(153*m+2)/5)+1
-	if month > 12 {
-		return year + 1, month - 12, day
-	}
-	return year, month, day
+	next := (m + 6) / 16
+	return 2000 + cycle*400 + int64(y+next), int64(m + 3 - 12*next), int64(d-(153*m+2)/5) + 1
 }
 
 // IsLeap reports whether a year has 366 days.

@@ -41,6 +41,14 @@ func (iv Interval) Span() (days, micros int64) {
 	return days + int64(iv.Months)*30 + int64(iv.Days), micros
 }
 
+// Length is Span in microseconds, for an interval whose days and whose time are each within 90,000 years.
+func (iv Interval) Length() (micros int64, ok bool) {
+	const mostDays, mostMicros = 1 << 25, 1 << 62
+	days := int64(iv.Months)*30 + int64(iv.Days)
+	ok = uint64(days+mostDays) < 2*mostDays && uint64(iv.Micros+mostMicros) < 2*mostMicros
+	return days*MicrosPerDay + iv.Micros, ok
+}
+
 // Compare orders intervals by Span, so that 1 month equals 30 days.
 func (iv Interval) Compare(other Interval) int {
 	// The time of most intervals is under a day, and then needs no division.

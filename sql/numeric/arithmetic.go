@@ -185,7 +185,7 @@ func firstGroup(magnitude uint64, scale int32) (value int64, weight int) {
 	if magnitude == 0 {
 		return 0, 0
 	}
-	digits := bits.Len64(magnitude) * 1233 >> 12              // As in int128.digits.
+	digits := bitLength(magnitude) * 1233 >> 12               // As in int128.digits.
 	_, isBelow := bits.Sub64(magnitude, powers[digits].lo, 0) // A branch here would be mispredicted.
 	weight = (digits - int(isBelow) - int(scale)) >> 2
 	below := int(scale) + 4*weight
@@ -196,6 +196,10 @@ func firstGroup(magnitude uint64, scale int32) (value int64, weight int) {
 	_, exact := bits.Sub64(magnitude-first*powers[below].lo, powers[below].lo, 0)
 	return int64(first + 1 - exact), weight
 }
+
+// bitLength is bits.Len64 of a positive number, or one more for 1 and for those that round up to a power of two.
+// It reads a float's exponent, as the instruction behind bits.Len64 is slow on AMD's processors.
+func bitLength(n uint64) int { return int(math.Float64bits(float64(int64(n>>1|1)))>>52) - 1021 }
 
 // reciprocals are 2^64 over the powers of ten, as multiplying is several times quicker than dividing.
 var reciprocals = func() (table [20]uint64) {

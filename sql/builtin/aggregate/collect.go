@@ -85,6 +85,8 @@ var stringRules = rules[joined]{
 	},
 	held:  func(s *joined) int { return cap(s.data) },
 	reset: func(s *joined) { s.data, s.seen = s.data[:0], false },
+
+	newSlicer: newStringSlicer,
 }
 
 // elements holds count packed values, or the packed elements of count arrays.
@@ -118,6 +120,8 @@ var elementRules = rules[elements]{
 	result: func(s *elements, out *vector.Vector) error { return s.appendArray(out, nil) },
 	held:   func(s *elements) int { return cap(s.packed) },
 	reset:  func(s *elements) { s.packed, s.count = s.packed[:0], 0 },
+
+	newSlicer: newElementSlicer,
 }
 
 const maxDimensions = 6

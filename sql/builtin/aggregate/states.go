@@ -29,6 +29,9 @@ type rules[S any] struct {
 	held func(s *S) int
 	// reset, if set, empties a state and keeps that memory: a frame's states are cleared for every row.
 	reset func(s *S)
+
+	// newSlicer is set for an aggregate that strings its rows together.
+	newSlicer func() function.Slicer
 }
 
 func (r rules[S]) newStates(*function.AggregateCall) function.States { return &states[S]{rules: r} }
@@ -165,6 +168,13 @@ func (c *states[S]) Merge(slot int, from function.States, fromSlot int) error {
 }
 
 func (c *states[S]) Result(slot int, out *vector.Vector) error { return c.result(&c.slots[slot], out) }
+
+func (c *states[S]) NewSlicer() function.Slicer {
+	if c.newSlicer == nil {
+		return nil
+	}
+	return c.newSlicer()
+}
 
 func (c *states[S]) Footprint() int {
 	var state S

@@ -181,23 +181,15 @@ func addDecimals(s *decimalSum, v *vector.Vector, lo, hi int) error {
 		s.addScaled(sumOf(v.Ints[lo:hi]), v.Scale)
 		return nil
 	}
-	// Quotients have scales that step by four. Kept apart, they are added with no aligning.
-	var byScale [8]numeric.Value
-	if hi-lo < 2*len(byScale) {
+	const fewRows = 32
+	if hi-lo < fewRows || len(v.Codes) > 0 {
 		for row := lo; row < hi; row++ {
 			s.add(v.Numeric(row))
 		}
 		return nil
 	}
-	for row := lo; row < hi; row++ {
-		value := numeric.FromStored(v.Bytes(row))
-		sum := &byScale[uint(value.Scale())/4%8]
-		*sum = numeric.Add(*sum, value)
-	}
 	s.count += int64(hi - lo)
-	for _, sum := range byScale {
-		s.addRest(sum)
-	}
+	s.addRest(numeric.SumStored(v.Data, v.Offsets[lo:hi+1]))
 	return nil
 }
 

@@ -29,6 +29,8 @@ func (op operator) kernel(t *types.Type) function.Kernel {
 		loop = op.numerics
 	case t.Kind == vector.Bytes:
 		loop = op.strings
+	case t.Kind == vector.Interval:
+		loop = op.intervals
 	}
 	kernel := func(c *function.Call) error {
 		a, b := c.Args[0], c.Args[1]
@@ -82,6 +84,24 @@ func (op operator) numerics(c *function.Call, out []bool, a, b *vector.Vector) e
 	}
 	for i := range out {
 		out[i] = op.holds(numeric.Compare(a.Numeric(i), b.Numeric(i)))
+	}
+	return nil
+}
+
+// intervals compares lengths in microseconds, except where one would not fit a word.
+func (op operator) intervals(_ *function.Call, out []bool, left, right *vector.Vector) error {
+	a, b := left.Intervals[:len(out)], right.Intervals[:len(out)]
+	for i := range out {
+		x, xFits := a[i].Length()
+		y, yFits := b[i].Length()
+		switch {
+		case !xFits || !yFits:
+			out[i] = op.holds(a[i].Compare(b[i]))
+		case op.equality:
+			out[i] = (x == y) != op.negated
+		default:
+			out[i] = (x < y) != op.negated
+		}
 	}
 	return nil
 }

@@ -184,12 +184,32 @@ func toScale(f func(numeric.Value, int32) numeric.Value) function.Kernel {
 var roundAnyNumerics = toScale(numeric.Value.Rescale)
 
 func roundNumerics(c *function.Call) error {
-	if c.Rows > 0 && (len(c.Args) == 1 || c.Args[1].Constant) && types.RoundNumerics(c.Args[0], scaleArgument(c, 0), c.Out) {
-		c.Out.SetNulls(c.Nulls)
-		return nil
+	if c.Rows > 0 && (len(c.Args) == 1 || c.Args[1].Constant) {
+		in, scale := c.Args[0], scaleArgument(c, 0)
+		if types.RoundNumerics(in, scale, c.Out) || roundStored(in, scale, c.Out) {
+			c.Out.SetNulls(c.Nulls)
+			return nil
+		}
 	}
 	c.Out.Reset()
 	return roundAnyNumerics(c)
+}
+
+// roundStored rounds stored forms, such as quotients, to scaled integers, unless one does not fit.
+func roundStored(in *vector.Vector, scale int32, out *vector.Vector) bool {
+	if _, ok := numeric.Pow10(scale); !ok || in.Scale != vector.MixedScale {
+		return false
+	}
+	out.Resize(in.Len())
+	out.Scale = scale
+	for row := range out.Ints {
+		coefficient, _, fits := numeric.FromStored(in.Bytes(row)).Rescale(scale).Scaled()
+		if !fits && !in.IsNull(row) {
+			return false
+		}
+		out.Ints[row] = coefficient
+	}
+	return true
 }
 
 // cutting drops digits from scaled integers, and leaves other batches to general.

@@ -49,7 +49,7 @@ func registerOperators(r *function.Registry) {
 		add(s.operator, types.TimeTZ, types.Interval, types.TimeTZ, immutable, binary(s.timeTZ))
 	}
 	for _, t := range stampTypes {
-		add("-", t.Type, t.Type, types.Interval, immutable, binary(datetime.Between))
+		add("-", t.Type, t.Type, types.Interval, immutable, timestampsBetween)
 		registerAge(r, t)
 	}
 	add("-", types.Date, types.Date, types.Int4, immutable, binary(daysBetween))
@@ -156,4 +156,24 @@ func registerAge(r *function.Registry, t stampType) {
 		}
 		return mapLast(c, func(ts int64) (interval, error) { return zone.Age(today, ts) })
 	}).Volatility = function.Stable
+}
+
+// timestampsBetween is datetime.Between, which it calls only for values that are infinite or could overflow.
+func timestampsBetween(c *function.Call) (err error) {
+	const near = 1 << 62
+	out := output[interval](c)
+	left, right := c.Args[0].Ints[:len(out)], c.Args[1].Ints[:len(out)]
+	for row := range out {
+		a, b := left[row], right[row]
+		if (a+near)|(b+near) >= 0 {
+			days := (a - b) / datetime.MicrosPerDay
+			out[row] = interval{Micros: a - b - days*datetime.MicrosPerDay, Days: int32(days)}
+			continue
+		}
+		out[row], err = datetime.Between(a, b)
+		if err != nil && !c.IsNull(row) {
+			return err
+		}
+	}
+	return nil
 }

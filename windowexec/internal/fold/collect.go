@@ -15,6 +15,9 @@ import (
 func Collect(c *block.Cursor, a *call.Aggregate) call.Evaluator {
 	k := &collector{cursor: c, call: a, state: a.States(), args: make([]*vector.Vector, len(a.Args))}
 	k.state.Grow(1)
+	if states, ok := k.state.(function.SlicingStates); ok {
+		k.slicer = states.NewSlicer()
+	}
 	for i, op := range a.Args {
 		k.args[i] = vector.New(op.Type.Kind)
 	}
@@ -48,7 +51,11 @@ type collector struct {
 	rows        []int32
 	gathered    vector.Vector
 
-	state   function.States
+	state function.States
+	// slicer, if there is one, serves frames of one piece. loaded says that it has the rows of args.
+	slicer function.Slicer
+	loaded bool
+
 	results call.SharedResults
 }
 
@@ -61,6 +68,7 @@ func (k *collector) evaluate(frames frame.Pieces, _ int) *vector.Vector {
 		frames = k.numbered[:len(frames)]
 	}
 	k.cover(frames[0].Lo[0], frames[len(frames)-1].Hi[frames.Len()-1])
+	k.cursor.Poll()
 	k.results.Reset(k.call.Site.Result.Kind)
 	for i := range frames.Len() {
 		if i == 0 || !frames.Equal(i-1, i) {
@@ -75,6 +83,14 @@ func (k *collector) evaluate(frames frame.Pieces, _ int) *vector.Vector {
 }
 
 func (k *collector) collect(frames frame.Pieces, i int) {
+	if k.slicer != nil && len(frames) == 1 && frames[0].Lo[i] < frames[0].Hi[i] {
+		if !k.loaded {
+			k.slicer.Load(k.args)
+			k.loaded = true
+		}
+		k.slicer.AppendResult(int(frames[0].Lo[i]-k.lo), int(frames[0].Hi[i]-k.lo), &k.results.Values)
+		return
+	}
 	k.state.Clear(0)
 	for _, piece := range frames {
 		if lo, hi := piece.Lo[i], piece.Hi[i]; lo < hi {
@@ -97,6 +113,7 @@ func (k *collector) cover(lo, hi int32) {
 		k.counted.Count(end, end)
 	}
 	k.lo, k.epoch = lo, c.Epoch()
+	k.loaded = false
 	k.hi = int32(min(int(hi)+max(int(hi-lo), c.Size()), int(end[0])))
 	if k.counted != nil {
 		k.readCounted()
