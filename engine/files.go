@@ -4,8 +4,10 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/orieldb/oriel/exec/eval"
 	"github.com/orieldb/oriel/internal/dataset"
 	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/vector"
 )
 
 // footerShare is the part of the memory limit that the footers of Parquet files may take between statements.
@@ -14,6 +16,9 @@ const footerShare = 32
 // listings holds the files that a run has found. Each pattern is listed once, so that the planner and every
 // scan see the same versions of the same files.
 type listings struct {
+	// consulted says that the plan names files, and so holds for this run alone.
+	consulted bool
+
 	mu       sync.Mutex
 	datasets map[string]*dataset.Dataset
 	tables   map[*plan.Table]*dataset.Table
@@ -43,6 +48,18 @@ func (f runFiles) dataset(patterns []string) (*dataset.Dataset, error) {
 	}
 	l.datasets[key] = d
 	return d, nil
+}
+
+func (f runFiles) Patterns(argument plan.Expr) (*vector.Vector, error) {
+	f.listings.consulted = true
+	isUnbound := func(e plan.Expr) bool {
+		param, ok := e.(*plan.Param)
+		return ok && (param.Index >= len(f.params) || f.params[param.Index] == nil)
+	}
+	if plan.Contains(argument, isUnbound) {
+		return nil, nil
+	}
+	return eval.Scalar(f.executor().Context(), argument)
 }
 
 func (f runFiles) Columns(patterns []string) (columns []plan.TableColumn, err error) {

@@ -165,7 +165,7 @@ func (r *run) planQuery(statement *prepared, query *pg.Node) error {
 		}
 		statement.plan, statement.params = planned, planned.Params
 		statement.reads, statement.settings = reads, r.settings
-		statement.callsRoutines, statement.readsFiles = r.callsRoutines, r.listings.datasets != nil
+		statement.callsRoutines, statement.readsFiles = r.callsRoutines, r.listings.consulted
 	}
 	if statement.callsRoutines {
 		r.onRoutine()
@@ -220,6 +220,7 @@ func sameTypes(a, b Shape) bool {
 func (r *run) prepareSQL(stmt *pg.PrepareStmt) error {
 	statement := newPrepared(r.statement.syntax, stmt.Query)
 	statement.fromSQL = true
+	r.params = nil // Any that the PREPARE itself was given are not those of its statement.
 	r.snapshot()
 	for _, name := range stmt.Argtypes {
 		t, _, err := r.planner.ResolveType(name.GetTypeName())

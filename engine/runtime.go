@@ -3,8 +3,10 @@ package engine
 import (
 	"github.com/orieldb/oriel/engine/dml"
 	"github.com/orieldb/oriel/exec/eval"
+	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/internal/tablescan"
 	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/vector"
 )
 
@@ -18,6 +20,11 @@ type runtime struct {
 func (rt runtime) Source(table *plan.Table) (tablescan.Source, error) {
 	if table.System {
 		return caller{rt.run}.SystemCatalog().Source(table), nil
+	}
+	if table.Kind == plan.External && table.Files == nil {
+		return tablescan.Computed(func([]int) (*flow.Source, error) {
+			return nil, pgerr.Unsupported("%s of a parameter in this statement", plan.ReadParquet)
+		}), nil
 	}
 	if table.Kind == plan.External {
 		return runFiles{rt.run}.source(table)

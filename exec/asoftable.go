@@ -161,7 +161,9 @@ type asOfProber struct {
 	// For each left row, series is its place in the table's, and cuts is where its time cuts that.
 	series, cuts []int32
 	cells        []uint32
-	output       *asOfOutput
+	// touched is kept only so that the loads which make it are not optimized away.
+	touched int64
+	output  *asOfOutput
 }
 
 func (j *asOfJoin) newAsOfProber(table *asOfTable) *asOfProber {
@@ -233,6 +235,9 @@ func (p *asOfProber) lookUp(ticks []int64) {
 	}
 	strict := int64(bit(!p.equalIsBefore))
 	for row, tick := range ticks {
+		if row%touchRows == 0 {
+			p.touched = touch(t.ticks, cuts[row:min(row+touchRows, len(cuts))])
+		}
 		at, limit := int(cuts[row]), tick-strict
 		end := int(t.directory[cells[row]+1])
 		count := glance
@@ -244,6 +249,20 @@ func (p *asOfProber) lookUp(ticks []int64) {
 		}
 		cuts[row] = int32(min(at+count, end))
 	}
+}
+
+// touchRows is how many rows' times are brought into the cache at once.
+const touchRows = 128
+
+// touch loads the first and the last time of each glance, in a loop so short that many loads are under way.
+//
+//go:noinline
+func touch(times []int64, starts []int32) (sum int64) {
+	last := len(times) - 1
+	for _, at := range starts {
+		sum += times[min(int(at), last)] + times[min(int(at)+glance-1, last)]
+	}
+	return sum
 }
 
 // glance is how many times are compared at once, with no branch.

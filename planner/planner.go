@@ -62,7 +62,7 @@ const (
 func (p *Planner) analyzer() *analyze.Environment {
 	return &analyze.Environment{
 		Catalog: p.Catalog, Functions: p.Functions, Env: p.Env, RowOffsets: p.RowOffsets, FixedParams: p.FixedParams,
-		Printing: p.Printing, Files: p.Files, Fold: p.Fold,
+		Printing: p.Printing, Files: p.Files,
 		Body: p.Body, OnRoutine: p.OnRoutine,
 	}
 }
@@ -105,7 +105,7 @@ func (p *Planner) finish(analysed *analyze.Result) (*plan.Plan, error) {
 		}
 	}
 	for _, need := range analysed.Needs {
-		if table := need.Table; table.Kind == plan.External {
+		if table := need.Table; table.Files != nil {
 			var err error
 			if table.Rows, err = p.Files.Rows(table.Files); err != nil {
 				return nil, err

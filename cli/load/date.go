@@ -137,6 +137,20 @@ func plainMoment(text string) precision {
 	return 0
 }
 
+// decimalsOfSeconds counts those of a moment or a time in ISO form, up to the last that is not 0.
+func decimalsOfSeconds[T string | []byte](text T) (decimals int) {
+	point := len(text) - 1
+	for point >= 0 && text[point] != '.' {
+		point--
+	}
+	for i := point + 1; point >= 0 && i < len(text) && text[i]-'0' <= 9; i++ {
+		if text[i] != '0' {
+			decimals = i - point
+		}
+	}
+	return decimals
+}
+
 // appendClock appends the time of day at the start of text in ISO form.
 func appendClock(dst []byte, text string) (_ []byte, rest string, ok bool) {
 	hours, rest := digitsAt(text)

@@ -2,6 +2,7 @@ package load
 
 import (
 	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 	"time"
@@ -67,7 +68,7 @@ func (v conventions) chooseMark(name string, e *evidence) (reading, error) {
 	mayBeThousands := e.whole && e.paddedThousand || v.delimiter != "," && (e.whole || v.dottedDates)
 	open, hasComma := settled == 0 && v.delimiter != ";", strings.Contains(e.ambiguous.text, ",")
 	switch {
-	case fits == asCommaNumber && (v.demanded|v.proved)&fits == 0 && v.delimiter != ";" &&
+	case fits == asCommaNumber && (v.demanded|v.proved)&fits == 0 && (v.delimiter != ";" || isAddress(e.first.text)) &&
 		e.unit == "" && !e.numbersAreSure:
 		return 0, nil // Nothing else hints at 1.234.567 being a number, and not an address or a code.
 	case isSingle(fits) || e.ambiguous.line == 0:
@@ -81,6 +82,11 @@ func (v conventions) chooseMark(name string, e *evidence) (reading, error) {
 	}
 	return 0, fmt.Errorf("in column %q, %s could have a decimal mark or a thousands separator; "+
 		"decide with --decimal point or --decimal comma", name, e.ambiguous)
+}
+
+func isAddress(text string) bool {
+	_, err := netip.ParseAddr(text)
+	return err == nil
 }
 
 const daysPerDecade = 3653

@@ -12,6 +12,7 @@ import (
 
 var (
 	leadingZero = regexp.MustCompile(`^0[0-9]+$`)
+	bareClock   = regexp.MustCompile(`^\d\d?:\d\d$`)
 	dateName    = regexp.MustCompile(`(?i)date|day|time|[ _](on|at)$`)
 	daySerial   = regexp.MustCompile(`^[2-6][0-9]{4}([.,][0-9]+)?$`)
 	compactDate = regexp.MustCompile(`^(19|20)\d\d[01]\d[0-3]\d$`)
@@ -36,7 +37,11 @@ func (f *field) explain(style conventions) string {
 	case f.reading&asNumber != 0:
 		return joinNotes(f.numberNotes(), e.nulls())
 	case f.reading&asMoment != 0:
-		return joinNotes(f.momentNotes(), e.nulls())
+		return joinNotes(f.momentNotes(), f.secondsNote(), e.nulls())
+	case f.reading == asTime && bareClock.MatchString(e.first.text):
+		return joinNotes(fmt.Sprintf("%s is taken for hours and minutes (see --text)", e.first), e.nulls())
+	case f.reading == asTime:
+		return joinNotes(f.secondsNote(), e.nulls())
 	}
 	return e.nulls()
 }
@@ -149,4 +154,15 @@ func (f *field) momentNotes() string {
 		notes = append(notes, "in the server's time zone, as the file names none")
 	}
 	return joinNotes(notes...)
+}
+
+func (f *field) secondsNote() string {
+	kept := 6
+	if f.target.limited {
+		kept = f.target.scale
+	}
+	if f.evidence.traitsOf(f.reading).decimals <= kept {
+		return ""
+	}
+	return "seconds are rounded to " + count(kept, "decimal")
 }

@@ -3,6 +3,7 @@ package load
 import (
 	"bufio"
 	"compress/bzip2"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -141,7 +142,8 @@ func isJSON(head string) (bool, error) {
 			return false, unsupported(other.name)
 		}
 	}
-	if jsonStart.MatchString(head) {
+	line, _, _ := strings.Cut(head, "\n")
+	if jsonStart.MatchString(head) || strings.HasPrefix(line, "[") && json.Valid([]byte(line)) {
 		return true, nil
 	}
 	if jsonLine.MatchString(head) {

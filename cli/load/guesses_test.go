@@ -161,3 +161,19 @@ func TestLongFile(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatWouldChangeUnnoticed(t *testing.T) {
+	const twoTables = "city,people\nOslo,2\nRome,4\n\nland,area\nNorway,385\n"
+	check(t, []guess{
+		{Command{}, "at,n\n2024-01-01 10:00:00.5,1\n2024-01-01 10:00:00.123456789,2\n", "rounded to 6 decimals"},
+		{Command{}, "at,n\n10:00:00.1234567,1\n", "at time, & rounded to 6 decimals"},
+		{Command{}, "lap,n\n12:34,1\n", "hours and minutes"},
+		{Command{}, "host;ip\na;192.168.100.200\n", "ip text, & 192.168.100.200"},
+		{Command{}, "name,n\na,1\nb,2\nc,7\nAverage,3.3\n", "line 5 seems to hold averages & --skip-last 1 "},
+		{Command{}, twoTables, "line 5 seems to start another table & --data-line 2 "},
+		{Command{DataLine: 2}, twoTables, "people text,"},
+		{Command{}, "[1,2]\n[3,4]\n", "JSON value 1"},
+	})
+	check(t, []guess{{Command{}, "at\n2024-01-01 10:00:00.25\n", "rounded to 0 decimals"}},
+		column{name: "at", sqlType: "timestamp", limited: true})
+}

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // reading is a set of ways to understand a cell. Text is what remains when there is none.
@@ -116,7 +117,8 @@ func (c *cell) keepFirst(other cell) {
 
 // traits sum up the values of a column under one reading.
 type traits struct {
-	inexact   bool
+	inexact bool
+	// decimals is the most that a number, or the seconds of a time, has before its trailing zeros.
 	decimals  int
 	sum       float64
 	precision precision
@@ -192,7 +194,8 @@ func (e *evidence) observePlain(text string, k kind) bool {
 		e.whole, e.unitless = e.whole || decimals == 0, e.unitless || number != 0
 	case fits&^asMoment == 0:
 		// If its precision is not new, it adds nothing.
-		if e.traitsOf(fits).precision&plainMoment(text) == 0 {
+		if t := e.traitsOf(fits); t.precision&plainMoment(text) == 0 ||
+			decimalsOfSeconds(text[min(len(text), len(time.DateTime)):]) > t.decimals {
 			return false
 		}
 	default:
@@ -280,6 +283,7 @@ func (e *evidence) add(r reading, c cell, spelled []byte, v value) bool {
 		}
 	}
 	if r&asNumber == 0 {
+		t.decimals = max(t.decimals, decimalsOfSeconds(spelled))
 		return t.precision <= withZone // No type holds moments both with and without a zone.
 	}
 	number, _ := strconv.ParseFloat(string(spelled), 64) // Beyond its range it is infinite.

@@ -21,6 +21,8 @@ type firstPass struct {
 	rows, blank int
 	// strayQuote is the first line with a quote that is a part of the text.
 	strayQuote int
+	// nextHeader is the first line of words that follows a blank one, and has made text of a column.
+	nextHeader int
 }
 
 func (v *surveyed) read(s *sheet) error {
@@ -46,6 +48,10 @@ func (v *surveyed) read(s *sheet) error {
 	if err == nil && v.command.SkipLast == nil {
 		err = checkTail(tail, p.rows, p.bindings, before.since(p.bindings))
 	}
+	if err == nil && p.nextHeader > 0 && v.command.SkipLast == nil && v.command.DataLine == 0 {
+		err = fmt.Errorf("line %d seems to start another table; put each in a file of its own, "+
+			"or use --data-line %d to load every row as it is", p.nextHeader, p.dataLine)
+	}
 	return err
 }
 
@@ -59,7 +65,14 @@ func (p *firstPass) visit(rec *record) error {
 	} else {
 		p.blank += rec.gap
 	}
-	if p.rows > 1 || !p.wordy {
+	switch {
+	case p.rows > 1 && rec.gap > 0 && p.nextHeader == 0 && rec.filled() > 1 && !holdsData(rec):
+		typed := p.typedColumns()
+		p.observe(rec)
+		if p.typedColumns() < typed {
+			p.nextHeader = rec.line
+		}
+	case p.rows > 1 || !p.wordy:
 		p.observe(rec)
 	}
 	if rec.plainEnd == 0 && p.strayQuote == 0 && strings.Contains(rec.raw, `"`) {

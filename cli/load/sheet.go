@@ -209,9 +209,9 @@ func (s *sheet) eachRow(c *Command, activity string, visit func(*record) error) 
 func (s *sheet) regularize(rec *record, nulls []string) error {
 	names := len(s.header.fields)
 	if len(rec.fields) < s.width || len(rec.fields) > names && (&record{fields: rec.fields[names:]}).filled() > 0 {
-		return fmt.Errorf("line %d has %d fields separated by %q, where %d are expected; correct it, "+
+		return fmt.Errorf("line %d has %s separated by %q, where %d are expected; correct it, "+
 			"or see --delimiter, --quotes, --comment, --header-line and --skip-last",
-			rec.line, len(rec.fields), s.delimiter, s.width)
+			rec.line, count(len(rec.fields), "field"), s.delimiter, s.width)
 	}
 	for len(rec.fields) < names {
 		rec.plainEnd = 0

@@ -43,9 +43,13 @@ func connect(ctx context.Context, url string, name pgx.Identifier) (*table, erro
 	t.exists = true
 	for _, field := range description.Fields {
 		c := column{name: field.Name, sqlType: cmp.Or(types.ByOID(types.OID(field.DataTypeOID)), types.Unknown).Name}
-		if mod := types.Mod(field.TypeModifier); c.sqlType == "numeric" && mod != types.NoMod {
+		switch mod := types.Mod(field.TypeModifier); {
+		case mod == types.NoMod:
+		case c.sqlType == "numeric":
 			_, scale := types.NumericMod(mod)
 			c.scale, c.limited = int(scale), true
+		case momentTypes[c.sqlType] != 0:
+			c.scale, c.limited = int(mod), true
 		}
 		t.existing = append(t.existing, c)
 	}

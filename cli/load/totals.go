@@ -18,6 +18,7 @@ var (
 	totalLabel = regexp.MustCompile(`^(?i)[*= ]*(grand[ -]|sub[ -]?|zwischen)?(` + totalWords +
 		`)( g[ée]n[ée]ral)?[*= ]*:?$`)
 	totalPhrase = regexp.MustCompile(`(?i)(^|[^\pL]|sub)(` + totalWords + `|all|overall|balance|net|result)($|[^\pL])`)
+	meanLabel   = regexp.MustCompile(`^(?i)(average|avg\.?|mean|median|mittelwert|durchschnitt|moyenne|promedio):?$`)
 	groupTotal  = regexp.MustCompile(`(?i)^sub-?total |^total (for|of|-) |[ -](sub)?total$`)
 	footnote    = regexp.MustCompile(`(?i)^(sources?|notes?|quelle|generated|exported|printed|` +
 		`created|copyright|end of|page \d)\b|` +
@@ -144,6 +145,8 @@ func checkTail(tail []*record, rows int, bindings []binding, above sums) error {
 		switch {
 		case t.isTotal(rec, rows-last) && (inFooter || t.equal > 0 && totalPhrase.MatchString(t.label)):
 			what = "hold totals"
+		case inFooter && rows-last > 1 && t.numbers > 0 && meanLabel.MatchString(t.label):
+			what = "hold averages"
 		case inFooter && last < rows && isFooter(rec, bindings):
 			what = "be a footer"
 		default:

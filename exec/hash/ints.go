@@ -43,6 +43,9 @@ func (t *intTable) number(keys []int64, nulls []bool, ids []int32, add bool) {
 	if add {
 		t.rows += len(keys)
 	}
+	if len(nulls) == 0 && t.slots != nil && t.numberRuns(keys, ids, add) {
+		return
+	}
 	// Most batches have no new key, and looking for those that are known needs no branch.
 	if t.slots == nil {
 		t.findDirect(keys, ids)
@@ -71,6 +74,53 @@ func (t *intTable) number(keys []int64, nulls []bool, ids []int32, add bool) {
 		}
 		ids[row] = *id - 1
 	}
+}
+
+// numberRuns serves keys that come in long runs, as the buckets of ascending times do, with a lookup for each run.
+// It reports whether they were such.
+func (t *intTable) numberRuns(keys []int64, ids []int32, add bool) bool {
+	const mostRuns = 16
+	var heads [mostRuns]int64
+	var ends [mostRuns]int
+	runs := 0
+	for row := 0; row < len(keys); runs++ {
+		if runs == mostRuns {
+			return false
+		}
+		heads[runs] = keys[row]
+		row += lengthOfRun(keys[row:])
+		ends[runs] = row
+	}
+	var numbers [mostRuns]int32
+	if add && runs > 0 {
+		t.prepare(heads[:runs], nil)
+	}
+	if t.slots == nil {
+		return false
+	}
+	t.probe(heads[:runs], nil, numbers[:runs], add)
+	start := 0
+	for run, end := range ends[:runs] {
+		simd.Ramp(ids[start:end], numbers[run], 0, numbers[run], numbers[run])
+		start = end
+	}
+	return true
+}
+
+// lengthOfRun returns how many of the first keys are equal.
+func lengthOfRun(keys []int64) int {
+	const stride = 8
+	n, first := 1, keys[0]
+	for ; n+stride <= len(keys); n += stride {
+		k := keys[n : n+stride]
+		if (k[0]^first)|(k[1]^first)|(k[2]^first)|(k[3]^first)|(k[4]^first)|(k[5]^first)|(k[6]^first)|(k[7]^first) != 0 {
+			break
+		}
+	}
+	for n < len(keys) && keys[n] == first {
+		n++
+	}
+	return n
 }
 
 // findDirect is not inlined, as its loop would then run short of registers.

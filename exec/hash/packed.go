@@ -83,6 +83,8 @@ func fieldOf(word int64, shifts []uint8, column int) int64 {
 }
 
 // pack adds the numbers of one column to words.
+//
+//go:noinline
 func (t *packedTable) pack(words []int64, column int, numbers []int32) {
 	shift := t.shifts[column] & 63
 	for row, number := range numbers[:len(words)] {

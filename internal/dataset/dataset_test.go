@@ -94,6 +94,28 @@ func TestViewsAndPreparedStatementsSeeNewFiles(t *testing.T) {
 	l.want(`SELECT pg_get_viewdef('v') LIKE '%pg_catalog.read_parquet%'`, "t")
 }
 
+func TestPathsThatAreComputed(t *testing.T) {
+	l := newLake(t, server.Config{}, `COPY (SELECT 1 AS id) TO 'a.parquet'; COPY (SELECT 2 AS id) TO 'b.parquet';
+		PREPARE one AS SELECT sum(id) FROM read_parquet($1 || '.parquet') AS t (id int) JOIN (VALUES (1), (2)) v (id) USING (id);
+		PREPARE several (text[]) AS SELECT sum(id) FROM read_parquet($1) AS t (id int);
+		SET my.file = 'a.parquet'; PREPARE chosen AS SELECT * FROM read_parquet(current_setting('my.file'));
+		CREATE FUNCTION total(path text) RETURNS bigint LANGUAGE sql AS 'SELECT sum(id) FROM read_parquet(path) AS t (id int)';
+		CREATE FUNCTION each_of(paths text[]) RETURNS SETOF bigint LANGUAGE plpgsql AS $$ DECLARE path text; BEGIN
+			FOREACH path IN ARRAY paths LOOP
+				RETURN NEXT (SELECT sum(id) FROM read_parquet(path) AS t (id int));
+			END LOOP; END $$`)
+	l.want("EXECUTE one('a')", "1")
+	l.want("EXECUTE one('b')", "2")
+	l.want("EXECUTE several('{a.parquet,b.parquet}')", "3")
+	l.want("SET my.file = 'b.parquet'; EXECUTE chosen", "2")
+	l.want("SELECT total(p) FROM unnest('{a.parquet,b.parquet,*.parquet}'::text[]) p", "1 2 3")
+	l.want("SELECT each_of('{b.parquet,a.parquet}')", "2 1")
+	l.refuses("EXECUTE one(NULL)", "22004", "needs a path")
+	l.refuses("PREPARE bare AS SELECT * FROM read_parquet($1)", "0A000", "list of columns")
+	l.refuses("CREATE VIEW v AS SELECT * FROM read_parquet(current_user || '*')", "0A000", "stored SQL")
+	l.refuses("CREATE FUNCTION f(p text) RETURNS int RETURN (SELECT id FROM read_parquet(p) AS t (id int))", "0A000", "stored SQL")
+}
+
 // What a scan leaves out shows in that damage there goes unnoticed.
 func TestPruningAndDamage(t *testing.T) {
 	l := newLake(t, server.Config{}, `

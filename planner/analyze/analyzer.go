@@ -16,7 +16,6 @@ import (
 	"github.com/orieldb/oriel/sql/parser"
 	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/types"
-	"github.com/orieldb/oriel/sql/vector"
 )
 
 // Environment is what names are resolved against.
@@ -24,9 +23,8 @@ type Environment struct {
 	Catalog   plan.Catalog
 	Functions *function.Registry
 	Env       *types.Env
-	// Files describes what read_parquet names, and Fold evaluates its argument.
+	// Files describes what read_parquet names.
 	Files plan.Files
-	Fold  func(plan.Expr) (*vector.Vector, error)
 	// RowOffsets allows frame offsets that read the row.
 	RowOffsets bool
 	// FixedParams refuses parameters beyond those given.

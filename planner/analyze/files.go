@@ -54,6 +54,10 @@ func (a *analyzer) externalTable(s *scope, node *pg.RangeFunction) *relation {
 		table.Columns = append(table.Columns, plan.TableColumn{Name: definition.Colname, Type: t, Mod: mod})
 	}
 	var found []plan.FileColumn
+	if table.Columns == nil && table.Files == nil {
+		panic(unsupported(start(call.Args[0]), "%s of a parameter without a list of columns", plan.ReadParquet).
+			hint("The columns must be known before the path is. Give them as in AS t (id bigint, name text)."))
+	}
 	if table.Columns == nil {
 		found = a.fileColumns(need, call.Location)
 	}
@@ -88,7 +92,7 @@ func (a *analyzer) fileColumns(need *plan.Need, at int32) (found []plan.FileColu
 	return found
 }
 
-// patterns evaluates the argument: a text, or an array of them.
+// patterns evaluates the argument: a text, or an array of them. It returns nil if that cannot be done yet.
 func (a *analyzer) patterns(s *scope, call *pg.FuncCall) (patterns []string) {
 	decorated := call.AggDistinct || call.AggOrder != nil || call.AggFilter != nil || call.Over != nil
 	if len(call.Args) != 1 || call.Args[0].GetNamedArgExpr() != nil || decorated {
@@ -105,12 +109,18 @@ func (a *analyzer) patterns(s *scope, call *pg.FuncCall) (patterns []string) {
 		panic(failure(at, pgerr.DatatypeMismatch, "argument of %s must be type text, not type %s", plan.ReadParquet, t))
 	}
 	e = a.require(e, wanted, plan.ReadParquet, at)
-	if plan.HasSubquery(e) || plan.Contains(e, isVariable) {
-		panic(unsupported(at, "%s of a path that is not a constant", plan.ReadParquet).
-			hint("The files decide the columns, so they must be known when the statement is planned."))
+	if plan.HasSubquery(e) || plan.Contains(e, variesInStatement) {
+		panic(unsupported(at, "%s of a path that can change within the statement", plan.ReadParquet).
+			hint("The files are listed when the statement is planned."))
 	}
-	values, err := a.Fold(e)
+	if a.recording != nil && plan.Contains(e, variesByStatement) {
+		panic(unsupported(at, "%s of a path that is not a constant, in stored SQL", plan.ReadParquet))
+	}
+	values, err := a.Files.Patterns(e)
 	check(at, err)
+	if values == nil {
+		return nil
+	}
 	if wanted.IsArray() && !values.IsNull(0) {
 		var array types.Array
 		array.Unpack(types.Text, values.Bytes(0))
@@ -125,10 +135,10 @@ func (a *analyzer) patterns(s *scope, call *pg.FuncCall) (patterns []string) {
 	return patterns
 }
 
-// isVariable reports whether e itself keeps an expression from having one value that can be computed now.
-func isVariable(e plan.Expr) bool {
+// variesInStatement reports whether e itself keeps an expression from having one value for a whole statement.
+func variesInStatement(e plan.Expr) bool {
 	switch e := e.(type) {
-	case *plan.Const, *plan.Form, *plan.Cast:
+	case *plan.Const, *plan.Param, *plan.Form, *plan.Cast, *plan.Case:
 	case *plan.Call:
 		if !e.Function.IsBuiltin() || plan.ReturnsSet(e) {
 			return true
@@ -136,5 +146,10 @@ func isVariable(e plan.Expr) bool {
 	default:
 		return true
 	}
-	return plan.VolatilityOf(e) != function.Immutable
+	return plan.VolatilityOf(e) == function.Volatile
+}
+
+func variesByStatement(e plan.Expr) bool {
+	_, isParam := e.(*plan.Param)
+	return isParam || plan.VolatilityOf(e) != function.Immutable
 }

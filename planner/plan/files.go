@@ -1,6 +1,9 @@
 package plan
 
-import "github.com/orieldb/oriel/sql/types"
+import (
+	"github.com/orieldb/oriel/sql/types"
+	"github.com/orieldb/oriel/sql/vector"
+)
 
 // ReadParquet is the function in FROM that stands for some Parquet files, and the name of their Table.
 const ReadParquet = "read_parquet"
@@ -11,6 +14,9 @@ const External RelationKind = 'f'
 
 // Files describes the files that some patterns match, as one statement sees them.
 type Files interface {
+	// Patterns evaluates the argument of ReadParquet, for this run alone. It returns nil if that reads
+	// a parameter which has no value yet, as when a statement is only prepared.
+	Patterns(argument Expr) (*vector.Vector, error)
 	Columns(patterns []string) ([]TableColumn, error)
 	Rows(patterns []string) (int64, error)
 }

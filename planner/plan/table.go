@@ -90,7 +90,7 @@ type Table struct {
 	// PartitionColumns are the ordinals of the columns that decide which partition a row is in.
 	Partitioned, Only bool
 	PartitionColumns  []int
-	// Files are the patterns of an External table.
+	// Files are the patterns of an External table. They are nil in a plan that only describes its statement.
 	Files []string
 	// Rows estimates the size.
 	Rows int64

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"math"
 
+	"github.com/orieldb/oriel/internal/radix"
+	"github.com/orieldb/oriel/internal/simd"
 	"github.com/orieldb/oriel/sql/datetime"
 	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/numeric"
@@ -99,12 +101,20 @@ func bestResult[T any](put func(*vector.Vector, T)) func(*best[T], *vector.Vecto
 
 func (e extreme) offerFloat(s *best[float64], x float64) {
 	if flip := e.flip(); !s.seen || vector.FloatKey(x)^flip >= vector.FloatKey(s.value)^flip {
+		if math.IsNaN(x) {
+			x = math.Abs(x) // For the sake of scatterPositive.
+		}
 		*s = best[float64]{x, true}
 	}
 }
 
 // scatterFloats picks the better value with no branch: in a small group, that is too often the new one to predict.
 func (e extreme) scatterFloats(states []best[float64], slots []int32, values []float64) {
+	words := radix.FloatWords(values)
+	if low, high, _ := (&simd.Column{Words: words}).Range(); low > 0 && high <= infinityBits {
+		e.scatterPositive(states, slots, words)
+		return
+	}
 	sign := float64(e)
 	for i, x := range values[:len(slots)] {
 		s := &states[slots[i]]
@@ -115,6 +125,22 @@ func (e extreme) scatterFloats(states []best[float64], slots []int32, values []f
 		}
 		worse := uint64(int64(math.Float64bits(gain)) >> 63)
 		s.value = math.Float64frombits(math.Float64bits(s.value)&worse | math.Float64bits(x)&^worse)
+	}
+}
+
+const infinityBits = 0x7FF << 52
+
+// scatterPositive takes the bits of floats above 0, such as prices. As integers, those compare with the bits of
+// any float as the floats do, unless that is a NaN with a sign.
+func (e extreme) scatterPositive(states []best[float64], slots []int32, words []int64) {
+	flip := e.flip()
+	for i, word := range words[:len(slots)] {
+		s := &states[slots[i]]
+		held := int64(math.Float64bits(s.value))
+		if !s.seen {
+			held = word
+		}
+		*s = best[float64]{math.Float64frombits(uint64(max(held^flip, word^flip) ^ flip)), true}
 	}
 }
 

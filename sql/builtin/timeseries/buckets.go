@@ -3,6 +3,7 @@ package timeseries
 import (
 	"math"
 
+	"github.com/orieldb/oriel/internal/simd"
 	"github.com/orieldb/oriel/sql/datetime"
 	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/pgerr"
@@ -212,32 +213,44 @@ func (b *Buckets) floorClock(clock int64) (_ int64, err error) {
 
 // floorAll sets out to the bucket of each value that is not NULL.
 func (b *Buckets) floorAll(out, values []int64, nulls []bool) (err error) {
-	// Where buckets are evenly spaced, neighbouring rows often share one, which spares the division.
-	// Every value from start on and less than reach beyond it is known to be in that bucket.
-	// One from least to greatest lies between two that had buckets, and so needs no checks.
 	isEven := b.of != types.Date && b.zone == nil && !b.inMonths && b.offset == datetime.Interval{}
-	var start int64
-	var reach uint64
-	least, greatest := int64(math.MaxInt64), int64(math.MinInt64)
+	if isEven && b.floorEvenly(out, values, nulls) {
+		return nil
+	}
 	for row, value := range values {
 		switch {
-		case uint64(value-start) < reach || nulls != nil && nulls[row]:
-		case least <= value && value <= greatest:
-			start, reach = value-b.excess(value), uint64(b.width)
+		case nulls != nil && nulls[row]:
+		case row > 0 && value == values[row-1] && (nulls == nil || !nulls[row-1]):
+			out[row] = out[row-1]
 		default:
-			start, err = b.Floor(value)
-			if err != nil {
-				return err
-			}
-			reach = 1
-			if isEven && start < math.MaxInt64-b.width && b.IsFinite(start) {
-				reach = uint64(b.width)
-				least, greatest = min(least, start), max(greatest, value)
-			}
+			out[row], err = b.Floor(value)
 		}
-		out[row] = start
+		if err != nil {
+			return err
+		}
 	}
 	return nil
+}
+
+// floorEvenly is floorAll for buckets of one width. If the least and the greatest value are finite and have
+// buckets, then so have all, and no row needs a check. It reports whether that was so.
+func (b *Buckets) floorEvenly(out, values []int64, nulls []bool) bool {
+	least, greatest, _ := (&simd.Column{Words: values, Nulls: nulls}).Range()
+	first, firstErr := b.Floor(least)
+	last, lastErr := b.Floor(greatest)
+	if firstErr != nil || lastErr != nil || !b.IsFinite(least) || !b.IsFinite(greatest) {
+		return false
+	}
+	if first == last { // As it mostly is for rows that come in the order of their times.
+		for row := range out {
+			out[row] = first
+		}
+		return true
+	}
+	for row, value := range values {
+		out[row] = value - int64(uint64(value-first)%uint64(b.width))
+	}
+	return true
 }
 
 // CheckSteps refuses buckets that Next cannot step through.

@@ -22,27 +22,29 @@ var smoothedKernels = &kernels[smoothed]{
 
 // smoothings is the family of ema(x, alpha).
 func smoothings() *family[smoothed] {
-	lift := func(dst []smoothed, args []*vector.Vector, rejected []bool) bool {
-		values, alphas := args[0].Floats[:len(dst)], args[1].Floats[:len(dst)]
-		for row, alpha := range alphas {
-			if moments.CheckAlpha(alpha) != nil && !args[1].IsNull(row) {
-				return false
-			}
-			dst[row] = moments.Smooth(values[row], alpha)
+	return &family[smoothed]{kernels: smoothedKernels, lift: liftSmoothed, finish: finishSmoothed}
+}
+
+func liftSmoothed(dst []smoothed, args []*vector.Vector, rejected []bool) bool {
+	values, alphas := args[0].Floats[:len(dst)], args[1].Floats[:len(dst)]
+	for row, alpha := range alphas {
+		if moments.CheckAlpha(alpha) != nil && !args[1].IsNull(row) {
+			return false
 		}
-		emptyRejected(dst, rejected)
-		return true
+		dst[row] = moments.Smooth(values[row], alpha)
 	}
-	finish := func(states []smoothed, _ int32, out *vector.Vector) {
-		values := out.Floats[:len(states)]
-		for i := range states {
-			values[i] = states[i].Value
-			if !states[i].Seen {
-				out.SetNull(i)
-			}
+	emptyRejected(dst, rejected)
+	return true
+}
+
+func finishSmoothed(states []smoothed, _ int32, out *vector.Vector) {
+	values := out.Floats[:len(states)]
+	for i := range states {
+		values[i] = states[i].Value
+		if !states[i].Seen {
+			out.SetNull(i)
 		}
 	}
-	return &family[smoothed]{kernels: smoothedKernels, lift: lift, finish: finish}
 }
 
 var decayedKernels = &kernels[decayed]{
