@@ -38,15 +38,18 @@ func (r *run) copyFrom(table *plan.Table, ordinals []int, where *pg.Node, option
 	}
 	l, ctx := loader{run: r}, r.executor().Context()
 	var err error
-	if l.filter, err = r.copyFilter(ctx, where, table, ordinals); err != nil {
+	l.filter, err = r.copyFilter(ctx, where, table, ordinals)
+	if err != nil {
 		return 0, err
 	}
 	if options.MarksDefaults {
-		if l.defaults, err = r.copyDefaults(ctx, table, ordinals); err != nil {
+		l.defaults, err = r.copyDefaults(ctx, table, ordinals)
+		if err != nil {
 			return 0, err
 		}
 	}
-	if l.inserter, err = r.data.NewInserter(ctx, table, ordinals); err != nil {
+	l.inserter, err = r.data.NewInserter(ctx, table, ordinals)
+	if err != nil {
 		return 0, err
 	}
 	r.progress(func(p *pgcatalog.CopyProgress) { p.Command, p.Table = "COPY FROM", table.OID })
@@ -62,7 +65,8 @@ func (r *run) copyFrom(table *plan.Table, ordinals []int, where *pg.Node, option
 		err = r.data.Finish(ctx)
 	}
 	if errors.Is(err, catalog.ErrStale) { // Starting again would need the data again.
-		return 0, pgerr.New(pgerr.SerializationFailure, "could not serialize access due to a concurrent change of a table's definition")
+		return 0, pgerr.New(pgerr.SerializationFailure,
+			"could not serialize access due to a concurrent change of a table's definition")
 	}
 	return l.count, err
 }
@@ -80,7 +84,8 @@ func (r *run) copyFilter(ctx *eval.Context, where *pg.Node, table *plan.Table, o
 	for _, ordinal := range ordinals {
 		copied = append(copied, row[ordinal])
 	}
-	if plan.SetOf(slices.DeleteFunc(row, func(c *plan.Column) bool { return slices.Contains(copied, c) })).ReadBy(condition) {
+	others := slices.DeleteFunc(row, func(c *plan.Column) bool { return slices.Contains(copied, c) })
+	if plan.SetOf(others).ReadBy(condition) {
 		return nil, pgerr.Unsupported("a WHERE of COPY that reads a column which is not copied")
 	}
 	return eval.CompileFilter(ctx, copied, condition), nil
@@ -97,7 +102,8 @@ func (l *loader) loadRows(table *plan.Table, ordinals []int, options *copyformat
 	}
 	layout.Omitted = omittedFrom(table, layout.Columns)
 	input := &countingReader{run: l.run}
-	if l.reader, err = copyformat.NewReader(input, options, layout, &l.env, l.query.Memory); err != nil {
+	l.reader, err = copyformat.NewReader(input, options, layout, &l.env, l.query.Memory)
+	if err != nil {
 		return err
 	}
 	defer l.reader.Close()
@@ -105,7 +111,8 @@ func (l *loader) loadRows(table *plan.Table, ordinals []int, options *copyformat
 	l.reader.Notify = func(notice *pgerr.Error) { l.session.notify(notice, Notice) }
 
 	var done func()
-	if input.Reader, done, err = l.copyInput(options, len(ordinals)); err != nil {
+	input.Reader, done, err = l.copyInput(options, len(ordinals))
+	if err != nil {
 		return err
 	}
 	defer done()
@@ -156,7 +163,10 @@ func (l *loader) add(rows *vector.Batch) error {
 		wanted.Gather(rows, selected)
 	}
 	l.count += int64(wanted.Rows)
-	l.progress(func(p *pgcatalog.CopyProgress) { p.Rows, p.Excluded = l.count, p.Excluded+int64(rows.Rows-wanted.Rows) })
+	l.progress(func(p *pgcatalog.CopyProgress) {
+		p.Rows = l.count
+		p.Excluded += int64(rows.Rows - wanted.Rows)
+	})
 	return l.inserter.Insert(wanted)
 }
 

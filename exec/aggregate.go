@@ -25,6 +25,8 @@ type aggregation struct {
 	calls []callLayout
 	// flat are the types of the flattened input.
 	flat []*types.Type
+	// originals has, for each of its columns, the first that has the same values.
+	originals []int
 }
 
 // callLayout says where a call's values are in the flattened input.
@@ -96,7 +98,7 @@ func (a *aggregation) flatten(in *flow.Source) *flow.Source {
 		}
 		a.calls = append(a.calls, layout)
 	}
-	a.flat = plan.TypesOf(flat)
+	a.flat, a.originals = plan.TypesOf(flat), originalsOf(flat)
 	in = a.project(in, input, plan.ItemExprs(items))
 	input = plan.ItemColumns(items)
 	if in.Rows != flow.UnknownRows && in.Rows < vector.BatchRows {
@@ -105,6 +107,18 @@ func (a *aggregation) flatten(in *flow.Source) *flow.Source {
 	shared, flat := eval.ShareCommon(flat)
 	items = append(plan.PassOn(input), shared...)
 	return a.project(a.project(in, input, plan.ItemExprs(items)), plan.ItemColumns(items), flat)
+}
+
+// originalsOf finds the columns that are listed again, as a price is in the four aggregates of a bar.
+func originalsOf(list []plan.Expr) []int {
+	originals := make([]int, len(list))
+	for i, e := range list {
+		originals[i] = i
+		if _, isColumn := e.(*plan.Column); isColumn {
+			originals[i] = slices.Index(list, e)
+		}
+	}
+	return originals
 }
 
 // reorderRows is the size from which sums of floats may be split among workers, as PostgreSQL's

@@ -183,7 +183,8 @@ type asOfOutput struct {
 }
 
 func (j *asOfJoin) newAsOfOutput() *asOfOutput {
-	o := &asOfOutput{asOfJoin: j, pairs: j.newOutput(), nulls: vector.NewBatch(types.Kinds(plan.TypesOf(j.right.exprs))...)}
+	o := &asOfOutput{asOfJoin: j, pairs: j.newOutput(),
+		nulls: vector.NewBatch(types.Kinds(plan.TypesOf(j.right.exprs))...)}
 	padWithNulls(o.nulls, 1)
 	return o
 }

@@ -88,7 +88,8 @@ func (g *gapFiller) setRange() (err error) {
 	g.buckets, err = timeseries.NewBuckets(g.ctx.Env, n.Function, args, 0)
 	pgerr.Check(err)
 	if g.buckets == nil {
-		return pgerr.New(pgerr.InvalidParameterValue, "the width and the time zone of time_bucket_gapfill cannot be NULL")
+		return pgerr.New(pgerr.InvalidParameterValue,
+			"the width and the time zone of time_bucket_gapfill cannot be NULL")
 	}
 	pgerr.Check(g.buckets.CheckSteps())
 	start := g.bound("start", args[len(args)-2], n.Starts, false)
@@ -120,7 +121,8 @@ func (g *gapFiller) bound(name string, given *vector.Vector, implied []plan.GapB
 	}
 	switch {
 	case times == nil:
-		pgerr.Abort(pgerr.New(pgerr.InvalidParameterValue, "the %s of time_bucket_gapfill cannot be NULL or infinite", name))
+		pgerr.Abort(pgerr.New(pgerr.InvalidParameterValue, "the %s of time_bucket_gapfill cannot be NULL or infinite",
+			name))
 	case isFinish:
 		return slices.Min(times)
 	}

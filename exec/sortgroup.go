@@ -72,9 +72,9 @@ func (a *aggregation) trial(in *flow.Source) (_ *flow.Source, varied bool, _ err
 func (a *aggregation) groupBySort(in *flow.Source, set []int) (*flow.Source, error) {
 	spec := order.Spec{Columns: a.flat, GroupKeys: len(set), Stable: true}
 	for _, key := range set {
-		spec.Keys = append(spec.Keys, order.Key{Column: key})
+		spec.Keys = append(spec.Keys, order.Key{Column: a.originals[key]})
 	}
-	sorted, err := order.Arrange(a.Query, in, spec, a.stats)
+	sorted, err := order.Arrange(a.Query, a.withoutRepeats(in), spec, a.stats)
 	if err != nil {
 		return nil, err
 	}
@@ -82,10 +82,43 @@ func (a *aggregation) groupBySort(in *flow.Source, set []int) (*flow.Source, err
 	unmeasured := *a
 	unmeasured.stats = new(flow.Stats)
 	newReader := func() flow.Reader {
-		r := &bucketGrouper{aggregation: &unmeasured, set: set, sorted: sorted, load: sorted.NewLoader(nil)}
+		r := &bucketGrouper{aggregation: &unmeasured, set: set, sorted: sorted, load: a.newLoader(sorted)}
 		return r.read
 	}
 	return &flow.Source{Parts: sorted.Buckets(), Rows: flow.UnknownRows, NewReader: newReader, Release: sorted.Close}, nil
+}
+
+// withoutRepeats takes over in, and leaves out the columns that repeat others, so that the sort moves each once.
+func (a *aggregation) withoutRepeats(in *flow.Source) *flow.Source {
+	out := in.Through(func() flow.Stage {
+		once := vector.Batch{Columns: make([]*vector.Vector, len(a.flat))}
+		return func(b *vector.Batch, emit flow.Emit) error {
+			for _, original := range a.originals {
+				once.Columns[original] = b.Columns[original]
+			}
+			once.Rows = b.Rows
+			return emit(&once)
+		}
+	})
+	out.Rows = in.Rows
+	return out
+}
+
+// newLoader returns a function that sorts a bucket, and puts back what withoutRepeats has left out.
+func (a *aggregation) newLoader(sorted *order.Sorted) func(bucket int) (*vector.Batch, error) {
+	wanted := make([]bool, len(a.flat))
+	for _, original := range a.originals {
+		wanted[original] = true
+	}
+	load, whole := sorted.NewLoader(wanted), new(vector.Batch)
+	return func(bucket int) (*vector.Batch, error) {
+		b, err := load(bucket)
+		if err != nil {
+			return nil, err
+		}
+		whole.Columns, whole.Rows = pick(whole.Columns, b, a.originals), b.Rows
+		return whole, nil
+	}
 }
 
 // bucketGrouper is the buffers with which one worker groups sorted buckets.

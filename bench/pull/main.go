@@ -89,7 +89,8 @@ func (b *bench) run() error {
 		return err
 	}
 	source := urlOf(b.postgres, sourceName)
-	fmt.Println("| source | `pg_dump \\| psql` | `oriel pull` | ratio | with `--follow` | ratio |\n|---|--:|--:|--:|--:|--:|")
+	fmt.Println("| source | `pg_dump \\| psql` | `oriel pull` | ratio | with `--follow` | ratio |")
+	fmt.Println("|---|--:|--:|--:|--:|--:|")
 	err = b.withDatabase(b.postgres, sourceName, func() error {
 		err := b.command("psql", "-Xq", "-c", w.Setup, "-c", "ALTER TABLE events ADD PRIMARY KEY (id)", source)
 		if err != nil {

@@ -160,7 +160,8 @@ func appendClock(dst []byte, text string) (_ []byte, rest string, ok bool) {
 	tail, parts := rest, 0
 	for ; parts < 2 && strings.HasPrefix(rest, ":"); parts++ {
 		var digits string
-		if digits, rest = digitsAt(rest[1:]); len(digits) != 2 || digits > "59" {
+		digits, rest = digitsAt(rest[1:])
+		if len(digits) != 2 || digits > "59" {
 			return dst, "", false
 		}
 	}
@@ -173,7 +174,8 @@ func appendClock(dst []byte, text string) (_ []byte, rest string, ok bool) {
 		if hour > 12 {
 			return dst, "", false
 		}
-		if hour, rest = hour%12, suffix[2:]; suffix[0]|0x20 == 'p' {
+		hour, rest = hour%12, suffix[2:]
+		if suffix[0]|0x20 == 'p' {
 			hour += 12
 		}
 	}
@@ -196,14 +198,17 @@ func (n notation) appendMoment(dst []byte, text string, order reading) ([]byte, 
 	if !ok || rest == "" {
 		return dst, m, ok
 	}
-	if rest = strings.TrimPrefix(rest, ","); rest == "" || rest[0] != ' ' && rest[0] != 'T' {
+	rest = strings.TrimPrefix(rest, ",")
+	if rest == "" || rest[0] != ' ' && rest[0] != 'T' {
 		return dst, m, false
 	}
 	m.precision = withTime
-	if dst, rest, ok = appendClock(append(dst, ' '), strings.TrimLeft(rest[1:], " ")); !ok || rest == "" {
+	dst, rest, ok = appendClock(append(dst, ' '), strings.TrimLeft(rest[1:], " "))
+	if !ok || rest == "" {
 		return dst, m, ok
 	}
-	if rest = strings.TrimPrefix(rest, " "); rest == "Z" || rest == "UTC" || rest == "GMT" {
+	rest = strings.TrimPrefix(rest, " ")
+	if rest == "Z" || rest == "UTC" || rest == "GMT" {
 		rest = "+00"
 	}
 	m.precision = withZone

@@ -142,12 +142,14 @@ func checkCentury(name string, e *evidence, r reading) error {
 // decide settles the column's reading and its type.
 func (f *field) decide(style conventions, table *table) (err error) {
 	e := &f.evidence
-	if f.reading, err = style.choose(f.name, e); err != nil {
+	f.reading, err = style.choose(f.name, e)
+	if err != nil {
 		return err
 	}
 	f.sqlType = e.sqlType(f.reading)
 	if table.exists {
-		if f.target, err = table.match(f.name); err != nil {
+		f.target, err = table.match(f.name)
+		if err != nil {
 			return err
 		}
 		if err := f.checkFit(); err != nil {

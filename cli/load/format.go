@@ -89,7 +89,8 @@ func isControl(r rune) bool { return r < '\t' || r > '\r' && r < 0x1A }
 // identify sets the file's compression and format.
 func (in *input) identify() error {
 	head, err := readHead(in.open("Checking"))
-	if in.decompress = decompressorFor(head); in.decompress != nil {
+	in.decompress = decompressorFor(head)
+	if in.decompress != nil {
 		head, err = readHead(in.open("Checking"))
 	}
 	if err != nil {

@@ -17,7 +17,8 @@ import (
 )
 
 var inferredTypes = map[string]*types.Type{
-	"bigint": types.Int8, "boolean": types.Bool, "date": types.Date, "time": types.Time, "uuid": types.UUID, "text": types.Text,
+	"bigint": types.Int8, "boolean": types.Bool, "date": types.Date, "time": types.Time, "uuid": types.UUID,
+	"text":      types.Text,
 	"timestamp": types.Timestamp, "timestamptz": types.TimestampTZ,
 }
 
@@ -80,7 +81,8 @@ func FuzzParquet(f *testing.F) {
 		At    time.Time `parquet:",timestamp(millisecond),delta"`
 		Parts map[string][]int32
 	}
-	f.Add(parquetOf(f, row{1, new("a\tb"), -12345, time.UnixMilli(1500), map[string][]int32{"a": {1}}}, row{At: time.UnixMilli(0)}))
+	f.Add(parquetOf(f, row{1, new("a\tb"), -12345, time.UnixMilli(1500), map[string][]int32{"a": {1}}},
+		row{At: time.UnixMilli(0)}))
 	f.Add(parquetOf(f, struct{ Yes bool }{true}))
 	peers, _ := filepath.Glob("../../internal/dataset/testdata/peers/*.parquet")
 	for _, path := range peers {

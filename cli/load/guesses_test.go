@@ -30,7 +30,8 @@ func TestLayouts(t *testing.T) {
 		{Command{Quotes: "double"}, stray, "\n1\twide\\n2\\t7\n$"},
 		{Command{}, "id,note\n1,\"one\ntwo, three\"\n", "\n1\tone\\ntwo, three\n$"},
 		{Command{}, "id,size\n1,\"12\\\"\"\n2,\"a\\\\b\\c\"\n", "\n1\t12\"\n2\ta\\\\b\\\\c\n$ & backslash quotes"},
-		{Command{}, "id,size\n" + strings.Repeat("1,x\n", 300) + "2,\"a \\\"b\\\" c\"\n", "line 302 & --quotes backslash"},
+		{Command{}, "id,size\n" + strings.Repeat("1,x\n", 300) + "2,\"a \\\"b\\\" c\"\n",
+			"line 302 & --quotes backslash"},
 		{Command{}, "id,dir\n1,\"c:\\\"\n2,\"Rex\" the dog\n", "\n1\tc:\\\\\n2\t\"Rex\" the dog\n$"},
 		{Command{}, "'id','name'\n1,'O''Hara, Pat'\n", "id bigint,name text,\n1\tO'Hara, Pat\n"},
 		{Command{}, aligned, "--delimiter space"},
@@ -44,7 +45,8 @@ func TestLayouts(t *testing.T) {
 		{Command{Delimiter: "none"}, "town\nAyr, UK\n", "\nAyr, UK\n"},
 		{Command{}, "Towns, by size\ntown,land\nAyr,UK\n", "line 1 and line 2 could each be the header"},
 		{Command{}, "Ayr,UK\nBath,UK\n", "--no-header"},
-		{Command{}, "Report of May\n\nday,a,b,c\n2024-05-01,1,2\n2024-05-02,1\n2024-05-03,1,2,3,4\n", "line 4 has 3 fields"},
+		{Command{}, "Report of May\n\nday,a,b,c\n2024-05-01,1,2\n2024-05-02,1\n2024-05-03,1,2,3,4\n",
+			"line 4 has 3 fields"},
 		{Command{}, "Ayr,UK\nGent,BE\n", "line 1 is taken for the header"},
 		{Command{}, "id\tsong\n1\t\"Heroes\"\n2\t12\" mix\n", "those on line 3 are a part of the text"},
 		{Command{}, "#id,n\n1,2\n", "#id bigint,"},
@@ -73,7 +75,8 @@ func TestTotalsAndFooters(t *testing.T) {
 		{Command{SkipLast: new(2)}, rows + "Total,61,7\nend\n", "c\t31\t4\n$"},
 		{Command{}, rows + "Total Care Ltd,5,3\nd,,\n", "d\t\\N\t\\N\n$"},
 		{Command{}, "item,n\nAll ages,30\na,10\nb,20\n", "line 2 seems to hold totals & --data-line 3"},
-		{Command{}, "item,n\na,1\nNorth Total,1\n" + strings.Repeat("b,2\n", 9), `"North Total" on line 3 may hold totals`},
+		{Command{}, "item,n\na,1\nNorth Total,1\n" + strings.Repeat("b,2\n", 9),
+			`"North Total" on line 3 may hold totals`},
 		{Command{}, "item,n\na,1\nb,2\nc,3\n", "c\t3\n$"},
 		{Command{}, "item,n\na,1\nSubtotal,1\n" + strings.Repeat("b,2\n", 9), `"Subtotal" on line 3 may hold totals`},
 	})
@@ -102,7 +105,8 @@ func TestValues(t *testing.T) {
 		{Command{}, "a,n\nx,12.5%\ny,(3 %)\nz,0\n", "\nx\t12.5\ny\t-3\nz\t0\n & in percent"},
 		{Command{}, "a,n\nx,$5\ny,€5\n", `n text, & "€5" on line 3 is not in the unit`},
 		{Command{}, "a,n\nx,50%\ny,0.5\n", "n text,"},
-		{Command{}, "day,ean,t\n20240325,4.00638E+12,3\n20240326,1,-9999\n", "may be dates & has rounded & a missing value"},
+		{Command{}, "day,ean,t\n20240325,4.00638E+12,3\n20240326,1,-9999\n",
+			"may be dates & has rounded & a missing value"},
 		{Command{}, "a,n\n1,5 kg\n", "n text, & the unit"},
 		{Command{}, "a,n\n1,many\n2,2\n3,3\n", `n text, & widened to text for "many"`},
 		{Command{}, "a,n\nx,.\ny,2\nz,NaN\n", `n numeric, & NULL for 1 like "." & "NaN" on line 4 is a value`},
@@ -122,12 +126,15 @@ func TestValues(t *testing.T) {
 func TestLegacyEncodings(t *testing.T) {
 	for page, samples := range map[*charmap.Charmap][]string{
 		charmap.Windows1252: {
-			"Müller Straße Größe", "où fête hôtel crème Noël cœur août dû", "España Logroño ¿qué?", "São João informações irmã",
+			"Müller Straße Größe", "où fête hôtel crème Noël cœur août dû", "España Logroño ¿qué?",
+			"São João informações irmã",
 			"città così però", "Søren Århus Næstved", "Malmö Västerås", "l’été – 5 m³ ± 2 °C £5 «oui» Acme® nº 1ª",
 		},
-		charmap.Windows1250: {"Kraków Poznań", "Wałbrzych", "Dvořák", "Plzeň", "České Budějovice", "Győr", "Timişoara", "Bacău", "Košice Prešov Trenčín"},
+		charmap.Windows1250: {"Kraków Poznań", "Wałbrzych", "Dvořák", "Plzeň", "České Budějovice", "Győr", "Timişoara",
+			"Bacău", "Košice Prešov Trenčín"},
 		charmap.Windows1254: {"Diyarbakır", "Muğla"}, charmap.Windows1257: {"Klaipėda Šiaulių", "Liepāja Rīga"},
-		charmap.Windows1253: {"Αθήνα"}, charmap.Macintosh: {"Zürich", "Orléans"}, charmap.CodePage850: {"Köln", "Orléans"},
+		charmap.Windows1253: {"Αθήνα"}, charmap.Macintosh: {"Zürich", "Orléans"},
+		charmap.CodePage850: {"Köln", "Orléans"},
 	} {
 		for _, sample := range samples {
 			want := "--encoding"

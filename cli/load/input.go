@@ -141,7 +141,8 @@ func (all *inputs) addFolder(top, folder string) error {
 		case child.IsDir():
 			err = all.addFolder(top, inside)
 		default:
-			if err = all.addFile(&input{all: all, name: full, inside: inside, path: full}, 0); err != nil {
+			err = all.addFile(&input{all: all, name: full, inside: inside, path: full}, 0)
+			if err != nil {
 				err = fmt.Errorf("%s: %w", inside, err)
 			}
 		}
@@ -159,7 +160,8 @@ func (all *inputs) addCopy(in *input, r io.Reader, depth int) (err error) {
 		return errors.New("it has archives within archives; unpack it")
 	}
 	if all.scratch == "" {
-		if all.scratch, err = os.MkdirTemp("", "oriel-load-"); err != nil {
+		all.scratch, err = os.MkdirTemp("", "oriel-load-")
+		if err != nil {
 			return err
 		}
 	}
@@ -186,7 +188,8 @@ func (all *inputs) addCopy(in *input, r io.Reader, depth int) (err error) {
 }
 
 func (all *inputs) addFile(in *input, depth int) (err error) {
-	if in.info, err = os.Stat(in.path); err != nil {
+	in.info, err = os.Stat(in.path)
+	if err != nil {
 		return err
 	}
 	if !in.info.Mode().IsRegular() {

@@ -36,11 +36,13 @@ type outcome struct {
 func read(t testing.TB, c Command, paths []string, existing ...column) (o outcome) {
 	inputs := newInputs(t.Context(), nil, io.Discard)
 	defer inputs.close()
-	if o.refusal = inputs.add(paths); o.refusal != nil {
+	o.refusal = inputs.add(paths)
+	if o.refusal != nil {
 		return o
 	}
 	src, err := c.examine(inputs, &table{name: []string{"t"}, exists: existing != nil, existing: existing})
-	if o.refusal = err; err != nil {
+	o.refusal = err
+	if err != nil {
 		return o
 	}
 	var rows, lines strings.Builder
@@ -122,9 +124,11 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"UTF-16, unmarked":  in(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)),
 		"decomposed accent": with("ü", "u\u0308"),
 		"CRLF":              with("\n", "\r\n"), "CR": with("\n", "\r"), "blank rows": with("\n", "\n\n , ,,\n"),
-		"tabs":               with("a, ", "a, ", ",", "\t"),
-		"German":             with("a, ", "a, ", ",", ";", "1234.50", "1.234,50", "0.75", "0,75", "2024-03-25", "25.03.2024", "2024-04-01", "01.04.2024"),
-		"American":           with("1234.50", `"1,234.50"`, "-0.75", "(0.75)", "2024-03-25", "3/25/2024", "2024-04-01", "4/1/24"),
+		"tabs": with("a, ", "a, ", ",", "\t"),
+		"German": with("a, ", "a, ", ",", ";", "1234.50", "1.234,50", "0.75", "0,75", "2024-03-25",
+			"25.03.2024", "2024-04-01", "01.04.2024"),
+		"American": with("1234.50", `"1,234.50"`, "-0.75", "(0.75)", "2024-03-25", "3/25/2024", "2024-04-01",
+			"4/1/24"),
 		"month names":        with("2024-03-25", "25 Mar 2024", "2024-04-01", `"April 1, 2024"`),
 		"padded header":      with("zip,name", " ZIP , Name"),
 		"title":              "Sales, by day\n\n" + clean,
@@ -153,9 +157,11 @@ func TestDecisions(t *testing.T) {
 		{Command{}, "n\n" + strings.Repeat("1\n", 5000) + "many\n", "n text,"},
 		{Command{}, "n\n9223372036854775808\n", "n numeric,"},
 		{Command{}, "n\n1,5\n2,25\n", "n numeric,\n1.5\n2.25\n"},
-		{Command{}, "a,b,c,d\n+4915112345678,1.2.10,192.168.100.200,12E3\n1,1.2.11,1,1\n", "a text,b text,c text,d text,"},
+		{Command{}, "a,b,c,d\n+4915112345678,1.2.10,192.168.100.200,12E3\n1,1.2.11,1,1\n",
+			"a text,b text,c text,d text,"},
 		{Command{}, "n,s\n1,NA\nNA,x\n", "n bigint,s text,\n1\tNA\n\\N\tx\n"},
-		{Command{}, "a,b,c\n2024-03-25,2024-03-25T10:00:00Z,9:05 PM\n3/25/2024 1:02,,\n", "a timestamp,b timestamptz,c time,\n2024-03-25\t2024-03-25 10:00:00+00\t21:05\n"},
+		{Command{}, "a,b,c\n2024-03-25,2024-03-25T10:00:00Z,9:05 PM\n3/25/2024 1:02,,\n",
+			"a timestamp,b timestamptz,c time,\n2024-03-25\t2024-03-25 10:00:00+00\t21:05\n"},
 		{Command{}, "Title\n\nn\n1\n2\n", "n bigint,\n1\n2\n"},
 		{Command{}, "a,b\n1,2\na,b\n", "line 3 repeats the header"},
 		{Command{}, "a,A,\n1,2,3\n", "a bigint,a_2 bigint,column_3 bigint,"},
@@ -185,7 +191,8 @@ func TestDecisions(t *testing.T) {
 }
 
 func TestAppending(t *testing.T) {
-	existing := []column{{name: "order_id", sqlType: "int4"}, {name: "Day", sqlType: "date"}, {name: "code", sqlType: "text"}}
+	existing := []column{{name: "order_id", sqlType: "int4"}, {name: "Day", sqlType: "date"},
+		{name: "code", sqlType: "text"}}
 	for content, want := range map[string]string{
 		"CODE,Order ID\n01/02/2024,12.0\n": "code text,order_id int4,\n01/02/2024\t12\n",
 		"day,order_id\n25.03.2024,NA\n":    "Day date,order_id int4,\n2024-03-25\t\\N\n",

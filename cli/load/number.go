@@ -36,7 +36,8 @@ var typography = strings.NewReplacer(
 
 // plainSpelling replaces typographic and full-width characters in what may be a number or a date.
 func plainSpelling(text string) string {
-	if text = strings.TrimSpace(text); isASCII(text) {
+	text = strings.TrimSpace(text)
+	if isASCII(text) {
 		return text
 	}
 	return typography.Replace(width.Narrow.String(text))
@@ -130,8 +131,10 @@ func (n notation) appendAmount(dst []byte, text string, mark byte, k kind) (_ []
 		dst, ok = append(dst, text...), true
 		whole = whole && k == typedNumber
 	default:
-		if dst, whole, ok = n.appendNumber(dst, text, mark); !ok {
-			if text, v.unit = cutUnit(text); v.unit != "" {
+		dst, whole, ok = n.appendNumber(dst, text, mark)
+		if !ok {
+			text, v.unit = cutUnit(text)
+			if v.unit != "" {
 				dst, whole, ok = n.appendNumber(dst[:start], text, mark)
 			}
 		}
@@ -159,7 +162,8 @@ func (n notation) appendNumber(dst []byte, text string, mark byte) (_ []byte, wh
 		if digits == "" || digits[0] == '0' || len(digits) > 3 {
 			return dst, false, false
 		}
-		if dst, rest, ok = appendGroups(dst, rest); !ok {
+		dst, rest, ok = appendGroups(dst, rest)
+		if !ok {
 			return dst, false, false
 		}
 	}
@@ -168,7 +172,8 @@ func (n notation) appendNumber(dst []byte, text string, mark byte) (_ []byte, wh
 	}
 	var decimals string
 	if rest[0] == mark {
-		if decimals, rest = digitsAt(rest[1:]); decimals == "" {
+		decimals, rest = digitsAt(rest[1:])
+		if decimals == "" {
 			return dst, false, false
 		}
 		dst = append(append(dst, '.'), decimals...)
@@ -182,7 +187,8 @@ func appendGroups(dst []byte, text string) (_ []byte, rest string, ok bool) {
 	var group string
 	for separator := text[0]; text != "" && text[0] == separator; {
 		wasFull := len(group) == 3
-		if group, text = digitsAt(text[1:]); len(group) != 3 && (len(group) != 2 || separator != ',' || wasFull) {
+		group, text = digitsAt(text[1:])
+		if len(group) != 3 && (len(group) != 2 || separator != ',' || wasFull) {
 			return dst, "", false
 		}
 		dst = append(dst, group...)

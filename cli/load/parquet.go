@@ -43,10 +43,12 @@ func openParquet(c *Command, inputs *inputs, table *table) (_ *parquetFiles, err
 		entries = append(entries,
 			filestore.Entry{Path: in.name, Name: in.inside, Size: in.info.Size(), Version: in.path})
 	}
-	if f.data, err = dataset.Inspect(inputs.ctx, openLocal, entries, nil, f.query.Memory); err != nil {
+	f.data, err = dataset.Inspect(inputs.ctx, openLocal, entries, nil, f.query.Memory)
+	if err != nil {
 		return nil, err
 	}
-	if f.read, err = f.data.Columns(); err != nil {
+	f.read, err = f.data.Columns()
+	if err != nil {
 		return nil, err
 	}
 	if len(f.read) == 0 {

@@ -35,7 +35,8 @@ func TestParquet(t *testing.T) {
 		{Command{}, data[:len(data)/2], "damaged or incomplete"},
 		{Command{}, withZstd(t, data), "count numeric(20,0),"},
 		{Command{}, parquetOf[struct{ N int64 }](t), "n bigint,\n$"},
-		{Command{}, parquetOf(t, nested{Tags: []string{"a", "b c"}}), "tags text[],where jsonb,\n{a,\"b c\"}\t{\"X\": 0, \"Y\": 0}\n$"},
+		{Command{}, parquetOf(t, nested{Tags: []string{"a", "b c"}}),
+			"tags text[],where jsonb,\n{a,\"b c\"}\t{\"X\": 0, \"Y\": 0}\n$"},
 		{Command{}, unmarked, "city bytea, & --text"},
 		{Command{Text: []string{"city"}}, unmarked, "city text,\nOslo\n"},
 		{Command{Text: []string{"town"}}, unmarked, "not a column"},
@@ -46,6 +47,7 @@ func TestParquet(t *testing.T) {
 		{Command{}, parquetOf(t, struct{ Day time.Time }{time.UnixMilli(1)}), "would lose a part"},
 		{Command{}, parquetOf(t, struct{ Price float64 }{0.25}), "rounded to 1 decimal"},
 		{Command{}, data, "has no column"},
-	}, column{name: "city", sqlType: "text"}, column{name: "took", sqlType: "interval"}, column{name: "day", sqlType: "date"},
+	}, column{name: "city", sqlType: "text"}, column{name: "took", sqlType: "interval"},
+		column{name: "day", sqlType: "date"},
 		column{name: "price", sqlType: "numeric", scale: 1, limited: true})
 }

@@ -79,7 +79,8 @@ func (s *sheet) copyLines(w io.Writer) error {
 		}
 		for range max(min(n, s.plain.last-r.line), 1) {
 			var line string
-			if line, err = r.nextLine(); err != nil {
+			line, err = r.nextLine()
+			if err != nil {
 				break
 			}
 			fmt.Fprintln(out, line) // Flush reports any error.

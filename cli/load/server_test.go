@@ -58,7 +58,8 @@ func TestLoadIntoServer(t *testing.T) {
 	piped.Table = "plain"
 	var same bool
 	err = piped.Load(t.Context(), strings.NewReader("n\ts\n1\t\"a\t\"\"b\\c\"\n\t\\.\n3\t\"\""), io.Discard, io.Discard)
-	must(t, err, conn.QueryRow(t.Context(), `SELECT array_agg(s ORDER BY n) = ARRAY[E'a\t"b\\c', NULL, '\.'] FROM plain`).Scan(&same))
+	must(t, err, conn.QueryRow(t.Context(),
+		`SELECT array_agg(s ORDER BY n) = ARRAY[E'a\t"b\\c', NULL, '\.'] FROM plain`).Scan(&same))
 	if !same {
 		t.Error("lines that were sent as they are gave other values")
 	}

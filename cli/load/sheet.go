@@ -59,7 +59,8 @@ func openSheet(c *Command, in *input) (*sheet, error) {
 	var records []*record
 	var err error
 	if in.format == workbookFormat {
-		if err = s.readWorkbook(c.Sheet); err == nil {
+		err = s.readWorkbook(c.Sheet)
+		if err == nil {
 			records, err = sample(func() (recordReader, error) { return s.open("") }, firstLine)
 		}
 	} else {
@@ -78,7 +79,8 @@ func (s *sheet) readText(c *Command, firstLine int) (records []*record, err erro
 	}
 	d := dialect{encoding: c.Encoding}
 	if d.encoding == "" {
-		if d.encoding, err = s.in.detectEncoding(); err != nil {
+		d.encoding, err = s.in.detectEncoding()
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -90,7 +92,8 @@ func (s *sheet) readText(c *Command, firstLine int) (records []*record, err erro
 		return nil, err
 	}
 	if c.Delimiter == "" {
-		if s.keyed, err = isJSON(head); err != nil {
+		s.keyed, err = isJSON(head)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -118,7 +121,8 @@ func (s *sheet) findTable(c *Command, records []*record) (err error) {
 	case c.HeaderLine > 0:
 		s.header = records[0]
 	default:
-		if s.header, err = findHeader(records); err != nil {
+		s.header, err = findHeader(records)
+		if err != nil {
 			return err
 		}
 		if err := checkHeader(records, s.header); err != nil {

@@ -212,10 +212,13 @@ func (v *surveyed) copySheet(s *sheet, w io.Writer) error {
 		for i := range bindings {
 			b := &bindings[i]
 			text, k := b.in(rec)
-			var ok bool
+			ok := true
 			if b.verbatim && text != "" {
 				lines = append(lines, text...)
-			} else if lines, ok = b.append(lines, text, k); !ok {
+			} else {
+				lines, ok = b.append(lines, text, k)
+			}
+			if !ok {
 				return fmt.Errorf("line %d changed while the file was being read", rec.line)
 			}
 			lines = append(lines, '\t')
@@ -238,7 +241,8 @@ func (f *field) append(dst []byte, text string, k kind) (_ []byte, ok bool) {
 	if f.reading == 0 {
 		return f.appendText(dst, text, k), true
 	}
-	if text = plainSpelling(text); text == "" || k != typedString && isPlaceholder(text) {
+	text = plainSpelling(text)
+	if text == "" || k != typedString && isPlaceholder(text) {
 		return append(dst, null...), true
 	}
 	start := len(dst)

@@ -36,7 +36,8 @@ func (s *sheet) readWorkbook(name string) (err error) {
 		}
 	}()
 	w := &workbook{styles: map[int]cellStyle{}}
-	if w.file, err = excelize.OpenFile(s.in.path, excelize.Options{RawCellValue: true}); err != nil {
+	w.file, err = excelize.OpenFile(s.in.path, excelize.Options{RawCellValue: true})
+	if err != nil {
 		return fmt.Errorf("the workbook is damaged: %w", err)
 	}
 	defer closeRead(w.file)
@@ -116,7 +117,8 @@ func (w *workbook) records(s *sheet, rows [][]string) (records []*record, err er
 		for column := left; column < right; column++ {
 			text, k := "", bare
 			if column < len(row) {
-				if text, k, err = w.cell(column+1, i+1, row[column]); err != nil {
+				text, k, err = w.cell(column+1, i+1, row[column])
+				if err != nil {
 					return nil, err
 				}
 			}

@@ -185,7 +185,8 @@ func (p *pull) tablesOfSchemas() (oids []uint32, _ error) {
 	var found []string
 	err := p.source.Each(p.ctx, `SELECT c.oid, nspname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
 		WHERE relkind IN ('r', 'p') AND NOT relispartition AND nspname !~ '^pg_' AND nspname <> 'information_schema'
-			AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e')`,
+			AND NOT EXISTS (SELECT FROM pg_depend
+				WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e')`,
 		nil, []any{&oid, &schema}, func() {
 			if len(p.Schemas) == 0 || slices.Contains(p.Schemas, schema) {
 				oids, found = append(oids, oid), append(found, schema)

@@ -171,7 +171,8 @@ func (f *fixture) start() {
 
 // pull runs the command, and returns all that it prints.
 func (f *fixture) pull(c Command) (string, error) {
-	c.Source, c.URL, c.Name = f.connection, f.server.URL(), f.name
+	c.Source, c.URL = f.connection, f.server.URL()
+	c.Name = f.name
 	var out lockedText
 	err := c.Pull(f.t.Context(), &out, &out)
 	return out.String(), err

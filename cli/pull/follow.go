@@ -72,7 +72,8 @@ func (p *pull) subscribe() (done bool, err error) {
 		p.created = nil
 		return false, err
 	}
-	err = p.local.Exec(fmt.Sprintf("CREATE SUBSCRIPTION %[1]s CONNECTION %[2]s PUBLICATION %[1]s WITH (copy_data = replace)",
+	err = p.local.Exec(fmt.Sprintf(
+		"CREATE SUBSCRIPTION %[1]s CONNECTION %[2]s PUBLICATION %[1]s WITH (copy_data = replace)",
 		replica.Quote(p.Name), parser.QuoteLiteral(p.connectionForServer())))
 	// After an interruption, it is not known whether the statement got through.
 	return err == nil || p.ctx.Err() != nil, err
@@ -149,7 +150,8 @@ func (p *pull) checkSource() error {
 		return err
 	}
 	if level != "logical" {
-		return fmt.Errorf("the source has wal_level = %s: run ALTER SYSTEM SET wal_level = logical there, and restart it", level)
+		return fmt.Errorf("the source has wal_level = %s: "+
+			"run ALTER SYSTEM SET wal_level = logical there, and restart it", level)
 	}
 	var faults []string
 	listed := map[uint32]bool{}
@@ -199,7 +201,8 @@ func (p *pull) faultOf(leaf replica.Leaf) (string, error) {
 	case !logged:
 		return name + " is unlogged or foreign, so the source's log does not have its changes", nil
 	case identity == "f" && hasUnpublished:
-		return fmt.Sprintf("%s has REPLICA IDENTITY FULL and a virtual column, %s: use a primary key instead", name, harm), nil
+		return fmt.Sprintf("%s has REPLICA IDENTITY FULL and a virtual column, %s: use a primary key instead", name,
+			harm), nil
 	case identity != "f" && !hasKey:
 		return fmt.Sprintf("%[1]s has no replica identity, %[2]s: add a primary key, or run "+
 			"ALTER TABLE %[1]s REPLICA IDENTITY FULL", name, harm), nil

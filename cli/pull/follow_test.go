@@ -64,7 +64,8 @@ func TestReadersSeeWholeTransactions(t *testing.T) {
 	go func() {
 		defer close(stopped)
 		for {
-			sum, err := tryRows(reader, "SELECT sum(n), pg_sleep(0.005) FROM (SELECT n FROM keyed UNION ALL SELECT n FROM loose) s")
+			sum, err := tryRows(reader,
+				"SELECT sum(n), pg_sleep(0.005) FROM (SELECT n FROM keyed UNION ALL SELECT n FROM loose) s")
 			if err != nil || sum[0] != "0|" {
 				t.Errorf("a reader saw the sum %s: %v", sum, err)
 				return

@@ -59,7 +59,8 @@ var (
 		"a.xmin::text", "0", "pg_publication_tables", "mock.publication_tables", "pg_publication ", "mock.published ",
 		"pg_relation_filenode(to_regclass($1))", "(SELECT relfilenode FROM pg_class WHERE oid = to_regclass($1))",
 		"pg_replication_slots", "mock.slots", "pg_drop_replication_slot", "mock.drop_slot",
-		"pg_current_wal_lsn()", "'1/0'", "pg_last_wal_replay_lsn()", "NULL", "current_setting('wal_level')", "'logical'",
+		"pg_current_wal_lsn()", "'1/0'", "pg_last_wal_replay_lsn()", "NULL", "current_setting('wal_level')",
+		"'logical'",
 		"nspname !~ '^pg_'", "nspname !~ '^(pg_|mock)'")
 	publish   = regexp.MustCompile(`^(?:CREATE|ALTER) PUBLICATION "?(\w+)"? (?:FOR|ADD) TABLE (.*?)( WITH .*)?(\x00?)$`)
 	unpublish = regexp.MustCompile(`^DROP PUBLICATION "?(\w+)"?`)
@@ -154,7 +155,8 @@ func (m *mockSource) replicate(in *pgproto3.Backend) {
 			}
 			defer func() { _ = holder.Close(context.Background()) }()
 			in.Send(&pgproto3.RowDescription{Fields: make([]pgproto3.FieldDescription, 4)})
-			in.Send(&pgproto3.DataRow{Values: m.createSlot(holder, slot[1], strings.Contains(query.String, "TEMPORARY"))})
+			in.Send(&pgproto3.DataRow{Values: m.createSlot(holder, slot[1],
+				strings.Contains(query.String, "TEMPORARY"))})
 		}
 		in.Send(&pgproto3.CommandComplete{})
 	}

@@ -38,7 +38,8 @@ func TestCopiesTablesWithTheirTypes(t *testing.T) {
 	f := newFixture(t, shop)
 	out, err := f.pull(Command{})
 	must(t, err)
-	wantText(t, out, "500 rows  public.sale", "kind is text, as Oriel lacks the type regtype", "constraint own is left out")
+	wantText(t, out, "500 rows  public.sale", "kind is text, as Oriel lacks the type regtype",
+		"constraint own is left out")
 	f.awaitEqual(item, "sale")
 	f.wantRows(f.local, `SELECT string_agg(atttypid::regtype::text, ' ' ORDER BY attnum) FROM pg_attribute
 		WHERE attrelid = $$`+item+`$$::regclass AND attnum BETWEEN 3 AND 9`,
@@ -55,9 +56,11 @@ func TestCopiesTablesWithTheirTypes(t *testing.T) {
 func TestChoosesAndReplacesTables(t *testing.T) {
 	f := newFixture(t, shop)
 	for want, c := range map[string]Command{
-		`"absent" does not exist`: {Tables: []string{"sale", "absent"}}, "no tables in a schema": {Schemas: []string{"absent"}},
-		"is not a table": {Tables: []string{"sale_pkey"}}, "without --follow": {Tables: []string{"totals"}, Follow: true},
-		"is a partition of": {Tables: []string{"sale", "sale_old"}, Follow: true},
+		`"absent" does not exist`: {Tables: []string{"sale", "absent"}},
+		"no tables in a schema":   {Schemas: []string{"absent"}},
+		"is not a table":          {Tables: []string{"sale_pkey"}},
+		"without --follow":        {Tables: []string{"totals"}, Follow: true},
+		"is a partition of":       {Tables: []string{"sale", "sale_old"}, Follow: true},
 	} {
 		_, err := f.pull(c)
 		wantText(t, err, want)
@@ -105,7 +108,8 @@ func TestLeavesTheSourceUnharmed(t *testing.T) {
 		ALTER TABLE parts REPLICA IDENTITY FULL;
 		CREATE TABLE fine (n int PRIMARY KEY); CREATE TABLE strict (n int PRIMARY KEY); INSERT INTO strict VALUES (1)`)
 	_, err := f.pull(Command{Follow: true})
-	wantText(t, err, `ALTER TABLE "public"."bare" REPLICA IDENTITY FULL`, `"part" has no replica identity`, `"brief" is unlogged`)
+	wantText(t, err, `ALTER TABLE "public"."bare" REPLICA IDENTITY FULL`, `"part" has no replica identity`,
+		`"brief" is unlogged`)
 
 	f.here("CREATE TABLE strict (n int CHECK (n > 1)); INSERT INTO strict VALUES (2)")
 	_, err = f.pull(Command{Follow: true, Replace: true, Tables: []string{"fine", "strict"}})

@@ -18,7 +18,8 @@ func TestSubscribesExistingTables(t *testing.T) {
 	f.wantRefusals(map[string]string{create: "42809"})
 
 	// The local table has another order, other types, partitions, no key, and a default that calls a function.
-	f.here("DROP VIEW a", "CREATE ROLE keeper", "CREATE FUNCTION who() RETURNS text LANGUAGE sql AS 'SELECT current_user'",
+	f.here("DROP VIEW a", "CREATE ROLE keeper",
+		"CREATE FUNCTION who() RETURNS text LANGUAGE sql AS 'SELECT current_user'",
 		"CREATE TABLE a (body text, k numeric, id bigint, writer text DEFAULT who()) PARTITION BY LIST (k)",
 		"CREATE TABLE a1 PARTITION OF a FOR VALUES IN (1)", "CREATE TABLE a2 PARTITION OF a DEFAULT",
 		"ALTER TABLE a OWNER TO keeper", "INSERT INTO a VALUES ('mine')",

@@ -91,7 +91,8 @@ func (a *attempt) compare(tables []*Table) (all []*difference, worst remedy) {
 			d.remedy = recopy
 		case d.now != nil:
 			d.remedy = remedyFor(followed.Shape, d.now)
-		case a.stale[followed.Table]: // Its last changes do not fit, and there is nothing to copy. They are passed over.
+		case a.stale[followed.Table]:
+			// Its last changes do not fit, and there is nothing to copy. They are passed over.
 			d.remedy = recount
 		case followed.Shape == nil || !followed.Shape.Unpublished:
 			d.remedy = loosen

@@ -26,7 +26,8 @@ func (a *attempt) alterAll(differences []*difference) (*Definer, error) {
 		}
 		r, name, err := a.local.Table(d.followed.Table)
 		if err == nil && r != nil {
-			err = (&alteration{Definer: definer, relation: r, name: name, old: d.followed.Shape, now: d.now}).run(d.remedy)
+			err = (&alteration{Definer: definer, relation: r, name: name, old: d.followed.Shape,
+				now: d.now}).run(d.remedy)
 		}
 		if err != nil {
 			return nil, err

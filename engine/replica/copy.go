@@ -122,7 +122,8 @@ func (s *Source) cut(ctx context.Context, c *Copy) error {
 	add := func(from, within string, leaves []Leaf) {
 		query := fmt.Sprintf("COPY (SELECT %s FROM %s WHERE (%s)%s) TO STDOUT%s",
 			quoteAll(t.columnNames()), from, cmp.Or(t.Filter, "true"), within, c.options())
-		c.pieces = append(c.pieces, &piece{query: query, binary: c.binary, leaves: leaves, started: make(chan struct{})})
+		c.pieces = append(c.pieces,
+			&piece{query: query, binary: c.binary, leaves: leaves, started: make(chan struct{})})
 	}
 	if slices.ContainsFunc(t.Leaves, func(leaf Leaf) bool { return !leaf.readable }) && t.partitioned() {
 		add(t.String(), "", t.Leaves)
@@ -194,7 +195,8 @@ func (s *Source) readPiece(ctx context.Context, snapshot string, p *piece) error
 			return err
 		}
 		if file != leaf.file {
-			return pgerr.New(pgerr.SerializationFailure, `the source's table "%s" was rewritten during the copy`, leaf.Name)
+			return pgerr.New(pgerr.SerializationFailure, `the source's table "%s" was rewritten during the copy`,
+				leaf.Name)
 		}
 	}
 	return cmp.Or(s.Exec(ctx, "ROLLBACK"), w.flush())

@@ -213,13 +213,15 @@ func (t *sourceType) String() string { return Qualify(t.schema, t.name) }
 
 func (d *Definer) readType(key typeKey) (*sourceType, error) {
 	t := &sourceType{oid: key.oid}
-	return t, d.source.Each(d.ctx, `SELECT nspname, typname, typtype::text, format_type(t.oid, $2), coalesce(collname, ''),
+	return t, d.source.Each(d.ctx,
+		`SELECT nspname, typname, typtype::text, format_type(t.oid, $2), coalesce(collname, ''),
 			coalesce(rngsubtype, nullif(typbasetype, 0), typelem), typtypmod, typrelid,
 			EXISTS (SELECT FROM pg_type e WHERE e.typarray = t.oid AND e.typdelim = ',')
 		FROM pg_type t JOIN pg_namespace n ON n.oid = typnamespace
 		LEFT JOIN pg_collation c ON c.oid = typcollation LEFT JOIN pg_range ON rngtypid = t.oid WHERE t.oid = $1`,
 		[]any{key.oid, key.mod},
-		[]any{&t.schema, &t.name, &t.kind, &t.sql, &t.collation, &t.inner.oid, &t.inner.mod, &t.relation, &t.isArray}, nil)
+		[]any{&t.schema, &t.name, &t.kind, &t.sql, &t.collation, &t.inner.oid, &t.inner.mod, &t.relation,
+			&t.isArray}, nil)
 }
 
 // typeOf returns the local type for one of the source's, which it creates if there is none of that name.
@@ -347,7 +349,8 @@ func (d *Definer) createDomain(t *sourceType) error {
 	var constraints [][2]string
 	err = d.source.Each(d.ctx, `SELECT conname, pg_get_constraintdef(oid) FROM pg_constraint
 		WHERE contypid = $1 AND convalidated ORDER BY conname`,
-		[]any{t.oid}, []any{&name, &definition}, func() { constraints = append(constraints, [2]string{name, definition}) })
+		[]any{t.oid}, []any{&name, &definition},
+		func() { constraints = append(constraints, [2]string{name, definition}) })
 	for _, c := range constraints {
 		if err == nil {
 			sql := fmt.Sprintf("ALTER DOMAIN %s ADD CONSTRAINT %s %s", t, Quote(c[0]), c[1])

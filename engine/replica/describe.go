@@ -208,7 +208,8 @@ func (s *Source) Published(ctx context.Context, publications []string) (_ []*Tab
 
 // MissingPublications returns those of some publications that the source does not have.
 func (s *Source) MissingPublications(ctx context.Context, names []string) (missing []string, err error) {
-	err = s.Each(ctx, `SELECT array(SELECT unnest($1::text[]) EXCEPT SELECT pubname::text FROM pg_publication ORDER BY 1)`,
+	err = s.Each(ctx,
+		`SELECT array(SELECT unnest($1::text[]) EXCEPT SELECT pubname::text FROM pg_publication ORDER BY 1)`,
 		[]any{names}, []any{&missing}, nil)
 	return missing, err
 }

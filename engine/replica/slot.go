@@ -34,7 +34,8 @@ func (s *Source) CreateSlot(ctx context.Context, name string) (LSN, error) {
 		return 0, err
 	}
 	defer closeConn(conn)
-	at, _, err := createSlot(ctx, conn, name, pglogrepl.CreateReplicationSlotOptions{SnapshotAction: "NOEXPORT_SNAPSHOT"})
+	at, _, err := createSlot(ctx, conn, name,
+		pglogrepl.CreateReplicationSlotOptions{SnapshotAction: "NOEXPORT_SNAPSHOT"})
 	return at, err
 }
 
@@ -101,7 +102,8 @@ func (s *Source) checkSlot(ctx context.Context, name string, position LSN) (LSN,
 	case confirmed > position:
 		fault = "has been moved on to " + confirmed.String() + ", while the tables are at " + position.String()
 	case end < position:
-		fault = "is on a server that has gone back to " + end.String() + ", while the tables are at " + position.String()
+		fault = "is on a server that has gone back to " + end.String() +
+			", while the tables are at " + position.String()
 	default:
 		return position, nil
 	}

@@ -49,7 +49,8 @@ type event struct {
 func (s *Source) openStream(ctx context.Context, sub *catalog.Subscription, from LSN) (*stream, error) {
 	// These commands have a grammar of their own, in which a backslash is never special.
 	names := strings.ReplaceAll(quoteAll(sub.Publications), "'", "''")
-	options := pglogrepl.StartReplicationOptions{PluginArgs: []string{"proto_version '1'", "publication_names '" + names + "'"}}
+	options := pglogrepl.StartReplicationOptions{PluginArgs: []string{"proto_version '1'",
+		"publication_names '" + names + "'"}}
 	if sub.Origin == "none" {
 		options.PluginArgs = append(options.PluginArgs, "origin 'none'")
 	}

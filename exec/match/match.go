@@ -113,7 +113,9 @@ type matcher struct {
 	work int
 }
 
-func newMatcher(ctx *eval.Context, node *plan.Match, columns []*plan.Column, following int32, stats *flow.Stats) *matcher {
+func newMatcher(
+	ctx *eval.Context, node *plan.Match, columns []*plan.Column, following int32, stats *flow.Stats,
+) *matcher {
 	m := &matcher{Match: node, ctx: ctx, following: following, names: vector.OfStrings(node.Variables...)}
 	m.table = table{columns: columns, query: ctx.Query, stats: stats}
 	m.names.Freeze()
@@ -128,7 +130,8 @@ func newMatcher(ctx *eval.Context, node *plan.Match, columns []*plan.Column, fol
 func (m *matcher) consume(in window.Partitions, emit flow.Emit) (err error) {
 	defer pgerr.Catch(&err)
 	if in.Len() > maxRows {
-		return pgerr.New(pgerr.ProgramLimitExceeded, "the partition of a row pattern cannot have more than a billion rows")
+		return pgerr.New(pgerr.ProgramLimitExceeded,
+			"the partition of a row pattern cannot have more than a billion rows")
 	}
 	if in.Len() == 0 {
 		return nil

@@ -185,7 +185,8 @@ func (r *reachable) narrow(sets, next []uint64) {
 
 // narrowWords is narrow for sets of one word.
 func (r *reachable) narrowWords(sets []uint64, next uint64) {
-	accepting, lowest, others := r.accepting[0], &r.byByte[0], r.byByte[1:]
+	accepting := r.accepting[0]
+	lowest, others := &r.byByte[0], r.byByte[1:]
 	for i := len(sets) - 1; i >= 0; i-- {
 		useful := accepting | lowest[byte(next)]
 		for n := range others {

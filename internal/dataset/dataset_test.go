@@ -47,7 +47,8 @@ func TestColumnsAcrossFiles(t *testing.T) {
 	for columns, want := range map[string][2]string{
 		"qty float8": {"22000", "would lose a part"}, "price numeric(5,1)": {"22000", "2.25"},
 		"id int": {"22003", "b.parquet"}, "qty interval": {"42804", "unit"}, "at date": {"42804", "lose a part"},
-		"nowhere int": {"42703", "nowhere"}, "a int, a int": {"42701", "more than once"}, "a record": {"42P16", "pseudo"},
+		"nowhere int": {"42703", "nowhere"}, "a int, a int": {"42701", "more than once"},
+		"a record": {"42P16", "pseudo"},
 	} {
 		l.refuses("SELECT * FROM read_parquet('**/[bd].parquet') AS t ("+columns+")", want[0], want[1])
 	}
@@ -113,7 +114,8 @@ func TestPathsThatAreComputed(t *testing.T) {
 	l.refuses("EXECUTE one(NULL)", "22004", "needs a path")
 	l.refuses("PREPARE bare AS SELECT * FROM read_parquet($1)", "0A000", "list of columns")
 	l.refuses("CREATE VIEW v AS SELECT * FROM read_parquet(current_user || '*')", "0A000", "stored SQL")
-	l.refuses("CREATE FUNCTION f(p text) RETURNS int RETURN (SELECT id FROM read_parquet(p) AS t (id int))", "0A000", "stored SQL")
+	l.refuses("CREATE FUNCTION f(p text) RETURNS int RETURN (SELECT id FROM read_parquet(p) AS t (id int))", "0A000",
+		"stored SQL")
 }
 
 // What a scan leaves out shows in that damage there goes unnoticed.
@@ -123,7 +125,8 @@ func TestPruningAndDamage(t *testing.T) {
 			TO 'set' (FORMAT parquet, PARTITION_BY part, ROW_GROUP_SIZE 100);
 		COPY (SELECT unnest('{1,NaN}'::float8[]) AS x) TO 'nan.parquet'`)
 	l.want("SELECT x FROM read_parquet('nan.parquet') WHERE x > 5", "NaN")
-	l.want("SELECT count(*), pg_typeof(min(part)) FROM read_parquet('set') a JOIN (VALUES (1), (7)) b(p) ON part = p", "1000|integer")
+	l.want("SELECT count(*), pg_typeof(min(part)) FROM read_parquet('set') a JOIN (VALUES (1), (7)) b(p) ON part = p",
+		"1000|integer")
 	if plan := l.Rows(t, "EXPLAIN SELECT id FROM read_parquet('set')"); !strings.Contains(plan[0], "rows=3000") ||
 		!strings.HasPrefix(plan[0], "Parquet Scan") {
 		t.Errorf("the plan is %q", plan)
@@ -171,7 +174,8 @@ func TestLargeFiles(t *testing.T) {
 }
 
 func TestWritingIsWholeOrNothing(t *testing.T) {
-	l := newLake(t, server.Config{}, "COPY (SELECT 1 AS id) TO 'a.parquet'; COPY (SELECT 1, 'a,b') TO 'a.csv' (FORMAT csv)")
+	l := newLake(t, server.Config{},
+		"COPY (SELECT 1 AS id) TO 'a.parquet'; COPY (SELECT 1, 'a,b') TO 'a.csv' (FORMAT csv)")
 	const failing = "(SELECT i % 3 AS k, 1 / (9000 - i) AS id FROM generate_series(1, 9999) i)"
 	for sql, code := range map[string]string{
 		failing + " TO 'a.parquet' (ROW_GROUP_SIZE 10)": "22012", failing + " TO 'a.csv'": "22012",
@@ -214,8 +218,10 @@ func TestCopyThroughTheClient(t *testing.T) {
 		"COPY (SELECT i AS id, md5(i::text) AS name, i / 8.0 AS x FROM generate_series(1, 9000) i) TO STDOUT (FORMAT parquet)")
 	must(t, err)
 	for _, c := range []struct{ columns, copy, want string }{
-		{"x numeric(9,1), id int8, name text", "t FROM STDIN (FORMAT parquet) WHERE id = 3", "(0.4,3,eccbc87e4b5ce2fe28308fd9f2a7baf3)"},
-		{"a int, b char(32), c real", "t FROM STDIN (FORMAT parquet) WHERE a = 1", "(1,c4ca4238a0b923820dcc509a6f75849b,0.125)"},
+		{"x numeric(9,1), id int8, name text", "t FROM STDIN (FORMAT parquet) WHERE id = 3",
+			"(0.4,3,eccbc87e4b5ce2fe28308fd9f2a7baf3)"},
+		{"a int, b char(32), c real", "t FROM STDIN (FORMAT parquet) WHERE a = 1",
+			"(1,c4ca4238a0b923820dcc509a6f75849b,0.125)"},
 		{"id int, z int DEFAULT 7", "t (id) FROM STDIN (FORMAT parquet) WHERE id = 9000", "(9000,7)"},
 		{"id int", "t FROM STDIN (FORMAT parquet)", "more columns"},
 		{"id int, b text, c real", "t FROM STDIN (FORMAT parquet)", `missing data for column "b"`},
@@ -237,9 +243,11 @@ func TestCopyThroughTheClient(t *testing.T) {
 
 func TestGuards(t *testing.T) {
 	outside, root := t.TempDir(), t.TempDir()
-	l := newLake(t, server.Config{Files: []string{root}, DataDir: root + "/data"}, "COPY (SELECT 1 AS id) TO 'a.parquet'")
+	l := newLake(t, server.Config{Files: []string{root}, DataDir: root + "/data"},
+		"COPY (SELECT 1 AS id) TO 'a.parquet'")
 	data, err := os.ReadFile(l.path("a.parquet"))
-	must(t, err, os.WriteFile(outside+"/secret.parquet", data, 0o600), os.WriteFile(root+"/data/x.parquet", data, 0o600),
+	must(t, err, os.WriteFile(outside+"/secret.parquet", data, 0o600),
+		os.WriteFile(root+"/data/x.parquet", data, 0o600),
 		os.Mkdir(l.dir+"2", 0o700), os.WriteFile(l.dir+"2/x.parquet", data, 0o600),
 		os.Symlink(outside, l.path("out")), os.Symlink(outside+"/secret.parquet", l.path("link")),
 		os.Symlink(root+"/data", l.path("into")), os.Symlink(l.path("a.parquet"), root+"/fine.parquet"),

@@ -87,7 +87,8 @@ func TestReadsPeers(t *testing.T) {
 			"true", "id > 130", "id IN (3, 77, 99, 100)", "n < -4990", "d <= 5", "d > 18.5", "word = 'word-3' AND b",
 			"name >= 'é99'", "price = -17.5", "price > 7.25", "f = 25", "big > 0 AND id % 50 = 1", "b < true",
 		} {
-			l.same("(SELECT * FROM read_parquet('"+file+"') WHERE "+where+")", "(SELECT * FROM formula WHERE "+where+")")
+			l.same("(SELECT * FROM read_parquet('"+file+"') WHERE "+where+")",
+				"(SELECT * FROM formula WHERE "+where+")")
 		}
 	}
 	l.want(describe("SELECT * FROM read_parquet('types_arrow.parquet')"),
@@ -104,7 +105,8 @@ func TestReadsPeers(t *testing.T) {
 	l.want("SELECT count(*), max(i8) FROM read_parquet('types_empty.parquet')", "0|")
 	l.want("SELECT * FROM read_parquet('types_duckdb.parquet')", `a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11|`+
 		`1 year 2 mons 3 days 00:00:01.5|-infinity|infinity|{"a": 1}|x|-1234567890123456789012.5|2024-03-25 09:00:00+00`)
-	l.want("SELECT id, year + 1, city, city IS NULL FROM read_parquet('hive') ORDER BY id", "1|2025|a/b c|f 2|2025||t 3|2026|z|f")
+	l.want("SELECT id, year + 1, city, city IS NULL FROM read_parquet('hive') ORDER BY id",
+		"1|2025|a/b c|f 2|2025||t 3|2026|z|f")
 }
 
 const everyType = `CREATE TYPE mood AS ENUM ('glad'); CREATE DOMAIN tally AS int; CREATE TYPE pair AS (a int, b text);

@@ -71,7 +71,8 @@ func (w *worker) read(index int, emit flow.Emit) error {
 			limit = w.part.first - row
 		}
 		// The last call, for no rows, checks that the group's columns end together.
-		if w.height, err = w.reader.Next(min(limit, vector.BatchRows)); err != nil || w.height == 0 {
+		w.height, err = w.reader.Next(min(limit, vector.BatchRows))
+		if err != nil || w.height == 0 {
 			return err
 		}
 		if err := w.query.Err(); err != nil {
@@ -91,7 +92,8 @@ func (w *worker) emitBlock(emit flow.Emit) error {
 		return err
 	}
 	for position := range w.columns {
-		if w.out.Columns[position], err = w.Column(position, rows); err != nil {
+		w.out.Columns[position], err = w.Column(position, rows)
+		if err != nil {
 			return err
 		}
 	}
@@ -123,7 +125,8 @@ func (w *worker) Column(position int, rows []int32) (*vector.Vector, error) {
 	}
 	c.conversion.from, c.conversion.to = from.Type, to
 	c.conversion.env, c.conversion.rounds = w.query.Env, w.Rounds
-	if v, err = c.conversion.apply(v); err != nil {
+	v, err = c.conversion.apply(v)
+	if err != nil {
 		return nil, w.part.locate(err, to)
 	}
 	return v, nil

@@ -31,15 +31,18 @@ type folder struct {
 
 func (d *disk) add(location, private string) (_ *folder, err error) {
 	if private != "" {
-		if d.private, err = os.Stat(private); err != nil {
+		d.private, err = os.Stat(private)
+		if err != nil {
 			return nil, err
 		}
 	}
 	f := &folder{disk: d}
-	if f.given, err = filepath.Abs(location); err != nil {
+	f.given, err = filepath.Abs(location)
+	if err != nil {
 		return nil, err
 	}
-	if f.real, err = filepath.EvalSymlinks(f.given); err != nil {
+	f.real, err = filepath.EvalSymlinks(f.given)
+	if err != nil {
 		return nil, err
 	}
 	info, err := os.Stat(f.real)

@@ -28,7 +28,8 @@ import (
 	"github.com/orieldb/oriel/sql/pgerr"
 )
 
-var minioProgram = flag.String("minio", "", "the MinIO server to start on loopback and test against, in place of a mock")
+var minioProgram = flag.String("minio", "",
+	"the MinIO server to start on loopback and test against, in place of a mock")
 
 const testKey, testSecret = "testkey", "testsecret"
 
@@ -51,7 +52,8 @@ func (m *mockStore) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprint(w, "<ListBucketResult>")
 		for _, key := range slices.Sorted(maps.Keys(m.objects)) {
 			if data := m.objects[key]; strings.HasPrefix(key, query.Get("prefix")) {
-				fmt.Fprintf(w, "<Contents><Key>%s</Key><Size>%d</Size><ETag>%s</ETag></Contents>", key, len(data), etagOf(data))
+				fmt.Fprintf(w, "<Contents><Key>%s</Key><Size>%d</Size><ETag>%s</ETag></Contents>", key, len(data),
+					etagOf(data))
 			}
 		}
 		fmt.Fprint(w, "</ListBucketResult>")
@@ -83,7 +85,8 @@ func startMinIO(t *testing.T) http.Handler {
 	must(t, err)
 	address, dir := listener.Addr().String(), t.TempDir()
 	must(t, listener.Close())
-	process := exec.Command(*minioProgram, "server", "--quiet", "--address", address, "--certs-dir", dir+"/certs", dir+"/data")
+	process := exec.Command(*minioProgram, "server", "--quiet", "--address", address, "--certs-dir", dir+"/certs",
+		dir+"/data")
 	process.Env = append(os.Environ(), "MINIO_UPDATE=off", "MINIO_CALLHOME_ENABLE=off", "MINIO_BROWSER=off",
 		"MINIO_ROOT_USER="+testKey, "MINIO_ROOT_PASSWORD="+testSecret)
 	must(t, process.Start())
@@ -102,7 +105,8 @@ func startMinIO(t *testing.T) http.Handler {
 }
 
 func environment(endpoint, secret string) func(string) string {
-	values := map[string]string{"AWS_ENDPOINT_URL": endpoint, "AWS_ACCESS_KEY_ID": testKey, "AWS_SECRET_ACCESS_KEY": secret}
+	values := map[string]string{"AWS_ENDPOINT_URL": endpoint, "AWS_ACCESS_KEY_ID": testKey,
+		"AWS_SECRET_ACCESS_KEY": secret}
 	return func(name string) string { return values[name] }
 }
 
@@ -147,7 +151,8 @@ func newTestBucket(t *testing.T) *testBucket {
 func StartStore(t *testing.T) {
 	getenv := environment(newTestBucket(t).endpoint, testSecret)
 	for _, name := range []string{
-		"AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_REGION",
+		"AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN",
+		"AWS_REGION",
 	} {
 		t.Setenv(name, getenv(name))
 	}
@@ -202,7 +207,8 @@ func (b *testBucket) read(ctx context.Context, entry Entry, offset int64) string
 
 func TestS3(t *testing.T) {
 	b := newTestBucket(t)
-	must(t, b.write("s3://lake/in/a.parquet", "0123456789"), b.write("large", strings.Repeat("x", partBytes+1<<20)+"end"),
+	must(t, b.write("s3://lake/in/a.parquet", "0123456789"),
+		b.write("large", strings.Repeat("x", partBytes+1<<20)+"end"),
 		b.write("set", "x", "k=a%2Fb c/1.parquet", "k=2/1.parquet", "_temporary/1.parquet"))
 	for pattern, want := range map[string]string{
 		"s3://lake/in/*.parquet": "a.parquet", "set/": "set/k=2/1.parquet set/k=a%2Fb c/1.parquet", "l?rge": "large",
@@ -284,7 +290,8 @@ func testFailingWrites(t *testing.T, b *testBucket) {
 	// The last file of a folder cannot be completed. In the second case, nor can the first be removed.
 	for folder, want := range map[string]string{"undone": "58P01", "stuck": "55000"} {
 		b.fail(func(w http.ResponseWriter, r *http.Request) bool {
-			refused := r.Method == http.MethodPost && r.URL.Query().Has("uploadId") && strings.HasSuffix(r.URL.Path, "2.parquet") ||
+			refused := r.Method == http.MethodPost && r.URL.Query().Has("uploadId") && strings.HasSuffix(r.URL.Path,
+				"2.parquet") ||
 				r.Method == http.MethodDelete && folder == "stuck"
 			if refused {
 				w.WriteHeader(http.StatusForbidden)
@@ -300,7 +307,8 @@ func testFailingWrites(t *testing.T, b *testBucket) {
 
 func TestS3NeedsAnEndpointAndKeys(t *testing.T) {
 	for _, c := range [][4]string{
-		{"s3://lake", "", testSecret, "AWS_ENDPOINT_URL"}, {"s3://lake", "http://127.0.0.1:1", "", "AWS_SECRET_ACCESS_KEY"},
+		{"s3://lake", "", testSecret, "AWS_ENDPOINT_URL"},
+		{"s3://lake", "http://127.0.0.1:1", "", "AWS_SECRET_ACCESS_KEY"},
 		{"s3://", "", "", "Bucket name"}, {"s3://lake/a/../b", "", "", "a prefix"},
 	} {
 		_, err := New(Config{Roots: []string{c[0]}, Getenv: environment(c[1], c[2])})

@@ -20,8 +20,9 @@ func TestSQLOverS3(t *testing.T) {
 		CREATE TABLE again (LIKE t);
 		COPY again FROM 's3://lake/in/t.csv' (FORMAT csv)`)
 	answer := func(from string) string {
-		return strings.Join(db.Rows(t, "SELECT sum(r * i), max(s) FROM (SELECT *, rank() OVER (PARTITION BY k ORDER BY s) AS r FROM "+
-			from+" WHERE k <> 'k 1' AND i > 1500) ranked"), "")
+		return strings.Join(db.Rows(t,
+			"SELECT sum(r * i), max(s) FROM (SELECT *, rank() OVER (PARTITION BY k ORDER BY s) AS r FROM "+
+				from+" WHERE k <> 'k 1' AND i > 1500) ranked"), "")
 	}
 	for _, from := range []string{"read_parquet('s3://lake/in/set/**/*.parquet')", "again"} {
 		if got, want := answer(from), answer("t"); got != want {

@@ -22,7 +22,8 @@ import (
 
 func TestHalfPrecision(t *testing.T) {
 	for bits, want := range map[uint16]string{
-		0x3E00: "1.5", 0xC000: "-2", 0x7BFF: "65504", 0x0001: "5.9604645e-08", 0x8000: "-0", 0xFC00: "-Inf", 0x7E00: "NaN",
+		0x3E00: "1.5", 0xC000: "-2", 0x7BFF: "65504", 0x0001: "5.9604645e-08", 0x8000: "-0", 0xFC00: "-Inf",
+		0x7E00: "NaN",
 	} {
 		if got := strconv.FormatFloat(halfToFloat(bits), 'g', -1, 32); got != want {
 			t.Errorf("%#x: got %s, want %s", bits, got, want)
@@ -120,7 +121,8 @@ func TestDamage(t *testing.T) {
 	for name, footer := range map[string]string{
 		"a huge list": "\x29\xFC\xFF\xFF\xFF\xFF\x07", "deep nesting": strings.Repeat("\xFC", 1<<20),
 	} {
-		data := slices.Concat([]byte(magic+footer), binary.LittleEndian.AppendUint32(nil, uint32(len(footer))), []byte(magic))
+		data := slices.Concat([]byte(magic+footer), binary.LittleEndian.AppendUint32(nil, uint32(len(footer))),
+			[]byte(magic))
 		if _, err := countRows(t.Context(), data); !pgerr.Is(err, pgerr.DataCorrupted) {
 			t.Errorf("%s: got %v", name, err)
 		}

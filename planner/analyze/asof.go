@@ -135,7 +135,8 @@ func (a *analyzer) asOfCondition(join *pendingAsOf) *plan.AsOf {
 			hint("To give a table the alias asof, write AS before it."))
 	}
 	if hasOthers {
-		panic(unsupported(join.Location, "a condition on both sides of an ASOF JOIN, besides equalities and one inequality,"))
+		panic(unsupported(join.Location,
+			"a condition on both sides of an ASOF JOIN, besides equalities and one inequality,"))
 	}
 	asOf.OnLeft, asOf.OnRight = plan.Conjunction(onLeft), plan.Conjunction(onRight)
 	return asOf

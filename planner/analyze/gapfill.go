@@ -93,7 +93,8 @@ func (a *analyzer) checkFill(s *scope, call gapCall, bucket *plan.Call) {
 		if i == 0 {
 			continue
 		}
-		if a.readsResult(s, arg, aggregateResult) || plan.Contains(arg, func(e plan.Expr) bool { return plan.Equal(e, bucket) }) {
+		isBucket := func(e plan.Expr) bool { return plan.Equal(e, bucket) }
+		if a.readsResult(s, arg, aggregateResult) || plan.Contains(arg, isBucket) {
 			panic(call.misplaced("only the first argument of %s can differ from bucket to bucket"))
 		}
 		if _, isConst := arg.(*plan.Const); call.Function.GapFill != function.Interpolate || isConst {
@@ -101,7 +102,8 @@ func (a *analyzer) checkFill(s *scope, call gapCall, bucket *plan.Call) {
 		}
 		fields := plan.FieldsOf(arg)
 		if len(fields) != 2 || fields[0].Type != bucket.Result || fields[1].Type != call.Result {
-			panic(failure(call.at, pgerr.DatatypeMismatch, "argument %s of interpolate must be a row of types %s and %s",
+			panic(failure(call.at, pgerr.DatatypeMismatch,
+				"argument %s of interpolate must be a row of types %s and %s",
 				call.Function.ArgNames[i], bucket.Result, call.Result))
 		}
 	}

@@ -26,7 +26,8 @@ func (a *analyzer) matchRecognize(s *scope, input *pg.Node, written *parser.RowP
 	source, relations := a.fromItem(inside, input)
 	q.From, inside.visible = []plan.FromItem{source.item}, relations
 	if workingTable(source.item) != nil {
-		panic(failure(written.Location, pgerr.InvalidRecursion, "a recursive reference cannot be the input of MATCH_RECOGNIZE"))
+		panic(failure(written.Location, pgerr.InvalidRecursion,
+			"a recursive reference cannot be the input of MATCH_RECOGNIZE"))
 	}
 	q.Match = a.matchKeys(inside, written.Window)
 	q.Match.Pattern = a.rowPattern(inside, written)
@@ -142,7 +143,8 @@ func (a *analyzer) rowPattern(s *scope, written *parser.RowPattern) *plan.RowPat
 	defer func() { s.pattern = nil }()
 	for _, measure := range written.Measures {
 		if slices.Contains(namesOf(plan.ItemColumns(p.Measures)), measure.Name) {
-			panic(failure(measure.Location, pgerr.DuplicateColumn, `measure "%s" specified more than once`, measure.Name))
+			panic(failure(measure.Location, pgerr.DuplicateColumn, `measure "%s" specified more than once`,
+				measure.Name))
 		}
 		e := a.known(a.patternExpr(s, measuresClause, measure.Expr))
 		p.Measures = append(p.Measures, plan.Item{Column: plan.NewColumn(measure.Name, e), Expr: e})
@@ -150,7 +152,8 @@ func (a *analyzer) rowPattern(s *scope, written *parser.RowPattern) *plan.RowPat
 	for _, defined := range written.Definitions {
 		variable := p.variable(defined)
 		if p.Definitions[variable] != nil {
-			panic(failure(defined.Location, pgerr.DuplicateObject, `pattern variable "%s" is defined twice`, defined.Name))
+			panic(failure(defined.Location, pgerr.DuplicateObject, `pattern variable "%s" is defined twice`,
+				defined.Name))
 		}
 		condition := a.patternExpr(s, defineClause, defined.Expr)
 		p.Definitions[variable] = a.require(condition, types.Bool, "DEFINE", start(defined.Expr))

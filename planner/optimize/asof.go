@@ -16,7 +16,8 @@ func (o *optimizer) pushIntoAsOf(n *plan.AsOfJoin, conditions []plan.Expr) plan.
 	for _, key := range n.Keys {
 		equals := o.Functions.Exact("=", key.Left.Type(), key.Right.Type())
 		if equals != nil && !key.NullsMatch {
-			equalities = append(equalities, &plan.Call{Operation: plan.Op(equals.Result, key.Left, key.Right), Function: equals})
+			equalities = append(equalities,
+				&plan.Call{Operation: plan.Op(equals.Result, key.Left, key.Right), Function: equals})
 		}
 	}
 	toRight, _ := movable(equivalenceOf(equalities).carry(toLeft), plan.SetOf(n.Left.Output()))

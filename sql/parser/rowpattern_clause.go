@@ -112,7 +112,8 @@ func (p *clauseParser) addLocation() {
 
 func (s *source) checkPatternName(i int) {
 	if s.kindAt(i) == pg.Token_UIDENT {
-		pgerr.Abort(s.errorAt(i, pgerr.FeatureNotSupported, "Unicode escapes are not supported in a row pattern's names"))
+		pgerr.Abort(s.errorAt(i, pgerr.FeatureNotSupported,
+			"Unicode escapes are not supported in a row pattern's names"))
 	}
 	if !s.isName(i) {
 		s.rejectAt(i)

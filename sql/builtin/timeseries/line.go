@@ -38,7 +38,8 @@ func (v Value) exact() numeric.Value {
 		return v.Numeric(v.Row)
 	case vector.Interval:
 		days, micros := v.Intervals[v.Row].Span()
-		return numeric.Add(numeric.Mul(numeric.FromInt(days), numeric.FromInt(datetime.MicrosPerDay)), numeric.FromInt(micros))
+		return numeric.Add(numeric.Mul(numeric.FromInt(days), numeric.FromInt(datetime.MicrosPerDay)),
+			numeric.FromInt(micros))
 	}
 	return numeric.FromInt(v.Ints[v.Row])
 }

@@ -74,7 +74,8 @@ func addGapFilling(r *function.Registry, width, t *types.Type, more ...parameter
 
 func addBucketing(r *function.Registry, name string, width, t *types.Type, more ...parameter) *function.Function {
 	f := &function.Function{
-		Name: name, Args: function.Args(width, t), ArgNames: []string{widthName, timeName}, Result: t, Supplemental: true,
+		Name: name, Args: function.Args(width, t), ArgNames: []string{widthName, timeName}, Result: t,
+		Supplemental: true,
 	}
 	for _, p := range more {
 		f.Args, f.ArgNames = append(f.Args, p.of), append(f.ArgNames, p.name)
