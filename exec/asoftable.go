@@ -23,7 +23,7 @@ type asOfTable struct {
 	index *hash.Index
 	// series has an empty one first, so that the index's hash.Missing, plus one, needs no test.
 	series []timeSeries
-	// ticks has the times as integers. It and directory are nil if they are of another kind.
+	// ticks has the times as integers. directory is nil if there are none, or they are of another kind.
 	ticks     []int64
 	directory []int32
 }
@@ -64,7 +64,7 @@ func (j *asOfJoin) newAsOfTable(rows *vector.Batch, held *account) (*asOfTable, 
 		t.series[1+i] = timeSeries{lo: lo, hi: int32(t.endOfTimes(int(lo), end))}
 	}
 	t.ticks = ticksOf(t.times, new([]int64))
-	if t.ticks != nil {
+	if len(t.ticks) > 0 {
 		if err := t.buildDirectory(j.Query); err != nil {
 			return nil, err
 		}

@@ -32,6 +32,7 @@ func TestAsOfOrAlias(t *testing.T) {
 	db := sqltest.Start(t, server.Config{}, seriesTables)
 	checkAnswers(t, db, [][2]string{
 		{"SELECT count(*) FROM a ASOF JOIN b USING (k, t)", "4"},
+		{"SELECT count(*), count(y) FROM a ASOF LEFT JOIN (SELECT * FROM b WHERE y < 0) b USING (k, t)", "4|0"},
 		{`SELECT count(*) FROM a "asof" JOIN b USING (k, t)`, "1"},
 		{"SELECT count(*) FROM a asof JOIN b USING (k, t) WHERE EXISTS (SELECT asof.x)", "1"},
 		{"SELECT asof FROM a asof JOIN b USING (k, t)", "(1,5,10)"},

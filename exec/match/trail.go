@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/orieldb/oriel/internal/tuning"
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/pgerr"
@@ -67,6 +68,10 @@ func (t *trail) extend(state int32) {
 	t.states = append(t.states, state)
 }
 
+// patience is the tries for each row of a trail after which a search counts as repeating itself. Going forward and
+// back once, with a failed try at each row, is no repetition yet.
+var patience = tuning.Size("match.patience", 4, 0)
+
 // try adds a state if the dependent part of its condition, which may be nil, holds.
 func (t *trail) try(state int32, condition *test) bool {
 	for _, set := range t.sets {
@@ -77,8 +82,7 @@ func (t *trail) try(state int32, condition *test) bool {
 	t.extend(state)
 	t.tries++
 	t.deepest = max(t.deepest, len(t.states))
-	// Going forward and back once, with a failed try at each row, is no repetition yet.
-	repeats := t.tries > 4*t.deepest+16
+	repeats := t.tries > patience*(t.deepest+4)
 	if (condition == nil || condition.holds()) && (!repeats || t.isNew()) {
 		return true
 	}
