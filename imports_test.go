@@ -11,10 +11,11 @@ import (
 // docs/architecture.md lays them out. A longer path is a package with an entry of its own.
 var mayImport = map[string][]string{
 	"":           {"cli"},
-	"cli":        {"server", "engine"},
-	"server":     {"pgwire", "engine"},
+	"cli":        {"server", "engine", "cluster"},
+	"server":     {"pgwire", "engine", "cluster"},
 	"pgwire":     {"engine"},
-	"engine":     {"planner", "exec", "kv"},
+	"engine":     {"cluster", "planner", "exec", "kv"},
+	"cluster":    {"planner", "exec", "kv"},
 	"planner":    {},
 	"exec":       {"planner", "windowexec"},
 	"windowexec": {},

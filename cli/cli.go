@@ -23,6 +23,7 @@ type commandLine struct {
 	Serve serveCommand `cmd:"" default:"withargs" help:"Run the server. This is the default command."`
 	Load  load.Command `cmd:"" help:"Load CSV, TSV, xlsx, JSON or Parquet files into a table."`
 	Pull  pull.Command `cmd:"" help:"Copy tables from PostgreSQL, and optionally follow their changes."`
+	Task  taskCommand  `cmd:"" hidden:"" help:"Run tasks of a query. Spark starts this."`
 }
 
 // exit is the panic by which --help and --version leave Run without ending the process.

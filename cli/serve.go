@@ -34,6 +34,8 @@ type serveCommand struct {
 	Threads        int      `placeholder:"N" help:"The most threads that one statement uses (default: one a processor)."`
 	MaxConnections int      `default:"100" placeholder:"N" help:"The most sessions at once (default: ${default})."`
 
+	Spark sparkFlags `embed:""`
+
 	LogLevel  slog.Level    `default:"info" placeholder:"LEVEL" help:"debug, info, warn or error (default: ${default})."`
 	LogFormat string        `default:"text" enum:"text,json" placeholder:"FORMAT" help:"text or json (default: ${default})."`
 	SlowQuery time.Duration `placeholder:"DURATION" help:"Log each statement that takes at least this long, such as 500ms."`
@@ -48,6 +50,10 @@ func (c *serveCommand) Run(ctx context.Context, command *kong.Context) (err erro
 		SlowQuery: c.SlowQuery, Metrics: c.Metrics, Files: c.Files,
 	}
 	if config.Password, err = c.password(); err != nil {
+		return err
+	}
+	config.Spark, err = c.Spark.config()
+	if err != nil {
 		return err
 	}
 	options := &slog.HandlerOptions{Level: c.LogLevel}

@@ -46,12 +46,16 @@ func (r *run) exportParquet(options *copyformat.Options) (int64, error) {
 		return 0, err
 	}
 	defer output.Discard()
+	count, done, err := r.exportOnCluster(export, output)
+	if done || err != nil {
+		return count, err
+	}
 	result, err := r.executePlan(Shape{ReturnsRows: true})
 	if err != nil {
 		return 0, err
 	}
 	defer result.rows.close()
-	count, err := export.Write(takeSource(result.rows), output)
+	count, err = export.Write(takeSource(result.rows), output)
 	if err != nil {
 		return 0, err
 	}

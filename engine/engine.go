@@ -16,6 +16,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/orieldb/oriel/cluster"
 	"github.com/orieldb/oriel/engine/catalog"
 	"github.com/orieldb/oriel/engine/pgcatalog"
 	"github.com/orieldb/oriel/engine/settings"
@@ -42,7 +43,7 @@ func Version() string {
 	return "devel"
 }
 
-// Config describes an engine. Only SlowQuery and Files may be zero.
+// Config describes an engine. Only SlowQuery, Files and the cluster may be zero.
 type Config struct {
 	DataDir                 string
 	MemoryLimit             int64
@@ -51,6 +52,9 @@ type Config struct {
 	Logger                  *slog.Logger
 	// Files are the folders and s3:// prefixes that SQL may reach.
 	Files []string
+	// Cluster, if set, can run queries over those files, in tasks that each have TaskMemory.
+	Cluster    cluster.Scheduler
+	TaskMemory int64
 }
 
 // Engine is what all sessions share.
@@ -62,6 +66,8 @@ type Engine struct {
 	files    *filestore.Store
 	footers  *dataset.Cache
 	defaults *settings.Values
+	// tasks is nil if there is no cluster to run them.
+	tasks    *cluster.Config
 	started  time.Time
 	counters counters
 
@@ -93,6 +99,9 @@ func Open(config Config) (*Engine, error) {
 	e.files, err = filestore.New(filestore.Config{Roots: config.Files, Private: config.DataDir, Getenv: os.Getenv})
 	if err != nil {
 		return nil, errors.Join(err, e.store.Close())
+	}
+	if config.Cluster != nil {
+		e.tasks = &cluster.Config{Scheduler: config.Cluster, Roots: e.files.Roots(), TaskMemory: config.TaskMemory}
 	}
 	if e.cluster, err = catalog.Open(e.store); err != nil {
 		return nil, errors.Join(err, e.store.Close())

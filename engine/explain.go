@@ -107,6 +107,11 @@ func (r *run) explain(stmt *pg.ExplainStmt, planning time.Duration) (result, err
 		}
 	}
 	executor := r.executor()
+	if executor.Cluster != nil && options.format != "substrait" {
+		distributed := *r.plan
+		distributed.Root = executor.Cluster.Distribute(r.plan.Root)
+		r.plan = &distributed
+	}
 	summary := []explain.Detail{timeDetail("Planning Time", planning)}
 	if analyze {
 		executor.Profile = new(exec.Profile)

@@ -174,7 +174,14 @@ func searchPath(values *settings.Values, objects *catalog.Catalog, role types.OI
 }
 
 func (r *run) executor() *exec.Executor {
-	return &exec.Executor{Query: &r.query, Runtime: runtime{r.snapshot(), r}, Session: caller{r}, Params: r.params, WindowStrategy: r.settings.WindowStrategy}
+	executor := &exec.Executor{
+		Query: &r.query, Runtime: runtime{r.snapshot(), r}, Session: caller{r}, Params: r.params,
+		WindowStrategy: r.settings.WindowStrategy,
+	}
+	if statement := r.clusterFor(executor); statement != nil {
+		executor.Cluster = statement
+	}
+	return executor
 }
 
 // objectNames looks at the database only when a name is asked for.

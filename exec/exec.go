@@ -35,6 +35,14 @@ type Runtime interface {
 	Lock(ctx *eval.Context, node *plan.Lock, in *flow.Source) (*flow.Source, error)
 }
 
+// Cluster runs parts of plans in other processes.
+type Cluster interface {
+	// Distribute returns a plan with the exchanges that are worth having, and leaves root as it is.
+	Distribute(root plan.Node) plan.Node
+	// Exchange returns the rows that come out of an exchange. open runs a node in this process.
+	Exchange(node *plan.Exchange, open func(plan.Node) (*flow.Source, error)) (*flow.Source, error)
+}
+
 // Executor is one execution of a plan.
 type Executor struct {
 	Query   *flow.Query
@@ -44,6 +52,8 @@ type Executor struct {
 	Params  []*vector.Vector
 	// WindowStrategy is the setting oriel.window_strategy.
 	WindowStrategy string
+	// Cluster is nil if all runs in this process.
+	Cluster Cluster
 	// Profile, if set, collects the figures of EXPLAIN ANALYZE.
 	Profile *Profile
 
@@ -53,6 +63,14 @@ type Executor struct {
 
 // Open starts a plan.
 func (s *Executor) Open(root plan.Node) (*flow.Source, error) {
+	if s.Cluster != nil {
+		root = s.Cluster.Distribute(root)
+	}
+	return s.OpenHere(root)
+}
+
+// OpenHere is Open for a plan that is not to be given any further exchanges.
+func (s *Executor) OpenHere(root plan.Node) (*flow.Source, error) {
 	return s.newScope(nil, nil).open(root)
 }
 
@@ -135,6 +153,8 @@ func (x *scope) openNode(node plan.Node) (*flow.Source, error) {
 		return x.sharedScan(n)
 	case *plan.Recursive:
 		return x.recursive(n), nil
+	case *plan.Exchange:
+		return x.Cluster.Exchange(n, x.open)
 	}
 	in, err := x.open(*node.Inputs()[0])
 	if err != nil {

@@ -49,7 +49,12 @@ func uncorrelated[T any](x *scope, e *plan.Subquery, compute func() (T, error)) 
 		return sync.OnceValues(compute)
 	}
 	// The plan's root may have a result of its own, so it cannot be the key.
-	return sync.OnceValues(func() (T, error) { return once(x.Executor, e.Query, compute) })
+	// A subquery that is broadcast has no Query, and an Exchange as its root, which has none.
+	key := any(e.Query)
+	if e.Query == nil {
+		key = e.Plan
+	}
+	return sync.OnceValues(func() (T, error) { return once(x.Executor, key, compute) })
 }
 
 // maxMemoized bounds the results that one subquery remembers.

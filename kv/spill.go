@@ -1,7 +1,6 @@
 package kv
 
 import (
-	"encoding/binary"
 	"errors"
 	"sync"
 
@@ -87,7 +86,7 @@ func (s *Spill) Close() {
 	s.runs = nil
 }
 
-// spillRun stores a batch as a uvarint number of rows, and for each column its kind and a field with its chunk.
+// spillRun stores a batch as chunk.BatchEncoder writes it.
 type spillRun struct {
 	disk *disk
 	id   uint64
@@ -103,8 +102,8 @@ type spillRun struct {
 }
 
 type spillEncoder struct {
-	chunk.Encoder
-	batch, column []byte
+	chunk.BatchEncoder
+	batch []byte
 }
 
 var spillEncoders = sync.Pool{New: func() any { return new(spillEncoder) }}
@@ -112,14 +111,7 @@ var spillEncoders = sync.Pool{New: func() any { return new(spillEncoder) }}
 func (r *spillRun) Append(b *vector.Batch) error {
 	e := spillEncoders.Get().(*spillEncoder)
 	defer spillEncoders.Put(e)
-	e.batch = binary.AppendUvarint(e.batch[:0], uint64(b.Rows))
-	for _, v := range b.Columns {
-		e.column = e.column[:0]
-		if v.Len() > 0 {
-			e.column = e.Append(e.column, v)
-		}
-		e.batch = chunk.AppendField(append(e.batch, byte(v.Kind)), e.column)
-	}
+	e.batch = e.Append(e.batch[:0], b)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.file == nil && r.failure == nil {
@@ -162,20 +154,7 @@ func (r *spillRun) Read(index int) (*vector.Batch, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := chunk.NewReader(data)
-	b := &vector.Batch{Rows: in.Count()}
-	for in.More() {
-		v := vector.New(vector.Kind(in.Byte()))
-		if encoded := in.Field(); len(encoded) > 0 {
-			c, err := chunk.Parse(encoded)
-			if err != nil {
-				return nil, err
-			}
-			v = new(chunk.Decoder).Decode(c, 0, c.Rows)
-		}
-		b.Columns = append(b.Columns, v)
-	}
-	return b, in.Err()
+	return chunk.DecodeBatch(data)
 }
 
 func (r *spillRun) Len() int {

@@ -42,6 +42,8 @@ type Config struct {
 	// Files are the folders, and addresses such as s3://bucket/prefix, under which SQL may read and write
 	// files; by default, none. The endpoint and the keys for S3 come from the environment.
 	Files []string
+	// Spark is a cluster that can run queries over those files; by default, none.
+	Spark Spark
 
 	// MemoryLimit is the bytes that statements and caches share; by default, half of the
 	// machine's or the container's memory.
@@ -155,6 +157,10 @@ func (s *Server) openEngine(config Config, logger *slog.Logger) (*engine.Engine,
 		config.DataDir = dir
 		s.stops = append(s.stops, func() error { return os.RemoveAll(dir) })
 	}
+	scheduler, err := s.connectSpark(config.Spark)
+	if err != nil {
+		return nil, err
+	}
 	database, err := engine.Open(engine.Config{
 		DataDir:        config.DataDir,
 		MemoryLimit:    cmp.Or(config.MemoryLimit, memory.DefaultLimit()),
@@ -163,6 +169,8 @@ func (s *Server) openEngine(config Config, logger *slog.Logger) (*engine.Engine,
 		SlowQuery:      config.SlowQuery,
 		Logger:         logger,
 		Files:          config.Files,
+		Cluster:        scheduler,
+		TaskMemory:     cmp.Or(config.Spark.TaskMemory, defaultTaskMemory),
 	})
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the data directory %s: %w", config.DataDir, err)

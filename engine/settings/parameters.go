@@ -103,6 +103,16 @@ func orielParameters() []*Parameter {
 			sets(func(v *Values, value string) { v.Workers = number(value) }),
 		integer("oriel.model_cores", 0, 0, 1024, "").about("Simulates statements on so many cores, and reports their critical path.").
 			sets(func(v *Values, value string) { v.ModelCores = number(value) }),
+		enum("oriel.spark", "auto", "auto", on, off).about("Whether queries over files run on the cluster of --spark.").
+			sets(func(v *Values, value string) { v.Spark = value }),
+		integer("oriel.spark_threshold", 10<<20, 0, most, "kB").
+			about("The size of a query's files from which oriel.spark = auto uses the cluster.").
+			sets(func(v *Values, value string) { v.SparkThreshold = int64(number(value)) << 10 }),
+		integer("oriel.spark_broadcast", 64<<10, 0, 256<<10, "kB").
+			about("The largest side of a join that is sent to every task.").
+			sets(func(v *Values, value string) { v.SparkBroadcast = int64(number(value)) << 10 }),
+		integer("oriel.spark_tasks", 0, 0, 4096, "").about("The tasks of each stage; 0 is a number that suits the files.").
+			sets(func(v *Values, value string) { v.SparkTasks = number(value) }),
 		integer("oriel.memory_limit", 0, 0, most, "kB").readOnly().about("The memory that all statements share."),
 	}
 }

@@ -52,6 +52,12 @@ type Values struct {
 	// ModelCores, if not zero, is the number of cores on which statements are simulated.
 	ModelCores int
 
+	// Spark is auto, on or off. SparkThreshold and SparkBroadcast are in bytes, and SparkTasks is zero
+	// for a number that suits the size of the files.
+	Spark                          string
+	SparkThreshold, SparkBroadcast int64
+	SparkTasks                     int
+
 	// changed holds what differs from its definition, and custom parameters, by lower-case name.
 	changed map[string]string
 }

@@ -107,7 +107,7 @@ func (o *operator) compile() (err error) {
 }
 
 func (o *operator) sortSpec() order.Spec {
-	spec := order.Spec{Columns: o.types, Keys: o.keys, GroupKeys: len(o.node.Partition)}
+	spec := order.Spec{Columns: o.types, Keys: o.keys, GroupKeys: len(o.node.Partition), Stable: o.node.Stable}
 	if o.top == nil || o.node.Top.LooksBeyond {
 		return spec
 	}

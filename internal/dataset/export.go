@@ -23,13 +23,15 @@ type Export struct {
 	GroupRows   int
 	// Sort takes over rows that have these types, and orders them by their first two columns.
 	Sort func(rows *flow.Source, columns []*types.Type) (*flow.Source, error)
-	// Notify is told of a column that has to be written as text.
+	// Notify, if set, is told of a column that has to be written as text.
 	Notify func(*pgerr.Error)
 
 	// stored has the positions of the columns in the files.
 	stored []int
-	writer *parquet.Writer
-	out    filestore.Output
+	// settled is set by Settle.
+	settled []*parquet.Field
+	writer  *parquet.Writer
+	out     filestore.Output
 	// file is nil until the first has been started, and folder is where it is.
 	file   io.WriteCloser
 	folder []byte
@@ -57,7 +59,9 @@ func (e *Export) Check() error {
 func (e *Export) Write(rows *flow.Source, out filestore.Output) (count int64, err error) {
 	defer func() { rows.Close() }()
 	layout := e.layout()
-	if slices.ContainsFunc(layout.Fields, (*parquet.Field).NeedsSurvey) {
+	if e.settled != nil {
+		layout.Fields = e.settled
+	} else if e.NeedsSurvey() {
 		kept, err := e.survey(rows, layout.Fields)
 		if err != nil {
 			return 0, err
@@ -95,6 +99,7 @@ func (e *Export) Write(rows *flow.Source, out filestore.Output) (count int64, er
 
 func (e *Export) layout() parquet.Layout {
 	layout := parquet.Layout{Compression: e.Compression, GroupRows: e.GroupRows, FolderTypes: map[string]*types.Type{}}
+	e.stored = nil
 	for i, c := range e.Columns {
 		if slices.Contains(e.Partition, i) {
 			layout.FolderTypes[c.Name] = c.Type.Underlying().Uncollated()
@@ -135,12 +140,7 @@ func (e *Export) survey(rows *flow.Source, fields []*parquet.Field) (*flow.Sourc
 		run.Close()
 		return nil, err
 	}
-	for i, field := range fields {
-		if c := e.Columns[e.stored[i]]; field.FellBack() {
-			e.Notify(pgerr.New(pgerr.SuccessfulCompletion, `column "%s" is written as text`, c.Name).
-				WithDetail("It has values that Parquet's counterpart of type %s cannot hold.", elementOf(c.Type)))
-		}
-	}
+	e.noteFallbacks(fields)
 	kept.Parts = run.Len()
 	kept.NewReader = func() flow.Reader {
 		return func(part int, emit flow.Emit) error {
@@ -152,6 +152,15 @@ func (e *Export) survey(rows *flow.Source, fields []*parquet.Field) (*flow.Sourc
 		}
 	}
 	return kept, nil
+}
+
+func (e *Export) noteFallbacks(fields []*parquet.Field) {
+	for i, field := range fields {
+		if c := e.Columns[e.stored[i]]; field.FellBack() && e.Notify != nil {
+			e.Notify(pgerr.New(pgerr.SuccessfulCompletion, `column "%s" is written as text`, c.Name).
+				WithDetail("It has values that Parquet's counterpart of type %s cannot hold.", elementOf(c.Type)))
+		}
+	}
 }
 
 // byFolder takes over some rows, puts each one's folder and number before it, and sorts by those.

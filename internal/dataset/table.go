@@ -24,6 +24,8 @@ type Table struct {
 	columns []Column
 	// origins has an entry for each file and column.
 	origins [][]origin
+	// only is set for a share of a larger table, and has its row groups.
+	only map[groupOf]bool
 }
 
 // Table returns the dataset under some columns.
@@ -59,14 +61,30 @@ type member struct {
 
 // Open implements tablescan.Source.
 func (t *Table) Open(q *flow.Query, request tablescan.Request) (*flow.Source, error) {
+	parts, err := t.groups(q, request)
+	if err != nil {
+		return nil, err
+	}
+	rows := 0
+	for _, p := range parts {
+		rows += p.rows
+	}
+	if len(request.Filters) > 0 {
+		rows = flow.UnknownRows
+	}
+	s := &scan{Table: t, query: q, request: request, parts: divide(parts)}
+	return &flow.Source{Parts: len(s.parts), Rows: rows, NewReader: s.newReader}, nil
+}
+
+// groups returns a part for each row group that may have a row for the request.
+func (t *Table) groups(q *flow.Query, request tablescan.Request) ([]part, error) {
 	for _, ordinal := range request.Ordinals {
-		if !t.Has(ordinal) {
+		if t.only == nil && !t.Has(ordinal) {
 			return nil, pgerr.New(pgerr.UndefinedColumn, `file "%s" has no column "%s"`,
 				t.files[0].Path, t.columns[ordinal].Name)
 		}
 	}
 	var parts []part
-	rows := 0
 	tests := make([]tablescan.Test, len(request.Filters))
 	for i := range t.files {
 		m, err := t.admit(q, i, request, tests)
@@ -77,16 +95,13 @@ func (t *Table) Open(q *flow.Query, request tablescan.Request) (*flow.Source, er
 			continue
 		}
 		for group, n := range m.footer.Groups {
-			if n > 0 && t.mayMatch(i, group, request.Bounds) {
-				parts, rows = append(parts, part{member: m, group: group, rows: n}), rows+n
+			own := t.only == nil || t.only[groupOf{m.Path, group}]
+			if own && n > 0 && t.mayMatch(i, group, request.Bounds) {
+				parts = append(parts, part{member: m, group: group, rows: n})
 			}
 		}
 	}
-	if len(request.Filters) > 0 {
-		rows = flow.UnknownRows
-	}
-	s := &scan{Table: t, query: q, request: request, parts: divide(parts)}
-	return &flow.Source{Parts: len(s.parts), Rows: rows, NewReader: s.newReader}, nil
+	return parts, nil
 }
 
 // admit returns nil for a file whose folders fail a filter. It fills tests as it needs them.

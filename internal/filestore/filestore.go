@@ -93,6 +93,14 @@ func New(config Config) (*Store, error) {
 	return s, nil
 }
 
+// Roots returns the absolute paths and the addresses of the roots.
+func (s *Store) Roots() (roots []string) {
+	for _, r := range s.roots {
+		roots = append(roots, r.path(""))
+	}
+	return roots
+}
+
 // IsEmpty reports whether nothing at all can be reached.
 func (s *Store) IsEmpty() bool { return len(s.roots) == 0 }
 

@@ -20,6 +20,9 @@ type localOutput struct {
 	// open is the file being written, and folders those that have new entries.
 	open    *os.File
 	folders map[string]bool
+	// written has the names of the files, and handedOver says that another process will commit them.
+	written    []string
+	handedOver bool
 }
 
 func (f *folder) create(_ context.Context, name string, folder bool) (Output, error) {
@@ -51,13 +54,20 @@ func (o *localOutput) check(err error) error {
 	return localError("write", o.location, err)
 }
 
-func (o *localOutput) Create(name string) (_ io.WriteCloser, err error) {
+// makeFolders prepares for a file of the output, and returns where that is until the commit.
+func (o *localOutput) makeFolders(name string) (string, error) {
 	name = path.Join(o.temporary, name)
-	if err := o.top.MkdirAll(path.Dir(name), 0o755); err != nil {
-		return nil, o.check(err)
-	}
 	for dir := path.Dir(name); !o.folders[dir]; dir = path.Dir(dir) {
 		o.folders[dir] = true
+	}
+	return name, o.top.MkdirAll(path.Dir(name), 0o755)
+}
+
+func (o *localOutput) Create(name string) (io.WriteCloser, error) {
+	o.written = append(o.written, name)
+	name, err := o.makeFolders(name)
+	if err != nil {
+		return nil, o.check(err)
 	}
 	o.open, err = o.top.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	return o, o.check(err)
@@ -73,6 +83,9 @@ func (o *localOutput) Close() error { return o.check(errors.Join(o.open.Sync(), 
 func (o *localOutput) Commit() error {
 	if o.folder {
 		if err := o.top.MkdirAll(o.temporary, 0o755); err != nil { // It may have no files.
+			return o.check(err)
+		}
+		if err := o.top.RemoveAll(path.Join(o.temporary, attemptsFolder)); err != nil {
 			return o.check(err)
 		}
 		if info, err := o.top.Lstat(o.final); err == nil && (!info.IsDir() || o.top.Remove(o.final) != nil) {
@@ -103,6 +116,8 @@ func (o *localOutput) Discard() {
 	if o.open != nil {
 		_ = o.open.Close()
 	}
-	_ = o.top.RemoveAll(o.temporary)
+	if !o.handedOver {
+		_ = o.top.RemoveAll(o.temporary)
+	}
 	_ = o.top.Close()
 }

@@ -129,7 +129,7 @@ func (m *Model) estimateUnary(node plan.Node) Estimate {
 	input := *node.Inputs()[0]
 	in := m.Estimate(input)
 	switch n := node.(type) {
-	case *plan.Project, *plan.Lock, *plan.Modify:
+	case *plan.Project, *plan.Lock, *plan.Modify, *plan.Exchange:
 		return in.streamed(in.Rows)
 	case *plan.Filter:
 		return in.streamed(in.Rows * m.filterShare(n))

@@ -246,6 +246,8 @@ func (d *describer) operator(e *entry, node plan.Node) {
 		if n.Merge {
 			e.kind = "Merge"
 		}
+	case *plan.Exchange:
+		d.exchange(e, n)
 	case *plan.ProjectSet:
 		e.kind = "ProjectSet"
 	case *plan.Limit:
@@ -282,6 +284,18 @@ func (d *describer) scan(e *entry, n *plan.Scan) {
 		e.add("Bounds", bounds)
 	}
 	d.runtimeFilters(e, n.RuntimeFilters)
+}
+
+func (d *describer) exchange(e *entry, n *plan.Exchange) {
+	e.kind = [...]string{"Gather from Spark", "Broadcast from Server", "Hash Exchange", "Range Exchange"}[n.Kind]
+	switch {
+	case n.Kind == plan.Gather:
+		e.add("Tasks", n.Tasks)
+	case n.Kind == plan.ByHash:
+		e.add("Hash Key", d.exprs(plan.KeyExprs(n.Keys)))
+	case len(n.Keys) > 0:
+		e.add("Range Key", d.sql.Keys(n.Keys))
+	}
 }
 
 func (d *describer) aggregate(e *entry, n *plan.Aggregate) {

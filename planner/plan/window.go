@@ -127,6 +127,8 @@ type Window struct {
 	Top    *TopK
 	// Unsorted says that the input may be read twice in place of being sorted. Rows then come in any order.
 	Unsorted bool
+	// Stable keeps rows that tie in the order of the input, however few there are.
+	Stable bool
 }
 
 // Keys returns the whole sort order.

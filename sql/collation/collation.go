@@ -46,6 +46,9 @@ type Collation struct {
 	// Locale is the provider's name for the rules.
 	Locale string
 
+	// Order and Letters are set for a database's default: they are what Default made it of.
+	Order, Letters *Collation
+
 	language language.Tag
 	// linguistic is set unless text orders by its bytes.
 	linguistic bool

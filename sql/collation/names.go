@@ -102,6 +102,7 @@ func Default(order, letters *Collation) *Collation {
 	}
 	made, _ := defaults.LoadOrStore(key, &Collation{
 		OID: DefaultOID, Name: "default", Provider: DatabaseDefault, Locale: letters.Locale,
+		Order: order, Letters: letters,
 		language: order.language, linguistic: order.linguistic, casing: letters.casing,
 	})
 	return made.(*Collation)

@@ -79,6 +79,8 @@ type Function struct {
 	Reordered *Function
 	// GapFill is set for the functions that make or fill the rows of a plan.GapFill.
 	GapFill GapFillKind
+	// Split is set for one phase of an aggregate.
+	Split *Split
 }
 
 // NullDefault stands in Defaults for NULL.
