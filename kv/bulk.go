@@ -1,6 +1,7 @@
 package kv
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/orieldb/oriel/internal/alloc"
@@ -10,6 +11,9 @@ import (
 
 // InsertSegments adds batches that each make a full segment to a table that has no unique index,
 // and returns the first of their consecutive ids. Up to so many workers encode and write them.
+//
+// It does not wait for the disk, so the caller can make the next rows meanwhile. The segments become a part
+// of the table in the next call, or in Settle, which must come before an Insert and the statement's end.
 func (w *Writer) InsertSegments(batches []*vector.Batch, workers int) (first int64, err error) {
 	starts := make([]int64, len(batches)+1)
 	for i, rows := range batches {
@@ -23,31 +27,42 @@ func (w *Writer) InsertSegments(batches []*vector.Batch, workers int) (first int
 		w.builders = append(w.builders, &bulkBuilder{builder: builder{store: w.txn.store}})
 	}
 	tables := make([]table, len(batches))
-	// Each task has one share of the segments, and ingests them together.
-	shares := min(workers, len(batches))
-	err = sched.For(w.Wait.Context, shares, workers, func(worker, share int) (err error) {
+	files := &ingestion{disk: w.txn.store.disk}
+	err = sched.For(w.Wait.Context, len(batches), workers, func(worker, i int) error {
 		b := w.builders[worker]
-		b.ingestion = &ingestion{disk: w.txn.store.disk}
-		for i := share; i < len(batches) && err == nil; i += shares {
-			tables[i].schema = w.schema
-			err = b.addNumbered(&tables[i], batches[i], first+starts[i])
-		}
-		return b.ingestion.finish(err)
+		b.ingestion, tables[i].schema = files, w.schema
+		return b.addNumbered(&tables[i], batches[i], first+starts[i])
 	})
 	// The transaction retires the files that it does not commit, so it must know of them all.
 	for _, b := range w.builders {
 		w.txn.builder.written = append(w.txn.builder.written, b.written...)
 		b.written = nil
 	}
-	if err != nil {
-		return 0, err
+	if err := cmp.Or(err, w.Settle()); err != nil {
+		return 0, files.finish(err)
+	}
+	ingested := make(chan error, 1)
+	w.unsettled, w.ingested = tables, ingested
+	w.txn.ingesting.Go(func() { ingested <- files.finish(nil) })
+	return first, nil
+}
+
+// Settle waits until the segments of InsertSegments are on the disk, and adds them to the table.
+func (w *Writer) Settle() error {
+	tables := w.unsettled
+	if tables == nil {
+		return nil
+	}
+	w.unsettled = nil
+	if err := <-w.ingested; err != nil {
+		return err
 	}
 	own := w.own()
 	for i := range tables {
 		own = own.plus(&tables[i])
 	}
 	w.replaceOwn(own)
-	return first, nil
+	return nil
 }
 
 // bulkBuilder is the buffers of one worker of InsertSegments.

@@ -2,6 +2,7 @@ package kv
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/orieldb/oriel/internal/persistent"
 	"github.com/orieldb/oriel/kv/lock"
@@ -17,6 +18,8 @@ type Txn struct {
 	exported   []string
 	changes    changes
 	builder    builder
+	// ingesting counts the groups of the builder's files that are still on their way to the disk.
+	ingesting sync.WaitGroup
 	// holders are the transaction's places in the tables that it writes or locks.
 	holders map[TableID]*holder
 	// lockUndo records the row locks. Its first lockUndoSaved entries are from before the last savepoint.
@@ -163,6 +166,7 @@ func (t *Txn) RollbackTo(to Savepoint) {
 
 // Rollback ends the transaction without its writes. After Commit it does nothing.
 func (t *Txn) Rollback() {
+	t.ingesting.Wait()
 	written := t.builder.written
 	t.end()
 	t.store.versions.retire(written)

@@ -14,6 +14,9 @@ type Writer struct {
 	*Locker
 	// builders are those of InsertSegments, one for each worker.
 	builders []*bulkBuilder
+	// unsettled has the segments of its last call, and ingested will tell how writing them ended.
+	unsettled []table
+	ingested  <-chan error
 }
 
 // storageLock is shared by writers and compactions, and exclusive for whoever replaces the table.

@@ -45,11 +45,13 @@ type conn struct {
 }
 
 func newConn(server *Server, socket net.Conn) *conn {
-	return &conn{server: server, socket: socket, stream: socket, in: newReader(socket)}
+	return &conn{server: server, socket: socket, stream: socket, in: newReader(newPollingReader(socket))}
 }
 
 // serve runs the connection from its first byte to its last.
 func (c *conn) serve() {
+	awake.Add(1)
+	defer awake.Add(-1)
 	defer func() {
 		_ = c.stream.Close()
 		_ = c.awaitWrite(context.Background())

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"io"
 	"slices"
+	"sync/atomic"
 
 	"github.com/orieldb/oriel/sql/pgerr"
 )
@@ -16,6 +17,10 @@ const (
 )
 
 const readBufferBytes = 32 << 10
+
+// awake counts the connections that are not asleep in a read. None polls (poll.go) unless they
+// leave half of the cores free, as the clients and the other statements need those.
+var awake atomic.Int32
 
 // reader cuts a stream into messages. Unlike pgproto3's it takes memory only for bytes that
 // have arrived, and can stream a body. A read that times out between messages, or in a streamed

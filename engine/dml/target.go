@@ -137,8 +137,8 @@ func (t *target) write(rows, old *vector.Batch, ids []int64) error {
 	return t.addInSegments(rows, ids, t.flush)
 }
 
-// addInSegments buffers rows, and calls flush whenever the buffer is a full segment, or as large as
-// the budget allows.
+// addInSegments buffers rows, and calls flush whenever the buffer is a full segment that cannot wait in the
+// backlog, or is as large as the budget allows.
 func (t *target) addInSegments(rows *vector.Batch, ids []int64, flush func() error) error {
 	store := t.Catalog.Session.Store()
 	for lo := 0; lo < rows.Rows; {
@@ -149,13 +149,15 @@ func (t *target) addInSegments(rows *vector.Batch, ids []int64, flush func() err
 		}
 		t.add(rows.Slice(lo, hi), replaced)
 		full := t.buffer.Rows >= store.SegmentRows() || t.bufferBytes >= store.SegmentBytes()
-		if full && t.postpone() {
-			full = t.isBacklogFull()
+		var err error
+		switch postponed := full && t.postpone(); {
+		case postponed && t.isBacklogFull():
+			err = t.storeBacklog()
+		case full && !postponed, !t.reserve():
+			err = flush()
 		}
-		if full || !t.reserve() {
-			if err := flush(); err != nil {
-				return err
-			}
+		if err != nil {
+			return err
 		}
 		lo = hi
 	}
@@ -214,7 +216,10 @@ func (t *target) flushRows() error {
 func (t *target) store() error {
 	t.writer.Delete(t.deletes)
 	t.deletes = t.deletes[:0]
-	if err := t.storeBacklog(); err != nil || t.buffer.Rows == 0 {
+	if err := t.storeBacklog(); err != nil {
+		return err
+	}
+	if err := t.writer.Settle(); err != nil || t.buffer.Rows == 0 {
 		return err
 	}
 	first, err := t.writer.Insert(&t.buffer, t.replaces)

@@ -30,7 +30,7 @@ type encoder struct {
 	shapes  intervalShapes
 	scratch []byte
 
-	// For a key, bounds is the range of boundedRows of its rows.
+	// bounds is the range of boundedRows of its rows. It is of no use for floats that are no key.
 	isKey       bool
 	bounds      radix.Range
 	boundedRows int
@@ -121,7 +121,7 @@ func (c *collector) addColumn(i int, last *chunk, v *vector.Vector) {
 	}
 	col.words = wordBlocks.extend(col.words, end, c.chunkRows)
 	e.encodeValues(col.words[start:], v)
-	if e.isKey && e.Len() == 0 && !e.inArena { // The words are in the cache now, so this is cheap.
+	if (e.isKey || v.Kind != vector.Float) && e.Len() == 0 && !e.inArena { // The words are in the cache now, so this is cheap.
 		key := radix.Key{Words: col.words[start:], Nulls: v.Nulls, Float: v.Kind == vector.Float}
 		e.bounds = e.bounds.Union(key.Range())
 		e.boundedRows += v.Len()

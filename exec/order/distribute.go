@@ -139,10 +139,15 @@ func cutInOrder(b bucket, height int) []bucket {
 }
 
 func (j *job) keyRanges(t *table, keys []Key, pieces []piece, workers int) ([]radix.Range, error) {
-	if t.ranges != nil && countRows(pieces) == t.rows {
-		ranges := t.ranges[:len(keys)]
-		t.ranges = nil // They may be wider than the data, and only exact ones ensure that splitting ends.
-		return ranges, nil
+	// Known bounds may be wider than the data, and only exact ones ensure that splitting ends. So they serve once.
+	if t.bounds != nil {
+		ranges := make([]radix.Range, len(keys))
+		for k, key := range keys {
+			ranges[k] = t.bounds[key.Column]
+		}
+		if !slices.Contains(ranges, radix.Range{}) {
+			return ranges, nil
+		}
 	}
 	// Each worker has a range for each key. In the end, the first worker's take in the others'.
 	ranges := make([]radix.Range, workers*len(keys))

@@ -20,6 +20,8 @@ type encoding struct {
 	hasNulls bool
 	// absent says that the column is all NULL and takes no room.
 	absent bool
+	// member has a bundle if the column has become a part of one, and has no words of its own.
+	member member
 	// ranks is how many there are, if the words are ranks.
 	ranks int
 	// Words that stand for strings refer to the arena if inArena is set, and else to the entries.

@@ -14,15 +14,21 @@ type loader struct {
 	sorter radix.Sorter
 	ties   tieBreaker
 	keys   []radix.Key
-	// arrived holds the key columns as they came, and payload any one of the others.
-	arrived []column
+	// arrived holds the keys and the bundles as they came, and payload any one of the other columns.
+	arrived []cachedColumn
 	payload column
-	sorted  []column
+	sorted  []cachedColumn
 	out     vector.Batch
 }
 
+// cachedColumn is the memory for a column, which has the rows of the bucket at hand if isCurrent is set.
+type cachedColumn struct {
+	column
+	isCurrent bool
+}
+
 func newLoader(columns int, wanted []bool) *loader {
-	l := &loader{sorted: make([]column, columns)}
+	l := new(loader)
 	l.out.Columns = make([]*vector.Vector, columns)
 	for c := range columns {
 		if wanted == nil || wanted[c] {
@@ -50,22 +56,22 @@ func (l *loader) load(t *table, b bucket) *vector.Batch {
 	return &l.out
 }
 
-// order returns the rows of b in sorted order, or nil if they are sorted as they are.
+// order turns l to b, and returns its rows in sorted order, or nil if they are sorted as they are.
 func (l *loader) order(t *table, b bucket) []int32 {
+	if missing := len(t.encodings) - len(l.sorted); missing > 0 {
+		l.arrived = append(l.arrived, make([]cachedColumn, missing)...)
+		l.sorted = append(l.sorted, make([]cachedColumn, missing)...)
+	}
+	for c := range l.sorted {
+		l.arrived[c].isCurrent, l.sorted[c].isCurrent = false, false
+	}
 	if len(b.keys) == 0 {
 		return nil
 	}
-	whole := b.pieces[0]
-	if len(b.pieces) > 1 {
-		for len(l.arrived) < len(t.encodings) {
-			l.arrived = append(l.arrived, column{})
-		}
-		for _, key := range b.keys {
-			l.arrived[key.Column] = concat(l.arrived[key.Column], b.pieces, key.Column, b.rows)
-		}
-		whole = piece{&chunk{columns: l.arrived}, 0, b.rows}
+	l.keys = l.keys[:0]
+	for _, key := range b.keys {
+		l.keys = append(l.keys, t.radixKey(key, l.arrive(t, b, key.Column)))
 	}
-	l.keys = t.radixKeys(l.keys, b.keys, whole)
 	order := l.sorter.Sort(l.keys[:len(t.wordKeys(b.keys))], b.rows)
 	switch {
 	case t.prefix != nil:
@@ -83,20 +89,24 @@ func (l *loader) order(t *table, b bucket) []int32 {
 
 // column returns one column of b in the given order.
 func (l *loader) column(t *table, b bucket, c int, order []int32) column {
-	sorted := &l.sorted[c]
+	sorted, m := &l.sorted[c], t.encodings[c].member
 	switch {
+	case sorted.isCurrent:
 	case order != nil && l.unpackKey(t, b, c):
+	case m.bundle != nil:
+		sorted.column = m.unpack(sorted.column, l.column(t, b, m.column, order).words)
 	case order != nil:
-		sorted.gather(l.unsorted(b, c), order)
+		sorted.gather(l.unsorted(t, b, c), order)
 		if t.prefix != nil && c == t.keys[t.prefix.key].Column {
 			return column{l.ties.ranks, sorted.nulls}
 		}
 	case len(b.pieces) == 1:
 		return b.pieces[0].column(c)
 	default:
-		*sorted = concat(*sorted, b.pieces, c, b.rows)
+		sorted.column = concat(sorted.column, b.pieces, c, b.rows)
 	}
-	return *sorted
+	sorted.isCurrent = true
+	return sorted.column
 }
 
 // unpackKey makes column c of the words that were just sorted, if it is a key that they hold whole.
@@ -113,24 +123,35 @@ func (l *loader) unpackKey(t *table, b bucket, c int) bool {
 
 // source is column for a caller that gathers into memory of its own. The rows are nil if it has only to copy.
 func (l *loader) source(t *table, b bucket, c int, order []int32) (src column, rows []int32) {
-	if order == nil || t.prefix != nil && c == t.keys[t.prefix.key].Column {
+	if order == nil || t.encodings[c].member.bundle != nil || t.prefix != nil && c == t.keys[t.prefix.key].Column {
 		return l.column(t, b, c, order), nil
 	}
-	return l.unsorted(b, c), order
+	return l.unsorted(t, b, c), order
 }
 
-// unsorted returns one column of b in its order of arrival, valid until the next call.
-func (l *loader) unsorted(b bucket, c int) column {
-	if len(b.pieces) == 1 {
-		return b.pieces[0].column(c)
-	}
-	for _, key := range b.keys {
-		if key.Column == c {
-			return l.arrived[c]
-		}
+// unsorted returns one column of b, which is in no bundle, in its order of arrival. It is valid until the next call.
+func (l *loader) unsorted(t *table, b bucket, c int) column {
+	if len(b.pieces) == 1 || l.arrived[c].isCurrent {
+		return l.arrive(t, b, c)
 	}
 	l.payload = concat(l.payload, b.pieces, c, b.rows)
 	return l.payload
+}
+
+// arrive returns any column of b in its order of arrival, and keeps it until l turns to another bucket.
+func (l *loader) arrive(t *table, b bucket, c int) column {
+	arrived, m := &l.arrived[c], t.encodings[c].member
+	switch {
+	case arrived.isCurrent:
+	case m.bundle != nil:
+		arrived.column = m.unpack(arrived.column, l.arrive(t, b, m.column).words)
+	case len(b.pieces) == 1:
+		return b.pieces[0].column(c)
+	default:
+		arrived.column = concat(arrived.column, b.pieces, c, b.rows)
+	}
+	arrived.isCurrent = true
+	return arrived.column
 }
 
 // gather sets c to the given rows of src.

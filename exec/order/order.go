@@ -3,7 +3,8 @@
 // A sort has three steps. Workers collect the input into a table of words (collect.go, table.go).
 // The table is scattered into buckets of ascending keys, each small enough for the cache
 // (distribute.go). And whoever reads a bucket sorts it (load.go), so the last step runs in the
-// consumer's pipeline and its result is never written to main memory.
+// consumer's pipeline and its result is never written to main memory. Narrow columns share a word
+// on the way (bundle.go).
 //
 // A key that does not fit a word is replaced by its rank (rank.go) or, if it is text that seldom
 // repeats, by a prefix (prefix.go). Where only the first rows are wanted, a filter drops most of the

@@ -107,7 +107,7 @@ func (l *loader) settlePrefixes(t *table, b bucket, keys []radix.Key, order []in
 	p, ties := t.prefix, &l.ties
 	prefix, later := keys[p.key], keys[p.key+1:]
 	starts := ties.markStarts(keys[:p.key+1], order)
-	arena, words := &t.encodings[p.text].arena, l.unsorted(b, p.text).words
+	arena, words := &t.encodings[p.text].arena, l.unsorted(t, b, p.text).words
 	text := func(row int) []byte { return arena.at(words[row]) }
 	prefetched := 0
 	for lo, hi := range tiedRuns(starts) {

@@ -12,9 +12,11 @@ func (j *job) scatter(t *table, b bucket, split *splitters, workers int) ([]buck
 	// The rows of piece i that belong to bucket n lie from borders[i][n] up to borders[i][n+1].
 	borders := make([][]int32, len(b.pieces))
 	scatterers := make([]*scatterer, workers)
+	bundles := t.planBundles()
+	t.bounds = nil
 	err := j.forEach(len(b.pieces), workers, func(worker, i int) error {
 		if scatterers[worker] == nil {
-			scatterers[worker] = new(scatterer)
+			scatterers[worker] = &scatterer{bundles: bundles}
 		}
 		borders[i] = scatterers[worker].scatter(t, t.wordKeys(b.keys), b.pieces[i], split)
 		return nil
@@ -25,6 +27,7 @@ func (j *job) scatter(t *table, b bucket, split *splitters, workers int) ([]buck
 	if err != nil {
 		return nil, err
 	}
+	t.adopt(bundles)
 	parts := make([]bucket, len(split.bounds))
 	const perTask = 16
 	err = j.forEach((len(parts)+perTask-1)/perTask, workers, func(_, task int) error {
@@ -56,8 +59,10 @@ func bucketBetween(b bucket, borders [][]int32, n int) bucket {
 
 // scatterer is the buffers with which one worker rearranges pieces.
 type scatterer struct {
-	keys   []radix.Key
-	digits [classifiedRows]uint64
+	// bundles are those to make. If there are any, each piece is a whole chunk.
+	bundles []*bundle
+	keys    []radix.Key
+	digits  [classifiedRows]uint64
 	// targets has each row's bucket, and then its new place. A place in a chunk fits 16 bits.
 	targets []uint16
 	spare   column
@@ -79,11 +84,16 @@ func (s *scatterer) scatter(t *table, keys []Key, p piece, split *splitters) []i
 	for n := range counts {
 		borders[n+1] += borders[n]
 	}
-	if oneBucket {
+	if oneBucket && len(s.bundles) == 0 {
 		return borders
 	}
 	placeRows(s.targets, slices.Clone(borders))
-	for c := range p.columns {
+	columns := len(p.columns)
+	for _, b := range s.bundles {
+		words := s.makeBundle(t, p, b)
+		p.columns = append(p.columns, column{words: words})
+	}
+	for c := range columns {
 		col := &p.columns[c]
 		if col.words != nil {
 			permute(&wordBlocks, &col.words, &s.spare.words, p.lo, s.targets)

@@ -40,7 +40,10 @@ func (j *job) seal(collectors []*collector, workers int) (*table, error) {
 	if err := j.encodeKeys(t, workers); err != nil {
 		return nil, err
 	}
-	t.ranges = t.knownRanges(collectors)
+	t.bounds = make([]radix.Range, len(t.encodings))
+	for c := range t.bounds {
+		t.bounds[c] = t.knownRange(collectors, c)
+	}
 	return t, nil
 }
 
@@ -69,23 +72,24 @@ func (j *job) encodeKeys(t *table, workers int) (err error) {
 	return nil
 }
 
-// knownRanges returns the ranges of the keys, if they were all noted on the way, or else nil.
-func (t *table) knownRanges(collectors []*collector) []radix.Range {
-	ranges := make([]radix.Range, len(t.keys))
-	for k, key := range t.keys {
-		if e := &t.encodings[key.Column]; e.ranks > 0 {
-			ends := radix.Key{Words: []int64{0, int64(e.ranks - 1), 0}, Nulls: []bool{false, false, e.hasNulls}}
-			ranges[k] = ends.Range()
-			continue
-		}
-		for _, c := range collectors {
-			if key.Column >= len(c.encoders) || c.encoders[key.Column].boundedRows != c.rows {
-				return nil
+// knownRange returns the range of a column's words if that is known without a look at them, or else none.
+func (t *table) knownRange(collectors []*collector, c int) (r radix.Range) {
+	e := &t.encodings[c]
+	switch {
+	case e.inArena:
+	case e.ranks > 0 || e.holdsStrings():
+		count := max(e.ranks, e.entries.Len())
+		ends := radix.Key{Words: []int64{0, int64(count - 1), 0}, Nulls: []bool{false, false, e.hasNulls}}
+		r = ends.Range()
+	default:
+		for _, own := range collectors {
+			if c >= len(own.encoders) || own.encoders[c].boundedRows != own.rows {
+				return radix.Range{}
 			}
-			ranges[k] = ranges[k].Union(c.encoders[key.Column].bounds)
+			r = r.Union(own.encoders[c].bounds)
 		}
 	}
-	return ranges
+	return r
 }
 
 // alignNulls gives a column the same shape in every chunk.

@@ -51,7 +51,7 @@ func (s *Sorted) Store(from, to int, wanted []bool) (*Store, error) {
 		}
 	}
 	switch {
-	case !slices.ContainsFunc(buckets, func(b bucket) bool { return len(b.keys) > 0 }):
+	case !s.table.isBundled && !slices.ContainsFunc(buckets, func(b bucket) bool { return len(b.keys) > 0 }):
 		for _, b := range buckets {
 			store.pieces = append(store.pieces, b.pieces...)
 		}

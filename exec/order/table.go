@@ -1,6 +1,8 @@
 package order
 
 import (
+	"slices"
+
 	"github.com/orieldb/oriel/internal/alloc"
 	"github.com/orieldb/oriel/internal/radix"
 	"github.com/orieldb/oriel/internal/simd"
@@ -20,8 +22,11 @@ type table struct {
 	keys []Key
 	// prefix, if set, describes the one key whose words can tie where its values do not.
 	prefix *prefixKey
-	// ranges, if known, bound the keys of all rows.
-	ranges []radix.Range
+	// bounds has for each column a range that holds all its words, or an empty one if none is known.
+	// It is dropped once the rows have been scattered.
+	bounds []radix.Range
+	// isBundled says that some columns are members of bundles.
+	isBundled bool
 }
 
 // column is some rows of one column.
@@ -114,15 +119,23 @@ func (t *table) wordKeys(keys []Key) []Key {
 	return keys
 }
 
-// radixKeys returns the given keys of a piece, in the memory of dst.
+// radixKeys returns the given keys of a piece, in the memory of dst. That is empty, or an earlier
+// result for the same keys since the bundles were made.
 func (t *table) radixKeys(dst []radix.Key, keys []Key, p piece) []radix.Key {
-	dst = dst[:0]
-	for _, key := range keys {
-		c := p.column(key.Column)
-		float := t.encodings[key.Column].kind == vector.Float
-		dst = append(dst, radix.Key{Words: c.words, Nulls: c.nulls, Float: float, Direction: key.Direction})
+	dst = slices.Grow(dst[:0], len(keys))[:len(keys)]
+	for k, key := range keys {
+		values := p.column(key.Column)
+		if m := t.encodings[key.Column].member; m.bundle != nil {
+			values = m.unpack(column{dst[k].Words, dst[k].Nulls}, p.column(m.column).words)
+		}
+		dst[k] = t.radixKey(key, values)
 	}
 	return dst
+}
+
+func (t *table) radixKey(key Key, values column) radix.Key {
+	float := t.encodings[key.Column].kind == vector.Float
+	return radix.Key{Words: values.words, Nulls: values.nulls, Float: float, Direction: key.Direction}
 }
 
 // concat returns one column of the pieces, in the memory of dst.

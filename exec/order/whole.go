@@ -44,9 +44,6 @@ func (s *Sorted) Whole() (*vector.Batch, error) {
 	loaders := make([]loader, workers)
 	err = j.forEach(len(s.buckets), workers, func(worker, i int) error {
 		l, b := &loaders[worker], s.buckets[i]
-		if l.sorted == nil {
-			l.sorted = make([]column, len(columns))
-		}
 		order := l.order(t, b)
 		for c, all := range columns {
 			if t.encodings[c].absent {

@@ -35,6 +35,11 @@ func WordFloats(words []int64) []float64 {
 	return unsafe.Slice((*float64)(unsafe.Pointer(unsafe.SliceData(words))), len(words))
 }
 
+// Unsigned returns the same words as digits.
+func Unsigned(words []int64) []uint64 {
+	return unsafe.Slice((*uint64)(unsafe.Pointer(unsafe.SliceData(words))), len(words))
+}
+
 func (k *Key) column() simd.Column {
 	return simd.Column{Words: k.Words, Nulls: k.Nulls, Float: k.Float}
 }
@@ -165,6 +170,12 @@ func (r Range) Union(other Range) Range {
 	r.hasNulls = r.hasNulls || other.hasNulls
 	return r
 }
+
+// HasValues reports whether some row is not NULL.
+func (r Range) HasValues() bool { return r.hasValues }
+
+// HasNulls reports whether some row is NULL.
+func (r Range) HasNulls() bool { return r.hasNulls }
 
 func (r Range) valueBits() int {
 	if !r.hasValues {

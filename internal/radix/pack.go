@@ -64,16 +64,30 @@ func (p *Packing) packAbove(words []uint64, keys []Key, low int) {
 	}
 }
 
-// unpackAbove is the inverse of packAbove for one key, which has the range r, no NULLs, and is held whole.
+// Unpack is the inverse of Pack for one key of integers, which has the range r and the default direction, and is
+// held whole. A NULL gets the lowest value. nulls is empty if the key has none.
+func (p *Packing) Unpack(dst []int64, nulls []bool, digits []uint64, key int, r Range) {
+	p.unpackAbove(dst, digits, key, r, false, 0)
+	if r.hasNulls {
+		simd.ExtractBit(nulls, digits, uint(p.positionOf(key)+r.valueBits()))
+	}
+}
+
+// unpackAbove is the inverse of packAbove for the values of one key.
 func (p *Packing) unpackAbove(dst []int64, words []uint64, key int, r Range, descending bool, low int) {
-	layout := simd.Field{Base: r.low}
+	layout := simd.Field{Base: r.low, Left: uint64(low + p.positionOf(key))}
 	if descending {
 		layout.Flip, layout.Base = -1, ^r.high
 	}
-	for _, f := range p.fields { // A key with one value has none.
+	simd.Extract(dst, words, 1<<r.valueBits()-1, &layout)
+}
+
+// positionOf returns the lowest bit of a key's field. One with a single value has no bits, and so any position.
+func (p *Packing) positionOf(key int) int {
+	for _, f := range p.fields {
 		if f.key == key {
-			layout.Left = uint64(low + p.Bits - f.end)
+			return p.Bits - f.end
 		}
 	}
-	simd.Extract(dst, words, 1<<r.Bits()-1, &layout)
+	return 0
 }

@@ -20,6 +20,9 @@ func packLanes(c *Column, n int, words *uint64, f *Field)
 func extractLanes(dst *int64, words *uint64, n int, mask uint64, f *Field)
 
 //go:noescape
+func extractBitLanes(mask *bool, words *uint64, n int, toSign uint64)
+
+//go:noescape
 func changeLanes(c *Column, n int, changes *bool)
 
 //go:noescape

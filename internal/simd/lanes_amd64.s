@@ -174,6 +174,25 @@ loop:
 	VZEROUPPER
 	RET
 
+TEXT ·extractBitLanes(SB), NOSPLIT, $0-32
+	MOVQ  mask+0(FP), DI
+	MOVQ  words+8(FP), SI
+	MOVQ  n+16(FP), CX
+	VMOVQ toSign+24(FP), X1
+
+loop:
+	VMOVDQU   (SI), Y0
+	VPSLLQ    X1, Y0, Y0
+	VMOVMSKPD Y0, AX
+	BOOLS(AX)
+	MOVL      AX, (DI)
+	ADDQ      $32, SI
+	ADDQ      $4, DI
+	SUBQ      $4, CX
+	JNZ       loop
+	VZEROUPPER
+	RET
+
 TEXT ·changeLanes(SB), NOSPLIT, $0-24
 	MOVQ c+0(FP), AX
 	MOVQ n+8(FP), CX

@@ -10,6 +10,7 @@ var available = false
 func rangeLanes(*Column, int, *[3][lanes]int64)                    {}
 func packLanes(*Column, int, *uint64, *Field)                      {}
 func extractLanes(*int64, *uint64, int, uint64, *Field)            {}
+func extractBitLanes(*bool, *uint64, int, uint64)                  {}
 func changeLanes(*Column, int, *bool)                              {}
 func countLanes(*uint64, int)                                      {}
 func rampLanes(*int32, int, int32, int32, int32, int32)            {}

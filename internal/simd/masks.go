@@ -76,6 +76,22 @@ func ExpandBits(mask []bool, bitmap []byte, first int) {
 	}
 }
 
+// AppendBits is the inverse of ExpandBits: it appends a bitmap of mask.
+func AppendBits(dst []byte, mask []bool) []byte {
+	in := maskBytes(mask)
+	for row := 0; row < len(in); row += 8 {
+		var eight [8]byte
+		if row+8 <= len(in) {
+			eight = [8]byte(in[row:])
+		} else {
+			copy(eight[:], in[row:])
+		}
+		// The product has byte i, shifted by i, in its top byte.
+		dst = append(dst, byte(binary.LittleEndian.Uint64(eight[:])*0x0102040810204080>>56))
+	}
+	return dst
+}
+
 // CountTrue returns the number of rows that are true.
 func CountTrue(mask []bool) int { return bytes.Count(maskBytes(mask), []byte{1}) }
 

@@ -115,6 +115,17 @@ func Extract(dst []int64, words []uint64, mask uint64, f *Field) {
 	}
 }
 
+// ExtractBit sets mask to one bit of each word.
+func ExtractBit(mask []bool, words []uint64, bit uint) {
+	done := vectorized(len(mask[:len(words)]))
+	if done > 0 {
+		extractBitLanes(&mask[0], &words[0], done, 63-uint64(bit))
+	}
+	for row := done; row < len(words); row++ {
+		mask[row] = words[row]>>(bit&63)&1 != 0
+	}
+}
+
 // MarkChanges sets changes[row] if a row differs from the one before. NULLs equal each other.
 func (c *Column) MarkChanges(changes []bool) {
 	done := vectorized(len(c.Words[:len(changes)]) - 1)

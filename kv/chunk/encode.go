@@ -8,6 +8,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/orieldb/oriel/internal/simd"
 	"github.com/orieldb/oriel/sql/vector"
 )
 
@@ -54,28 +55,22 @@ func (e *Encoder) Append(dst []byte, v *vector.Vector) []byte {
 		if v.Kind == vector.Numeric {
 			chosen, dst = scaled, binary.AppendUvarint(dst, uint64(v.Scale))
 		}
-		copy(values, v.Ints)
-		dst = appendValues(dst, values, v)
+		if v.MayHaveNulls() {
+			copy(values, v.Ints)
+			dst = appendValues(dst, values, v)
+		} else {
+			dst = appendInts(dst, v.Ints)
+		}
 	}
 	dst[start+1] = byte(chosen)
 	return append(dst, make([]byte, padding)...)
 }
 
 func appendNulls(dst []byte, v *vector.Vector) []byte {
-	if !slices.Contains(v.Nulls, true) {
+	if simd.IndexTrue(v.Nulls) < 0 {
 		return append(dst, 0)
 	}
-	dst = append(dst, 1)
-	for eight := range slices.Chunk(v.Nulls, 8) {
-		var packed byte
-		for bit, null := range eight {
-			if null {
-				packed |= 1 << bit
-			}
-		}
-		dst = append(dst, packed)
-	}
-	return dst
+	return simd.AppendBits(append(dst, 1), v.Nulls)
 }
 
 // appendValues packs values after giving each NULL row of v its neighbour's, which costs no bits.
@@ -85,10 +80,10 @@ func appendValues(dst []byte, values []int64, v *vector.Vector) []byte {
 		filler = values[first]
 	}
 	for row, null := range v.Nulls {
-		if null {
-			values[row] = filler
+		if value := values[row]; !null { // Written so, it compiles to no branch.
+			filler = value
 		}
-		filler = values[row]
+		values[row] = filler
 	}
 	return appendInts(dst, values)
 }
