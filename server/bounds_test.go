@@ -6,6 +6,7 @@ import (
 	"runtime/metrics"
 	"slices"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -67,9 +68,44 @@ func TestWideValuesStayNearTheMemoryLimit(t *testing.T) {
 	}
 }
 
-// Each query would take minutes for one batch or one row, so a test that ends has shown its point.
+func TestWideKeysStayNearTheMemoryLimit(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it copies gigabytes")
+	}
+	const limit = 32 << 20
+	db := sqltest.Start(t, server.Config{MemoryLimit: limit, Threads: 2}, `
+		CREATE TABLE wide AS SELECT i, i * 7919 % 1500 || repeat('x', 100000) AS s FROM generate_series(1, 2000) i`)
+	for query, want := range map[string]string{
+		"SELECT i FROM wide ORDER BY s DESC, i OFFSET 1999":                        "1500",
+		"SELECT max(r) FROM (SELECT dense_rank() OVER (ORDER BY s) r FROM wide) z": "1500",
+		"SELECT sum(n) FROM (SELECT count(*) OVER (PARTITION BY s) n FROM wide) z": "3000",
+		"SELECT count(*) FROM (SELECT DISTINCT s FROM wide) z":                     "1500",
+		"SELECT count(DISTINCT s) FROM wide":                                       "1500",
+		"SELECT count(*) FROM wide a JOIN wide b USING (s)":                        "3000",
+		"SELECT count(*) FROM (SELECT s FROM wide INTERSECT SELECT s FROM wide) z": "1500",
+	} {
+		var got []string
+		start := time.Now()
+		peak := peakLiveHeap(func() { got = db.Rows(t, query) })
+		t.Log(query, peak>>20, time.Since(start))
+		if !slices.Equal(got, []string{want}) || peak > 4*limit {
+			t.Errorf("%s: got %q, with %d MB alive", query, got, peak>>20)
+		}
+	}
+}
+
+func processTime(t *testing.T) time.Duration {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		t.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+// Each query would take minutes for one batch or one row. The second within which it must stop is counted
+// in the processor's time, which a busy machine does not stretch.
 func TestATimeoutInterruptsCostlyRows(t *testing.T) {
-	db := sqltest.Start(t, server.Config{}, `
+	db := sqltest.Start(t, server.Config{Threads: 1}, `
 		CREATE TABLE n AS SELECT generate_series(1, 4000) AS i;
 		CREATE TABLE long AS SELECT array_agg(i) AS a FROM generate_series(1, 300000) i;
 		SET statement_timeout = '100ms'`)
@@ -82,10 +118,10 @@ func TestATimeoutInterruptsCostlyRows(t *testing.T) {
 		"SELECT count(factorial(30000 + i % 100)) FROM n",
 		"SELECT max(length(x)) FROM (SELECT string_agg(g::text, ',') OVER (ORDER BY g) x FROM generate_series(1, 1e6) g) z",
 	} {
-		start := time.Now()
+		start := processTime(t)
 		failure := db.Failure(t, query)
-		// The bound is far above the second that is promised, so that a busy machine passes.
-		if took := time.Since(start); failure.Code != "57014" || took > 20*time.Second {
+		t.Log(processTime(t) - start)
+		if took := processTime(t) - start; failure.Code != "57014" || took > 100*time.Millisecond+time.Second {
 			t.Errorf("%s: got %v after %v", query, failure, took)
 		}
 	}

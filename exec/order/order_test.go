@@ -11,6 +11,7 @@ import (
 
 	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/internal/flow/flowtest"
+	"github.com/orieldb/oriel/sql/datetime"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 	"github.com/orieldb/oriel/sql/vector/vectortest"
@@ -116,6 +117,87 @@ func TestStringsFollowTheirRows(t *testing.T) {
 	if difference := vectortest.Difference(got, want); err != nil || difference != "" {
 		t.Fatal(err, difference)
 	}
+}
+
+// Lengths stand for intervals until a row breaks the last shape, which may be in any worker's range.
+func TestIntervalsKeepTheirFields(t *testing.T) {
+	const day = datetime.MicrosPerDay
+	shapes := []func(r *rand.Rand) datetime.Interval{
+		func(r *rand.Rand) datetime.Interval { return datetime.Interval{Micros: r.Int64N(7)*day/2 - day} },
+		func(r *rand.Rand) datetime.Interval { return datetime.Interval{Micros: r.Int64N(day)} },
+		func(r *rand.Rand) datetime.Interval {
+			return datetime.Interval{Micros: -r.Int64N(2), Days: -r.Int32N(3)}
+		},
+		func(r *rand.Rand) datetime.Interval { return datetime.Interval{Micros: r.Int64N(3) - 1, Days: 1} },
+		func(r *rand.Rand) datetime.Interval { return datetime.Interval{Days: r.Int32()} },
+		func(r *rand.Rand) datetime.Interval {
+			return datetime.Interval{Months: r.Int32N(2), Days: 30 * r.Int32N(2)}
+		},
+	}
+	forSeeds(t, len(shapes)*len(shapes), func(t *testing.T, r *rand.Rand) {
+		n := 2 * smallRows
+		intervals := vector.New(vector.Interval)
+		for _, shape := range []int{r.IntN(3), r.IntN(len(shapes))} {
+			for range n / 2 {
+				intervals.AppendInterval(shapes[shape](r))
+			}
+		}
+		intervals.SetNull(r.IntN(n))
+		rows := &vector.Batch{Columns: []*vector.Vector{intervals, intervals}, Rows: n}
+		columns := []*types.Type{types.Interval, types.Interval}
+		q := flowtest.NewQuery(t, 1+r.IntN(2), vectortest.Pick[int64](r, 400<<10, 4<<20))
+		sorted, err := Sort(q, flowtest.Source(rows, 1000), columns, []Key{{Column: 0}}, -1, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, err := flowtest.Collect(q, sorted)
+		if err != nil {
+			t.Fatal(err)
+		}
+		want := vectortest.Sorted(rows, columns, []vector.Direction{{}})
+		for c, v := range got.Columns {
+			if !slices.Equal(v.Intervals[:n-1], want.Columns[c].Intervals[:n-1]) || !v.IsNull(n-1) {
+				t.Errorf("column %d has other intervals", c)
+			}
+		}
+	})
+}
+
+// One key is so frequent that its bucket is scattered again, by a key that is in a bundle by then.
+func TestBundledColumnsComeApart(t *testing.T) {
+	forSeeds(t, 12, func(t *testing.T, r *rand.Rand) {
+		const n = 30_000
+		rows := vector.NewBatch(vector.Int, vector.Int, vector.Int, vector.Bytes, vector.Bool)
+		width := vectortest.Pick(r, 0, 1, 9, 40, 62)
+		for row := range n {
+			rows.Columns[0].AppendInt(max(r.Int64N(3000), 2700) - 2800)
+			rows.Columns[1].AppendInt(r.Int64N(1<<width) - 5)
+			rows.Columns[2].AppendInt(int64(row))
+			rows.Columns[3].AppendString(fmt.Sprint(r.IntN(9)))
+			rows.Columns[4].AppendBool(r.IntN(2) == 0)
+			rows.Rows++
+		}
+		for range 3 {
+			rows.Columns[r.IntN(len(rows.Columns))].SetNull(r.IntN(n))
+		}
+		columns := []*types.Type{types.Int4, types.Int8, types.Int8, types.Text, types.Bool}
+		directions := []vector.Direction{{Descending: r.IntN(2) == 0}, {NullsFirst: r.IntN(2) == 0}}
+		spec := Spec{Columns: columns, Keys: []Key{{0, directions[0]}, {1, directions[1]}}, GroupKeys: 1}
+		q := flowtest.NewQuery(t, 2, 1<<30)
+		defer func(normal int) { maxBucketRows = normal }(maxBucketRows)
+		maxBucketRows = 8
+		sorted, err := Arrange(q, flowtest.Source(rows, 1000), spec, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if !sorted.table.isBundled {
+			t.Error("no column is in a bundle")
+		}
+		got, err := flowtest.Collect(q, sorted.Source())
+		if difference := vectortest.Difference(got, vectortest.Sorted(rows, columns, directions)); err != nil || difference != "" {
+			t.Fatal(err, difference)
+		}
+	})
 }
 
 // ties reports whether two rows agree on the first n keys.

@@ -143,3 +143,24 @@ func FuzzFormsRoundTrip(f *testing.F) {
 		}
 	})
 }
+
+func TestSumStoredAddsAsAddDoes(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 1))
+	for range 200 {
+		var data []byte
+		var want Value
+		offsets := []int{0}
+		for range r.IntN(100) {
+			coefficient := new(big.Int).Lsh(big.NewInt(r.Int64N(2001)-1000), r.UintN(130))
+			v := FromBig(coefficient, []int32{0, 16, 20, 31, 32}[r.IntN(5)])
+			if r.IntN(500) == 0 {
+				v = Inf(1)
+			}
+			data, want = v.AppendStored(data), Add(want, v)
+			offsets = append(offsets, len(data))
+		}
+		if got := SumStored(data, offsets); got.String() != want.String() {
+			t.Fatalf("got %v, want %v", got, want)
+		}
+	}
+}
