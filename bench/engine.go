@@ -52,6 +52,17 @@ func (e wireEngine) answer(ctx context.Context, query string) (float64, error) {
 	return strconv.ParseFloat(string(results[0].Rows[0][0]), 64)
 }
 
+// secondSession is a session of a server that has been given its data through another.
+type secondSession struct{ wireEngine }
+
+func (secondSession) load(context.Context, string) error { return nil }
+
+func connectWithOneWorker(ctx context.Context, config *pgx.ConnConfig) (secondSession, error) {
+	config.RuntimeParams["oriel.workers"] = "1"
+	conn, err := pgx.ConnectConfig(ctx, config)
+	return secondSession{wireEngine{conn}}, err
+}
+
 // duckEngine is DuckDB, in this process.
 type duckEngine struct{ *sql.DB }
 

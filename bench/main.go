@@ -32,6 +32,7 @@ var (
 	only        = flag.String("only", "", "run only the queries whose names match this regular expression")
 	memoryLimit = flag.String("memory-limit", "", "Oriel's --memory-limit")
 	withDuckDB  = flag.Bool("duckdb", true, "compare with DuckDB")
+	oneWorker   = flag.Bool("one-worker", false, "compare with a session of the same server that has one worker")
 	postgresURL = flag.String("postgres", "", "URL of a PostgreSQL server to compare with, in a schema that is dropped afterwards")
 	timeout     = flag.Duration("timeout", 2*time.Minute, "time after which PostgreSQL gives up a query")
 	chartPath   = flag.String("chart", "", "write a chart of the speed-ups over DuckDB to this SVG file")
@@ -102,6 +103,14 @@ func openPeers(ctx context.Context, w workload.Workload, conn *pgx.Conn) (err er
 		}
 		defer func() { err = errors.Join(err, duck.Close()) }()
 		contenders = append(contenders, &contender{engine: duck, name: "DuckDB"})
+	}
+	if *oneWorker {
+		alone, connectErr := connectWithOneWorker(ctx, conn.Config())
+		if connectErr != nil {
+			return connectErr
+		}
+		defer func() { err = errors.Join(err, alone.conn.Close(ctx)) }()
+		contenders = append(contenders, &contender{engine: alone, name: "one worker"})
 	}
 	if *postgresURL != "" {
 		postgres, drop, connectErr := peer.ConnectPostgres(ctx, *postgresURL, *threads)

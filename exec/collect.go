@@ -95,7 +95,7 @@ func (x *scope) collect(
 // maxTableRows keeps the numbers of rows within an int32.
 const maxTableRows = 1 << 30
 
-// concat puts batches of the same columns together, a column for each worker.
+// concat puts batches of the same columns together, with a task for each column of each.
 func (x *scope) concat(parts []*vector.Batch) (*vector.Batch, error) {
 	if len(parts) == 1 {
 		return parts[0], nil
@@ -104,12 +104,21 @@ func (x *scope) concat(parts []*vector.Batch) (*vector.Batch, error) {
 	for _, part := range parts {
 		all.Rows += part.Rows
 	}
-	return all, x.Query.ForEach(len(all.Columns), func(_, column int) error {
+	columns := make([]*vector.Concatenation, len(all.Columns))
+	err := x.Query.ForEach(len(columns), func(_, column int) error {
 		vectors := make([]*vector.Vector, len(parts))
 		for i, part := range parts {
 			vectors[i] = part.Columns[column]
 		}
-		all.Columns[column] = vector.Concat(vectors)
+		columns[column] = vector.NewConcatenation(vectors)
+		all.Columns[column] = columns[column].Whole
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return all, x.Query.ForEach(len(columns)*len(parts), func(_, task int) error {
+		columns[task/len(parts)].Copy(task % len(parts))
 		return nil
 	})
 }

@@ -84,7 +84,11 @@ type spilled []*partitioner
 func (s spilled) flush() error {
 	for _, p := range s {
 		for _, partition := range p.partitions {
-			if err := partition.flush(); err != nil {
+			err := partition.flush()
+			if err == nil && partition.run != nil {
+				err = partition.run.Flush()
+			}
+			if err != nil {
 				return err
 			}
 		}

@@ -140,6 +140,13 @@ func (r *spillRun) finishFile() {
 	}
 }
 
+func (r *spillRun) Flush() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.finishFile()
+	return r.failure
+}
+
 func (r *spillRun) Read(index int) (*vector.Batch, error) {
 	r.mu.Lock()
 	if index >= r.readable {

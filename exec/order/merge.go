@@ -46,7 +46,7 @@ func (m *merge) fanIn() int {
 		batches += r.fences.Rows
 	}
 	affordable := int(m.memory.Limit()) / 16 / max(m.q.Workers, 1) / (bytes/batches + 1)
-	return min(max(affordable, 4), maxFanIn)
+	return min(max(affordable, 2), maxFanIn)
 }
 
 // reduceRuns merges neighbouring runs into longer ones, until they are few enough for one merge.
@@ -87,6 +87,9 @@ func (m *merge) intoOneRun() (*run, error) {
 		b, err := m.load(l, n)
 		if err == nil {
 			err = merged.write(b)
+		}
+		if err == nil && n == len(m.cuts)-2 {
+			err = merged.file.Flush()
 		}
 		if err != nil {
 			merged.close()

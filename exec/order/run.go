@@ -12,7 +12,7 @@ type run struct {
 	rows int
 	// present marks the columns that are written; the others are all NULL.
 	present []bool
-	// varied marks those whose strings seldom repeat within a bucket.
+	// varied marks those whose strings seldom repeat within a bucket, or are very long.
 	varied []bool
 	// fences holds the keys of the first row of each batch, and held is the memory reserved for them.
 	fences vector.Batch
@@ -33,11 +33,15 @@ func (r *run) close() {
 
 func (j *job) runBatchRows() int { return min(j.bucketRows/2, vector.BatchRows) }
 
+// longEntry is the mean length from which a merge makes no dictionary, which would hold a bucket's text thrice.
+const longEntry = 4 << 10
+
 func (r *run) writeTable(t *table, buckets []bucket) error {
 	for c := range r.columns {
 		e := &t.encodings[c]
 		r.present[c] = !e.absent
-		r.varied[c] = e.kind == vector.Bytes && (e.inArena || e.ranks == 0 && e.entries.Len() > r.bucketRows)
+		many := e.ranks == 0 && e.entries.Len() > r.bucketRows
+		r.varied[c] = e.kind == vector.Bytes && (e.inArena || many || len(e.entries.Data) > longEntry*e.entries.Len())
 	}
 	l := newLoader(len(r.columns), r.present)
 	for _, b := range buckets {
@@ -45,7 +49,7 @@ func (r *run) writeTable(t *table, buckets []bucket) error {
 			return err
 		}
 	}
-	return nil
+	return r.file.Flush()
 }
 
 // write appends sorted rows. b has the columns that are present, and nil for the others.

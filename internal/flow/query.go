@@ -31,6 +31,8 @@ type Query struct {
 type Run interface {
 	// Append stores a copy of b as the next batch.
 	Append(b *vector.Batch) error
+	// Flush gives back the buffers and the file that appending holds, for a run that will not be read soon.
+	Flush() error
 	// Len returns the number of batches.
 	Len() int
 	// Read returns a batch, which the caller may keep but not change.

@@ -50,9 +50,10 @@ func (r *run) Read(index int) (*vector.Batch, error) {
 	return r.batches[index], nil
 }
 
-func (r *run) Len() int    { return len(r.batches) }
-func (r *run) Size() int64 { return r.size }
-func (r *run) Close()      { r.open.Add(-1) }
+func (r *run) Flush() error { return nil }
+func (r *run) Len() int     { return len(r.batches) }
+func (r *run) Size() int64  { return r.size }
+func (r *run) Close()       { r.open.Add(-1) }
 
 // Source yields b in parts of the given height, every other one with a dictionary for its text.
 // It does not tell its size, so even a small one is read by several workers.
