@@ -82,7 +82,6 @@ func TestWideKeysStayNearTheMemoryLimit(t *testing.T) {
 	} {
 		var got []string
 		peak := peakLiveHeap(func() { got = db.Rows(t, query) })
-		t.Log(query, peak>>20)
 		if !slices.Equal(got, []string{want}) || peak > 4*limit {
 			t.Errorf("%s: got %q, with %d MB alive", query, got, peak>>20)
 		}
