@@ -25,31 +25,67 @@ const (
 	pollInterval = 10 * time.Millisecond
 )
 
-var throughput = regexp.MustCompile(`tps = (\d+)`)
+var throughput = regexp.MustCompile(`(?s)actually processed: (\d+).*tps = (\d+)`)
 
 func (b *bench) measureLag() error {
-	source := urlOf(b.postgres, sourceName)
-	var output bytes.Buffer
-	pgbench := exec.CommandContext(b.ctx, "pgbench", "-n", "-M", "prepared",
-		"-c", strconv.Itoa(*clients), "-T", strconv.Itoa(*seconds), source)
-	pgbench.Stdout, pgbench.Stderr = &output, &output
-	if err := pgbench.Start(); err != nil {
-		return err
-	}
-	var lags []float64
-	err := b.connected(source, func(from *pgx.Conn) error {
-		return b.connected(urlOf(b.oriel, copyName), func(to *pgx.Conn) (err error) {
-			lags, err = b.timeMarks(from, to)
-			return err
+	return b.connected(urlOf(b.postgres, sourceName), func(source *pgx.Conn) error {
+		return b.connected(urlOf(b.oriel, copyName), func(target *pgx.Conn) error {
+			var lags []float64
+			_, rate, err := b.underPgbench(*seconds, func() (err error) {
+				lags, err = b.timeMarks(source, target)
+				return err
+			})
+			if err != nil {
+				return err
+			}
+			fmt.Printf("\nBeside the follower, pgbench made %d transactions a second.\n", rate)
+			fmt.Printf("The lag's median was %.2f s, in the last fifth %.2f s, and the most %.2f s.\n",
+				workload.Median(lags), workload.Median(lags[len(lags)*4/5:]), slices.Max(lags))
+			return b.timeCatchingUp(source, target)
 		})
 	})
-	if err := errors.Join(err, pgbench.Wait()); err != nil {
-		return fmt.Errorf("%w\n%s", err, &output)
+}
+
+// underPgbench does some work while pgbench runs, and returns its transactions: in all, and in a second.
+func (b *bench) underPgbench(seconds int, work func() error) (total, rate int, err error) {
+	var output bytes.Buffer
+	pgbench := exec.CommandContext(b.ctx, "pgbench", "-n", "-M", "prepared",
+		"-c", strconv.Itoa(*clients), "-T", strconv.Itoa(seconds), urlOf(b.postgres, sourceName))
+	pgbench.Stdout, pgbench.Stderr = &output, &output
+	if err := pgbench.Start(); err != nil {
+		return 0, 0, err
 	}
-	fmt.Printf("\npgbench made %s transactions a second. The lag's median was %.2f s, in the last fifth %.2f s, "+
-		"and the most %.2f s.\n", throughput.FindSubmatch(output.Bytes())[1],
-		workload.Median(lags), workload.Median(lags[len(lags)*4/5:]), slices.Max(lags))
-	return nil
+	err = errors.Join(work(), pgbench.Wait())
+	figures := throughput.FindStringSubmatch(output.String())
+	if err != nil || figures == nil {
+		return 0, 0, errors.Join(err, errors.New("pgbench said: "+output.String()))
+	}
+	_, err = fmt.Sscan(figures[1]+" "+figures[2], &total, &rate)
+	return total, rate, err
+}
+
+// timeCatchingUp shows whether the follower only keeps up because it takes its time away from pgbench.
+func (b *bench) timeCatchingUp(source, target *pgx.Conn) error {
+	if _, err := target.Exec(b.ctx, "ALTER SUBSCRIPTION "+copyName+" DISABLE"); err != nil {
+		return err
+	}
+	total, rate, err := b.underPgbench(max(*seconds/3, 1), func() error { return nil })
+	if err != nil {
+		return err
+	}
+	if _, err := source.Exec(b.ctx, "TRUNCATE marks"); err != nil {
+		return err
+	}
+	start := time.Now()
+	_, err = target.Exec(b.ctx, "ALTER SUBSCRIPTION "+copyName+" ENABLE")
+	for behind := true; behind && err == nil; time.Sleep(pollInterval) {
+		err = target.QueryRow(b.ctx, "SELECT EXISTS (TABLE marks)").Scan(&behind)
+	}
+	if err == nil {
+		fmt.Printf("By itself, pgbench made %d a second, and the follower then caught up at %.0f.\n",
+			rate, float64(total)/time.Since(start).Seconds())
+	}
+	return err
 }
 
 // timeMarks commits marks for as long as pgbench runs, whether or not the earlier ones have arrived, and returns

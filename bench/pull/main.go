@@ -29,10 +29,10 @@ import (
 
 var (
 	postgresURL = flag.String("postgres", "", "URL of a PostgreSQL server, for a superuser")
-	rows        = flag.Int("rows", 3_000_000, "rows in the largest table of each source; a multiple of 100,000")
+	rows        = flag.Int("rows", 2_000_000, "rows in the largest table of each source; a multiple of 100,000")
 	runs        = flag.Int("runs", 3, "times that each copy is made; their median counts")
-	seconds     = flag.Int("seconds", 30, "how long pgbench runs")
-	clients     = flag.Int("clients", 4, "pgbench's clients")
+	seconds     = flag.Int("seconds", 20, "how long pgbench runs")
+	clients     = flag.Int("clients", 8, "pgbench's clients")
 )
 
 // The benchmark's databases. The copy has the same name on both servers.
