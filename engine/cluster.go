@@ -26,16 +26,11 @@ func (r *run) clusterFor(executor *exec.Executor) *cluster.Statement {
 	}
 }
 
-// exportOnCluster has tasks write the folder of a COPY TO, and commits it. It reports false if that is left
-// to the server.
+// exportOnCluster has tasks write the folder of a COPY TO. It reports false if that is left to the server.
 func (r *run) exportOnCluster(export *dataset.Export, output filestore.Output) (count int64, done bool, err error) {
 	statement, ok := r.executor().Cluster.(*cluster.Statement)
 	if !ok || export.Partition == nil {
 		return 0, false, nil
 	}
-	count, done, err = statement.Export(r.plan.Root, export, output.(filestore.Folder))
-	if !done || err != nil {
-		return 0, false, err
-	}
-	return count, true, output.Commit()
+	return statement.Export(r.plan.Root, export, output.(filestore.Folder))
 }

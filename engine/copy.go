@@ -8,7 +8,6 @@ import (
 	"github.com/orieldb/oriel/engine/catalog"
 	"github.com/orieldb/oriel/engine/copyformat"
 	"github.com/orieldb/oriel/engine/pgcatalog"
-	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/parser"
 	"github.com/orieldb/oriel/sql/pgerr"
@@ -52,14 +51,18 @@ func (r *run) copyTarget(stmt *pg.CopyStmt) (table *plan.Table, ordinals []int, 
 	if err := r.snapshot().Catalog.CheckSchema(name.Schemaname); err != nil {
 		return nil, nil, err
 	}
-	if table, err = r.snapshot().Catalog.Relation(name.Schemaname, name.Relname); err != nil {
+	table, err = r.snapshot().Catalog.Relation(name.Schemaname, name.Relname)
+	if err != nil {
 		return nil, nil, err
 	}
 	switch {
 	case name.Catalogname != "" && name.Catalogname != r.data.Catalog.Database():
-		return nil, nil, pgerr.New(pgerr.FeatureNotSupported, `cross-database references are not implemented: "%s.%s.%s"`, name.Catalogname, name.Schemaname, name.Relname)
+		return nil, nil, pgerr.New(pgerr.FeatureNotSupported,
+			`cross-database references are not implemented: "%s.%s.%s"`,
+			name.Catalogname, name.Schemaname, name.Relname)
 	case table == nil && name.Schemaname != "":
-		return nil, nil, pgerr.New(pgerr.UndefinedTable, `relation "%s.%s" does not exist`, name.Schemaname, name.Relname)
+		return nil, nil, pgerr.New(pgerr.UndefinedTable, `relation "%s.%s" does not exist`, name.Schemaname,
+			name.Relname)
 	case table == nil:
 		return nil, nil, pgerr.New(pgerr.UndefinedTable, `relation "%s" does not exist`, name.Relname)
 	case !stmt.IsFrom && table.Partitioned:
@@ -68,9 +71,11 @@ func (r *run) copyTarget(stmt *pg.CopyStmt) (table *plan.Table, ordinals []int, 
 	case stmt.IsFrom && table.System:
 		return nil, nil, pgerr.New(pgerr.InsufficientPrivilege, "permission denied for table %s", table.Name)
 	case stmt.IsFrom && table.Kind != plan.OrdinaryTable:
-		return nil, nil, pgerr.New(pgerr.WrongObjectType, `cannot copy to %s "%s"`, catalog.KindName(table.Kind), table.Name)
+		return nil, nil, pgerr.New(pgerr.WrongObjectType, `cannot copy to %s "%s"`, catalog.KindName(table.Kind),
+			table.Name)
 	case table.Kind != plan.OrdinaryTable && table.Kind != plan.MaterializedView:
-		return nil, nil, pgerr.New(pgerr.WrongObjectType, `cannot copy from %s "%s"`, catalog.KindName(table.Kind), table.Name).
+		return nil, nil, pgerr.New(pgerr.WrongObjectType, `cannot copy from %s "%s"`, catalog.KindName(table.Kind),
+			table.Name).
 			WithHint("Try the COPY (SELECT ...) TO variant.")
 	}
 	ordinals, err = copyColumns(table, parser.Names(stmt.Attlist))
@@ -82,7 +87,8 @@ func copyColumns(table *plan.Table, names []string) (ordinals []int, err error) 
 		ordinal := table.OrdinalOf(name)
 		switch {
 		case ordinal < 0:
-			return nil, pgerr.New(pgerr.UndefinedColumn, `column "%s" of relation "%s" does not exist`, name, table.Name)
+			return nil, pgerr.New(pgerr.UndefinedColumn, `column "%s" of relation "%s" does not exist`, name,
+				table.Name)
 		case table.Columns[ordinal].Generated != nil:
 			return nil, pgerr.New(pgerr.InvalidColumnReference, `column "%s" is a generated column`, name).
 				WithDetail("Generated columns cannot be used in COPY.")
@@ -110,89 +116,6 @@ func selectColumns(table *plan.Table, ordinals []int) *pg.Node {
 		query.TargetList = append(query.TargetList, pg.MakeResTargetNodeWithVal(column, -1))
 	}
 	return &pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: query}}
-}
-
-// copyQuery runs COPY TO. table is nil unless the query was made to read it.
-func (r *run) copyQuery(query *pg.Node, table *plan.Table, options *copyformat.Options) (int64, error) {
-	if !isPlannable(query) {
-		return 0, pgerr.Unsupported("COPY (SELECT INTO)")
-	}
-	if err := r.planQuery(r.statement.inner(query), query); err != nil {
-		return 0, err
-	}
-	if !r.plan.ReturnsRows {
-		return 0, pgerr.New(pgerr.FeatureNotSupported, "COPY query must have a RETURNING clause")
-	}
-	if options.Format == copyformat.Parquet {
-		return r.exportParquet(options)
-	}
-	return r.exportRows(table, options)
-}
-
-// exportRows runs the planned query of a COPY TO in one of PostgreSQL's formats.
-func (r *run) exportRows(table *plan.Table, options *copyformat.Options) (int64, error) {
-	var layout copyformat.Table
-	progress := pgcatalog.CopyProgress{Command: "COPY TO"}
-	for _, c := range r.plan.Columns {
-		layout.Columns = append(layout.Columns, copyformat.Column{Name: c.Name, Type: c.Of, Mod: c.Mod})
-	}
-	if table != nil {
-		layout.Name, layout.Omitted, progress.Table = table.Name, omittedFrom(table, layout.Columns), table.OID
-	}
-	writer, err := copyformat.NewWriter(options, layout, &r.env)
-	if err != nil {
-		return 0, err
-	}
-	output, err := r.copyOutput(options, len(layout.Columns))
-	if err != nil {
-		return 0, err
-	}
-	defer output.Discard()
-	result, err := r.executePlan(Shape{ReturnsRows: true})
-	if err != nil {
-		return 0, err
-	}
-	defer result.rows.close()
-
-	out, err := rowOutput(output)
-	if err != nil {
-		return 0, err
-	}
-	var line []byte
-	send := func(data []byte, err error) error {
-		if line = data[:0]; err == nil && len(data) > 0 {
-			progress.Bytes += int64(len(data))
-			_, err = out.Write(data)
-		}
-		return err
-	}
-	// Clients expect a binary header in one message with what follows it.
-	if line, err = writer.AppendHeader(line); err == nil && options.Format != copyformat.Binary {
-		err = send(line, nil)
-	}
-	if err != nil {
-		return 0, err
-	}
-	newEncoder := func() flow.Encoder[encodedRows] { return copyEncoder(writer.Clone()) }
-	count, err := r.readEncoded(result.rows, allRows, newEncoder, func(encoded *encodedRows) error {
-		r.progress(func(p *pgcatalog.CopyProgress) { *p = progress })
-		start := 0
-		for _, end := range encoded.ends {
-			if err := send(append(line, encoded.data[start:end]...), nil); err != nil {
-				return err
-			}
-			start = end
-		}
-		progress.Rows += int64(len(encoded.ends))
-		return nil
-	})
-	if err := send(writer.AppendTrailer(line), err); err != nil {
-		return 0, err
-	}
-	if err := out.Close(); err != nil {
-		return 0, err
-	}
-	return count, output.Commit()
 }
 
 func omittedFrom(table *plan.Table, copied []copyformat.Column) (names []string) {

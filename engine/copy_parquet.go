@@ -19,8 +19,7 @@ import (
 	"github.com/orieldb/oriel/sql/vector"
 )
 
-// exportParquet runs the planned query of a COPY TO.
-func (r *run) exportParquet(options *copyformat.Options) (int64, error) {
+func (r *run) parquetExporter(options *copyformat.Options) (exporter, error) {
 	export := &dataset.Export{
 		Query: &r.query, Compression: options.Parquet.Compression, GroupRows: options.Parquet.GroupRows,
 		Sort: func(rows *flow.Source, columns []*types.Type) (*flow.Source, error) {
@@ -34,18 +33,14 @@ func (r *run) exportParquet(options *copyformat.Options) (int64, error) {
 	for _, name := range options.Parquet.Partition {
 		position := slices.IndexFunc(export.Columns, func(c dataset.Column) bool { return c.Name == name })
 		if position < 0 {
-			return 0, pgerr.New(pgerr.UndefinedColumn, `PARTITION_BY column "%s" not referenced by COPY`, name)
+			return nil, pgerr.New(pgerr.UndefinedColumn, `PARTITION_BY column "%s" not referenced by COPY`, name)
 		}
 		export.Partition = append(export.Partition, position)
 	}
-	if err := export.Check(); err != nil {
-		return 0, err
-	}
-	output, err := r.copyOutput(options, len(export.Columns))
-	if err != nil {
-		return 0, err
-	}
-	defer output.Discard()
+	return func(output filestore.Output) (int64, error) { return r.exportParquet(export, output) }, export.Check()
+}
+
+func (r *run) exportParquet(export *dataset.Export, output filestore.Output) (int64, error) {
 	count, done, err := r.exportOnCluster(export, output)
 	if done || err != nil {
 		return count, err
@@ -55,11 +50,7 @@ func (r *run) exportParquet(options *copyformat.Options) (int64, error) {
 		return 0, err
 	}
 	defer result.rows.close()
-	count, err = export.Write(takeSource(result.rows), output)
-	if err != nil {
-		return 0, err
-	}
-	return count, output.Commit()
+	return export.Write(takeSource(result.rows), output)
 }
 
 // takeSource returns all rows of a result that has not been read, in parts if it has them.
@@ -142,7 +133,8 @@ func (l *loader) parquetInput(options *copyformat.Options, columns int) (*datase
 		return nil, err
 	}
 	entry := filestore.Entry{Path: "STDIN"}
-	if entry.Size, err = spool(run, &countingReader{in, l.run}); err != nil {
+	entry.Size, err = spool(run, &countingReader{in, l.run})
+	if err != nil {
 		return nil, err
 	}
 	open := func(filestore.Entry) (filestore.Reader, error) { return spooledFile{run}, nil }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"regexp"
 	"slices"
@@ -51,6 +52,7 @@ func (b *bench) underPgbench(seconds int, work func() error) (total, rate int, e
 	var output bytes.Buffer
 	pgbench := exec.CommandContext(b.ctx, "pgbench", "-n", "-M", "prepared",
 		"-c", strconv.Itoa(*clients), "-T", strconv.Itoa(seconds), urlOf(b.postgres, sourceName))
+	pgbench.Env = append(os.Environ(), "PGOPTIONS=-c synchronous_commit=off") // So that the disk does not hold it back.
 	pgbench.Stdout, pgbench.Stderr = &output, &output
 	if err := pgbench.Start(); err != nil {
 		return 0, 0, err

@@ -3,7 +3,7 @@
 //
 //	go run ./pull -postgres postgres://postgres@127.0.0.1:5432/postgres
 //
-// That server needs wal_level = logical. The benchmark works in databases of its own, and drops them.
+// That server needs wal_level = logical, and should sync its log as Oriel does. The benchmark works in databases of its own, and drops them.
 package main
 
 import (

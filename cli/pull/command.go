@@ -40,6 +40,7 @@ type pull struct {
 	tables []*replica.Table
 	// created has those of them that did not exist here.
 	created []*replica.Table
+	definer *replica.Definer
 }
 
 // Run copies the tables, until ctx ends.
@@ -94,6 +95,9 @@ func (p *pull) copyOnce() error {
 	err := p.source.CopyTables(p.ctx, p.local, copies, func(_ *replica.Copy, sql string, rows io.Reader) error {
 		return p.local.CopyFrom(sql, rows)
 	})
+	for i := 0; i < len(p.created) && err == nil; i++ {
+		err = p.definer.AddKeys(p.created[i])
+	}
 	if err != nil {
 		return err
 	}
@@ -101,11 +105,11 @@ func (p *pull) copyOnce() error {
 }
 
 // define starts a local transaction, and makes a table ready in it for each of the source's.
-func (p *pull) define() error {
+func (p *pull) define() (err error) {
 	if err := p.local.Exec("BEGIN; SET LOCAL search_path = ''"); err != nil {
 		return err
 	}
-	definer, err := replica.NewDefiner(p.ctx, p.source, p.local, p.note)
+	p.definer, err = replica.NewDefiner(p.ctx, p.source, p.local, p.note)
 	if err != nil {
 		return err
 	}
@@ -116,10 +120,10 @@ func (p *pull) define() error {
 		case err != nil:
 		case found == "":
 			p.created = append(p.created, t)
-			err = definer.CreateTable(t)
+			err = p.definer.CreateTable(t)
 		case p.Replace:
 			existing = append(existing, t)
-			err = definer.AddLabels(t, nil)
+			err = p.definer.AddLabels(t, nil)
 		default:
 			err = fmt.Errorf("the table %s exists here already: use --replace to copy it again", found)
 		}

@@ -61,10 +61,24 @@ func (p *pull) follow() error {
 	if err == nil {
 		err = p.await()
 	}
+	for i := 0; i < len(p.created) && err == nil; i++ {
+		err = p.addKeys(p.created[i])
+	}
 	if err != nil {
 		return errors.Join(explained(err), p.undo(subscribed))
 	}
 	return nil
+}
+
+// addKeys locks one table at a time, so that it cannot deadlock with the follower.
+func (p *pull) addKeys(t *replica.Table) error {
+	if err := p.local.Exec("BEGIN; SET LOCAL lock_timeout = 0"); err != nil {
+		return err
+	}
+	if err := p.definer.AddKeys(t); err != nil {
+		return err
+	}
+	return p.local.Exec("COMMIT")
 }
 
 func (p *pull) subscribe() (done bool, err error) {
@@ -84,6 +98,7 @@ func (p *pull) undo(subscribed bool) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(p.ctx), time.Minute)
 	defer cancel()
 	name := replica.Quote(p.Name)
+	p.local.close() // It may hold a lock on one of them.
 	local, err := connect(ctx, p.URL)
 	if err == nil {
 		defer local.close()
@@ -220,7 +235,7 @@ func (p *pull) await() error {
 			(SELECT s.oid FROM pg_subscription s JOIN pg_database d ON d.oid = subdbid
 			WHERE subname = %s AND datname = current_database())`, parser.QuoteLiteral(p.Name))
 	failures, failedAt := 0, ""
-	for wait := pollInterval; ; wait = min(wait+wait/16, 10*pollInterval) {
+	for wait := pollInterval; ; wait = min(wait+wait/64, 10*pollInterval) {
 		state, err := p.local.row(query)
 		switch {
 		case err != nil:

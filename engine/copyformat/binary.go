@@ -3,6 +3,7 @@ package copyformat
 import (
 	"bytes"
 	"encoding/binary"
+	"math"
 )
 
 // The binary format is a signature, 32 bits of flags, and an extension behind its 32-bit length.
@@ -92,13 +93,10 @@ func (b *block) parseBinary() *failure {
 		case count != len(b.table.Columns):
 			return b.fail(malformed("row field count is %d, expected %d", count, len(b.table.Columns)))
 		}
-		for i := range b.table.Columns {
-			var err error
-			if data, err = b.decodeField(data, i); err != nil {
-				f := b.fail(err)
-				f.column = &b.table.Columns[i]
-				return f
-			}
+		var f *failure
+		data, f = b.decodeRow(data)
+		if f != nil {
+			return f
 		}
 		b.keep(0, 0)
 	}
@@ -107,18 +105,30 @@ func (b *block) parseBinary() *failure {
 
 var errTruncated = malformed("unexpected EOF in COPY data")
 
-func (b *block) decodeField(data []byte, i int) (rest []byte, err error) {
-	if len(data) < 4 {
-		return nil, errTruncated
+func (b *block) decodeRow(data []byte) (rest []byte, _ *failure) {
+	vectors := b.batch.Columns
+	for i := range b.table.Columns {
+		column, length := &b.table.Columns[i], math.MaxInt
+		if len(data) >= 4 {
+			length, data = readInt32(data), data[4:]
+		}
+		var err error
+		switch {
+		case length > len(data):
+			err = errTruncated
+		case length >= 0:
+			err = column.Type.Codec.Decode(b.env, data[:length], column.Mod, vectors[i])
+			data = data[length:]
+		case length == -1:
+			err = column.Type.AppendNull(b.env, vectors[i])
+		default:
+			err = malformed("invalid field size")
+		}
+		if err != nil {
+			f := b.fail(err)
+			f.column = column
+			return nil, f
+		}
 	}
-	switch length, column := readInt32(data), &b.table.Columns[i]; {
-	case length == -1:
-		return data[4:], column.Type.AppendNull(b.env, b.batch.Columns[i])
-	case length < 0:
-		return nil, malformed("invalid field size")
-	case length > len(data)-4:
-		return nil, errTruncated
-	default:
-		return data[4+length:], column.Type.Codec.Decode(b.env, data[4:4+length], column.Mod, b.batch.Columns[i])
-	}
+	return data, nil
 }

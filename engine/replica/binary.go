@@ -12,7 +12,7 @@ import (
 	"github.com/orieldb/oriel/sql/types"
 )
 
-// COPY's binary format takes both servers about a third less time than its text. But its values do not say what
+// COPY's binary format takes Oriel about a third less time than its text. But its values do not say what
 // they are, so it serves only where each column has the same form on both sides.
 
 // Binary data is a header, the rows, and a trailer. The pieces of a table are joined under one header.

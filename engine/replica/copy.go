@@ -58,6 +58,15 @@ type chunk struct {
 	rows int64
 }
 
+var chunkBuffers = sync.Pool{New: func() any { return new([chunkBytes]byte) }}
+
+// release recycles the buffer, unless a long row has outgrown it.
+func (c chunk) release() {
+	if cap(c.data) == chunkBytes {
+		chunkBuffers.Put((*[chunkBytes]byte)(c.data[:chunkBytes]))
+	}
+}
+
 // CopyTables copies tables from the snapshot of a frozen source into those of a local session. It calls store for
 // each, with the statement that takes its rows, and those in the format that the statement names.
 func (s *Source) CopyTables(ctx context.Context, local Local, copies []*Copy,
@@ -220,7 +229,7 @@ func (w *chunkWriter) Write(message []byte) (int, error) {
 		if err := w.flush(); err != nil {
 			return 0, err
 		}
-		w.chunk = chunk{data: make([]byte, 0, max(chunkBytes, len(row)))}
+		w.chunk = chunk{data: chunkBuffers.Get().(*[chunkBytes]byte)[:0]}
 	}
 	if len(row) > 0 {
 		w.data = append(w.data, row...)
@@ -246,7 +255,8 @@ type pieceReader struct {
 	ctx     context.Context
 	pieces  []*piece
 	tickets <-chan struct{}
-	// unread is the rest of the last chunk, and rows counts those up to its end.
+	// unread is the rest of last, and rows counts those up to its end.
+	last     chunk
 	unread   []byte
 	rows     int64
 	progress func(rows int64)
@@ -282,6 +292,8 @@ func (r *pieceReader) next() error {
 	}
 	next, more := <-current.chunks
 	if more {
+		r.last.release()
+		r.last = next
 		r.unread, r.rows = next.data, r.rows+next.rows
 		if r.progress != nil {
 			r.progress(r.rows)

@@ -106,7 +106,7 @@ func (d *Definer) needSchema(name string) error {
 	return d.local.Exec("CREATE SCHEMA " + Quote(name))
 }
 
-// CreateTable creates a table with its keys, and the schemas and types that it needs. A partitioned table
+// CreateTable creates a table with no keys, and the schemas and types that it needs. A partitioned table
 // becomes a plain one. A generated column that is not among the table's Columns is computed here.
 func (d *Definer) CreateTable(t *Table) error {
 	if err := d.needSchema(t.Schema); err != nil {
@@ -124,17 +124,22 @@ func (d *Definer) CreateTable(t *Table) error {
 		columns = append(columns, Quote(c.Name)+" "+sql)
 	}
 	err := d.local.Exec(fmt.Sprintf("CREATE TABLE %s (%s)", t, strings.Join(columns, ", ")))
-	for _, key := range t.Keys {
-		if err == nil {
-			err = d.addKey(t.String(), t, key)
-		}
-	}
 	for _, g := range t.Generated {
 		if err == nil && columnNamed(t.Columns, g.Name) == nil {
 			err = d.addGenerated(t, g)
 		}
 	}
 	return err
+}
+
+// AddKeys gives a table that CreateTable has made its keys. That is quicker once it has its rows.
+func (d *Definer) AddKeys(t *Table) error {
+	for _, key := range t.Keys {
+		if err := d.addKey(t.String(), t, key); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func columnNamed(columns []catalog.SourceColumn, name string) *catalog.SourceColumn {

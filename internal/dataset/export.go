@@ -225,7 +225,8 @@ func (e *Export) nextFile(name string) (err error) {
 	if err := e.endFile(); err != nil {
 		return err
 	}
-	if e.file, err = e.out.Create(name); err != nil {
+	e.file, err = e.out.Create(name)
+	if err != nil {
 		return err
 	}
 	return e.writer.Start(e.file)

@@ -114,7 +114,8 @@ func (t *Table) admit(q *flow.Query, index int, request tablescan.Request, tests
 			continue
 		}
 		var err error
-		if m.constants[i], err = constantOf(q.Env, t.columns[ordinal], o.folder); err != nil {
+		m.constants[i], err = constantOf(q.Env, t.columns[ordinal], o.folder)
+		if err != nil {
 			return nil, m.locate(err, t.columns[ordinal])
 		}
 	}

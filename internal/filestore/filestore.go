@@ -117,7 +117,8 @@ func (s *Store) locate(location string) (root, string, error) {
 	full := strings.TrimSuffix(location, "/")
 	if !remote {
 		var err error
-		if full, err = filepath.Abs(location); err != nil {
+		full, err = filepath.Abs(location)
+		if err != nil {
 			return nil, "", failed("open", location, err)
 		}
 	}

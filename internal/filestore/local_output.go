@@ -41,7 +41,8 @@ func (f *folder) create(_ context.Context, name string, folder bool) (Output, er
 			return nil, pgerr.New(pgerr.WrongObjectType, `"%s" is not a regular file`, o.location)
 		}
 	}
-	if o.top, err = os.OpenRoot(at.top); err != nil {
+	o.top, err = os.OpenRoot(at.top)
+	if err != nil {
 		return nil, o.check(err)
 	}
 	return o, nil
