@@ -20,17 +20,18 @@ import (
 const tokenVariable = "ORIEL_SPARK_TOKEN"
 
 type sparkFlags struct {
-	URL        string   `name:"spark" placeholder:"URL" help:"Run large queries over files on the Spark cluster at sc://HOST:PORT. ORIEL_SPARK_TOKEN can hold its token."`
-	CA         string   `name:"spark-ca" placeholder:"FILE" help:"Trust these PEM certificates for the cluster, in place of the system's."`
-	Program    string   `name:"spark-program" placeholder:"FILE" help:"The build of oriel that the executors can run (default: this one)."`
-	TaskMemory byteSize `name:"spark-task-memory" placeholder:"SIZE" help:"Memory for each task on the cluster (default: 1GB)."`
+	Spark           string   `placeholder:"URL" help:"Run large queries over files on Spark, at sc://HOST:PORT."`
+	SparkCA         string   `name:"spark-ca" placeholder:"FILE" help:"Trust only these PEM certificates for Spark."`
+	SparkProgram    string   `placeholder:"FILE" help:"The build of oriel that tasks run (default: this one)."`
+	SparkTaskMemory byteSize `placeholder:"SIZE" help:"Memory for each task on Spark (default: 1GB)."`
 }
 
 func (f sparkFlags) config() (config server.Spark, err error) {
 	config = server.Spark{
-		URL: f.URL, Token: os.Getenv(tokenVariable), CAFile: f.CA, Program: f.Program, TaskMemory: int64(f.TaskMemory),
+		URL: f.Spark, Token: os.Getenv(tokenVariable), CAFile: f.SparkCA,
+		Program: f.SparkProgram, TaskMemory: int64(f.SparkTaskMemory),
 	}
-	if f.URL != "" && f.Program == "" {
+	if config.URL != "" && config.Program == "" {
 		config.Program, err = os.Executable()
 	}
 	return config, err

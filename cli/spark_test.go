@@ -11,7 +11,8 @@ import (
 )
 
 func TestTask(t *testing.T) {
-	stage := &cluster.Stage{Tasks: 1, Root: &plan.Values{Rows: [][]plan.Expr{nil}}, Output: cluster.Output{Receivers: 1}}
+	oneRow := &plan.Values{Rows: [][]plan.Expr{nil}}
+	stage := &cluster.Stage{Tasks: 1, Root: oneRow, Output: cluster.Output{Receivers: 1}}
 	stages := []*cluster.Stage{stage, {Tasks: 1, Inputs: []cluster.Input{{}}}}
 	job, err := (&cluster.Job{Settings: cluster.Settings{TimeZone: "UTC"}, Memory: 1 << 30, Stages: stages}).Encode()
 	if err != nil {

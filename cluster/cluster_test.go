@@ -20,7 +20,8 @@ import (
 // The generators of regress/differential check answers at large. These tests are of what runs where, and of failures.
 
 const events = `SET TimeZone = 'Asia/Tokyo';
-	COPY (SELECT i AS id, i % 50 AS usr, 'k' || i % 7 AS kind, CASE WHEN i % 10 > 0 THEN 'big' ELSE i::text END AS skewed,
+	COPY (SELECT i AS id, i % 50 AS usr, 'k' || i % 7 AS kind,
+		CASE WHEN i % 10 > 0 THEN 'big' ELSE i::text END AS skewed,
 		timestamptz '2024-03-01 00:00Z' + i * 37 % 3000 * interval '1 hour' AS at, i / 8.0 AS amount, sqrt(i) AS x
 		FROM generate_series(1, 3000) i) TO 'e.parquet' (ROW_GROUP_SIZE 250);
 	CREATE VIEW e AS SELECT * FROM read_parquet('e.parquet');
@@ -51,7 +52,9 @@ func newLake(t *testing.T, config server.Config, setup string) *lake {
 	t.Cleanup(func() { must(t, s.Close()) })
 	options, err := pgconn.ParseConfig(s.URL())
 	must(t, err)
-	options.OnNotice = func(_ *pgconn.PgConn, n *pgconn.Notice) { l.notices = append(l.notices, n.Message+": "+n.Detail) }
+	options.OnNotice = func(_ *pgconn.PgConn, n *pgconn.Notice) {
+		l.notices = append(l.notices, n.Message+": "+n.Detail)
+	}
 	l.conn, err = pgconn.ConnectConfig(t.Context(), options)
 	must(t, err)
 	t.Cleanup(func() { _ = l.conn.Close(context.Background()) })
@@ -111,7 +114,8 @@ func (l *lake) agrees(sql string) {
 		slices.Sort(want)
 	}
 	if !slices.Equal(got, want) || len(want) == 0 {
-		l.Errorf("%s: got %d rows, want %d:\n%.300v\n%.300v", sql, len(got), len(want), strings.Join(got, " "), strings.Join(want, " "))
+		l.Errorf("%s: got %d rows, want %d:\n%.300v\n%.300v",
+			sql, len(got), len(want), strings.Join(got, " "), strings.Join(want, " "))
 	}
 }
 
@@ -128,63 +132,73 @@ func (l *lake) outline(sql string) string {
 	return strings.Join(names, " ")
 }
 
+// placement is a query, and the outline of its plan.
+type placement struct{ sql, want string }
+
+func (l *lake) places(cases []placement) {
+	for _, c := range cases {
+		if got := l.outline(c.sql); got != c.want {
+			l.Errorf("%s: the plan is %q, want %q", c.sql, got, c.want)
+		}
+		l.agrees(c.sql)
+	}
+}
+
 func TestWhatRunsWhere(t *testing.T) {
 	l := newLake(t, server.Config{}, events+`;
-		CREATE TYPE mood AS ENUM ('k6', 'k5', 'k4', 'k3', 'k2', 'k1', 'k0'); CREATE DOMAIN small AS int CHECK (VALUE < 99);
+		CREATE TYPE mood AS ENUM ('k6', 'k5', 'k4', 'k3', 'k2', 'k1', 'k0');
+		CREATE DOMAIN small AS int CHECK (VALUE < 99);
 		CREATE FUNCTION twice(n int) RETURNS int IMMUTABLE STRICT RETURN n + n;
 		CREATE FUNCTION thrice(n int) RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN 3 * n; END';
 		CREATE FUNCTION plus(a int, b int) RETURNS int IMMUTABLE STRICT RETURN a + b;
 		CREATE AGGREGATE total(int) (sfunc = plus, stype = int)`)
-	for sql, want := range map[string]string{
-		"SELECT id FROM e WHERE usr = 3":                                                    "Gather Parquet",
-		"SELECT id FROM e OFFSET 700 LIMIT 9":                                               "Limit Gather Limit Parquet",
-		"SELECT id FROM e ORDER BY at DESC LIMIT 5":                                         "Limit Gather Limit Parquet",
-		"SELECT DISTINCT ON (usr) id FROM e ORDER BY usr, at":                               "Gather Unique Hash Parquet",
-		"SELECT count(*), avg(amount), max(kind) FROM e":                                    "Aggregate Gather Aggregate Parquet",
-		"SELECT count(DISTINCT usr), sum(id) FROM e":                                        "Aggregate Gather Aggregate Hash Parquet",
-		"SELECT sum(x) FROM e":                                                              "Aggregate Gather Parquet",
-		"SELECT kind, stddev(amount), last(id, at) FROM e GROUP BY 1":                       "Gather Aggregate Hash Aggregate Parquet",
-		"SELECT kind, array_agg(id), total(id), sum(x) FROM e GROUP BY 1":                   "Gather Aggregate Hash Parquet",
-		"SELECT usr FROM e INTERSECT SELECT id FROM e":                                      "Gather HashSetOp Hash Aggregate Hash Aggregate Parquet Hash Parquet",
-		"SELECT id, sum(x) OVER (PARTITION BY usr ORDER BY at) FROM e":                      "Gather Window Hash Parquet",
-		"SELECT id, sum(id) OVER (PARTITION BY skewed ORDER BY at) FROM e":                  "Gather Window Range Parquet",
-		"SELECT id, row_number() OVER (), sum(id) OVER () FROM e":                           "Gather Window Range Parquet",
-		"SELECT id, lag(id, 2) OVER (ORDER BY at) FROM e ORDER BY at":                       "Gather Window Range Parquet",
-		"SELECT id, median(x) OVER (ORDER BY at) FROM e":                                    "Window Gather Parquet",
-		"SELECT id FROM e QUALIFY rank() OVER (ORDER BY at) < 4":                            "Window Gather Window Parquet",
-		"SELECT id, name FROM e LEFT JOIN users USING (usr)":                                "Gather Hash Parquet Broadcast Seq",
-		"SELECT id, name FROM e FULL JOIN users USING (usr)":                                "Gather Hash Hash Parquet Hash Broadcast Seq",
-		"SELECT id FROM e WHERE id > (SELECT avg(id) FROM e)":                               "Gather Parquet Broadcast Limit Aggregate Gather Aggregate Parquet",
-		"SELECT max(twice(id % 9)), min(kind::mood), max(kind COLLATE \"de-x-icu\") FROM e": "Aggregate Gather Aggregate Parquet",
-		"SELECT max(thrice(id)) FROM e":                                                     "Aggregate Gather Parquet",
-		"SELECT max(usr::small) FROM e":                                                     "Aggregate Gather Parquet",
-		"SELECT count(*) FROM e WHERE random() < 2":                                         "Aggregate Gather Parquet",
-		"SELECT count(*) FROM e WHERE usr < 9 AND thrice(id) > 99":                          "Aggregate Gather Parquet",
-		"SELECT count(DISTINCT (usr, kind)) FROM e":                                         "Aggregate Gather Parquet",
-		`SELECT * FROM e MATCH_RECOGNIZE (PARTITION BY usr ORDER BY at MEASURES count(*) AS n
-			PATTERN (a b+) DEFINE b AS id > prev(id))`: "Gather Match Hash Parquet",
-	} {
-		if got := l.outline(sql); got != want {
-			t.Errorf("%s: the plan is %q, want %q", sql, got, want)
-		}
-		l.agrees(sql)
-	}
+	l.places([]placement{
+		{"SELECT id FROM e WHERE usr = 3", "Gather Parquet"},
+		{"SELECT id FROM e OFFSET 700 LIMIT 9", "Limit Gather Limit Parquet"},
+		{"SELECT id FROM e ORDER BY at DESC LIMIT 5", "Limit Gather Limit Parquet"},
+		{"SELECT DISTINCT ON (usr) id FROM e ORDER BY usr, at", "Gather Unique Hash Parquet"},
+		{"SELECT count(*), avg(amount), max(kind) FROM e", "Aggregate Gather Aggregate Parquet"},
+		{"SELECT count(DISTINCT usr), sum(id) FROM e", "Aggregate Gather Aggregate Hash Parquet"},
+		{"SELECT sum(x) FROM e", "Aggregate Gather Parquet"},
+		{"SELECT kind, stddev(amount), last(id, at) FROM e GROUP BY 1", "Gather Aggregate Hash Aggregate Parquet"},
+		{"SELECT kind, array_agg(id), total(id), sum(x) FROM e GROUP BY 1", "Gather Aggregate Hash Parquet"},
+		{"SELECT usr FROM e INTERSECT SELECT id FROM e",
+			"Gather HashSetOp Hash Aggregate Hash Aggregate Parquet Hash Parquet"},
+		{"SELECT id, sum(x) OVER (PARTITION BY usr ORDER BY at) FROM e", "Gather Window Hash Parquet"},
+		{"SELECT id, sum(id) OVER (PARTITION BY skewed ORDER BY at) FROM e", "Gather Window Range Parquet"},
+		{"SELECT id, row_number() OVER (), sum(id) OVER () FROM e", "Gather Window Range Parquet"},
+		{"SELECT id, lag(id, 2) OVER (ORDER BY at) FROM e ORDER BY at", "Gather Window Range Parquet"},
+		{"SELECT id, median(x) OVER (ORDER BY at) FROM e", "Window Gather Parquet"},
+		{"SELECT id FROM e QUALIFY rank() OVER (ORDER BY at) < 4", "Window Gather Window Parquet"},
+		{"SELECT id, name FROM e LEFT JOIN users USING (usr)", "Gather Hash Parquet Broadcast Seq"},
+		{"SELECT id, name FROM e FULL JOIN users USING (usr)", "Gather Hash Hash Parquet Hash Broadcast Seq"},
+		{"SELECT id FROM e WHERE id > (SELECT avg(id) FROM e)",
+			"Gather Parquet Broadcast Limit Aggregate Gather Aggregate Parquet"},
+		{"SELECT max(twice(id % 9)), min(kind::mood), max(kind COLLATE \"de-x-icu\") FROM e",
+			"Aggregate Gather Aggregate Parquet"},
+		{"SELECT max(thrice(id)) FROM e", "Aggregate Gather Parquet"},
+		{"SELECT max(usr::small) FROM e", "Aggregate Gather Parquet"},
+		{"SELECT count(*) FROM e WHERE random() < 2", "Aggregate Gather Parquet"},
+		{"SELECT count(*) FROM e WHERE usr < 9 AND thrice(id) > 99", "Aggregate Gather Parquet"},
+		{"SELECT count(DISTINCT (usr, kind)) FROM e", "Aggregate Gather Parquet"},
+		{`SELECT * FROM e MATCH_RECOGNIZE (PARTITION BY usr ORDER BY at MEASURES count(*) AS n
+			PATTERN (a b+) DEFINE b AS id > prev(id))`, "Gather Match Hash Parquet"},
+	})
 	l.rows("SET oriel.spark_broadcast = 0")
-	for sql, want := range map[string]string{
-		"SELECT id, name FROM e JOIN users USING (usr)":                             "Hash Gather Parquet Seq",
-		"SELECT a.id, b.id FROM e a ASOF JOIN e b ON a.usr = b.usr AND a.at > b.at": "Gather Sorted Hash Parquet Hash Parquet",
-		"SELECT a.id, count(*) FROM e a JOIN e b USING (id) GROUP BY 1":             "Gather Aggregate Hash Hash Parquet Hash Parquet",
-	} {
-		if got := l.outline(sql); got != want {
-			t.Errorf("%s: the plan is %q, want %q", sql, got, want)
-		}
-		l.agrees(sql)
-	}
+	l.places([]placement{
+		{"SELECT id, name FROM e JOIN users USING (usr)", "Hash Gather Parquet Seq"},
+		{"SELECT a.id, b.id FROM e a ASOF JOIN e b ON a.usr = b.usr AND a.at > b.at",
+			"Gather Sorted Hash Parquet Hash Parquet"},
+		{"SELECT a.id, count(*) FROM e a JOIN e b USING (id) GROUP BY 1",
+			"Gather Aggregate Hash Hash Parquet Hash Parquet"},
+	})
 }
 
 func TestSettingsAndParametersTravel(t *testing.T) {
-	l := newLake(t, server.Config{}, events+`; SET DateStyle = German; SET IntervalStyle = iso_8601; SET extra_float_digits = -3;
-		PREPARE p AS SELECT id, sum(id) OVER (ORDER BY id ROWS $1 PRECEDING) FROM e WHERE kind = $2 ORDER BY id LIMIT $3`)
+	l := newLake(t, server.Config{}, events+`; SET DateStyle = German; SET IntervalStyle = iso_8601;
+		SET extra_float_digits = -3;
+		PREPARE p AS SELECT id, sum(id) OVER (ORDER BY id ROWS $1 PRECEDING) FROM e WHERE kind = $2 ORDER BY id
+			LIMIT $3`)
 	for _, zone := range []string{"'America/New_York'", "5.5", "'XYZ3ABC'"} {
 		l.rows("SET TimeZone = " + zone)
 		l.agrees("SELECT at::date, max(at::text || (at - '2024-01-01') || x) FROM e GROUP BY 1")
@@ -318,7 +332,8 @@ func TestClusterThatIsDown(t *testing.T) {
 	l.Stop()
 	l.refuses(query, "08001", "could not reach the Spark cluster")
 	l.rows("RESET oriel.spark")
-	if got := l.rows(query); !slices.Equal(got, want) || len(l.notices) != 1 || !strings.Contains(l.notices[0], "could not reach") {
+	got := l.rows(query)
+	if !slices.Equal(got, want) || len(l.notices) != 1 || !strings.Contains(l.notices[0], "could not reach") {
 		t.Errorf("got %v, want %v; the notices are %q", got, want, l.notices)
 	}
 	l.rows("COPY (SELECT * FROM e) TO 'out' (FORMAT parquet, PARTITION_BY kind)")
@@ -388,12 +403,14 @@ func TestTasksSpill(t *testing.T) {
 	l := newLake(t, server.Config{MemoryLimit: 64 << 20, Spark: server.Spark{TaskMemory: 16 << 20}}, `
 		COPY (SELECT i AS id, i * 7919::bigint % 300007 AS k, md5(i::text) AS name, i::float8 AS x
 			FROM generate_series(1, 400000) i) TO 'big.parquet' (ROW_GROUP_SIZE 50000);
-		CREATE VIEW big AS SELECT * FROM read_parquet('big.parquet'); SET oriel.spark = on; SET oriel.spark_broadcast = 0`)
+		CREATE VIEW big AS SELECT * FROM read_parquet('big.parquet');
+		SET oriel.spark = on; SET oriel.spark_broadcast = 0`)
 	for _, sql := range []string{
 		"SELECT sum(n * id) FROM (SELECT id, rank() OVER (PARTITION BY k % 1000 ORDER BY name) AS n FROM big) s",
 		`SELECT sum(n * id), max(m), sum(y) FROM (SELECT id, dense_rank() OVER w AS n, lag(name) OVER w AS m,
 			sum(x) OVER w AS y FROM big WINDOW w AS (ORDER BY k, id)) s WHERE id % 1000 = 0`,
-		"SELECT sum(n * y), min(m) FROM (SELECT count(*) AS n, avg(x) AS y, max(name) AS m FROM big GROUP BY k::text) s",
+		`SELECT sum(n * y), min(m)
+			FROM (SELECT count(*) AS n, avg(x) AS y, max(name) AS m FROM big GROUP BY k::text) s`,
 		"SELECT max(a.name || b.name), count(*) FROM big a JOIN big b ON a.id = b.k",
 		// Ties keep the order of the files, as they do in a large sort on the server.
 		"SELECT sum(n * id) FROM (SELECT id, row_number() OVER (PARTITION BY k % 9999) AS n FROM big) s",
@@ -403,7 +420,8 @@ func TestTasksSpill(t *testing.T) {
 	// The planner expects few rows, and the server has no room to send them all.
 	l.rows("SET oriel.spark_broadcast = '64MB'")
 	got := l.rows(`SELECT count(pad) FROM big
-		LEFT JOIN (SELECT i, repeat(md5(i::text), 400) AS pad FROM generate_series(1, 3000) i OFFSET 0) s ON i = id`)
+		LEFT JOIN (SELECT i, repeat(md5(i::text), 400) AS pad
+			FROM generate_series(1, 3000) i OFFSET 0) s ON i = id`)
 	if got[0] != "3000" || len(l.notices) != 1 || !strings.Contains(l.notices[0], "too large") {
 		t.Errorf("got %v, and the notices %q", got, l.notices)
 	}

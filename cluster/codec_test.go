@@ -33,7 +33,9 @@ func TestNamesFindTheSameObjects(t *testing.T) {
 		}
 	}
 	german := collation.Named("de-x-icu")
-	list := []*types.Type{types.Citext, types.Text.Array.Collated(german), types.Text.Collated(collation.Default(german, nil))}
+	list := []*types.Type{
+		types.Citext, types.Text.Array.Collated(german), types.Text.Collated(collation.Default(german, nil)),
+	}
 	for _, original := range append(list, types.All()...) {
 		if canSend(&plan.Values{Columns: []*plan.Column{{Of: original}}}) {
 			sent++
@@ -60,7 +62,8 @@ func TestForeignJobsAreRefused(t *testing.T) {
 	for want, jobs := range map[string][][]byte{
 		"damaged": {nil, encoded[:len(encoded)-1], append([]byte{0}, encoded...)},
 		"different versions": {
-			appendChecksum(otherSchema), appendChecksum(bytes.Replace(contents, []byte(jobFormat), []byte("oriel job 0"), 1)),
+			appendChecksum(otherSchema),
+			appendChecksum(bytes.Replace(contents, []byte(jobFormat), []byte("oriel job 0"), 1)),
 		},
 	} {
 		for _, job := range jobs {

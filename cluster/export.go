@@ -31,7 +31,7 @@ type Export struct {
 // Export has tasks write the rows of a plan to a folder, and does not commit that. It reports false, having
 // done nothing, if the rows are to be written by the server.
 func (s *Statement) Export(root plan.Node, export *dataset.Export, out filestore.Folder) (int64, bool, error) {
-	gather, ok := s.Distribute(root).(*plan.Exchange)
+	gather, ok := s.distribute(root, true).(*plan.Exchange)
 	if !ok {
 		return 0, false, nil
 	}

@@ -42,7 +42,8 @@ func (s *Statement) piecesOf(node plan.Node) ([]dataset.Piece, error) {
 }
 
 func (s *Statement) localExecutor(runtime exec.Runtime) *exec.Executor {
-	return &exec.Executor{Query: s.Executor.Query, Runtime: runtime, Session: s.Executor.Session, Params: s.Executor.Params}
+	own := s.Executor
+	return &exec.Executor{Query: own.Query, Runtime: runtime, Session: own.Session, Params: own.Params}
 }
 
 type pieceLister struct {

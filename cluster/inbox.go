@@ -95,7 +95,8 @@ func (in *inbox) source(stage, senders, receiver int) (*flow.Source, error) {
 		case s == nil || s.end == nil:
 			return nil, damaged("The end of task %d of stage %d is missing.", sender, stage)
 		case len(s.blocks) != s.length:
-			return nil, damaged("Task %d of stage %d sent %d blocks, and %d came.", sender, stage, s.length, len(s.blocks))
+			return nil, damaged("Task %d of stage %d sent %d blocks, and %d came.",
+				sender, stage, s.length, len(s.blocks))
 		case s.digest != s.end.Digest:
 			return nil, damaged("The blocks of task %d of stage %d are not those that it sent.", sender, stage)
 		case failure != nil:

@@ -73,7 +73,8 @@ func settingsOf(env *types.Env, windowStrategy string) Settings {
 func (s Settings) env() (*types.Env, error) {
 	zone, err := datetime.ParseTimeZone(s.TimeZone)
 	time := datetime.Settings{
-		Now: s.Now, StatementStart: s.StatementStart, Zone: zone, DateStyle: s.DateStyle, IntervalStyle: s.IntervalStyle,
+		Now: s.Now, StatementStart: s.StatementStart, Zone: zone,
+		DateStyle: s.DateStyle, IntervalStyle: s.IntervalStyle,
 	}
 	return &types.Env{Time: time, ExtraFloatDigits: s.ExtraFloatDigits, ByteaEscape: s.ByteaEscape}, err
 }

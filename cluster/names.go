@@ -116,8 +116,8 @@ func (e *encoder) sqlType(t *types.Type) {
 	case t.IsArray():
 		e.all(array, t.Elem)
 	case t.IsEnum():
-		identity := types.Identity{OID: t.OID, ArrayOID: t.Array.OID, Schema: t.Schema, Name: t.Name, SQLName: t.SQLName}
-		e.all(enum, identity, t.Labels)
+		id := types.Identity{OID: t.OID, ArrayOID: t.Array.OID, Schema: t.Schema, Name: t.Name, SQLName: t.SQLName}
+		e.all(enum, id, t.Labels)
 	default:
 		refuse(t)
 	}

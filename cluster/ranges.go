@@ -122,7 +122,7 @@ func (s *rangeSender) ghosts(reach distribute.Reach, splitter keyRow, first, ste
 			count++
 		}
 	}
-	if most <= s.Unsummarized {
+	if most-count <= s.Unsummarized {
 		return most
 	}
 	return min(count+1, most)

@@ -75,6 +75,7 @@ func (r *fileRun) Read(index int) (*vector.Batch, error) {
 	return chunk.DecodeBatch(data)
 }
 
+// Flush has nothing to do, as the run keeps no buffer.
 func (r *fileRun) Flush() error { return nil }
 
 func (r *fileRun) Len() int { return len(r.offsets) - 1 }

@@ -162,7 +162,8 @@ func (b *builder) includeRanges(stage *Stage, n *plan.Window, exchange *plan.Exc
 		}
 		ranged := &plan.Exchange{Unary: plan.Unary{Input: &plan.Values{Columns: columns}}, Kind: plan.ByRange}
 		from = b.add(&Stage{
-			Root: ranged, Inputs: []Input{{Exchange: ranged, Stage: from}}, Output: Output{Receivers: b.tasks, Ranges: second},
+			Root: ranged, Inputs: []Input{{Exchange: ranged, Stage: from}},
+			Output: Output{Receivers: b.tasks, Ranges: second},
 		})
 	}
 	stage.Inputs = append(stage.Inputs, Input{Exchange: split.Input, Stage: from})
@@ -172,7 +173,8 @@ func (b *builder) includeRanges(stage *Stage, n *plan.Window, exchange *plan.Exc
 // sample runs a job that finds the splitters for some rows.
 func (b *builder) sample(rows plan.Node, borders *distribute.Borders) ([]*vector.Vector, error) {
 	keys := &distribute.Borders{
-		Keys: slices.Clone(borders.Keys[:borders.Splitting]), Splitting: borders.Splitting, Positioned: borders.Positioned,
+		Keys: slices.Clone(borders.Keys[:borders.Splitting]), Splitting: borders.Splitting,
+		Positioned: borders.Positioned,
 	}
 	// A copy can do without the other columns. But its exchanges would be new ones, whose work is not yet done.
 	if !plan.HasExchange(rows) {

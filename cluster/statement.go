@@ -59,7 +59,10 @@ const (
 )
 
 // Distribute implements exec.Cluster.
-func (s *Statement) Distribute(root plan.Node) plan.Node {
+func (s *Statement) Distribute(root plan.Node) plan.Node { return s.distribute(root, s.Required) }
+
+// distribute takes eager as distribute.Environment does.
+func (s *Statement) distribute(root plan.Node, eager bool) plan.Node {
 	if plan.HasExchange(root) {
 		return root
 	}
@@ -68,15 +71,17 @@ func (s *Statement) Distribute(root plan.Node) plan.Node {
 	if err != nil || size.scans == 0 || !s.Required && size.bytes < s.Threshold {
 		return root
 	}
-	return distribute.Plan(root, s.environment(cmp.Or(s.Tasks, min(max(size.rows/taskRows, leastTasks), mostTasks))))
+	env := s.environment(cmp.Or(s.Tasks, min(max(size.rows/taskRows, leastTasks), mostTasks)))
+	env.Eager = eager
+	return distribute.Plan(root, env)
 }
 
 func (s *Statement) environment(tasks int) distribute.Environment {
 	ctx := s.Executor.Context()
 	return distribute.Environment{
 		Model: cost.NewModel(s.Data), Functions: builtin.Registry(), Tasks: tasks,
-		BroadcastBytes: float64(s.BroadcastBytes), Eager: s.Required,
-		CanSend: canSend, LargestShare: s.largestShare,
+		BroadcastBytes: float64(s.BroadcastBytes),
+		CanSend:        canSend, LargestShare: s.largestShare,
 		Constant: func(e plan.Expr) *vector.Vector { return eval.Given(ctx, e) },
 	}
 }

@@ -206,7 +206,7 @@ func (t *task) store(buckets bool) (*filestore.Store, error) {
 		return store, nil
 	}
 	failure := pgerr.New(pgerr.ObjectNotInPrerequisiteState, "a task on the cluster cannot reach the files").
-		WithHint("Executors need the server's folders at the same paths, and for S3 the AWS variables in their environment.")
+		WithHint("Executors need the server's folders at the same paths, and the AWS variables for S3.")
 	if err != nil {
 		failure = failure.WithDetail("%v.", err)
 	}

@@ -84,6 +84,9 @@ func (s *Executor) Details(node plan.Node) (details []explain.Detail) {
 		return details
 	}
 	profile := s.Profile.of(node)
+	if s.Cluster != nil && profile.loops.Load() == 0 { // It may have run in tasks, which report no figures.
+		return details
+	}
 	details = append(details,
 		explain.Detail{Name: explain.ActualTime, Value: float64(profile.busy.Load()) / float64(time.Millisecond)},
 		explain.Detail{Name: explain.ActualRows, Value: profile.rows.Load()},

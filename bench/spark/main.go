@@ -64,7 +64,7 @@ func run(ctx context.Context) (err error) {
 	if err := prepare(ctx, conn, w, file); err != nil {
 		return err
 	}
-	fmt.Println("| query | Oriel alone | Oriel on Spark | Spark SQL | share of Spark SQL's time |\n|---|--:|--:|--:|--:|")
+	fmt.Println("| query | Oriel alone | Oriel on Spark | Spark SQL | share |\n|---|--:|--:|--:|--:|")
 	var shares []float64
 	for _, q := range w.Queries {
 		alone, onSpark := timeOriel(ctx, conn, "off", q.Text), timeOriel(ctx, conn, "on", q.Text)
@@ -88,7 +88,8 @@ func run(ctx context.Context) (err error) {
 // prepare also runs a first job, which uploads the program.
 func prepare(ctx context.Context, conn *pgx.Conn, w workload.Workload, file string) error {
 	literal := "'" + strings.ReplaceAll(file, "'", "''") + "'"
-	sql := "CREATE VIEW events AS SELECT * FROM read_parquet(" + literal + "); SET oriel.spark = on; SELECT count(*) FROM events"
+	sql := "CREATE VIEW events AS SELECT * FROM read_parquet(" + literal + "); " +
+		"SET oriel.spark = on; SELECT count(*) FROM events"
 	if _, err := os.Stat(file); err != nil {
 		sql = "COPY (" + strings.Replace(w.Setup, "CREATE TABLE events AS", "", 1) + ") TO " + literal + "; " + sql
 	}
@@ -123,7 +124,8 @@ func timeSpark(ctx context.Context, client *spark.Client, query, file string) ou
 	ctx, cancel := context.WithTimeout(ctx, *limit)
 	defer cancel()
 	start := time.Now()
-	values, err := client.Query(ctx, fmt.Sprintf("WITH events AS (SELECT * FROM parquet.`%s`) SELECT string(v) FROM (%s) t(v)",
+	values, err := client.Query(ctx, fmt.Sprintf(
+		"WITH events AS (SELECT * FROM parquet.`%s`) SELECT string(v) FROM (%s) t(v)",
 		strings.ReplaceAll(file, "`", "``"), sparkDialect.Replace(query)))
 	return outcome{value: strings.Join(values, ""), seconds: time.Since(start).Seconds(), err: err}
 }

@@ -16,10 +16,10 @@ import (
 func TestTokenAndTLS(t *testing.T) {
 	standIn := sparktest.Start(t, sparktest.Options{Token: "open sesame", TLS: true})
 	for want, config := range map[string]server.Spark{
-		"":                 {URL: standIn.URL + "/;use_ssl=true;user_id=me", Token: "open sesame", CAFile: standIn.CAFile},
-		"08004 refused":    {URL: standIn.URL, Token: "open barley", CAFile: standIn.CAFile},
-		"08001 x509":       {URL: standIn.URL + "/;use_ssl=true", Token: "open sesame"},
-		"08001 could not ": {URL: standIn.URL, Token: "open sesame"},
+		"":              {URL: standIn.URL + "/;use_ssl=true;user_id=a", Token: "open sesame", CAFile: standIn.CAFile},
+		"08004 refused": {URL: standIn.URL, Token: "open barley", CAFile: standIn.CAFile},
+		"08001 x509":    {URL: standIn.URL + "/;use_ssl=true", Token: "open sesame"},
+		"08001 could":   {URL: standIn.URL, Token: "open sesame"},
 	} {
 		config.Program = standIn.Program
 		db := sqltest.Start(t, server.Config{Files: []string{t.TempDir()}, Spark: config},
@@ -32,7 +32,8 @@ func TestTokenAndTLS(t *testing.T) {
 			continue
 		}
 		failure := db.Failure(t, query)
-		if failure.Code != want[:5] || !strings.Contains(failure.Message, want[6:]) || strings.Contains(failure.Message, "open") {
+		tellsToken := strings.Contains(failure.Message, "open")
+		if failure.Code != want[:5] || !strings.Contains(failure.Message, want[6:]) || tellsToken {
 			t.Errorf("got %v, want %s", failure, want)
 		}
 	}

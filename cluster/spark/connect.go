@@ -4,6 +4,7 @@ import (
 	"context"
 	"hash/crc32"
 	"io"
+	"time"
 
 	"google.golang.org/protobuf/encoding/protowire"
 )
@@ -69,7 +70,13 @@ func (c *connection) execute(ctx context.Context, session, operation, query stri
 	})
 }
 
-const chunkBytes = 1 << 20
+const (
+	chunkBytes = 1 << 20
+	// A server that takes longer than patience over a request, besides a second for each slowestBytes, is down.
+	// Only a query has no such limit.
+	patience     = time.Minute
+	slowestBytes = 256 << 10
+)
 
 // upload gives a session a file, which Spark copies to the executors. It returns Spark's name for the session.
 func (c *connection) upload(ctx context.Context, session, name string, contents *io.SectionReader) (string, error) {
@@ -77,6 +84,8 @@ func (c *connection) upload(ctx context.Context, session, name string, contents 
 		artifacts, serverSideSessionID = 1, 3 // AddArtifactsResponse
 		isCRCSuccessful                = 2    // ArtifactSummary
 	)
+	ctx, cancel := context.WithTimeout(ctx, patience+time.Duration(contents.Size()/slowestBytes)*time.Second)
+	defer cancel()
 	var instance string
 	intact := false
 	frames := &artifactFrames{start: c.request(session), name: "files/" + name, contents: contents}
@@ -160,6 +169,8 @@ func (c *connection) configure(ctx context.Context, session string) error {
 		set, pairs = 1, 1 // Operation, Set
 		key, value = 1, 2 // KeyValue
 	)
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
 	var settings message
 	for _, setting := range sessionSettings {
 		settings = settings.bytes(pairs, message{}.text(key, setting[0]).text(value, setting[1]))

@@ -81,7 +81,8 @@ func newConnection(config Config) (*connection, error) {
 func newTransport(secure bool, caFile string) (*http.Transport, error) {
 	t := &http.Transport{
 		Protocols: new(http.Protocols), DialContext: (&net.Dialer{Timeout: dialTimeout}).DialContext,
-		TLSHandshakeTimeout: dialTimeout, HTTP2: &http.HTTP2Config{SendPingTimeout: pingAfter}, DisableCompression: true,
+		TLSHandshakeTimeout: dialTimeout, HTTP2: &http.HTTP2Config{SendPingTimeout: pingAfter},
+		DisableCompression: true,
 	}
 	t.Protocols.SetHTTP2(secure)
 	t.Protocols.SetUnencryptedHTTP2(!secure)

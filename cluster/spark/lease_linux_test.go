@@ -40,7 +40,8 @@ func TestLeaseEndsWhenSparkStopsReading(t *testing.T) {
 			t.Fatalf("%s: the program goes on", name)
 		}
 		end()
-		if err := errors.Join(reader.Close(), writer.Close()); err != nil || !errors.Is(context.Cause(ctx), errAbandoned) {
+		err = errors.Join(reader.Close(), writer.Close())
+		if err != nil || !errors.Is(context.Cause(ctx), errAbandoned) {
 			t.Errorf("%s: %v, %v", name, err, context.Cause(ctx))
 		}
 	}

@@ -13,7 +13,8 @@ import (
 func statementOf(graph []cluster.Vertex, program, job string) string {
 	const lines = `ROW FORMAT DELIMITED FIELDS TERMINATED BY '\t'`
 	// Sleeping fails in a thread that was interrupted, as that of a cancelled task is.
-	isBlock := fmt.Sprintf("CASE WHEN route = %d THEN reflect('java.lang.Thread', 'sleep', 0L) IS NULL ELSE route <> %d END",
+	isBlock := fmt.Sprintf(
+		"CASE WHEN route = %d THEN reflect('java.lang.Thread', 'sleep', 0L) IS NULL ELSE route <> %d END",
 		probeRoute, fillerRoute)
 	var stage func(number int) string
 	stage = func(number int) string {
@@ -28,9 +29,11 @@ func statementOf(graph []cluster.Vertex, program, job string) string {
 			from = fmt.Sprintf("(SELECT /*+ REPARTITION(%d, route) */ route, block FROM (%s))",
 				vertex.Tasks, strings.Join(inputs, " UNION ALL "))
 		}
-		command := fmt.Sprintf(`for job in ./*/%s; do exec "$(dirname "$job")/%s" task "$job" %d; done`, job, program, number)
-		return fmt.Sprintf("SELECT route, block FROM (SELECT TRANSFORM(%s) %s USING '%s' AS (route int, block string) %[2]s"+
-			" FROM %[4]s) WHERE %s", column, lines, command, from, isBlock)
+		command := fmt.Sprintf(`for job in ./*/%s; do exec "$(dirname "$job")/%s" task "$job" %d; done`,
+			job, program, number)
+		transform := fmt.Sprintf("SELECT TRANSFORM(%s) %s USING '%s' AS (route int, block string) %[2]s FROM %[4]s",
+			column, lines, command, from)
+		return fmt.Sprintf("SELECT route, block FROM (%s) WHERE %s", transform, isBlock)
 	}
 	return "SELECT block FROM (" + stage(len(graph)-1) + ")"
 }

@@ -78,7 +78,8 @@ func canSplit(call *plan.Invocation) bool {
 // order of the rows matters to no call. Otherwise it returns nil.
 func distinctValue(calls []*plan.Invocation) (value plan.Expr) {
 	for _, call := range calls {
-		if !call.Function.Aggregate.OrderFree || len(call.OrderBy) > 0 || !splitOf(call, function.Partial).IsPossible() {
+		if !call.Function.Aggregate.OrderFree || len(call.OrderBy) > 0 ||
+			!splitOf(call, function.Partial).IsPossible() {
 			return nil
 		}
 		if !call.Distinct {

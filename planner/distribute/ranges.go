@@ -293,7 +293,8 @@ func (s *splitter) resumed(call plan.WindowCall) plan.Expr {
 	state := newColumn("state", types.Bytea)
 	s.states = append(s.states, state)
 	s.borders.Summaries = append(s.borders.Summaries, &plan.Invocation{
-		Output: state, Function: splitOf(&call.Invocation, function.Partial).Function(), Args: call.Args, Filter: call.Filter,
+		Output: state, Function: splitOf(&call.Invocation, function.Partial).Function(),
+		Args: call.Args, Filter: call.Filter,
 	})
 	call.Function = splitOf(&call.Invocation, function.Resumed).Function()
 	if call.Filter != nil {

@@ -20,7 +20,7 @@ import (
 
 var (
 	sparkProgram = flag.String("spark", "",
-		"the oriel program, for TestCluster to run on the cluster that regress/spark/cluster has put in the environment")
+		"the oriel program, for TestCluster to run on the cluster that is named in the environment")
 	sessions = flag.Int("sessions", 1, "how many queries TestCluster runs at once")
 )
 
@@ -44,7 +44,8 @@ const standInCost = 3
 func TestCluster(t *testing.T) {
 	faults := slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelError}))
 	config := server.Config{Logger: faults, Files: []string{"s3://lake"}}
-	config.Spark = server.Spark{URL: os.Getenv("ORIEL_SPARK"), Token: os.Getenv("ORIEL_SPARK_TOKEN"), Program: *sparkProgram}
+	config.Spark.URL, config.Spark.Token = os.Getenv("ORIEL_SPARK"), os.Getenv("ORIEL_SPARK_TOKEN")
+	config.Spark.Program = *sparkProgram
 	if *sparkProgram == "" {
 		standIn := sparktest.Start(t, sparktest.Options{})
 		config.Files, config.Spark = []string{t.TempDir()}, server.Spark{URL: standIn.URL, Program: standIn.Program}
@@ -83,7 +84,8 @@ type clusterRun struct {
 func (c *clusterRun) isDone(t *testing.T) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.counts["compared"] >= c.wanted || c.counts["differences"] >= 10 || c.counts["differences"] == 0 && t.Failed()
+	differences := c.counts["differences"]
+	return c.counts["compared"] >= c.wanted || differences >= 10 || differences == 0 && t.Failed()
 }
 
 func (c *clusterRun) count(features ...string) {
@@ -129,7 +131,8 @@ func (c *clusterRun) runSeed(t *testing.T, conn *pgconn.PgConn) {
 		execute(t, "SET oriel.spark = off", conn)
 		if problem := judge(t, conn, query{sql: q.sql, reassociates: q.reassociates}, got, code); problem != "" {
 			c.count("differences")
-			t.Errorf("seed %d: %s\n%s", seed, q.sql, strings.NewReplacer("Oriel", "cluster", "PostgreSQL", "server").Replace(problem))
+			problem = strings.NewReplacer("Oriel", "cluster", "PostgreSQL", "server").Replace(problem)
+			t.Errorf("seed %d: %s\n%s", seed, q.sql, problem)
 		}
 		for feature := range features {
 			c.count(feature)
@@ -147,17 +150,20 @@ var viewDefinitions = regexp.MustCompile(`CREATE VIEW [^;]*;`)
 
 // moveToFiles hides most tables behind views of the same names over files, in a schema that comes first.
 func (c *clusterRun) moveToFiles(t *testing.T, conn *pgconn.PgConn, d dice, seed uint64, setup string) {
-	tables, code := run(t, conn, `SELECT relname, string_agg(format('%I %s', attname, format_type(atttypid, atttypmod)), ', '
-		ORDER BY attnum) FROM pg_class c JOIN pg_attribute ON attrelid = c.oid
+	tables, code := run(t, conn, `SELECT relname,
+			string_agg(format('%I %s', attname, format_type(atttypid, atttypmod)), ', ' ORDER BY attnum)
+		FROM pg_class c JOIN pg_attribute ON attrelid = c.oid
 		WHERE relnamespace = current_schema()::regnamespace AND relkind = 'r' AND attnum > 0 GROUP BY relname`)
 	if code != "" {
 		t.Fatal(code)
 	}
-	sql := fmt.Sprintf("SET oriel.spark = off; CREATE SCHEMA files_%d; SET search_path = files_%[1]d, tables_%[1]d;", seed)
+	sql := fmt.Sprintf("SET oriel.spark = off; CREATE SCHEMA files_%d; SET search_path = files_%[1]d, tables_%[1]d;",
+		seed)
 	for i, table := range tables.rows {
 		if i == 0 || d.chance(80) {
 			file := fmt.Sprintf("'%s/%d/%s.parquet'", c.folder, seed, table[0])
-			sql += fmt.Sprintf("COPY %s TO %s (ROW_GROUP_SIZE %d); CREATE VIEW %[1]s AS SELECT * FROM read_parquet(%[2]s) AS t (%[4]s);",
+			sql += fmt.Sprintf(`COPY %s TO %s (ROW_GROUP_SIZE %d);
+				CREATE VIEW %[1]s AS SELECT * FROM read_parquet(%[2]s) AS t (%[4]s);`,
 				table[0], file, pick(d, 2, 5, 11), table[1])
 		}
 	}

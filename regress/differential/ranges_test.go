@@ -44,11 +44,13 @@ func (g *ranges) call(partition, order string, key column) (_ string, floats boo
 	total, counts := order+", id", list("0|1|2|3|7")
 	switch g.IntN(9) {
 	case 0:
-		return pick(g.dice, "rank()", "dense_rank()", "percent_rank()", "cume_dist()") + over(pick(g.dice, order, total), ""), false
+		call := pick(g.dice, "rank()", "dense_rank()", "percent_rank()", "cume_dist()")
+		return call + over(pick(g.dice, order, total), ""), false
 	case 1:
 		return pick(g.dice, "row_number()", "ntile(1)", "ntile(4)", "ntile(40)") + over(total, ""), false
 	case 2:
-		return pick(g.dice, "lag(", "lead(") + c.name + pick(g.dice, "", ", 3", ", -2", ", 20, "+c.name) + ")" + over(total, ""), false
+		call := pick(g.dice, "lag(", "lead(") + c.name + pick(g.dice, "", ", 3", ", -2", ", 20, "+c.name) + ")"
+		return call + over(total, ""), false
 	case 3:
 		call := pick(g.dice, "first_value(", "last_value(") + c.name + g.maybe(50, " IGNORE NULLS") + ")"
 		return call + over(total, g.frame(pick(g.dice, "ROWS", "GROUPS"), counts)), false
@@ -88,9 +90,11 @@ func (g *groupings) next() (q query) {
 		calls = append(calls, name+"("+distinct+c.name+")"+g.filter())
 	}
 	if g.chance(20) {
-		calls = append(calls, pick(g.dice, "array_agg(txt ORDER BY id)", "median(reach)", "first(arr, id)", "last(i4, id)", "sum(cents::money)"))
+		calls = append(calls, pick(g.dice, "array_agg(txt ORDER BY id)", "median(reach)",
+			"first(arr, id)", "last(i4, id)", "sum(cents::money)"))
 	}
-	from := " FROM t" + g.maybe(25, " WHERE reach > "+pick(g.dice, "1", "(SELECT avg(reach) FROM t)", "ALL (SELECT i2 FROM t WHERE id = 1)"))
+	from := " FROM t" + g.maybe(25, " WHERE reach > "+
+		pick(g.dice, "1", "(SELECT avg(reach) FROM t)", "ALL (SELECT i2 FROM t WHERE id = 1)"))
 	selected := strings.Join(calls, ", ") + from
 	q.sql = pick(g.dice,
 		"SELECT "+selected,
@@ -98,7 +102,8 @@ func (g *groupings) next() (q query) {
 		fmt.Sprintf("SELECT %s, %s, %s GROUP BY 1, 2 HAVING count(*) < 3", a, b, selected),
 		fmt.Sprintf("SELECT %s, %s, %s GROUP BY ROLLUP (1, 2)", a, b, selected),
 		fmt.Sprintf("SELECT %s, %s, grouping(%[2]s), %s GROUP BY 1, CUBE (2)", a, b, selected),
-		fmt.Sprintf("SELECT %s, rank() OVER (PARTITION BY %[1]s ORDER BY %s), %s GROUP BY 1, %[2]s ORDER BY 1, 2", a, b, selected),
+		fmt.Sprintf("SELECT %s, rank() OVER (PARTITION BY %[1]s ORDER BY %s), %s GROUP BY 1, %[2]s ORDER BY 1, 2",
+			a, b, selected),
 		fmt.Sprintf("SELECT DISTINCT %s, %s%s", a, b, from),
 		fmt.Sprintf("SELECT DISTINCT ON (%s) id%s ORDER BY %[1]s, %[3]s DESC, id", a, from, b),
 	)

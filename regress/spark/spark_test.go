@@ -61,7 +61,8 @@ func connect(t *testing.T, token string) *session {
 	s.queries = regexp.MustCompile(`(?m)^-- (\w+)\n([^;]*);`).FindAllStringSubmatch(string(workload), -1)
 	setup := strings.NewReplacer("CREATE TABLE events AS", "", ":rows", strconv.Itoa(*rows)).Replace(s.queries[0][2])
 	_, err = s.value(t, fmt.Sprintf(`COPY (%s) TO '%s/events.parquet' (ROW_GROUP_SIZE %d);
-		CREATE VIEW events AS SELECT * FROM read_parquet('%[2]s/events.parquet'); SELECT 1`, setup, s.folder, min(*rows/8, 1<<17)))
+		CREATE VIEW events AS SELECT * FROM read_parquet('%[2]s/events.parquet'); SELECT 1`,
+		setup, s.folder, min(*rows/8, 1<<17)))
 	must(t, err)
 	return s
 }
@@ -93,7 +94,8 @@ func TestWorkload(t *testing.T) {
 		must(t, err)
 		plan, err := s.value(t, "SET oriel.spark = on; EXPLAIN (FORMAT json) "+sql)
 		must(t, err)
-		if _, inTasks, _ := strings.Cut(plan, "Gather from Spark"); strings.Count(inTasks, `"Window"`) != strings.Count(plan, `"Window"`) {
+		_, inTasks, _ := strings.Cut(plan, "Gather from Spark")
+		if strings.Count(inTasks, `"Window"`) != strings.Count(plan, `"Window"`) {
 			t.Errorf("%s: a window runs on the server", name)
 		}
 		start := time.Now()
@@ -160,7 +162,9 @@ func (s *session) during(t *testing.T, sql string, stage int, act func(process))
 	}()
 	await(t, "the start of a task", 3*time.Minute, func() bool {
 		running := tasks(t)
-		i := slices.IndexFunc(running, func(p process) bool { return strings.HasSuffix(p.args, fmt.Sprintf("\x00%d\x00", stage)) })
+		i := slices.IndexFunc(running, func(p process) bool {
+			return strings.HasSuffix(p.args, fmt.Sprintf("\x00%d\x00", stage))
+		})
 		if i >= 0 {
 			act(running[i])
 		}
@@ -211,11 +215,13 @@ func TestFailures(t *testing.T) {
 	t.Logf("the programs ended %.1f s after the cancel", time.Since(start).Seconds())
 
 	const copied = "SELECT region, usr, sum(amount) OVER (PARTITION BY usr ORDER BY ts) AS n FROM events"
-	_, err = s.during(t, fmt.Sprintf("COPY (%s) TO '%s/out' (FORMAT parquet, PARTITION_BY region); SELECT 1", copied, s.folder),
+	_, err = s.during(t, fmt.Sprintf("COPY (%s) TO '%s/out' (FORMAT parquet, PARTITION_BY region); SELECT 1",
+		copied, s.folder),
 		2, func(p process) { _ = syscall.Kill(p.id, syscall.SIGKILL) }) // It may have ended.
 	must(t, err)
 	got, err = s.value(t, fmt.Sprintf(`SET oriel.spark = off; SELECT count(*) || ' ' || (SELECT count(*) FROM
-		(SELECT region, usr, n FROM read_parquet('%s/out') EXCEPT ALL %s) s) FROM read_parquet('%[1]s/out')`, s.folder, copied))
+		(SELECT region, usr, n FROM read_parquet('%s/out') EXCEPT ALL %s) s)
+		FROM read_parquet('%[1]s/out')`, s.folder, copied))
 	if got != fmt.Sprint(*rows, " 0") {
 		t.Errorf("the folder's rows, and those of them that are wrong: %s, %v", got, err)
 	}
