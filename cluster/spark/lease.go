@@ -28,7 +28,7 @@ type lease struct {
 	every, probePatience, blockPatience time.Duration
 }
 
-var usualLease = lease{every: 500 * time.Millisecond, probePatience: 5 * time.Second, blockPatience: time.Minute}
+var usualLease = lease{every: time.Second, probePatience: 5 * time.Second, blockPatience: time.Minute}
 
 var errAbandoned = errors.New("the task's output is no longer being read")
 
@@ -37,6 +37,8 @@ type output struct {
 	out io.Writer
 	// turn is held for each block, and for all lines of a probe.
 	turn chan struct{}
+	// hasNewBlocks says that some were written since the last probe.
+	hasNewBlocks bool
 }
 
 func newOutput(out io.Writer) *output { return &output{out: out, turn: make(chan struct{}, 1)} }
@@ -48,6 +50,7 @@ func (o *output) write(ctx context.Context, line []byte) error {
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
+	o.hasNewBlocks = true
 	_, err := o.out.Write(line)
 	return err
 }
@@ -80,7 +83,7 @@ func (l lease) keep(ctx context.Context, o *output, stop context.CancelCauseFunc
 }
 
 // probe reports whether Spark is still reading. That reads ahead, so it is done with a line only once it has
-// taken one that was written after it took that.
+// taken one that was written a moment after it took that.
 func (l lease) probe(ctx context.Context, o *output, pipe *os.File) bool {
 	select {
 	case o.turn <- struct{}{}:
@@ -91,11 +94,16 @@ func (l lease) probe(ctx context.Context, o *output, pipe *os.File) bool {
 		return false
 	}
 	isTaken := func(route int, patience time.Duration) bool {
+		time.Sleep(time.Millisecond)
 		_, err := fmt.Fprintf(pipe, "%d\t\n", route)
 		return err == nil && isDrained(ctx, pipe, patience)
 	}
-	return isDrained(ctx, pipe, l.blockPatience) && isTaken(fillerRoute, l.blockPatience) &&
-		isTaken(probeRoute, l.probePatience) && isTaken(fillerRoute, l.probePatience)
+	if o.hasNewBlocks && !(isDrained(ctx, pipe, l.blockPatience) && isTaken(fillerRoute, l.blockPatience)) {
+		return false
+	}
+	o.hasNewBlocks = false
+	return isTaken(probeRoute, l.probePatience) && isTaken(fillerRoute, l.probePatience) &&
+		isTaken(fillerRoute, l.probePatience)
 }
 
 // isDrained waits for a pipe to be empty. It counts its own pauses, so time does not pass while the process is stopped.

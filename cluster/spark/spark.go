@@ -135,6 +135,9 @@ func (c *Client) Query(ctx context.Context, query string) (values []string, err 
 		values = append(values, string(value))
 		return nil
 	})
+	if err != nil {
+		c.interrupt(session, operation)
+	}
 	return values, c.explain(ctx, err)
 }
 
