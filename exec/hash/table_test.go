@@ -77,3 +77,20 @@ func TestNumbersAgreeWithAMap(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEntryThatWasMissingIsFoundOnceItIsAdded(t *testing.T) {
+	plain, coded := vector.New(vector.Bytes), new(vector.Vector)
+	plain.AppendString("a")
+	plain.AppendString("b")
+	plain.Freeze()
+	coded.Gather(plain, []int32{0, 1, 1, 0})
+	cursor := NewTable([]*types.Type{types.Text}).Cursor()
+	for added, want := range []string{"[-1 -1 -1 -1]", "[0 -1 -1 0]", "[0 1 1 0]"} {
+		cursor.Add([]*vector.Vector{plain.Slice(0, added)}, added)
+		for range 2 {
+			if got := fmt.Sprint(cursor.Find([]*vector.Vector{coded}, coded.Len())); got != want {
+				t.Errorf("with %d keys: got %s, want %s", added, got, want)
+			}
+		}
+	}
+}

@@ -36,7 +36,13 @@ func runAll(seed uint64) string {
 	unpaired, nulls := make([]int64, n), make([]bool, n)
 	quotients := make([]float64, n)
 	Divide(quotients, c.Words, math.Pow10(r.IntN(4)))
-	return fmt.Sprintln(quotients, Unpair(unpaired, nulls, pairs), unpaired, nulls, pairs, Consecutive(ramp[from:]), Consecutive(ramp[from/4:from]), Ascending(c.Words, r.Uint64()), low, high, hasNulls, changes, packed, counted, ramp, ties, lowBits, Ascending(words, 0))
+	fields, bits := make([]int64, n), make([]bool, n)
+	Extract(fields, words, 1<<r.IntN(65)-1, &Field{Flip: -r.Int64N(2), Base: r.Int64(), Left: r.Uint64N(64)})
+	ExtractBit(bits, words, r.UintN(64))
+	return fmt.Sprintln(
+		quotients, Unpair(unpaired, nulls, pairs), unpaired, nulls, pairs,
+		Consecutive(ramp[from:]), Consecutive(ramp[from/4:from]), Ascending(c.Words, r.Uint64()), Ascending(words, 0),
+		low, high, hasNulls, changes, packed, counted, ramp, ties, lowBits, fields, bits)
 }
 
 func TestVectorInstructionsAgreeWithGo(t *testing.T) {
