@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"cmp"
 	"slices"
 	"sort"
 
@@ -133,37 +132,55 @@ type bucketGrouper struct {
 	firsts, slots []int32
 }
 
+// read emits the groups that start in a bucket. Text that repeats is in the bucket once, but in the states
+// once for each row, so the groups are made a batch's bytes at a time.
 func (r *bucketGrouper) read(bucket int, emit flow.Emit) error {
-	g := r.newGroups(r.set, maxSpillDepth)
-	if err := r.fill(g, bucket); err != nil {
-		g.close()
-		return err
+	b, err := r.loadOwnRows(bucket)
+	for err == nil && b.Rows > 0 {
+		end := b.Fit(0, b.Rows, vector.BatchBytes)
+		r.noteLastKey(b.Slice(0, end))
+		end += r.rowsOfLastKey(b.Slice(end, b.Rows))
+		some, rest := b.Slice(0, end), b.Slice(end, b.Rows)
+		g := r.newGroups(r.set, maxSpillDepth)
+		err = r.add(g, some, r.admitRuns(g, some))
+		if err == nil && rest.Rows == 0 {
+			err = r.completeLastGroup(g, bucket)
+		}
+		if err != nil {
+			g.close()
+			return err
+		}
+		b, err = rest, r.finishInto(partialGroups{g}, emit)
 	}
-	return r.finishInto(partialGroups{g}, emit)
+	return err
 }
 
-// fill gives g the groups that start in a bucket, also their rows in later ones.
-func (r *bucketGrouper) fill(g *groups, bucket int) error {
+func (r *bucketGrouper) add(g *groups, b *vector.Batch, slots []int32) error {
+	if err := g.addToCalls(b, slots); err != nil {
+		return err
+	}
+	return g.account.must(g.footprint())
+}
+
+// loadOwnRows returns a bucket without the rows of a group that started in an earlier one.
+func (r *bucketGrouper) loadOwnRows(bucket int) (*vector.Batch, error) {
 	r.last.Reset()
 	for earlier := bucket - 1; r.sorted.Continues(bucket) && earlier >= 0 && r.last.Rows == 0; earlier-- {
 		b, err := r.load(earlier)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		r.noteLastKey(b)
 	}
 	b, err := r.load(bucket)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	b = b.Slice(r.rowsOfLastKey(b), b.Rows)
-	if b.Rows == 0 {
-		return nil
-	}
-	if err := g.addToCalls(b, r.admitRuns(g, b)); err != nil {
-		return err
-	}
-	r.noteLastKey(b)
+	return b.Slice(r.rowsOfLastKey(b), b.Rows), nil
+}
+
+// completeLastGroup adds the rows that the last group of a bucket, whose key is in r.last, has in later ones.
+func (r *bucketGrouper) completeLastGroup(g *groups, bucket int) error {
 	for later := bucket + 1; later < r.sorted.Buckets() && r.sorted.Continues(later); later++ {
 		b, err := r.load(later)
 		if err != nil {
@@ -171,16 +188,13 @@ func (r *bucketGrouper) fill(g *groups, bucket int) error {
 		}
 		rows := r.rowsOfLastKey(b)
 		if rows > 0 {
-			err = g.addToCalls(b.Slice(0, rows), sequence(rows, int32(g.keys.Len()-1), 0))
+			err = r.add(g, b.Slice(0, rows), sequence(rows, int32(g.keys.Len()-1), 0))
 		}
-		if err := cmp.Or(err, g.account.must(g.footprint())); err != nil {
+		if err != nil || rows < b.Rows {
 			return err
 		}
-		if rows < b.Rows {
-			break
-		}
 	}
-	return g.account.must(g.footprint())
+	return nil
 }
 
 func (r *bucketGrouper) keysOf(b *vector.Batch) *vector.Batch {

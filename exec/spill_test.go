@@ -62,6 +62,13 @@ func TestSpillingChangesNoAnswer(t *testing.T) {
 			}
 		})
 	}
+	t.Run("long text that repeats", func(t *testing.T) {
+		got := tight.Rows(t, `SELECT sum(length(joined)) FROM (SELECT string_agg(long, '') AS joined
+			FROM t, (SELECT repeat('x', 5000) AS long OFFSET 0) l WHERE id <= 12000 GROUP BY id % 400) q`)
+		if got[0] != "60000000" {
+			t.Errorf("got %v bytes, want 60000000", got)
+		}
+	})
 	t.Run("what cannot fit", func(t *testing.T) {
 		if failure := tight.Failure(t, "SELECT length(string_agg(s, '')) FROM t"); failure.Code != "53200" {
 			t.Errorf("got %v, want 53200", failure)
