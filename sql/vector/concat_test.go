@@ -28,7 +28,9 @@ func TestConcatenationAgreesWithAppend(t *testing.T) {
 		for _, i := range r.Perm(len(parts)) {
 			c.Copy(i)
 		}
-		batchOf := func(v *vector.Vector) *vector.Batch { return &vector.Batch{Columns: []*vector.Vector{v}, Rows: v.Len()} }
+		batchOf := func(v *vector.Vector) *vector.Batch {
+			return &vector.Batch{Columns: []*vector.Vector{v}, Rows: v.Len()}
+		}
 		if difference := vectortest.Difference(batchOf(c.Whole), batchOf(want)); difference != "" {
 			t.Fatal(typ.Name, difference)
 		}
