@@ -98,7 +98,7 @@ func (l lease) probe(ctx context.Context, o *output, pipe *os.File) bool {
 		_, err := fmt.Fprintf(pipe, "%d\t\n", route)
 		return err == nil && isDrained(ctx, pipe, patience)
 	}
-	if o.hasNewBlocks && !(isDrained(ctx, pipe, l.blockPatience) && isTaken(fillerRoute, l.blockPatience)) {
+	if o.hasNewBlocks && (!isDrained(ctx, pipe, l.blockPatience) || !isTaken(fillerRoute, l.blockPatience)) {
 		return false
 	}
 	o.hasNewBlocks = false

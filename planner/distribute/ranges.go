@@ -179,7 +179,8 @@ func (s *splitter) framed(call *plan.WindowCall) plan.Expr {
 		frame.Start, frame.End = plan.Bound{Kind: plan.UnboundedPreceding}, plan.Bound{Kind: plan.UnboundedFollowing}
 	}
 	fromStart, toEnd := frame.Start.Kind == plan.UnboundedPreceding, frame.End.Kind == plan.UnboundedFollowing
-	if frame.Mode != plan.Rows && !(fromStart && toEnd) || frame.Exclusion >= plan.ExcludeGroup {
+	whole := fromStart && toEnd
+	if frame.Mode != plan.Rows && !whole || frame.Exclusion >= plan.ExcludeGroup {
 		s.keepPeersTogether(call)
 	}
 	if !s.reach(call, frame.Start) || !s.reach(call, frame.End) {

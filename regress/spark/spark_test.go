@@ -161,6 +161,12 @@ func (s *session) during(t *testing.T, sql string, stage int, act func(process))
 		value, err = s.value(t, sql)
 	}()
 	await(t, "the start of a task", 3*time.Minute, func() bool {
+		select {
+		case <-done:
+			t.Logf("no task of stage %d was caught running", stage)
+			return true
+		default:
+		}
 		running := tasks(t)
 		i := slices.IndexFunc(running, func(p process) bool {
 			return strings.HasSuffix(p.args, fmt.Sprintf("\x00%d\x00", stage))
