@@ -1,6 +1,7 @@
 package pgwire
 
 import (
+	"errors"
 	"io"
 	"net"
 	"runtime"
@@ -37,10 +38,12 @@ func (r *pollingReader) Read(p []byte) (n int, err error) {
 	if r.quick && 2*int(awake.Load()) <= runtime.GOMAXPROCS(0) {
 		// The end of the stream, an error and a deadline that has passed are left for the read below to report.
 		_ = r.raw.Read(func(descriptor uintptr) (done bool) {
-			for err = syscall.EAGAIN; err == syscall.EAGAIN && time.Since(start) < pollTime; {
+			for {
 				n, err = syscall.Read(int(descriptor), p)
+				if !errors.Is(err, syscall.EAGAIN) || time.Since(start) > pollTime {
+					return true
+				}
 			}
-			return true
 		})
 		if n > 0 {
 			return n, nil

@@ -121,7 +121,8 @@ func (c *collector) addColumn(i int, last *chunk, v *vector.Vector) {
 	}
 	col.words = wordBlocks.extend(col.words, end, c.chunkRows)
 	e.encodeValues(col.words[start:], v)
-	if (e.isKey || v.Kind != vector.Float) && e.Len() == 0 && !e.inArena { // The words are in the cache now, so this is cheap.
+	// The words are in the cache now, so noting their range is cheap.
+	if (e.isKey || v.Kind != vector.Float) && e.Len() == 0 && !e.inArena {
 		key := radix.Key{Words: col.words[start:], Nulls: v.Nulls, Float: v.Kind == vector.Float}
 		e.bounds = e.bounds.Union(key.Range())
 		e.boundedRows += v.Len()

@@ -194,7 +194,8 @@ func TestBundledColumnsComeApart(t *testing.T) {
 			t.Error("no column is in a bundle")
 		}
 		got, err := flowtest.Collect(q, sorted.Source())
-		if difference := vectortest.Difference(got, vectortest.Sorted(rows, columns, directions)); err != nil || difference != "" {
+		want := vectortest.Sorted(rows, columns, directions)
+		if difference := vectortest.Difference(got, want); err != nil || difference != "" {
 			t.Fatal(err, difference)
 		}
 	})

@@ -103,14 +103,6 @@ func startsOf(pieces []piece) []int {
 	return starts
 }
 
-func countRows(pieces []piece) int {
-	rows := 0
-	for _, p := range pieces {
-		rows += p.len()
-	}
-	return rows
-}
-
 // wordKeys returns as many of the leading keys as words alone can put in order.
 func (t *table) wordKeys(keys []Key) []Key {
 	if t.prefix != nil {

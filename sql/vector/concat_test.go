@@ -12,7 +12,7 @@ import (
 func TestConcatenationAgreesWithAppend(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
 	for range 500 {
-		typ := vectortest.Pick(r, types.Int8, types.Float8, types.Numeric, types.Text, types.Text, types.Bool, types.Interval)
+		typ := vectortest.Pick(r, types.Int8, types.Float8, types.Numeric, types.Text, types.Bool, types.Interval)
 		want := vector.New(typ.Kind)
 		parts := make([]*vector.Vector, 1+r.IntN(4))
 		for i := range parts {
