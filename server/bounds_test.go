@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/orieldb/oriel/internal/invariants"
 	"github.com/orieldb/oriel/internal/sqltest"
 	"github.com/orieldb/oriel/server"
 )
@@ -99,6 +100,10 @@ func processTime(t *testing.T) time.Duration {
 // Each query would take minutes for one batch or one row. The second within which it must stop is counted
 // in the processor's time, which a busy machine does not stretch.
 func TestATimeoutInterruptsCostlyRows(t *testing.T) {
+	promised := time.Second
+	if invariants.Enabled { // The race detector makes the work between two checks up to twenty times as long.
+		promised *= 20
+	}
 	db := sqltest.Start(t, server.Config{Threads: 1}, `
 		CREATE TABLE n AS SELECT generate_series(1, 4000) AS i;
 		CREATE TABLE long AS SELECT array_agg(i) AS a FROM generate_series(1, 300000) i;
@@ -114,7 +119,7 @@ func TestATimeoutInterruptsCostlyRows(t *testing.T) {
 	} {
 		start := processTime(t)
 		failure := db.Failure(t, query)
-		if took := processTime(t) - start; failure.Code != "57014" || took > 100*time.Millisecond+time.Second {
+		if took := processTime(t) - start; failure.Code != "57014" || took > 100*time.Millisecond+promised {
 			t.Errorf("%s: got %v after %v", query, failure, took)
 		}
 	}
