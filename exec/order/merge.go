@@ -88,13 +88,14 @@ func (m *merge) intoOneRun() (*run, error) {
 		if err == nil {
 			err = merged.write(b)
 		}
-		if err == nil && n == len(m.cuts)-2 {
-			err = merged.file.Flush()
-		}
 		if err != nil {
 			merged.close()
 			return nil, err
 		}
+	}
+	if err := merged.file.Flush(); err != nil {
+		merged.close()
+		return nil, err
 	}
 	return merged, nil
 }
