@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/orieldb/oriel/engine/copyformat"
+	"github.com/orieldb/oriel/exec"
 	"github.com/orieldb/oriel/exec/order"
 	"github.com/orieldb/oriel/internal/dataset"
 	"github.com/orieldb/oriel/internal/filestore"
@@ -50,7 +51,7 @@ func (r *run) exportParquet(export *dataset.Export, output filestore.Output) (in
 		return 0, err
 	}
 	defer result.rows.close()
-	return export.Write(takeSource(result.rows), output)
+	return export.Write(exec.Copyable(takeSource(result.rows)), output)
 }
 
 // takeSource returns all rows of a result that has not been read, in parts if it has them.

@@ -9,6 +9,7 @@ import (
 	"github.com/orieldb/oriel/engine/pgcatalog"
 	"github.com/orieldb/oriel/internal/filestore"
 	"github.com/orieldb/oriel/internal/flow"
+	"github.com/orieldb/oriel/internal/overflow"
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/pgerr"
 )
@@ -93,7 +94,7 @@ func (e *rowExport) export(output filestore.Output) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	newEncoder := func() flow.Encoder[encodedRows] { return copyEncoder(e.writer.Clone()) }
+	newEncoder := func() flow.Encoder[encodedRows] { return copyEncoder(e.writer) }
 	count, err := e.readEncoded(result.rows, allRows, newEncoder, e.sendRows)
 	if err == nil {
 		err = e.send(e.writer.AppendTrailer(nil))
@@ -118,8 +119,13 @@ func (e *rowExport) sendRows(rows *encodedRows) error {
 }
 
 func (e *rowExport) send(data []byte) error {
-	if e.unsent != nil {
-		data, e.unsent = append(e.unsent, data...), nil
+	if header := e.unsent; header != nil {
+		e.unsent = nil
+		if !overflow.Holds(data) {
+			data = append(header, data...)
+		} else if err := e.send(header); err != nil {
+			return err
+		}
 	}
 	if len(data) == 0 {
 		return nil

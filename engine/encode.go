@@ -5,6 +5,7 @@ import (
 
 	"github.com/orieldb/oriel/engine/copyformat"
 	"github.com/orieldb/oriel/internal/flow"
+	"github.com/orieldb/oriel/internal/overflow"
 	"github.com/orieldb/oriel/sql/vector"
 )
 
@@ -25,7 +26,7 @@ func (r *run) sendRows(rows rowReader, shape Shape, limit int64) (int64, error) 
 	newEncoder := func() flow.Encoder[encodedRows] {
 		encode := s.client.NewRowEncoder(shape, &r.env)
 		return func(b *vector.Batch, out *encodedRows) (_ int, err error) {
-			out.data, err = encode(out.data[:0], b)
+			out.data, err = overflow.Encode(out.data, b, func(dst []byte) ([]byte, error) { return encode(dst, b) })
 			out.rows = b.Rows
 			return len(out.data), err
 		}
@@ -38,16 +39,19 @@ func (r *run) sendRows(rows rowReader, shape Shape, limit int64) (int64, error) 
 
 // copyEncoder returns an encoder of rows for COPY TO.
 func copyEncoder(writer *copyformat.Writer) flow.Encoder[encodedRows] {
-	return func(b *vector.Batch, out *encodedRows) (int, error) {
-		*out = encodedRows{data: out.data[:0], ends: out.ends[:0], rows: b.Rows}
-		for row := range b.Rows {
-			extended, err := writer.AppendRow(out.data, b, row)
-			if err != nil {
-				return len(out.data), err
+	return func(b *vector.Batch, out *encodedRows) (_ int, err error) {
+		out.ends, out.rows = out.ends[:0], b.Rows
+		out.data, err = overflow.Encode(out.data, b, func(dst []byte) ([]byte, error) {
+			for row := range b.Rows {
+				extended, err := writer.AppendRow(dst, b, row)
+				if err != nil {
+					return dst, err
+				}
+				dst, out.ends = extended, append(out.ends, len(extended))
 			}
-			out.data, out.ends = extended, append(out.ends, len(extended))
-		}
-		return len(out.data), nil
+			return dst, nil
+		})
+		return len(out.data), err
 	}
 }
 
@@ -76,9 +80,9 @@ func (r *run) readEncoded(
 	})
 }
 
-// trim keeps an idle session from holding the buffer of a large result.
+// trim keeps an idle session from holding the buffer of a large result, or one in a file that is about to go.
 func (e *encodedRows) trim() {
-	if cap(e.data) > 64<<10 {
+	if cap(e.data) > 64<<10 || overflow.Holds(e.data) {
 		*e = encodedRows{}
 	}
 }

@@ -89,7 +89,7 @@ func (r *run) executePlan(shape Shape) (result, error) {
 		tag.text = "INSERT 0" // The 0 was once an OID.
 	}
 	if !r.plan.Writes {
-		rows, err := r.executor().Open(r.plan.Root)
+		rows, err := r.executor().OpenToPass(r.plan.Root)
 		if err != nil {
 			return result{}, err
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/orieldb/oriel/engine/catalog"
 	"github.com/orieldb/oriel/engine/ddl"
 	"github.com/orieldb/oriel/engine/routine"
+	"github.com/orieldb/oriel/internal/overflow"
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/plpgsql"
@@ -106,6 +107,10 @@ func readInto(r *run, rows rowReader, fields []types.Field, emit routine.Emit) (
 	_, err := rows.read(allRows, func(b *vector.Batch) error {
 		count += int64(b.Rows)
 		if err := r.query.Err(); err != nil || emit == nil {
+			return err
+		}
+		b, err := overflow.OnHeap(b)
+		if err != nil {
 			return err
 		}
 		return emit(fields, b)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/orieldb/oriel/internal/flow"
 	"github.com/orieldb/oriel/internal/memory"
+	"github.com/orieldb/oriel/internal/overflow"
 	"github.com/orieldb/oriel/kv"
 	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/vector"
@@ -147,6 +148,9 @@ func (e *Engine) newStoredRows() *storedRows {
 const keptShare = 32
 
 func (s *storedRows) add(b *vector.Batch) (err error) {
+	if err := overflow.AffordCopy(b.Columns...); err != nil {
+		return err
+	}
 	s.ends = append(s.ends, s.len()+int64(b.Rows))
 	if s.spilled == nil {
 		if clone := b.Clone(); s.memory.Used() < s.memory.Limit()/keptShare && s.memory.TryReserve(clone.Footprint()) {

@@ -14,6 +14,7 @@ import (
 	"github.com/orieldb/oriel/exec"
 	"github.com/orieldb/oriel/exec/eval"
 	"github.com/orieldb/oriel/internal/flow"
+	"github.com/orieldb/oriel/internal/overflow"
 	"github.com/orieldb/oriel/internal/sched"
 	"github.com/orieldb/oriel/kv"
 	"github.com/orieldb/oriel/planner"
@@ -81,6 +82,7 @@ func (s *Session) newRunUnder(parent context.Context, statement *prepared, param
 	r.query = flow.Query{
 		Env: &r.env, Workers: cmp.Or(r.settings.Workers, e.config.Threads), Memory: e.memory.Child(), NewRun: r.spill.NewRun,
 	}
+	r.query.Overflow = overflow.NewFiles(r.spill, r.query.Memory)
 	r.query.Context, r.cancel = context.WithCancelCause(parent)
 	return r
 }
@@ -117,6 +119,7 @@ func (r *run) close() {
 	if r.data != nil {
 		r.data.View.Release()
 	}
+	r.query.Overflow.Close()
 	r.spill.Close()
 	r.query.Memory.Close()
 }

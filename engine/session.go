@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -157,6 +158,7 @@ func (s *Session) work(text string, step func() error) (err error) {
 	s.received = time.Now()
 	s.monitor.begin(text, s.received)
 	s.restartStatementTimer()
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // A value may lie in a mapped file, whose disk can fail.
 	defer func() {
 		if value := recover(); value != nil {
 			err = pgerr.Recovered(value)

@@ -43,7 +43,7 @@ func (c callLayout) sorts() bool { return c.Distinct || len(c.OrderBy) > 0 }
 
 func (x *scope) aggregate(n *plan.Aggregate, in *flow.Source) (*flow.Source, error) {
 	a := &aggregation{scope: x, node: n, stats: x.stats(n)}
-	in = a.flatten(in)
+	in = Copyable(a.flatten(in))
 	all := make([]int, len(n.Keys))
 	for i := range all {
 		all[i] = i

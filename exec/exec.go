@@ -18,6 +18,7 @@ import (
 	"github.com/orieldb/oriel/exec/order"
 	"github.com/orieldb/oriel/exec/window"
 	"github.com/orieldb/oriel/internal/flow"
+	"github.com/orieldb/oriel/internal/overflow"
 	"github.com/orieldb/oriel/internal/tablescan"
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/function"
@@ -61,12 +62,23 @@ type Executor struct {
 	results sync.Map
 }
 
-// Open starts a plan.
+// Open starts a plan, whose rows can be copied.
 func (s *Executor) Open(root plan.Node) (*flow.Source, error) {
+	source, err := s.OpenToPass(root)
+	if err != nil {
+		return nil, err
+	}
+	return Copyable(source), nil
+}
+
+// OpenToPass starts a plan for a reader that allows for values which lie in files; see package overflow.
+func (s *Executor) OpenToPass(root plan.Node) (*flow.Source, error) {
 	if s.Cluster != nil {
 		root = s.Cluster.Distribute(root)
 	}
-	return s.OpenHere(root)
+	x := s.newScope(nil, nil)
+	x.passes = true
+	return x.openToPass(root)
 }
 
 // OpenHere is Open for a plan that is not to be given any further exchanges.
@@ -93,6 +105,8 @@ type scope struct {
 	shared *sharedResult
 	// filters are those of the joins whose left side this is. A subquery starts with none.
 	filters *runtimeFilter
+	// passes says that expressions may yield values which lie in files, as nothing will copy those unasked.
+	passes bool
 }
 
 func (s *Executor) newScope(outer *eval.Binding, shared *sharedResult) *scope {
@@ -107,7 +121,17 @@ func (x *scope) binding(columns []*plan.Column) (*scope, *eval.Binding) {
 	return x.newScope(binding, x.shared), binding
 }
 
+// open runs a node for an operator that may copy its rows.
 func (x *scope) open(node plan.Node) (*flow.Source, error) {
+	source, err := x.openToPass(node)
+	if _, isScan := node.(*plan.Scan); err != nil || isScan {
+		return source, err
+	}
+	return Copyable(source), nil
+}
+
+// openToPass runs a node for an operator that allows for values which lie in files.
+func (x *scope) openToPass(node plan.Node) (*flow.Source, error) {
 	if x.Profile != nil {
 		return x.Profile.observe(node, func() (*flow.Source, error) { return x.openNode(node) })
 	}
@@ -156,7 +180,11 @@ func (x *scope) openNode(node plan.Node) (*flow.Source, error) {
 	case *plan.Exchange:
 		return x.Cluster.Exchange(n, x.open)
 	}
-	in, err := x.open(*node.Inputs()[0])
+	open := x.open
+	if passesValues(node) {
+		open = x.openToPass
+	}
+	in, err := open(*node.Inputs()[0])
 	if err != nil {
 		return nil, err
 	}
@@ -218,5 +246,10 @@ func (x *scope) sort(n *plan.Sort, in *flow.Source, limit int) (*flow.Source, er
 	for i, key := range n.Keys {
 		keys[i] = order.Key{Column: slices.Index(columns, key.Expr.(*plan.Column)), Direction: key.Direction}
 	}
-	return order.Sort(x.Query, in, plan.TypesOf(columns), keys, limit, x.stats(n))
+	parking := new(overflow.Parking)
+	sorted, err := order.Sort(x.Query, parked(in, keys, parking), plan.TypesOf(columns), keys, limit, x.stats(n))
+	if err != nil {
+		return nil, err
+	}
+	return restored(sorted, parking), nil
 }

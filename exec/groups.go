@@ -5,6 +5,7 @@ import (
 
 	"github.com/orieldb/oriel/exec/eval"
 	"github.com/orieldb/oriel/exec/hash"
+	"github.com/orieldb/oriel/internal/overflow"
 	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
@@ -23,6 +24,8 @@ type groups struct {
 	// its position in those.
 	keys   *vector.Builder
 	states []function.States
+	// buffers are those of the calls that collect.
+	buffers []*overflow.Buffers
 	// pending holds, for each call that sorts, the slot and the values of each row.
 	pending []*spool
 
@@ -71,7 +74,12 @@ func (a *aggregation) newGroups(set []int, depth int) *groups {
 	g.cursor = g.numbers.Cursor()
 	g.pending = make([]*spool, len(a.calls))
 	for i, call := range a.calls {
-		g.states = append(g.states, eval.Aggregate(a.ctx, call.Invocation).NewStates(call.AggregateCall(a.Query.Env)))
+		site := call.AggregateCall(a.Query.Env)
+		if call.collects() {
+			site.Buffers = a.Query.Overflow.NewBuffers()
+			g.buffers = append(g.buffers, site.Buffers)
+		}
+		g.states = append(g.states, eval.Aggregate(a.ctx, call.Invocation).NewStates(site))
 		if call.sorts() {
 			g.pending[i] = a.newSpool(a.stats)
 		}
@@ -90,6 +98,9 @@ func (g *groups) release() {
 		if pending != nil {
 			pending.close()
 		}
+	}
+	for _, buffers := range g.buffers {
+		buffers.Close()
 	}
 	g.numbers, g.cursor = nil, nil
 	g.keys, g.states = nil, nil

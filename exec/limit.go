@@ -101,11 +101,14 @@ func unlessStopped(err, stop error) error {
 // openFirst opens the input of a Limit, letting a Sort keep only the rows that can be asked for.
 func (x *scope) openFirst(n *plan.Limit, rows int) (*flow.Source, error) {
 	sort, ok := n.Input.(*plan.Sort)
-	if !ok || n.Ties != nil || rows >= unlimited {
+	switch {
+	case n.Ties != nil:
 		return x.open(n.Input)
+	case !ok || rows >= unlimited:
+		return x.openToPass(n.Input)
 	}
 	return x.Profile.observe(sort, func() (*flow.Source, error) {
-		in, err := x.open(sort.Input)
+		in, err := x.openToPass(sort.Input)
 		if err != nil {
 			return nil, err
 		}

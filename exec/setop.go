@@ -11,7 +11,7 @@ func (x *scope) setOperation(n *plan.SetOp) (*flow.Source, error) {
 	}
 	sources := make([]*flow.Source, 0, len(n.Branches))
 	for _, branch := range n.Branches {
-		source, err := x.open(branch)
+		source, err := x.openToPass(branch)
 		if err != nil {
 			concatenate(sources).Close()
 			return nil, err

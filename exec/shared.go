@@ -20,14 +20,20 @@ type sharedResult struct {
 // sharing returns a scope in which the scans of a result read rows.
 func (x *scope) sharing(result *plan.Shared, rows func() (spools, error)) *scope {
 	inner := x.newScope(x.ctx.Outer, &sharedResult{result, rows, x.shared})
-	inner.filters = x.filters
+	inner.filters, inner.passes = x.filters, x.passes
 	return inner
 }
 
 // with computes a WITH result when it is first read, or at once if it must Always run. That is once for
 // the statement, unless the result Varies: then each opening has its own, which goes when it is closed.
 func (x *scope) with(n *plan.With) (*flow.Source, error) {
-	compute := func() (spools, error) { return x.materialize(n.Definition, x.stats(n)) }
+	compute := func() (spools, error) {
+		source, err := x.openToPass(n.Definition)
+		if err != nil {
+			return nil, err
+		}
+		return x.spoolAll(source, x.stats(n))
+	}
 	rows := func() (spools, error) { return once(x.Executor, n, compute) }
 	var own spools
 	if n.Result.Varies {
@@ -41,7 +47,7 @@ func (x *scope) with(n *plan.With) (*flow.Source, error) {
 			return nil, err
 		}
 	}
-	source, err := x.sharing(n.Result, rows).open(n.Input)
+	source, err := x.sharing(n.Result, rows).openToPass(n.Input)
 	return closingAlso(source, err, func() { own.close() })
 }
 

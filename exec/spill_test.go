@@ -69,14 +69,6 @@ func TestSpillingChangesNoAnswer(t *testing.T) {
 			t.Errorf("got %v bytes, want 60000000", got)
 		}
 	})
-	t.Run("what cannot fit", func(t *testing.T) {
-		if failure := tight.Failure(t, "SELECT length(string_agg(s, '')) FROM t"); failure.Code != "53200" {
-			t.Errorf("got %v, want 53200", failure)
-		}
-		if got := tight.Rows(t, "SELECT count(DISTINCT k) FROM t"); got[0] != "100003" {
-			t.Errorf("the next query gives %v", got)
-		}
-	})
 }
 
 // Where no group is in the ranges of two workers, the later worker's groups still have numbers of their own.

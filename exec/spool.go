@@ -2,6 +2,7 @@ package exec
 
 import (
 	"github.com/orieldb/oriel/internal/flow"
+	"github.com/orieldb/oriel/internal/overflow"
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/vector"
 )
@@ -15,6 +16,7 @@ type spool struct {
 	// filling collects small batches into a full one.
 	filling *vector.Builder
 	rows    int
+	parking overflow.Parking
 	// fullRows is the height at which filling is put away, and onDisk says to keep none in memory.
 	fullRows int
 	onDisk   bool
@@ -38,7 +40,7 @@ func (s *spool) add(b *vector.Batch) error {
 		}
 		s.filling = vector.NewBuilder(kinds...)
 	}
-	s.filling.Append(b)
+	s.filling.Append(s.parking.Park(b))
 	s.rows += b.Rows
 	if s.filling.Len() < s.fullRows && s.filling.Footprint() < s.fullRows*vector.BatchBytes/vector.BatchRows {
 		return nil
@@ -86,7 +88,7 @@ func (s *spool) source() *flow.Source {
 		}
 		return flow.Split(b, emit)
 	}
-	return &flow.Source{Parts: parts, Rows: s.rows, NewReader: func() flow.Reader { return read }}
+	return restored(&flow.Source{Parts: parts, Rows: s.rows, NewReader: func() flow.Reader { return read }}, &s.parking)
 }
 
 // handOver flushes the spool and returns a source that closes it. It closes the spool if err is not nil.
@@ -127,7 +129,7 @@ func (x *scope) spoolAll(in *flow.Source, stats *flow.Stats) (spools, error) {
 	return all, nil
 }
 
-// materialize runs a plan into spools.
+// materialize runs a plan into spools, from which its rows can be copied.
 func (x *scope) materialize(node plan.Node, stats *flow.Stats) (spools, error) {
 	source, err := x.open(node)
 	if err != nil {

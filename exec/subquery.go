@@ -30,6 +30,9 @@ func (x *scope) subquery(e *plan.Subquery) subqueryFunc {
 		return x.uncorrelatedAny(e)
 	}
 	value := uncorrelated(x, e, func() (*vector.Vector, error) {
+		if x.passes && e.Kind == plan.ScalarSubquery && len(e.Plan.Output()) == 1 {
+			return x.onlyValue(e)
+		}
 		out := vector.New(e.Result.Kind)
 		return out, x.reduce(e, func(emit flow.Emit) error { return x.each(e.Plan, emit) }, out)
 	})

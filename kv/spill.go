@@ -3,6 +3,7 @@ package kv
 import (
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/sstable"
@@ -19,10 +20,18 @@ const spillFileSize = 32 << 20
 type spills struct {
 	mu      sync.Mutex
 	disk    *disk
-	lastRun uint64
+	lastRun atomic.Uint64
 }
 
 func (s *Store) newSpillRun() (*spillRun, error) {
+	d, err := s.spillDisk()
+	if err != nil {
+		return nil, err
+	}
+	return &spillRun{disk: d, id: s.spills.lastRun.Add(1)}, nil
+}
+
+func (s *Store) spillDisk() (*disk, error) {
 	p := &s.spills
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -43,8 +52,7 @@ func (s *Store) newSpillRun() (*spillRun, error) {
 		}
 		p.disk = opened
 	}
-	p.lastRun++
-	return &spillRun{disk: p.disk, id: p.lastRun}, nil
+	return p.disk, nil
 }
 
 func (s *Store) closeSpills() error {

@@ -122,11 +122,7 @@ type copyWriter struct {
 
 func (w copyWriter) Write(row []byte) (int, error) {
 	w.out = binary.BigEndian.AppendUint32(append(w.out, 'd'), uint32(len(row)+4))
-	w.out = append(w.out, row...)
-	if len(w.out) < flushBytes {
-		return len(row), nil
-	}
-	return len(row), w.flushBehind(w.ctx)
+	return len(row), w.sendBulk(w.ctx, row)
 }
 
 func (w copyWriter) Close() error {

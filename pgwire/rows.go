@@ -50,7 +50,6 @@ type rowEncoder struct {
 	columns []outputColumn
 	// convert is nil if the client's encoding is the server's.
 	convert func(dst, text []byte) ([]byte, error)
-	scratch []byte
 }
 
 // NewRowEncoder implements engine.Client.
@@ -100,11 +99,12 @@ func (e *rowEncoder) appendRow(dst []byte, row int) (_ []byte, err error) {
 			dst = column.codec.Format(e.env, dst, column.values, row)
 		}
 		if e.convert != nil {
-			e.scratch = append(e.scratch[:0], dst[start:]...)
-			dst, err = convertValue(dst[:start], e.scratch, e.shape.Columns[i].Type, column.isBinary, e.convert)
+			end := len(dst)
+			dst, err = convertValue(dst, dst[start:end:end], e.shape.Columns[i].Type, column.isBinary, e.convert)
 			if err != nil {
 				return nil, err
 			}
+			dst = append(dst[:start], dst[end:]...)
 		}
 		binary.BigEndian.PutUint32(dst[start-4:], uint32(len(dst)-start))
 	}
@@ -119,9 +119,5 @@ func (e *rowEncoder) appendRow(dst []byte, row int) (_ []byte, err error) {
 
 // SendRows implements engine.Client.
 func (c *conn) SendRows(ctx context.Context, encoded []byte) error {
-	c.out = append(c.out, encoded...)
-	if len(c.out) < flushBytes {
-		return nil
-	}
-	return c.flushBehind(ctx)
+	return c.sendBulk(ctx, encoded)
 }

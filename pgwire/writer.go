@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"github.com/jackc/pgx/v5/pgproto3"
+
+	"github.com/orieldb/oriel/internal/overflow"
 )
 
 // flushBytes is how much output gathers before it is sent unasked.
@@ -38,6 +40,24 @@ func (c *conn) flushIfFull() error {
 		return c.broken
 	}
 	return c.flush()
+}
+
+// sendBulk queues rows, or the rest of one. Those that lie in a file are too large for the queue, and are
+// written at once. As in PostgreSQL, only ending the session can then stop a wait for the client.
+func (c *conn) sendBulk(ctx context.Context, data []byte) error {
+	if overflow.Holds(data) {
+		if c.flush() == nil {
+			if _, err := c.stream.Write(data); err != nil {
+				c.broken = errClientGone
+			}
+		}
+		return c.broken
+	}
+	c.out = append(c.out, data...)
+	if len(c.out) < flushBytes {
+		return nil
+	}
+	return c.flushBehind(ctx)
 }
 
 // flushBehind has another goroutine write what is queued. A write cannot be given up halfway,

@@ -18,7 +18,6 @@ type Writer struct {
 	forceQuote []bool
 	// special marks the bytes that call for an escape or for quotes.
 	special [256]bool
-	scratch []byte
 }
 
 // NewWriter returns a writer of a table's rows.
@@ -36,13 +35,6 @@ func NewWriter(options *Options, table Table, env *types.Env) (*Writer, error) {
 		w.special[c] = true
 	}
 	return w, nil
-}
-
-// Clone returns a writer of the same format, for another goroutine.
-func (w *Writer) Clone() *Writer {
-	clone := *w
-	clone.scratch = nil
-	return &clone
 }
 
 // The control characters that the text format writes as a backslash and a letter.
@@ -99,11 +91,16 @@ func (w *Writer) endLine(dst []byte, start int) ([]byte, error) {
 	if dst = append(dst, '\n'); !w.options.encoding.Converts() && w.options.multibyte == nil {
 		return dst, nil
 	}
-	w.scratch = append(w.scratch[:0], dst[start:]...)
+	encode := w.options.encoding.Encode
 	if w.options.multibyte != nil {
-		return w.options.multibyte.encode(dst[:start], w.scratch)
+		encode = w.options.multibyte.encode
 	}
-	return w.options.encoding.Encode(dst[:start], w.scratch)
+	end := len(dst)
+	dst, err := encode(dst, dst[start:end:end])
+	if err != nil {
+		return nil, err
+	}
+	return append(dst[:start], dst[end:]...), nil
 }
 
 // protect quotes or escapes the value at dst[start:], if it would otherwise be misread.
@@ -115,18 +112,30 @@ func (w *Writer) protect(dst []byte, start int, force bool) []byte {
 	if !force && !slices.ContainsFunc(value, func(c byte) bool { return w.special[c] }) {
 		return dst
 	}
-	w.scratch, dst = append(w.scratch[:0], value...), dst[:start]
+	// The new form is made behind the old one, which may be too large to copy elsewhere.
+	end := len(dst)
 	if o.Format == CSV {
-		dst = append(dst, o.quote)
-		for _, c := range w.scratch {
-			if c == o.quote || c == o.escape {
-				dst = append(dst, o.escape)
-			}
-			dst = append(dst, c)
-		}
-		return append(dst, o.quote)
+		dst = w.appendQuoted(dst, value)
+	} else {
+		dst = w.appendEscaped(dst, value)
 	}
-	for _, c := range w.scratch {
+	return append(dst[:start], dst[end:]...)
+}
+
+func (w *Writer) appendQuoted(dst, value []byte) []byte {
+	o := w.options
+	dst = append(dst, o.quote)
+	for _, c := range value {
+		if c == o.quote || c == o.escape {
+			dst = append(dst, o.escape)
+		}
+		dst = append(dst, c)
+	}
+	return append(dst, o.quote)
+}
+
+func (w *Writer) appendEscaped(dst, value []byte) []byte {
+	for _, c := range value {
 		if w.special[c] {
 			dst = append(dst, '\\')
 			if i := strings.IndexByte(controls, c); i >= 0 {

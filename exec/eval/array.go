@@ -105,10 +105,10 @@ func elementAt(dims []types.Dim, indexes []*vector.Vector, row int) int {
 }
 
 func (c *compiler) subscript(elem *types.Type) operation {
-	array := &unpackedArray{elem: elem}
+	array := &indexedArray{unpacked: unpackedArray{elem: elem}}
 	return c.perArrayRow(elem.Kind, array, func(args []*vector.Vector, row int, out *vector.Vector) error {
-		if position := elementAt(array.Dims, args[1:], row); position >= 0 {
-			out.AppendRow(&array.Elems, position)
+		if position := elementAt(array.dims, args[1:], row); position >= 0 {
+			out.AppendRow(array.at(position))
 		} else {
 			out.AppendNull()
 		}
@@ -117,15 +117,15 @@ func (c *compiler) subscript(elem *types.Type) operation {
 }
 
 func (c *compiler) slice(elem *types.Type) operation {
-	array := &unpackedArray{elem: elem}
+	array := &indexedArray{unpacked: unpackedArray{elem: elem}}
 	return c.perArrayRow(vector.Bytes, array, func(args []*vector.Vector, row int, out *vector.Vector) error {
 		bounds := args[1:]
-		if len(bounds)/2 > len(array.Dims) {
+		if len(bounds)/2 > len(array.dims) {
 			out.AppendBytes([]byte{0})
 			return nil
 		}
-		dims, firsts := make([]types.Dim, len(array.Dims)), make([]int, len(array.Dims))
-		for i, dim := range array.Dims {
+		dims, firsts := make([]types.Dim, len(array.dims)), make([]int, len(array.dims))
+		for i, dim := range array.dims {
 			lower, upper := int64(dim.Lower), int64(dim.Lower)+int64(dim.Length)-1
 			if 2*i < len(bounds) {
 				lower, upper = max(lower, bounds[2*i].Ints[row]), min(upper, bounds[2*i+1].Ints[row])
@@ -136,11 +136,12 @@ func (c *compiler) slice(elem *types.Type) operation {
 		var copyBox func(depth, position int)
 		copyBox = func(depth, position int) {
 			if depth == len(dims) {
-				data = array.Elems.Pack(data, position)
+				elems, at := array.at(position)
+				data = elems.Pack(data, at)
 				return
 			}
 			for i := range int(dims[depth].Length) {
-				copyBox(depth+1, position*int(array.Dims[depth].Length)+firsts[depth]+i)
+				copyBox(depth+1, position*int(array.dims[depth].Length)+firsts[depth]+i)
 			}
 		}
 		copyBox(0, 0)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/orieldb/oriel/internal/alloc"
+	"github.com/orieldb/oriel/internal/overflow"
 	"github.com/orieldb/oriel/internal/simd"
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/function"
@@ -30,13 +31,28 @@ func (c *compiler) call(e *plan.Call) operation {
 	if e.Body != nil {
 		op = c.inlined(e)
 	}
-	if e.Body == nil && e.Function.RunsStatements && e.Function.Volatility == function.Volatile {
-		c.meter.stepwise = true
+	if e.Body == nil && e.Function.RunsStatements {
+		op = copying(op)
+		c.meter.stepwise = c.meter.stepwise || e.Function.Volatility == function.Volatile
 	}
 	if e.Function.Volatility == function.Volatile {
 		return op
 	}
 	return onceIfConstant(op)
+}
+
+// copying wraps an operation that copies its arguments to the heap.
+func copying(op operation) operation {
+	return func(args []*vector.Vector, rows int) (*vector.Vector, error) {
+		if !overflow.HoldsAny(args) {
+			return op(args, rows)
+		}
+		copied, err := overflow.OnHeap(&vector.Batch{Columns: args, Rows: rows})
+		if err != nil {
+			return nil, err
+		}
+		return op(copied.Columns, rows)
+	}
 }
 
 // invoke runs a kernel at one call site.
@@ -48,7 +64,7 @@ func invoke(call *function.Call, kernel function.Kernel, calledOnNull bool) oper
 			call.Nulls = anyNull(args, &nulls)
 		}
 		call.Out.Reset()
-		return call.Out, kernel(call)
+		return call.Out, overflow.Derive(call.Out, args, func() error { return kernel(call) })
 	}
 }
 
@@ -128,33 +144,31 @@ func fitted(convert operation, e *plan.Cast) operation {
 			return nil, err
 		}
 		out.Reset()
-		return out, e.Result.Modifier.Apply(converted, e.Mod, e.Explicit, out)
+		return out, overflow.Derive(out, args, func() error { return e.Result.Modifier.Apply(converted, e.Mod, e.Explicit, out) })
 	}
 }
 
 func (c *compiler) castThroughText(from *types.Type, e *plan.Cast) operation {
 	var text []byte
-	out, env := vector.New(e.Result.Kind), c.ctx.Env
-	return func(args []*vector.Vector, rows int) (*vector.Vector, error) {
-		out.Reset()
-		for row := range rows {
-			switch {
-			case args[0].IsNull(row):
+	env := c.ctx.Env
+	if e.Result == types.Text {
+		return c.rowByRow(vector.Bytes, func(args []*vector.Vector, row int, out *vector.Vector) error {
+			if args[0].IsNull(row) {
 				out.AppendNull()
-			case e.Result == types.Text:
+			} else {
 				out.EndBytes(from.Codec.Format(env, out.BeginBytes(), args[0], row))
-			default:
-				text = from.Codec.Format(env, text[:0], args[0], row)
-				if err := e.Result.Codec.Parse(env, text, types.NoMod, out); err != nil {
-					return nil, err
-				}
 			}
-			if err := c.ctx.Err(); err != nil {
-				return nil, err
-			}
-		}
-		return out, nil
+			return nil
+		})
 	}
+	return copying(c.rowByRow(e.Result.Kind, func(args []*vector.Vector, row int, out *vector.Vector) error {
+		if args[0].IsNull(row) {
+			out.AppendNull()
+			return nil
+		}
+		text = from.Codec.Format(env, text[:0], args[0], row)
+		return e.Result.Codec.Parse(env, text, types.NoMod, out)
+	}))
 }
 
 func (c *compiler) castElements(e *plan.Cast) operation {
@@ -179,20 +193,30 @@ func (c *compiler) castElements(e *plan.Cast) operation {
 // rowFunc appends the result for one row to out.
 type rowFunc func(args []*vector.Vector, row int, out *vector.Vector) error
 
-// perRow makes an operation of a function that appends one row. Such rows can be costly and large,
-// so after each it looks for a cancel, and at the memory that is free.
-func (c *compiler) perRow(kind vector.Kind, f rowFunc) operation {
+// rowByRow makes an operation of a function that appends one row. Such rows can be costly,
+// so after each it looks for a cancel.
+func (c *compiler) rowByRow(kind vector.Kind, f rowFunc) operation {
 	out, q := vector.New(kind), c.ctx.Query
 	return func(args []*vector.Vector, rows int) (*vector.Vector, error) {
 		out.Reset()
-		for row := range rows {
-			if err := f(args, row, out); err != nil {
-				return nil, err
+		return out, overflow.Derive(out, args, func() error {
+			for row := range rows {
+				if err := cmp.Or(f(args, row, out), q.Err()); err != nil {
+					return err
+				}
 			}
-			if err := cmp.Or(q.Err(), q.Memory.Afford(len(out.Data))); err != nil {
-				return nil, err
-			}
-		}
-		return out, nil
+			return nil
+		})
 	}
+}
+
+// perRow is rowByRow for rows that can be far larger than their arguments. After each it looks at the memory that is free.
+func (c *compiler) perRow(kind vector.Kind, f rowFunc) operation {
+	budget := c.ctx.Memory
+	return c.rowByRow(kind, func(args []*vector.Vector, row int, out *vector.Vector) error {
+		if err := f(args, row, out); err != nil || overflow.Holds(out.Data) {
+			return err
+		}
+		return budget.Afford(len(out.Data))
+	})
 }

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/orieldb/oriel/internal/overflow"
 	"github.com/orieldb/oriel/planner/plan"
+	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/vector"
 )
 
@@ -183,6 +185,7 @@ func (w *assembler) reset(kind vector.Kind, rows int) {
 
 // add gives rows[i] the value of row i of piece, in place of any that it had.
 func (w *assembler) add(piece *vector.Vector, rows []int32) {
+	pgerr.Check(overflow.AffordCopy(piece))
 	at := int32(w.pieces.Len())
 	if piece.Constant {
 		w.pieces.AppendRow(piece, 0)

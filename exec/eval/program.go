@@ -9,6 +9,7 @@ import (
 	"fmt"
 
 	"github.com/orieldb/oriel/internal/flow"
+	"github.com/orieldb/oriel/internal/overflow"
 	"github.com/orieldb/oriel/planner/plan"
 	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/pgerr"
@@ -88,6 +89,9 @@ func (p *Program) interleave(exprs []plan.Expr) {
 			one.View(in, row, row+1)
 			for k, n := range nodes {
 				value, err := n(&one)
+				if err == nil {
+					err = overflow.AffordCopy(value)
+				}
 				if err != nil {
 					return nil, err
 				}
@@ -184,6 +188,9 @@ func Scalar(ctx *Context, e plan.Expr) (*vector.Vector, error) {
 		return given, nil
 	}
 	result, err := newCompiler(ctx, nil).compile(e)(&vector.Batch{Rows: 1})
+	if err == nil {
+		err = overflow.AffordCopy(result)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/orieldb/oriel/internal/invariants"
 	"github.com/orieldb/oriel/internal/memory"
+	"github.com/orieldb/oriel/internal/overflow"
 	"github.com/orieldb/oriel/internal/sched"
 	"github.com/orieldb/oriel/internal/tuning"
 	"github.com/orieldb/oriel/sql/types"
@@ -24,6 +25,8 @@ type Query struct {
 	Memory *memory.Budget
 	// NewRun starts a temporary run. Runs that are left open go away with the statement.
 	NewRun func() (Run, error)
+	// Overflow takes the states and the values of aggregates that outgrow Memory. It may be nil.
+	Overflow *overflow.Files
 }
 
 // Run is a temporary sequence of batches outside memory. Appends must not overlap each other;

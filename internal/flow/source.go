@@ -119,3 +119,10 @@ func (s *Source) Through(newStage func() Stage) *Source {
 		},
 	}
 }
+
+// Map is Through for a stage that all workers can share, and that emits as many rows as it is given.
+func (s *Source) Map(stage Stage) *Source {
+	mapped := s.Through(func() Stage { return stage })
+	mapped.Rows = s.Rows
+	return mapped
+}

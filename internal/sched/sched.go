@@ -12,6 +12,7 @@ package sched
 import (
 	"context"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"sync"
 
@@ -66,6 +67,7 @@ func (l *loop) helpers() int { return l.workers - 1 - len(l.vacant) }
 
 func (l *loop) runTask(worker, task int) (err error) {
 	defer pgerr.Recover(&err)
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // A value may lie in a mapped file, whose disk can fail.
 	if l.ctx.Err() != nil {
 		return context.Cause(l.ctx)
 	}

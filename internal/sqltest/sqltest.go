@@ -53,6 +53,16 @@ func (db *DB) Rows(t testing.TB, sql string) []string {
 	return rows
 }
 
+// CopyOut runs a COPY TO STDOUT, and returns its data.
+func (db *DB) CopyOut(t testing.TB, sql string) string {
+	t.Helper()
+	var data bytes.Buffer
+	if _, err := db.conn.CopyTo(t.Context(), &data, sql); err != nil {
+		t.Fatalf("%.300s: %v", sql, err)
+	}
+	return data.String()
+}
+
 // Failure runs statements that must fail, and returns the error.
 func (db *DB) Failure(t testing.TB, sql string) *pgconn.PgError {
 	t.Helper()

@@ -2,6 +2,7 @@ package function
 
 import (
 	"github.com/orieldb/oriel/internal/moments"
+	"github.com/orieldb/oriel/internal/overflow"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
 )
@@ -45,6 +46,8 @@ type AggregateCall struct {
 	Result   *types.Type
 	// Order is the direction of each WITHIN GROUP key.
 	Order []vector.Direction
+	// Buffers grows the states of an aggregate that Collects. It may be nil.
+	Buffers *overflow.Buffers
 }
 
 // States is a column of running states of one aggregate, addressed by slot: a slot for each

@@ -1,6 +1,7 @@
 package function
 
 import (
+	"github.com/orieldb/oriel/internal/overflow"
 	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
@@ -42,7 +43,7 @@ func (c *Call) Afford(size int) error {
 	switch {
 	case size > types.MaxValueBytes:
 		return ErrTooLarge
-	case c.Memory == nil:
+	case c.Memory == nil, overflow.HasRoom(c.Out.Data, size):
 		return nil
 	}
 	return c.Memory.Afford(len(c.Out.Data) + size)

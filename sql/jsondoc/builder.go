@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/orieldb/oriel/internal/overflow"
 	"github.com/orieldb/oriel/sql/numeric"
 	"github.com/orieldb/oriel/sql/pgerr"
 )
@@ -27,11 +28,27 @@ type Builder struct {
 // openContainer locates a container's tag in data, and its first item in ends.
 type openContainer struct{ start, firstItem int }
 
-type member struct{ key, value []byte }
+// member is where in Builder.unsorted a key starts, where its value starts, and where that ends.
+type member = [3]int
 
 // Reset starts a value at the end of dst.
 func (b *Builder) Reset(dst []byte) {
 	b.data, b.start, b.open, b.ends = dst, len(dst), b.open[:0], b.ends[:0]
+}
+
+// Reserve takes from buffers all that b needs besides its result, to build a container of so many items and bytes.
+func (b *Builder) Reserve(buffers *overflow.Buffers, kind Kind, items, size int) (err error) {
+	if kind == Object {
+		if b.members, err = overflow.Grow(buffers, b.members[:0], items); err != nil {
+			return err
+		}
+		if b.unsorted, err = overflow.Grow(buffers, b.unsorted[:0], size); err != nil {
+			return err
+		}
+		items *= 2
+	}
+	b.ends, err = overflow.Grow(buffers, b.ends[:0], items+1)
+	return err
 }
 
 // Finish returns the extended buffer, and lets go of it. It refuses a value that is too large,
@@ -150,13 +167,14 @@ func (b *Builder) sortMembers(object openContainer) {
 	start := 0
 	for ends := b.ends[object.firstItem:]; len(ends) > 0; ends = ends[2:] {
 		middle, end := ends[0]-base, ends[1]-base
-		b.members, start = append(b.members, member{b.unsorted[start:middle], b.unsorted[middle:end]}), end
+		b.members, start = append(b.members, member{start, middle, end}), end
 	}
-	slices.SortStableFunc(b.members, func(x, y member) int { return compareKeys(x.key, y.key) })
+	key := func(m member) []byte { return b.unsorted[m[0]:m[1]] }
+	slices.SortStableFunc(b.members, func(x, y member) int { return compareKeys(key(x), key(y)) })
 	b.data, b.ends = b.data[:base], b.ends[:object.firstItem]
 	for i, m := range b.members {
-		if i+1 == len(b.members) || compareKeys(m.key, b.members[i+1].key) != 0 {
-			b.Item(m.key, m.value)
+		if i+1 == len(b.members) || compareKeys(key(m), key(b.members[i+1])) != 0 {
+			b.Item(key(m), b.unsorted[m[1]:m[2]])
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 
+	"github.com/orieldb/oriel/internal/overflow"
 	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/vector"
 )
@@ -71,6 +72,7 @@ type Array struct {
 
 // Unpack resets a to the packed array in data, reusing its memory.
 func (a *Array) Unpack(elem *Type, data []byte) {
+	pgerr.Check(overflow.AffordCopyOf(data))
 	a.Elems.Kind = elem.Kind
 	a.Elems.Reset()
 	for a.Dims, data = UnpackDims(a.Dims[:0], data); len(data) > 0; {

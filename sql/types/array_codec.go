@@ -12,7 +12,10 @@ import (
 	"github.com/orieldb/oriel/sql/vector"
 )
 
-var arrayPool = sync.Pool{New: func() any { return new(Array) }}
+var (
+	arrayPool  = sync.Pool{New: func() any { return new(Array) }}
+	readerPool = sync.Pool{New: func() any { return new(ArrayReader) }}
+)
 
 // emptyArray is the packed array without elements.
 var emptyArray = []byte{0}
@@ -21,6 +24,12 @@ func borrowArray(elem *Type, data []byte) *Array {
 	array := arrayPool.Get().(*Array)
 	array.Unpack(elem, data)
 	return array
+}
+
+func borrowReader(elem *Type, data []byte) *ArrayReader {
+	reader := readerPool.Get().(*ArrayReader)
+	reader.Open(elem, data)
+	return reader
 }
 
 type arrayCodec struct{ elem *Type }
@@ -34,29 +43,29 @@ func AppendDims(dst []byte, dims []Dim) []byte {
 }
 
 func (c arrayCodec) Format(env *Env, dst []byte, v *vector.Vector, row int) []byte {
-	array := borrowArray(c.elem, v.Bytes(row))
-	defer arrayPool.Put(array)
+	array := borrowReader(c.elem, v.Bytes(row))
+	defer readerPool.Put(array)
 	if len(array.Dims) == 0 {
 		return append(dst, "{}"...)
 	}
 	if slices.ContainsFunc(array.Dims, func(dim Dim) bool { return dim.Lower != 1 }) {
 		dst = append(AppendDims(dst, array.Dims), '=')
 	}
-	dst, _ = c.formatLevel(env, dst, array.Dims, &array.Elems, 0)
-	return dst
+	return c.formatLevel(env, dst, array.Dims, array)
 }
 
-// formatLevel appends the elements from first on that fill dims, and returns the next one.
-func (c arrayCodec) formatLevel(env *Env, dst []byte, dims []Dim, elems *vector.Vector, first int) ([]byte, int) {
+// formatLevel appends as many of the next elements as fill dims.
+func (c arrayCodec) formatLevel(env *Env, dst []byte, dims []Dim, array *ArrayReader) []byte {
 	if len(dims) == 0 {
-		return c.formatElement(env, dst, elems, first), first + 1
+		array.Next()
+		return c.formatElement(env, dst, &array.Element, 0)
 	}
 	separator := byte('{')
 	for range dims[0].Length {
-		dst, first = c.formatLevel(env, append(dst, separator), dims[1:], elems, first)
+		dst = c.formatLevel(env, append(dst, separator), dims[1:], array)
 		separator = ','
 	}
-	return append(dst, '}'), first
+	return append(dst, '}')
 }
 
 func (c arrayCodec) formatElement(env *Env, dst []byte, elems *vector.Vector, i int) []byte {
@@ -74,20 +83,20 @@ func (c arrayCodec) formatElement(env *Env, dst []byte, elems *vector.Vector, i 
 func spellsNull(text []byte) bool { return len(text) == 4 && bytes.EqualFold(text, []byte("null")) }
 
 func (c arrayCodec) Encode(env *Env, dst []byte, v *vector.Vector, row int) []byte {
-	array := borrowArray(c.elem, v.Bytes(row))
-	defer arrayPool.Put(array)
-	hasNulls := 0
-	if array.Elems.MayHaveNulls() {
-		hasNulls = 1
-	}
-	for _, field := range [...]int{len(array.Dims), hasNulls, int(c.elem.OID)} {
-		dst = binary.BigEndian.AppendUint32(dst, uint32(field))
-	}
+	array := borrowReader(c.elem, v.Bytes(row))
+	defer readerPool.Put(array)
+	dst = binary.BigEndian.AppendUint32(dst, uint32(len(array.Dims)))
+	hasNulls := len(dst)
+	dst = binary.BigEndian.AppendUint32(dst, 0)
+	dst = binary.BigEndian.AppendUint32(dst, uint32(c.elem.OID))
 	for _, dim := range array.Dims {
 		dst = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(dst, uint32(dim.Length)), uint32(dim.Lower))
 	}
-	for i := range array.Elems.Len() {
-		dst = encodeNested(env, dst, c.elem, &array.Elems, i)
+	for array.Next() {
+		if array.Element.IsNull(0) {
+			binary.BigEndian.PutUint32(dst[hasNulls:], 1)
+		}
+		dst = encodeNested(env, dst, c.elem, &array.Element, 0)
 	}
 	return dst
 }

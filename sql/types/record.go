@@ -7,7 +7,9 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/orieldb/oriel/internal/overflow"
 	"github.com/orieldb/oriel/sql/collation"
+	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/vector"
 )
 
@@ -93,6 +95,7 @@ func (r *Row) add(kind vector.Kind) (*Field, *vector.Vector) {
 
 // Unpack resets r to a value of t, which is record or a composite type, reusing its memory.
 func (r *Row) Unpack(t *Type, data []byte) {
+	pgerr.Check(overflow.AffordCopyOf(data))
 	r.Fields, r.Values = r.Fields[:0], r.Values[:0]
 	if t != Record {
 		r.unpackComposite(t, data)

@@ -43,6 +43,19 @@ func (v *Vector) Pack(dst []byte, row int) []byte {
 	}
 }
 
+// PackedSizeAtMost bounds what Pack appends for a row.
+func (v *Vector) PackedSizeAtMost(row int) int {
+	// An interval takes up to 21 bytes, and a numeric that is held as an integer less than this.
+	const fixed = 32
+	if v.Layout() == Bytes {
+		return 1 + binary.MaxVarintLen32 + len(v.Bytes(row))
+	}
+	if v.Kind == Numeric || v.Kind == Interval {
+		return fixed
+	}
+	return 1 + binary.MaxVarintLen64
+}
+
 // Unpack adds the packed value at the start of data as a row, and returns what follows it.
 func (v *Vector) Unpack(data []byte) []byte {
 	present, data := data[0] != 0, data[1:]

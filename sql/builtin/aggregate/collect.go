@@ -1,8 +1,10 @@
 package aggregate
 
 import (
+	"encoding/binary"
 	"slices"
 
+	"github.com/orieldb/oriel/internal/overflow"
 	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/types"
@@ -12,10 +14,10 @@ import (
 func registerCollections(r *function.Registry) {
 	define(r, "any_value", types.AnyElement, firstValueRules.newStates, types.AnyElement)
 	for _, t := range []*types.Type{types.Text, types.Bytea} {
-		aggregate := define(r, "string_agg", t, stringRules.newStates, t, t)
+		aggregate := define(r, "string_agg", t, newStrings, t, t)
 		aggregate.Collects, aggregate.SkipsNulls = true, true
 	}
-	define(r, "array_agg", types.AnyArray, elementRules.newStates, types.AnyNonArray).Collects = true
+	define(r, "array_agg", types.AnyArray, newElements, types.AnyNonArray).Collects = true
 	define(r, "array_agg", types.AnyArray, newStacks, types.AnyArray).Collects = true
 }
 
@@ -50,43 +52,55 @@ type joined struct {
 	seen  bool
 }
 
-func (s *joined) append(data []byte, start int) {
-	if !s.seen {
-		s.start, s.seen = start, true
+var errStringTooLong = pgerr.New(pgerr.ProgramLimitExceeded,
+	"string buffer exceeds maximum allowed length (%d bytes)", types.MaxValueBytes)
+
+func (s *joined) append(buffers *overflow.Buffers, delimiter, value []byte) (err error) {
+	size := len(delimiter) + len(value)
+	if len(s.data)+size > types.MaxValueBytes {
+		return errStringTooLong
 	}
-	s.data = append(s.data, data...)
+	if s.data, err = overflow.Grow(buffers, s.data, size); err != nil {
+		return err
+	}
+	if !s.seen {
+		s.start, s.seen = len(delimiter), true
+	}
+	s.data = append(append(s.data, delimiter...), value...)
+	return nil
 }
 
-var stringRules = rules[joined]{
-	seesNulls: true,
-	add: func(s *joined, args []*vector.Vector, row int) error {
-		if args[0].IsNull(row) {
-			return nil
-		}
-		if !args[1].IsNull(row) {
-			delimiter := args[1].Bytes(row)
-			s.append(delimiter, len(delimiter))
-		}
-		s.append(args[0].Bytes(row), 0)
-		return nil
-	},
-	merge: func(s, from *joined) error {
-		if from.seen {
-			s.append(from.data, from.start)
-		}
-		return nil
-	},
-	result: func(s *joined, out *vector.Vector) error {
-		if !s.seen {
-			return null(out)
-		}
-		out.AppendBytes(s.data[s.start:])
-		return nil
-	},
-	held:  func(s *joined) int { return cap(s.data) },
-	reset: func(s *joined) { s.data, s.seen = s.data[:0], false },
+func newStrings(call *function.AggregateCall) function.States {
+	buffers := call.Buffers
+	return rules[joined]{
+		seesNulls: true,
+		add: func(s *joined, args []*vector.Vector, row int) error {
+			switch {
+			case args[0].IsNull(row):
+				return nil
+			case args[1].IsNull(row):
+				return s.append(buffers, nil, args[0].Bytes(row))
+			}
+			return s.append(buffers, args[1].Bytes(row), args[0].Bytes(row))
+		},
+		merge: func(s, from *joined) error {
+			if !from.seen {
+				return nil
+			}
+			return s.append(buffers, from.data[:from.start], from.data[from.start:])
+		},
+		result: func(s *joined, out *vector.Vector) error {
+			if !s.seen {
+				return null(out)
+			}
+			value := s.data[s.start:]
+			return buffers.AppendResult(out, len(value), func(dst []byte) ([]byte, error) { return append(dst, value...), nil })
+		},
+		held:  func(s *joined) int { return overflow.Footprint(buffers, s.data) },
+		reset: func(s *joined) { s.data, s.seen = s.data[:0], false },
 
-	newSlicer: newStringSlicer,
+		newSlicer: newStringSlicer,
+	}.newStates(call)
 }
 
 // elements holds count packed values, or the packed elements of count arrays.
@@ -95,33 +109,57 @@ type elements struct {
 	count  int32
 }
 
-func (s *elements) merge(from *elements) error {
+var errArrayTooLarge = pgerr.New(pgerr.ProgramLimitExceeded,
+	"array size exceeds the maximum allowed (%d)", types.MaxValueBytes)
+
+func (s *elements) grow(buffers *overflow.Buffers, size int) (err error) {
+	if len(s.packed) > types.MaxValueBytes-size {
+		return errArrayTooLarge
+	}
+	s.packed, err = overflow.Grow(buffers, s.packed, size)
+	return err
+}
+
+func (s *elements) add(buffers *overflow.Buffers, v *vector.Vector, row int) error {
+	if err := s.grow(buffers, v.PackedSizeAtMost(row)); err != nil {
+		return err
+	}
+	s.packed, s.count = v.Pack(s.packed, row), s.count+1
+	return nil
+}
+
+func (s *elements) merge(buffers *overflow.Buffers, from *elements) error {
+	if err := s.grow(buffers, len(from.packed)); err != nil {
+		return err
+	}
 	s.packed, s.count = append(s.packed, from.packed...), s.count+from.count
 	return nil
 }
 
-func (s *elements) appendArray(out *vector.Vector, inner []types.Dim) error {
+func (s *elements) appendArray(buffers *overflow.Buffers, out *vector.Vector, inner []types.Dim) error {
 	if s.count == 0 {
 		return null(out)
 	}
+	const mostHeaderBytes = 1 + 2*binary.MaxVarintLen32*maxDimensions
 	var room [maxDimensions]types.Dim
 	dims := append(append(room[:0], types.Dim{Length: s.count, Lower: 1}), inner...)
-	out.EndBytes(append(types.PackDims(out.BeginBytes(), dims...), s.packed...))
-	return nil
+	return buffers.AppendResult(out, mostHeaderBytes+len(s.packed), func(dst []byte) ([]byte, error) {
+		return append(types.PackDims(dst, dims...), s.packed...), nil
+	})
 }
 
-var elementRules = rules[elements]{
-	seesNulls: true,
-	add: func(s *elements, args []*vector.Vector, row int) error {
-		s.packed, s.count = args[0].Pack(s.packed, row), s.count+1
-		return nil
-	},
-	merge:  (*elements).merge,
-	result: func(s *elements, out *vector.Vector) error { return s.appendArray(out, nil) },
-	held:   func(s *elements) int { return cap(s.packed) },
-	reset:  func(s *elements) { s.packed, s.count = s.packed[:0], 0 },
+func newElements(call *function.AggregateCall) function.States {
+	buffers := call.Buffers
+	return rules[elements]{
+		seesNulls: true,
+		add:       func(s *elements, args []*vector.Vector, row int) error { return s.add(buffers, args[0], row) },
+		merge:     func(s, from *elements) error { return s.merge(buffers, from) },
+		result:    func(s *elements, out *vector.Vector) error { return s.appendArray(buffers, out, nil) },
+		held:      func(s *elements) int { return overflow.Footprint(buffers, s.packed) },
+		reset:     func(s *elements) { s.packed, s.count = s.packed[:0], 0 },
 
-	newSlicer: newElementSlicer,
+		newSlicer: newElementSlicer,
+	}.newStates(call)
 }
 
 const maxDimensions = 6
@@ -132,7 +170,7 @@ type stack struct {
 	dims []types.Dim
 }
 
-func (s *stack) merge(from *stack) error {
+func (s *stack) merge(buffers *overflow.Buffers, from *stack) error {
 	switch {
 	case from.count == 0:
 	case s.count > 0:
@@ -147,25 +185,24 @@ func (s *stack) merge(from *stack) error {
 	default:
 		s.dims = slices.Clone(from.dims)
 	}
-	return s.elements.merge(&from.elements)
+	return s.elements.merge(buffers, &from.elements)
 }
 
 func newStacks(call *function.AggregateCall) function.States {
-	var array types.Array
-	var header []byte
+	buffers := call.Buffers
+	var one stack
 	return rules[stack]{
 		seesNulls: true,
 		add: func(s *stack, args []*vector.Vector, row int) error {
 			if args[0].IsNull(row) {
 				return pgerr.New(pgerr.NullValueNotAllowed, "cannot accumulate null arrays")
 			}
-			packed := args[0].Bytes(row)
-			array.Unpack(call.ArgTypes[0].Elem, packed)
-			header = types.PackDims(header[:0], array.Dims...)
-			return s.merge(&stack{elements{packed[len(header):], 1}, array.Dims})
+			one.dims, one.packed = types.UnpackDims(one.dims[:0], args[0].Bytes(row))
+			one.count = 1
+			return s.merge(buffers, &one)
 		},
-		merge:  (*stack).merge,
-		result: func(s *stack, out *vector.Vector) error { return s.appendArray(out, s.dims) },
-		held:   func(s *stack) int { return cap(s.packed) },
+		merge:  func(s, from *stack) error { return s.merge(buffers, from) },
+		result: func(s *stack, out *vector.Vector) error { return s.appendArray(buffers, out, s.dims) },
+		held:   func(s *stack) int { return overflow.Footprint(buffers, s.packed) },
 	}.newStates(call)
 }

@@ -1,10 +1,14 @@
 package aggregate
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"sort"
+	"unsafe"
 
+	"github.com/orieldb/oriel/internal/overflow"
+	"github.com/orieldb/oriel/internal/simd"
 	"github.com/orieldb/oriel/sql/datetime"
 	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/pgerr"
@@ -19,16 +23,35 @@ func registerDeviations(r *function.Registry) {
 	}
 }
 
+// deviations keeps the values as they come, floats by their bits, and sorts them in place for a result.
 func deviations(call *function.AggregateCall) function.States {
-	r := sortedRules(func(s *sorted, out *vector.Vector) error {
-		order := make([]int, s.values.Len())
-		for i := range order {
-			order[i] = i
+	t, buffers := call.ArgTypes[0], call.Buffers
+	extend := func(s *[]int64, words ...int64) (err error) {
+		if *s, err = overflow.Grow(buffers, *s, len(words)); err == nil {
+			*s = append(*s, words...)
 		}
-		slices.SortFunc(order, func(i, j int) int { return vector.Compare(s.values, i, s.values, j) })
-		return AppendMedianDeviation(out, s.values, call.ArgTypes[0], len(order), func(k int) int { return order[k] })
-	})
-	return r.newStates(call)
+		return err
+	}
+	return rules[[]int64]{
+		add: func(s *[]int64, args []*vector.Vector, row int) error {
+			if t.Kind == vector.Float {
+				return extend(s, int64(math.Float64bits(args[0].Floats[row])))
+			}
+			return extend(s, args[0].Ints[row])
+		},
+		merge: func(s, from *[]int64) error { return extend(s, *from...) },
+		result: func(s *[]int64, out *vector.Vector) error {
+			values := vector.OfInts(*s...)
+			if t.Kind == vector.Float {
+				slices.SortFunc(*s, func(a, b int64) int { return cmp.Compare(simd.FloatOrder(a), simd.FloatOrder(b)) })
+				values = vector.OfFloats(unsafe.Slice((*float64)(unsafe.Pointer(unsafe.SliceData(*s))), len(*s))...)
+			} else {
+				slices.Sort(*s)
+			}
+			return AppendMedianDeviation(out, values, t, len(*s), func(k int) int { return k })
+		},
+		held: func(s *[]int64) int { return overflow.Footprint(buffers, *s) },
+	}.newStates(call)
 }
 
 var errInfiniteDeviation = pgerr.New(pgerr.DatetimeFieldOverflow, "cannot take the mad of infinite dates or timestamps")

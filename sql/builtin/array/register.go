@@ -30,6 +30,7 @@ type scratch struct {
 	// keys has the sort keys of the elements of arrays, or of the other arguments.
 	keys   [3]vector.Vector
 	single vector.Vector
+	reader types.ArrayReader
 	dims   [2][]types.Dim
 	order  []int
 	packed []byte

@@ -102,13 +102,14 @@ func join(c *function.Call, row int) error {
 	if c.NullIfAnyNull(row, 0, 1) {
 		return nil
 	}
-	elems, codec := &unpack(c, 0, row).Elems, c.ArgTypes[0].Elem.Codec
+	array, elem := &function.Scratch[scratch](c).reader, c.ArgTypes[0].Elem
+	array.Open(elem, c.Args[0].Bytes(row))
 	text := c.Out.BeginBytes()
 	var separator []byte
-	for i, limit := 0, len(text)+types.MaxValueBytes; i < elems.Len() && len(text) <= limit; i++ {
+	for limit := len(text) + types.MaxValueBytes; len(text) <= limit && array.Next(); {
 		switch {
-		case !elems.IsNull(i):
-			text = codec.Format(c.Env, append(text, separator...), elems, i)
+		case !array.Element.IsNull(0):
+			text = elem.Codec.Format(c.Env, append(text, separator...), &array.Element, 0)
 		case len(c.Args) == 3 && !c.Args[2].IsNull(row):
 			text = append(append(text, separator...), c.Args[2].Bytes(row)...)
 		default:

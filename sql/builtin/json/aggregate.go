@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"unsafe"
 
+	"github.com/orieldb/oriel/internal/overflow"
 	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/jsondoc"
 	"github.com/orieldb/oriel/sql/types"
@@ -47,7 +48,7 @@ func (c *collection) Grow(n int) {
 }
 
 func (c *collection) Clear(slot int) {
-	c.held -= cap(c.states[slot])
+	c.held -= overflow.Footprint(c.call.Buffers, c.states[slot])
 	c.states[slot] = nil
 }
 
@@ -59,8 +60,13 @@ func (c *collection) extend(slot int, items []byte) error {
 	if state == nil {
 		state = []byte{}
 	}
+	before := overflow.Footprint(c.call.Buffers, state)
+	state, err := overflow.Grow(c.call.Buffers, state, len(items))
+	if err != nil {
+		return err
+	}
 	c.states[slot] = append(state, items...)
-	c.held += cap(c.states[slot]) - cap(state)
+	c.held += overflow.Footprint(c.call.Buffers, state) - before
 	return nil
 }
 
@@ -125,7 +131,33 @@ func (c *collection) Result(slot int, out *vector.Vector) error {
 		out.AppendNull()
 		return nil
 	}
-	result := beginContainer(c.call.Result, c.kind, out.BeginBytes(), &c.builder)
+	items, size := c.measure(state)
+	if c.call.Result == jsonb {
+		if err := c.builder.Reserve(c.call.Buffers, c.kind, items, size); err != nil {
+			return err
+		}
+	}
+	return c.call.Buffers.AppendResult(out, size, func(dst []byte) ([]byte, error) { return c.appendContainer(dst, state) })
+}
+
+// measure counts the items of a state, and bounds the size of its container.
+func (c *collection) measure(state []byte) (items, size int) {
+	// An item brings separators, or the ends of its key and its value.
+	const perContainer, perItem = 8, 8
+	for size = perContainer; len(state) > 0; items++ {
+		key, rest := cutSized(state)
+		value, rest := cutSized(rest)
+		if c.kind == jsondoc.Object && c.call.Result != jsonb {
+			c.item = jsondoc.AppendQuoted(c.item[:0], key)
+			key = c.item
+		}
+		state, size = rest, size+len(key)+len(value)+perItem
+	}
+	return items, size
+}
+
+func (c *collection) appendContainer(dst, state []byte) ([]byte, error) {
+	result := beginContainer(c.call.Result, c.kind, dst, &c.builder)
 	// As text, an object has spaces inside its braces, and each row or array starts a line.
 	spaced := !result.binary && c.kind == jsondoc.Object
 	breaksLines := c.kind == jsondoc.Array && isStructured(c.call.ArgTypes[0])
@@ -147,11 +179,7 @@ func (c *collection) Result(slot int, out *vector.Vector) error {
 	if spaced {
 		result.dst = append(result.dst, ' ')
 	}
-	data, err := result.end()
-	if err == nil {
-		out.EndBytes(data)
-	}
-	return err
+	return result.end()
 }
 
 func (c *collection) Footprint() int { return cap(c.states)*int(unsafe.Sizeof(c.item)) + c.held }
