@@ -19,7 +19,7 @@ func Holds(data []byte) bool { return len(data) > largeBytes && ownerOf(data) !=
 
 // HasRoom reports whether data lies in a file that has room for so many more bytes.
 func HasRoom(data []byte, size int) bool {
-	return len(data)+size <= cap(data) && Holds(data[:len(data)+size])
+	return size <= cap(data)-len(data) && Holds(data[:cap(data)])
 }
 
 // HoldsAny reports whether the entries of some vector lie in a file.
