@@ -47,3 +47,22 @@ func TestWaysToGroupAgree(t *testing.T) {
 		})
 	}
 }
+
+// Rows that come in the order of their times take short cuts, which late rows, ties and NULLs must not upset.
+func TestBarsOfRowsThatAreMostlyInOrder(t *testing.T) {
+	db := sqltest.Start(t, server.Config{Threads: 2}, `CREATE TABLE ticks AS
+		SELECT g AS id, g * 7 % 50 AS sym, g / 30000 AS hour,
+			CASE WHEN g % 20011 = 0 THEN g - 25000 WHEN g % 50021 > 0 THEN g / 120 END AS ts,
+			CASE WHEN g / 30000 = 3 THEN ('{0,-0,NaN,-Infinity,-2.5}'::float8[])[1 + g / 50 % (2 + g % 4)]
+				ELSE 1 + g * 7919::bigint % 1009 / 8.0::float8 END AS px
+		FROM generate_series(1, 300000) g`)
+	const groups = " FROM ticks GROUP BY sym, hour ORDER BY sym, hour"
+	got := db.Rows(t, "SELECT first(px, ts), last(px, ts), arg_max(px, ts), min(px), max(px)"+groups)
+	var sorted []string
+	for _, order := range []string{"ts, id", "ts DESC NULLS LAST, id DESC", "ts DESC NULLS LAST, id", "px, id DESC", "px DESC, id DESC"} {
+		sorted = append(sorted, "(array_agg(px ORDER BY "+order+"))[1]")
+	}
+	if want := db.Rows(t, "SELECT "+strings.Join(sorted, ", ")+groups); !slices.Equal(got, want) {
+		t.Errorf("got %v\nwant %v", got, want)
+	}
+}

@@ -47,10 +47,14 @@ func (t *intTable) number(keys []int64, nulls []bool, ids []int32, add bool) {
 		return
 	}
 	// Most batches have no new key, and looking for those that are known needs no branch.
-	if t.slots == nil {
-		t.findDirect(keys, ids)
-		setNulls(ids, nulls, t.null(false))
-		if !add || !hasMissing(ids) {
+	searched := t.slots == nil
+	if searched {
+		missing := t.findDirect(keys, ids)
+		if len(nulls) > 0 {
+			setNulls(ids, nulls, t.null(false))
+			missing = add && hasMissing(ids)
+		}
+		if !add || !missing {
 			return
 		}
 	}
@@ -63,6 +67,9 @@ func (t *intTable) number(keys []int64, nulls []bool, ids []int32, add bool) {
 	}
 	direct, base := t.direct, t.base
 	for row, key := range keys {
+		if searched && ids[row] != Missing {
+			continue
+		}
 		if row < len(nulls) && nulls[row] {
 			ids[row] = t.null(true)
 			continue
@@ -123,18 +130,13 @@ func lengthOfRun(keys []int64) int {
 	return n
 }
 
-// findDirect is not inlined, as its loop would then run short of registers.
-//
-//go:noinline
-func (t *intTable) findDirect(keys []int64, ids []int32) {
-	direct, base := t.direct, t.base
+// findDirect reports whether some key is missing.
+func (t *intTable) findDirect(keys []int64, ids []int32) (missing bool) {
+	direct := t.direct
 	if direct == nil {
 		direct = []int32{0}
 	}
-	outside := uint64(len(direct) - 1)
-	for row, key := range keys[:len(ids)] {
-		ids[row] = direct[min(uint64(key-base), outside)] - 1
-	}
+	return simd.LookUp(ids, keys, direct, t.base)
 }
 
 // keys returns the key of each number. That of NULL is 0.

@@ -6,13 +6,20 @@ import (
 )
 
 // packedTable numbers keys of several columns, each of which has been numbered by itself. A key is
-// one word, with those numbers side by side and the first highest. They are packed as tightly as the
-// columns' counts allow, so that the words stay close together, and are laid out again as those grow.
+// one word, with those numbers side by side. They are packed as tightly as the columns' counts allow,
+// so that the words stay close together, and are laid out again as those grow.
+//
+// The column that last outgrew its field lies highest, where it can go on growing. That is the time of
+// rows that come in order, so the keys that are in use at once are neighbours.
 type packedTable struct {
 	intTable
-	// shifts has the position of each column's number. It reaches up to that of the column before.
-	shifts []uint8
+	fields []bitField
 }
+
+// bitField is where a column's number lies in a word.
+type bitField struct{ shift, width int }
+
+func (f bitField) of(word int64) int64 { return word >> f.shift & (1<<f.width - 1) }
 
 const (
 	// packedBits leaves the sign free, so that a word with Missing in it is negative.
@@ -24,70 +31,66 @@ const (
 // widthOf returns the bits of numbers below count.
 func widthOf(count int32) int { return bits.Len32(uint32(max(count-1, 0))) }
 
-// fits reports whether the layout has room for numbers below counts.
-func (t *packedTable) fits(counts []int32) bool {
-	end := packedBits
+// outgrown returns the column with the most numbers among those whose field is too narrow, or -1.
+func (t *packedTable) outgrown(counts []int32) int {
+	column := -1
 	for i, count := range counts {
-		if int(t.shifts[i])+widthOf(count) > end {
-			return false
+		if widthOf(count) > t.fields[i].width && (column < 0 || count > counts[column]) {
+			column = i
 		}
-		end = int(t.shifts[i])
 	}
-	return true
+	return column
 }
 
-// makeRoom lays the words out for numbers below counts, unless those need more than a word.
-func (t *packedTable) makeRoom(counts []int32) (ok bool) {
-	if t.fits(counts) {
-		return true
-	}
+// layOut returns fields for numbers below counts, or nil if those need more than a word.
+func layOut(counts []int32, highest int) []bitField {
 	needed := 0
 	for _, count := range counts {
 		needed += widthOf(count)
 	}
 	if needed > packedBits {
-		return false
+		return nil
 	}
 	spare := 0
 	if needed > denseBits {
 		spare = min(spareBits, (packedBits-needed)/len(counts))
 	}
-	old := slices.Clone(t.shifts)
-	for i := len(counts) - 2; i >= 0; i-- {
-		t.shifts[i] = t.shifts[i+1] + uint8(widthOf(counts[i+1])+spare)
-	}
-	repack := func(word int64) (repacked int64) {
-		for i, shift := range t.shifts {
-			repacked |= fieldOf(word, old, i) << shift
+	fields, shift := make([]bitField, len(counts)), 0
+	for i, count := range slices.Backward(counts) {
+		if i != highest {
+			fields[i] = bitField{shift, widthOf(count) + spare}
+			shift += fields[i].width
 		}
-		return repacked
+	}
+	fields[highest] = bitField{shift, packedBits - shift}
+	return fields
+}
+
+// makeRoom lays the words out for numbers below counts, unless those need more than a word.
+func (t *packedTable) makeRoom(counts []int32) (ok bool) {
+	column := t.outgrown(counts)
+	if column < 0 {
+		return true
+	}
+	old, fields := t.fields, layOut(counts, column)
+	if fields == nil {
+		return false
+	}
+	t.fields, t.low, t.high = fields, 0, 0
+	for i, count := range counts {
+		t.high |= int64(max(count-1, 0)) << fields[i].shift
 	}
 	entries := t.entries()
-	t.low, t.high = repack(t.low), repack(t.high)
 	t.rebuild(func(yield func(int64, int32) bool) {
 		for word, id := range entries {
-			if !yield(repack(word), id) {
+			var repacked int64
+			for i, f := range fields {
+				repacked |= old[i].of(word) << f.shift
+			}
+			if !yield(repacked, id) {
 				return
 			}
 		}
 	}, int(t.count))
 	return true
-}
-
-// fieldOf returns the number of one column in a word.
-func fieldOf(word int64, shifts []uint8, column int) int64 {
-	if column > 0 {
-		word &= 1<<shifts[column-1] - 1
-	}
-	return word >> shifts[column]
-}
-
-// pack adds the numbers of one column to words.
-//
-//go:noinline
-func (t *packedTable) pack(words []int64, column int, numbers []int32) {
-	shift := t.shifts[column] & 63
-	for row, number := range numbers[:len(words)] {
-		words[row] |= int64(number) << shift
-	}
 }

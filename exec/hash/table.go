@@ -7,6 +7,7 @@ package hash
 
 import (
 	"github.com/orieldb/oriel/internal/alloc"
+	"github.com/orieldb/oriel/internal/simd"
 	"github.com/orieldb/oriel/internal/tuning"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
@@ -50,7 +51,7 @@ func NewTable(keyTypes []*types.Type) *Table {
 	n := len(keyTypes)
 	return &Table{
 		types: keyTypes, columns: make([]column, n),
-		packed: packedTable{shifts: make([]uint8, n)}, tuples: tupleTable{width: n + (n+63)/64},
+		packed: packedTable{fields: make([]bitField, n)}, tuples: tupleTable{width: n + (n+63)/64},
 	}
 }
 
@@ -163,7 +164,7 @@ func (c *Cursor) numberPacked(keys []*vector.Vector, add bool) {
 	c.packed = alloc.Resize(c.packed, rows)
 	clear(c.packed)
 	for i := range keys {
-		t.packed.pack(c.packed, i, c.columns[i].ids)
+		simd.OrShifted(c.packed, c.columns[i].ids, uint(t.packed.fields[i].shift))
 	}
 	t.packed.number(c.packed, nil, c.ids, add)
 }
@@ -194,7 +195,7 @@ func (t *Table) widen() {
 		own := &t.columns[i]
 		values := own.ints.keys()
 		for id, word := range words {
-			switch number := fieldOf(word, t.packed.shifts, i); {
+			switch number := t.packed.fields[i].of(word); {
 			case own.isText():
 				tuple[i][id] = number
 			case number == int64(own.ints.null(false)):

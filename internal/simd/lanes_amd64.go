@@ -26,7 +26,13 @@ func extractBitLanes(mask *bool, words *uint64, n int, toSign uint64)
 func changeLanes(c *Column, n int, changes *bool)
 
 //go:noescape
-func countLanes(words *uint64, n int)
+func progressionLanes(dst unsafe.Pointer, n int, start unsafe.Pointer, stride uint64)
+
+//go:noescape
+func orShiftedLanes(words *int64, numbers *int32, n int, shift uint64)
+
+//go:noescape
+func lookUpLanes(dst *int32, keys *int64, n int, table *int32, base int64, last uint64) bool
 
 //go:noescape
 func rampLanes(dst *int32, n int, first, step, low, high int32)

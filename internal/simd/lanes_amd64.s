@@ -63,6 +63,20 @@ GLOBL counting<>(SB), RODATA|NOPTR, $8
 	ADDQ R8, DX;  \
 	SUBQ $4, CX
 
+// LEAST and GREATEST leave their result in B, and EXCHANGE gives both. They overwrite Y2.
+#define LEAST(A, B) \
+	VPCMPGTQ  A, B, Y2; \
+	VBLENDVPD Y2, A, B, B
+
+#define GREATEST(A, B) \
+	VPCMPGTQ  B, A, Y2; \
+	VBLENDVPD Y2, A, B, B
+
+#define EXCHANGE(A, B, Least, Greatest) \
+	VPCMPGTQ  A, B, Y2;         \
+	VBLENDVPD Y2, A, B, Least;  \
+	VBLENDVPD Y2, B, A, Greatest
+
 TEXT ·rangeLanes(SB), NOSPLIT, $0-24
 	MOVQ    c+0(FP), AX
 	MOVQ    n+8(FP), CX
@@ -88,13 +102,29 @@ loop:
 	JMP       done
 
 plain:
-	VMOVDQU   (SI), Y0
-	VPCMPGTQ  Y0, Y3, Y1
-	VPCMPGTQ  Y4, Y0, Y2
-	VBLENDVPD Y1, Y0, Y3, Y3
-	VBLENDVPD Y2, Y0, Y4, Y4
+	// Each comparison with the bounds waits for the one before, so 16 words are first reduced among themselves.
+	CMPQ    CX, $16
+	JLE     rest
+	VMOVDQU (SI), Y0
+	VMOVDQU 32(SI), Y1
+	VMOVDQU 64(SI), Y6
+	VMOVDQU 96(SI), Y7
+	EXCHANGE(Y0, Y1, Y8, Y9)
+	EXCHANGE(Y6, Y7, Y0, Y1)
+	LEAST(Y8, Y0)
+	GREATEST(Y9, Y1)
+	LEAST(Y0, Y3)
+	GREATEST(Y1, Y4)
+	ADDQ    $128, SI
+	SUBQ    $16, CX
+	JMP     plain
+
+rest:
+	VMOVDQU (SI), Y0
+	LEAST(Y0, Y3)
+	GREATEST(Y0, Y4)
 	NEXT
-	JNZ       plain
+	JNZ     rest
 
 done:
 	VMOVDQU Y3, (DI)
@@ -232,11 +262,30 @@ plain:
 	VZEROUPPER
 	RET
 
-TEXT ·countLanes(SB), NOSPLIT, $0-16
-	MOVQ      words+0(FP), DI
-	MOVQ      n+8(FP), CX
-	VPMOVZXBQ counting<>(SB), Y0
-	SPLAT($4, X1, Y1)
+TEXT ·orShiftedLanes(SB), NOSPLIT, $0-32
+	MOVQ  words+0(FP), DI
+	MOVQ  numbers+8(FP), SI
+	MOVQ  n+16(FP), CX
+	VMOVQ shift+24(FP), X1
+	XORL  AX, AX
+
+loop:
+	VPMOVSXDQ (SI)(AX*4), Y0
+	VPSLLQ    X1, Y0, Y0
+	VPOR      (DI)(AX*8), Y0, Y0
+	VMOVDQU   Y0, (DI)(AX*8)
+	ADDQ      $4, AX
+	CMPQ      AX, CX
+	JNE       loop
+	VZEROUPPER
+	RET
+
+TEXT ·progressionLanes(SB), NOSPLIT, $0-32
+	MOVQ         dst+0(FP), DI
+	MOVQ         n+8(FP), CX
+	MOVQ         start+16(FP), SI
+	VMOVDQU      (SI), Y0
+	VPBROADCASTQ stride+24(FP), Y1
 
 loop:
 	VMOVDQU Y0, (DI)
@@ -245,6 +294,46 @@ loop:
 	SUBQ    $4, CX
 	JNZ     loop
 	VZEROUPPER
+	RET
+
+// PLACE sets R to the place in the table of the key at an offset.
+#define PLACE(offset, R) \
+	MOVQ    offset(SI)(AX*8), R; \
+	SUBQ    R8, R;               \
+	CMPQ    R, R9;               \
+	CMOVQHI R9, R
+
+// The instruction that gathers is slower than single loads on many processors.
+TEXT ·lookUpLanes(SB), NOSPLIT, $0-49
+	MOVQ     dst+0(FP), DI
+	MOVQ     keys+8(FP), SI
+	MOVQ     n+16(FP), CX
+	MOVQ     table+24(FP), BX
+	MOVQ     base+32(FP), R8
+	MOVQ     last+40(FP), R9
+	VPCMPEQD X1, X1, X1 // -1
+	VPXOR    X2, X2, X2 // the signs
+	XORL     AX, AX
+
+loop:
+	PLACE(0, R10)
+	PLACE(8, R11)
+	PLACE(16, R12)
+	PLACE(24, R13)
+	VMOVD   (BX)(R10*4), X0
+	VPINSRD $1, (BX)(R11*4), X0, X0
+	VPINSRD $2, (BX)(R12*4), X0, X0
+	VPINSRD $3, (BX)(R13*4), X0, X0
+	VPADDD  X1, X0, X0
+	VPOR    X0, X2, X2
+	VMOVDQU X0, (DI)(AX*4)
+	ADDQ    $4, AX
+	CMPQ    AX, CX
+	JNE     loop
+
+	VMOVMSKPS X2, AX
+	TESTL     AX, AX
+	SETNE     ret+48(FP)
 	RET
 
 TEXT ·rampLanes(SB), NOSPLIT, $0-32

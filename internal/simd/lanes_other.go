@@ -12,7 +12,9 @@ func packLanes(*Column, int, *uint64, *Field)                      {}
 func extractLanes(*int64, *uint64, int, uint64, *Field)            {}
 func extractBitLanes(*bool, *uint64, int, uint64)                  {}
 func changeLanes(*Column, int, *bool)                              {}
-func countLanes(*uint64, int)                                      {}
+func progressionLanes(unsafe.Pointer, int, unsafe.Pointer, uint64) {}
+func orShiftedLanes(*int64, *int32, int, uint64)                   {}
+func lookUpLanes(*int32, *int64, int, *int32, int64, uint64) bool  { return false }
 func rampLanes(*int32, int, int32, int32, int32, int32)            {}
 func lowBitLanes(unsafe.Pointer, unsafe.Pointer, int, uint64) bool { return false }
 func ascendingLanes(unsafe.Pointer, int, uint64) int               { return 0 }

@@ -140,14 +140,48 @@ func (c *Column) MarkChanges(changes []bool) {
 }
 
 // Count sets words to 0, 1, 2 and so on.
-func Count(words []uint64) {
-	done := vectorized(len(words))
+func Count(words []uint64) { Progression(words, 0, 1) }
+
+// Progression sets dst[i] to first + i*step.
+func Progression[T int64 | int | uint64 | uint32](dst []T, first, step T) {
+	done := 0
+	if unsafe.Sizeof(first) == 8 {
+		done = vectorized(len(dst))
+	}
 	if done > 0 {
-		countLanes(&words[0], done)
+		start := [lanes]T{first, first + step, first + 2*step, first + 3*step}
+		progressionLanes(unsafe.Pointer(&dst[0]), done, unsafe.Pointer(&start), uint64(lanes*step))
+	}
+	for i := done; i < len(dst); i++ {
+		dst[i] = first + T(i)*step
+	}
+}
+
+// OrShifted sets, in each of words, the bits of its number shifted left. That of a negative number becomes negative.
+func OrShifted(words []int64, numbers []int32, shift uint) {
+	done := vectorized(len(numbers[:len(words)]))
+	if done > 0 {
+		orShiftedLanes(&words[0], &numbers[0], done, uint64(shift))
 	}
 	for row := done; row < len(words); row++ {
-		words[row] = uint64(row)
+		words[row] |= int64(numbers[row]) << shift
 	}
+}
+
+// LookUp sets dst[i] to table[keys[i]-base] - 1, where the last element stands for all that are out of range.
+// It reports whether any result is negative.
+func LookUp(dst []int32, keys []int64, table []int32, base int64) (negative bool) {
+	last := uint64(len(table) - 1)
+	done := vectorized(len(keys[:len(dst)]))
+	if done > 0 {
+		negative = lookUpLanes(&dst[0], &keys[0], done, &table[0], base, last)
+	}
+	var signs int32
+	for row := done; row < len(dst); row++ {
+		dst[row] = table[min(uint64(keys[row]-base), last)] - 1
+		signs |= dst[row]
+	}
+	return negative || signs < 0
 }
 
 // Ramp sets dst[i] to first + i*step, kept within [low, high].

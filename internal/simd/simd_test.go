@@ -39,7 +39,15 @@ func runAll(seed uint64) string {
 	fields, bits := make([]int64, n), make([]bool, n)
 	Extract(fields, words, 1<<r.IntN(65)-1, &Field{Flip: -r.Int64N(2), Base: r.Int64(), Left: r.Uint64N(64)})
 	ExtractBit(bits, words, r.UintN(64))
+	line, shifted := make([]int64, n), slices.Clone(fields)
+	Progression(line, int64(r.Uint64()), int64(r.Uint64()))
+	OrShifted(shifted, lowBits, r.UintN(64))
+	OrShifted(shifted[:n/2], slices.Repeat([]int32{-1}, n), r.UintN(64))
+	plainLow, plainHigh, _ := (&Column{Words: line}).Range()
+	found := make([]int32, n)
+	negative := LookUp(found, c.Words, []int32{7, 8, 9, r.Int32N(2)}, []int64{-1, 0, math.MaxInt64}[r.IntN(3)])
 	return fmt.Sprintln(
+		found, negative, line, shifted, plainLow, plainHigh,
 		quotients, Unpair(unpaired, nulls, pairs), unpaired, nulls, pairs,
 		Consecutive(ramp[from:]), Consecutive(ramp[from/4:from]), Ascending(c.Words, r.Uint64()), Ascending(words, 0),
 		low, high, hasNulls, changes, packed, counted, ramp, ties, lowBits, fields, bits)

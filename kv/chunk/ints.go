@@ -73,10 +73,7 @@ func unpack[T integer](s *ints, lo int, out []T) {
 		base, step := T(b.base+b.step*int64(skip)), T(b.step)
 		switch {
 		case b.width == 0:
-			for i := range part {
-				part[i] = base
-				base += step
-			}
+			simd.Progression(part, base, step)
 		case step == 0 && s.factor == 1:
 			unpackBlock(s.data[b.offset:], uint(skip)*b.width, b.width, base, part)
 		default:

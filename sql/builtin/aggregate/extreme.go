@@ -99,70 +99,86 @@ func bestResult[T any](put func(*vector.Vector, T)) func(*best[T], *vector.Vecto
 	}
 }
 
-func (e extreme) offerFloat(s *best[float64], x float64) {
-	if flip := e.flip(); !s.seen || vector.FloatKey(x)^flip >= vector.FloatKey(s.value)^flip {
-		if math.IsNaN(x) {
-			x = math.Abs(x) // For the sake of scatterPositive.
-		}
-		*s = best[float64]{x, true}
+// bestFloat is the bits of a float, changed so that a better value is a greater integer, or 0 before the first.
+// It ranks -0 and 0 apart, although they are equal.
+type bestFloat uint64
+
+const (
+	signBit      = 1 << 63
+	infinityBits = 0x7FF << 52
+)
+
+func (e extreme) rankFloat(x float64) bestFloat {
+	if math.IsNaN(x) {
+		x = math.NaN() // It has no sign, and not all other bits.
 	}
+	word := math.Float64bits(x)
+	return bestFloat(word ^ (uint64(int64(word)>>63) | signBit) ^ uint64(e.flip()))
 }
 
-// scatterFloats picks the better value with no branch: in a small group, that is too often the new one to predict.
-func (e extreme) scatterFloats(states []best[float64], slots []int32, values []float64) {
+func (e extreme) floatOf(s bestFloat) float64 {
+	word := uint64(s) ^ uint64(e.flip())
+	return math.Float64frombits(word ^ (uint64(int64(^word)>>63) | signBit))
+}
+
+func (e extreme) offerFloat(s *bestFloat, x float64) {
+	if x == 0 && e.floatOf(*s) == 0 {
+		*s = 0
+	}
+	*s = max(*s, e.rankFloat(x))
+}
+
+func (e extreme) scatterFloats(states []bestFloat, slots []int32, values []float64) {
 	words := radix.FloatWords(values)
 	if low, high, _ := (&simd.Column{Words: words}).Range(); low > 0 && high <= infinityBits {
-		e.scatterPositive(states, slots, words)
+		scatterPositive(states, slots, words, signBit^uint64(e.flip()))
 		return
 	}
-	sign := float64(e)
 	for i, x := range values[:len(slots)] {
-		s := &states[slots[i]]
-		gain := (x - s.value) * sign
-		if !s.seen || !(math.Abs(gain) > 0) { // Ties and NaNs have rules of their own.
+		if s := &states[slots[i]]; x == 0 {
 			e.offerFloat(s, x)
-			continue
+		} else {
+			*s = max(*s, e.rankFloat(x))
 		}
-		worse := uint64(int64(math.Float64bits(gain)) >> 63)
-		s.value = math.Float64frombits(math.Float64bits(s.value)&worse | math.Float64bits(x)&^worse)
 	}
 }
 
-const infinityBits = 0x7FF << 52
-
-// scatterPositive takes the bits of floats above 0, such as prices. As integers, those compare with the bits of
-// any float as the floats do, unless that is a NaN with a sign.
-func (e extreme) scatterPositive(states []best[float64], slots []int32, words []int64) {
-	flip := e.flip()
+// scatterPositive takes the bits of floats above 0, such as prices, which one mask turns into their ranks.
+// It has no branch: in a small group, the better value is too often the new one to predict.
+//
+//go:noinline
+func scatterPositive(states []bestFloat, slots []int32, words []int64, mask uint64) {
 	for i, word := range words[:len(slots)] {
 		s := &states[slots[i]]
-		held := int64(math.Float64bits(s.value))
-		if !s.seen {
-			held = word
-		}
-		*s = best[float64]{math.Float64frombits(uint64(max(held^flip, word^flip) ^ flip)), true}
+		*s = max(*s, bestFloat(uint64(word)^mask))
 	}
 }
 
 func (e extreme) ofFloats() constructor {
 	// Most values are plainly worse than the best so far, which one comparison shows.
 	sign := float64(e)
-	return rules[best[float64]]{
-		scatter: func(states []best[float64], slots []int32, v *vector.Vector, lo, hi int) error {
+	return rules[bestFloat]{
+		scatter: func(states []bestFloat, slots []int32, v *vector.Vector, lo, hi int) error {
 			e.scatterFloats(states, slots[lo:hi], v.Floats[lo:hi])
 			return nil
 		},
-		addRun: func(s *best[float64], v *vector.Vector, lo, hi int) error {
-			e.offerFloat(s, v.Floats[lo])
-			for _, x := range v.Floats[lo+1 : hi] {
-				if !(x*sign < s.value*sign) {
+		addRun: func(s *bestFloat, v *vector.Vector, lo, hi int) error {
+			bar := math.Inf(-1)
+			for _, x := range v.Floats[lo:hi] {
+				if !(x*sign < bar) {
 					e.offerFloat(s, x)
+					bar = e.floatOf(*s) * sign
 				}
 			}
 			return nil
 		},
-		merge:  mergeBest(e.offerFloat),
-		result: bestResult((*vector.Vector).AppendFloat),
+		merge: func(s, from *bestFloat) error {
+			if *from != 0 {
+				e.offerFloat(s, e.floatOf(*from))
+			}
+			return nil
+		},
+		result: func(s *bestFloat, out *vector.Vector) error { return floatOrNull(out, e.floatOf(*s), *s != 0) },
 	}.newStates
 }
 

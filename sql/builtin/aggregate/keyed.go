@@ -7,6 +7,7 @@ import (
 
 	"github.com/orieldb/oriel/internal/alloc"
 	"github.com/orieldb/oriel/internal/radix"
+	"github.com/orieldb/oriel/internal/simd"
 	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/types"
 	"github.com/orieldb/oriel/sql/vector"
@@ -88,36 +89,39 @@ type wordPicks struct {
 	picking
 	slots []wordPick
 	keys  []int64
+	// The first settled slots are known to have had a row, and to have no key below floor.
+	settled int
+	floor   uint64
 }
 
-// wordPick has its key flipped, if need be, so that the greatest wins.
+// wordPick has some bits of its key flipped, so that the greatest wins, and no key loses to that of an empty state.
 type wordPick struct {
-	key, value   int64
+	key          uint64
+	value        int64
 	seen, isNull bool
 }
 
 func (c *wordPicks) Grow(n int) {
 	if n > len(c.slots) {
-		c.slots = alloc.Grow(c.slots, n-len(c.slots))
-		clear(c.slots[len(c.slots):n])
-		c.slots = c.slots[:n]
+		c.slots = alloc.Grow(c.slots, n-len(c.slots))[:n]
 	}
 }
 
-func (c *wordPicks) Clear(slot int) { c.slots[slot] = wordPick{} }
+func (c *wordPicks) Clear(slot int) { c.slots[slot], c.settled = wordPick{}, 0 }
 
 func (c *wordPicks) Footprint() int {
 	return cap(c.slots)*int(unsafe.Sizeof(wordPick{})) + 8*cap(c.keys)
 }
 
 // words returns rows [lo, hi) of the values and of the keys, and what to flip the keys with.
-func (c *wordPicks) words(args []*vector.Vector, lo, hi int) (values, keys []int64, flip int64) {
+func (c *wordPicks) words(args []*vector.Vector, lo, hi int) (values, keys []int64, flip uint64) {
 	values = args[0].Ints
 	if args[0].Kind == vector.Float {
 		values = radix.FloatWords(args[0].Floats)
 	}
+	flip = signBit
 	if !c.greatest {
-		flip = -1
+		flip = ^flip
 	}
 	if args[1].Kind == vector.Int {
 		return values[lo:hi], args[1].Ints[lo:hi], flip
@@ -129,11 +133,11 @@ func (c *wordPicks) words(args []*vector.Vector, lo, hi int) (values, keys []int
 	return values[lo:hi], c.keys, flip
 }
 
-func (c *wordPicks) wins(key int64, s *wordPick) bool {
+func (c *wordPicks) wins(key uint64, s *wordPick) bool {
 	return key > s.key || !s.seen || key == s.key && c.laterWins
 }
 
-func (c *wordPicks) offer(s *wordPick, key, value int64, args []*vector.Vector, row int) {
+func (c *wordPicks) offer(s *wordPick, key uint64, value int64, args []*vector.Vector, row int) {
 	isNull := args[0].IsNull(row)
 	if !args[1].IsNull(row) && (!isNull || !c.skipsNulls) {
 		*s = wordPick{key: key, value: value, seen: true, isNull: isNull}
@@ -142,38 +146,77 @@ func (c *wordPicks) offer(s *wordPick, key, value int64, args []*vector.Vector, 
 
 func (c *wordPicks) Add(slots []int32, args []*vector.Vector) error {
 	values, keys, flip := c.words(args, 0, len(slots))
+	if c.allLose(keys, flip) {
+		return nil
+	}
 	if !args[0].MayHaveNulls() && !args[1].MayHaveNulls() {
-		scatterPicks(c.slots, slots, values, keys, flip, c.laterWins)
+		if c.laterWins {
+			scatterLast(c.slots, slots, values, keys, flip)
+		} else {
+			scatterFirst(c.slots, slots, values, keys, flip)
+		}
 		return nil
 	}
 	for row, slot := range slots {
-		if s, key := &c.slots[slot], keys[row]^flip; c.wins(key, s) {
+		if s, key := &c.slots[slot], uint64(keys[row])^flip; c.wins(key, s) {
 			c.offer(s, key, values[row], args, row)
 		}
 	}
 	return nil
 }
 
-// scatterPicks is Add for rows with no NULL. It is not inlined, as its loop would then run short of registers.
+// allLose reports whether no key can win in any slot. For the first of rows that come in order, that is the usual case.
+func (c *wordPicks) allLose(keys []int64, flip uint64) bool {
+	if c.settled == 0 {
+		c.floor = math.MaxUint64
+	}
+	for ; c.settled < len(c.slots); c.settled++ {
+		if !c.slots[c.settled].seen {
+			return false
+		}
+		c.floor = min(c.floor, c.slots[c.settled].key)
+	}
+	if len(keys) == 0 || uint64(keys[0])^flip >= c.floor {
+		return false
+	}
+	low, high, _ := (&simd.Column{Words: keys}).Range()
+	return max(uint64(low)^flip, uint64(high)^flip) < c.floor
+}
+
+// scatterFirst and scatterLast are Add for rows with no NULL, where of equal keys the first or the last wins.
+// They are not inlined, as their loops would then run short of registers.
 //
 //go:noinline
-func scatterPicks(states []wordPick, slots []int32, values, keys []int64, flip int64, laterWins bool) {
+func scatterFirst(states []wordPick, slots []int32, values, keys []int64, flip uint64) {
 	values, keys = values[:len(slots)], keys[:len(slots)]
 	for row, slot := range slots {
-		s, key := &states[slot], keys[row]^flip
-		if key > s.key || !s.seen || key == s.key && laterWins {
-			s.key, s.value = key, values[row]
-			s.seen, s.isNull = true, false
+		if s, key := &states[slot], uint64(keys[row])^flip; key >= s.key && (key > s.key || !s.seen) {
+			s.take(key, values[row])
 		}
 	}
+}
+
+//go:noinline
+func scatterLast(states []wordPick, slots []int32, values, keys []int64, flip uint64) {
+	values, keys = values[:len(slots)], keys[:len(slots)]
+	for row, slot := range slots {
+		if s, key := &states[slot], uint64(keys[row])^flip; key >= s.key {
+			s.take(key, values[row])
+		}
+	}
+}
+
+func (s *wordPick) take(key uint64, value int64) {
+	s.key, s.value = key, value
+	s.seen, s.isNull = true, false
 }
 
 func (c *wordPicks) AddRange(slot int, args []*vector.Vector, lo, hi int) error {
 	values, keys, flip := c.words(args, lo, hi)
 	s := &c.slots[slot]
 	for i, key := range keys {
-		if c.wins(key^flip, s) {
-			c.offer(s, key^flip, values[i], args, lo+i)
+		if key := uint64(key) ^ flip; c.wins(key, s) {
+			c.offer(s, key, values[i], args, lo+i)
 		}
 	}
 	return nil

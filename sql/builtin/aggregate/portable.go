@@ -164,4 +164,7 @@ func (c *wordPicks) IsPortable() bool { return layoutOf[wordPick]() != nil }
 
 func (c *wordPicks) AppendState(dst []byte, slot int) []byte { return packState(dst, &c.slots[slot]) }
 
-func (c *wordPicks) SetState(slot int, packed []byte) { unpackState(packed, &c.slots[slot]) }
+func (c *wordPicks) SetState(slot int, packed []byte) {
+	c.Clear(slot)
+	unpackState(packed, &c.slots[slot])
+}

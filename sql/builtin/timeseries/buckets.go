@@ -242,9 +242,7 @@ func (b *Buckets) floorEvenly(out, values []int64, nulls []bool) bool {
 		return false
 	}
 	if first == last { // As it mostly is for rows that come in the order of their times.
-		for row := range out {
-			out[row] = first
-		}
+		simd.Progression(out, first, 0)
 		return true
 	}
 	for row, value := range values {
