@@ -8,6 +8,7 @@ import (
 	"github.com/orieldb/oriel/exec/hash"
 	"github.com/orieldb/oriel/internal/alloc"
 	"github.com/orieldb/oriel/internal/flow"
+	"github.com/orieldb/oriel/internal/simd"
 	"github.com/orieldb/oriel/internal/tuning"
 	"github.com/orieldb/oriel/sql/vector"
 )
@@ -160,10 +161,9 @@ type asOfProber struct {
 	ticks  []int64
 	// For each left row, series is its place in the table's, and cuts is where its time cuts that.
 	series, cuts []int32
-	cells        []uint32
-	// touched is kept only so that the loads which make it are not optimized away.
-	touched int64
-	output  *asOfOutput
+	// cells has each row's place in the directory, and then the end of that cell.
+	cells  []int32
+	output *asOfOutput
 }
 
 func (j *asOfJoin) newAsOfProber(table *asOfTable) *asOfProber {
@@ -219,50 +219,46 @@ func (p *asOfProber) findSeries(left *vector.Batch, nulls []bool) {
 	}
 }
 
-// lookUp sets cuts by the directory. Each step is a loop of its own, with no branch that depends on the data,
-// so that the cache misses of many rows overlap.
+// lookUp sets cuts by the directory. Left rows that come in no order miss the cache twice, so while one group
+// of them is compared, the times of the next and the cells of the one after are on their way.
 func (p *asOfProber) lookUp(ticks []int64) {
-	t, cuts := p.table, p.cuts[:len(ticks)]
-	p.cells = alloc.Resize(p.cells, len(ticks))
-	cells, series := p.cells[:len(ticks)], p.series[:len(ticks)]
+	t, rows := p.table, len(ticks)
+	p.cells = alloc.Resize(p.cells, rows)
+	cells, series, cuts := p.cells[:rows], p.series[:rows], p.cuts[:rows]
 	for row, tick := range ticks {
 		s := &t.series[series[row]]
 		offset := uint64(max(tick, s.earliest)-s.earliest) >> (s.shift & 63)
-		cells[row] = s.firstCell + uint32(min(offset, uint64(s.lastCell-s.firstCell)))
+		cells[row] = int32(s.firstCell + uint32(min(offset, uint64(s.lastCell-s.firstCell))))
 	}
-	for row, cell := range cells {
-		cuts[row] = t.directory[cell]
-	}
-	strict := int64(bit(!p.equalIsBefore))
-	for row, tick := range ticks {
-		if row%touchRows == 0 {
-			p.touched = touch(t.ticks, cuts[row:min(row+touchRows, len(cuts))])
+	const group = 16
+	for first := -2 * group; first < rows; first += group {
+		bound := func(groups int) int { return min(max(first+groups*group, 0), rows) }
+		now, next, later, end := bound(0), bound(1), bound(2), bound(3)
+		simd.PrefetchEach(t.directory, cells[later:end])
+		for row := next; row < later; row++ {
+			cell := uint32(cells[row])
+			cuts[row], cells[row] = t.directory[cell], t.directory[cell+1]
 		}
-		at, limit := int(cuts[row]), tick-strict
-		end := int(t.directory[cells[row]+1])
-		count := glance
-		if at+glance <= len(t.ticks) {
-			count = leadingUpTo((*[glance]int64)(t.ticks[at:]), limit)
-		}
-		if count == glance {
-			count = countUpTo(t.ticks[at:end], limit)
-		}
-		cuts[row] = int32(min(at+count, end))
+		simd.PrefetchEach(t.ticks, cuts[next:later])
+		simd.PrefetchEach(t.ticks[min(glance-1, len(t.ticks)):], cuts[next:later])
+		p.cutCells(cuts[now:next], cells[now:next], ticks[now:next])
 	}
 }
 
-// touchRows is how many rows' times are brought into the cache at once.
-const touchRows = 128
-
-// touch loads the first and the last time of each glance, in a loop so short that many loads are under way.
-//
-//go:noinline
-func touch(times []int64, starts []int32) (sum int64) {
-	last := len(times) - 1
-	for _, at := range starts {
-		sum += times[min(int(at), last)] + times[min(int(at)+glance-1, last)]
+// cutCells moves each of cuts from the start of its cell to where a tick cuts that.
+func (p *asOfProber) cutCells(cuts, ends []int32, ticks []int64) {
+	times, strict := p.table.ticks, int64(bit(!p.equalIsBefore))
+	for row, tick := range ticks {
+		at, end, limit := int(cuts[row]), int(ends[row]), tick-strict
+		count := glance
+		if at+glance <= len(times) {
+			count = leadingUpTo((*[glance]int64)(times[at:]), limit)
+		}
+		if count == glance {
+			count = countUpTo(times[at:end], limit)
+		}
+		cuts[row] = int32(min(at+count, end))
 	}
-	return sum
 }
 
 // glance is how many times are compared at once, with no branch.

@@ -61,6 +61,16 @@ func divideLanes(dst *float64, words *int64, n int, divisor float64)
 //go:noescape
 func prefetch(start unsafe.Pointer, bytes int)
 
+//go:noescape
+func prefetchEach(start unsafe.Pointer, size uintptr, places *int32, n int)
+
+// PrefetchEach starts to bring s[place] into the cache for each of places, which need not be in range.
+func PrefetchEach[T any](s []T, places []int32) {
+	if len(s) > 0 && len(places) > 0 {
+		prefetchEach(unsafe.Pointer(&s[0]), unsafe.Sizeof(s[0]), &places[0], len(places))
+	}
+}
+
 // Prefetch starts to bring s into the cache, and does not wait for it.
 func Prefetch[T any](s []T) {
 	if len(s) > 0 {

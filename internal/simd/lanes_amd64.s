@@ -504,6 +504,21 @@ loop:
 	JCS        loop
 	RET
 
+TEXT ·prefetchEach(SB), NOSPLIT, $0-32
+	MOVQ start+0(FP), BX
+	MOVQ size+8(FP), DX
+	MOVQ places+16(FP), SI
+	MOVQ n+24(FP), CX
+
+loop:
+	MOVL       (SI), AX
+	IMULQ      DX, AX
+	PREFETCHT0 (BX)(AX*1)
+	ADDQ       $4, SI
+	DECQ       CX
+	JNZ        loop
+	RET
+
 DATA firstBytes<>+0(SB)/8, $0
 DATA firstBytes<>+8(SB)/8, $0x0808080808080808
 GLOBL firstBytes<>(SB), RODATA|NOPTR, $16

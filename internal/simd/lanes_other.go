@@ -26,3 +26,6 @@ func pairLanes(*Column, int, *int64, int64, int64)                 {}
 
 // Prefetch would start to bring s into the cache.
 func Prefetch[T any]([]T) {}
+
+// PrefetchEach would start to bring some elements of s into the cache.
+func PrefetchEach[T any]([]T, []int32) {}
