@@ -39,6 +39,8 @@ func TestValuesLargerThanMemory(t *testing.T) {
 		"with":          "WITH c AS (SELECT string_agg(s, '') AS v FROM t) SELECT md5(v) FROM c UNION ALL SELECT right(v, 40) FROM c",
 		"cursor":        "BEGIN; DECLARE c CURSOR FOR SELECT string_agg(s, ',') FROM t; FETCH c",
 		"by rank":       "SELECT percentile_disc(ARRAY[0, 0.3, 1]) WITHIN GROUP (ORDER BY s), mode() WITHIN GROUP (ORDER BY s) FROM t",
+		"ranges": `SELECT md5(range_agg(numrange(n, n + 1 + id % 3))::text)
+			FROM (SELECT id, repeat('7', 1100)::numeric + id * 7919 % 40009 * 3 AS n FROM t) q`,
 		"numbers": `SELECT percentile_cont(0.77) WITHIN GROUP (ORDER BY g / 7.0::float8), mad(g * g::float8)
 			FROM generate_series(1, 2200000) g`,
 	} {

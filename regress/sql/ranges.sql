@@ -46,3 +46,9 @@ CREATE TYPE bad AS RANGE (subtype_diff = float8mi);
 DROP TYPE lexicon;
 DROP TYPE words, floatrange;
 SELECT to_regtype('lexicon');
+-- Unions that are too long to sort at once: of ranges that touch, overlap or have no bound, and of long multiranges.
+CREATE TABLE stay AS SELECT g, CASE WHEN g = 777 THEN int8range(NULL, 5000) WHEN g = 40001 THEN int8range(290000, NULL)
+  ELSE int8range(g * 7919 % 60013 * 5, g * 7919 % 60013 * 5 + g % 7) END AS r FROM generate_series(1, 60000) g;
+SELECT g % 2, md5(range_agg(r)::text) FROM stay GROUP BY ROLLUP (1) ORDER BY 1;
+SELECT count(*), sum(upper(u) - lower(u))
+FROM unnest((SELECT range_agg(m) FROM (SELECT range_agg(r) AS m FROM stay GROUP BY g % 3) AS thirds)) AS u;

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/orieldb/oriel/internal/overflow"
 	"github.com/orieldb/oriel/sql/datetime"
 	"github.com/orieldb/oriel/sql/pgerr"
 	"github.com/orieldb/oriel/sql/vector"
@@ -153,31 +154,36 @@ func (c *Cutter) At(side Side, subtype *Type, v *vector.Vector, row int) Cut {
 
 // Unpack returns the cuts of a range or a multirange.
 func (c *Cutter) Unpack(data []byte) []Cut {
-	oid, n := binary.Uvarint(data)
-	storage, first := ByOID(OID(oid)), len(c.cuts)
-	c.value.Kind = storage.Kind
-	for data = data[n:]; len(data) > 0; {
-		side := Side(data[0])
-		data = data[1:]
-		if side == BelowAll || side == AboveAll {
-			c.cuts = append(c.cuts, Beyond(side))
-			continue
-		}
-		c.value.Reset()
-		data = c.value.Unpack(data)
-		c.cuts = append(c.cuts, c.At(side, storage, &c.value, 0))
+	pgerr.Check(overflow.AffordCopyOf(data))
+	storage, rest := splitHeader(data)
+	return c.UnpackCuts(storage, rest)
+}
+
+// UnpackCuts is Unpack for the cuts alone, whose values are of a type that is its own Storage.
+func (c *Cutter) UnpackCuts(storage *Type, data []byte) []Cut {
+	first := len(c.cuts)
+	for len(data) > 0 {
+		var cut Cut
+		cut, data = c.next(storage, data)
+		c.cuts = append(c.cuts, cut)
 	}
 	return slices.Clip(c.cuts[first:])
 }
 
 // Pack appends the range or multirange that has these cuts.
 func (f *RangeFamily) Pack(dst []byte, cuts ...Cut) []byte {
-	dst = binary.AppendUvarint(dst, uint64(f.Subtype.Storage().OID))
+	return PackCuts(binary.AppendUvarint(dst, uint64(f.Subtype.Storage().OID)), cuts)
+}
+
+// PackCuts appends further cuts to a packed multirange.
+func PackCuts(dst []byte, cuts []Cut) []byte {
 	for _, cut := range cuts {
-		dst = append(append(dst, byte(cut.Side)), cut.Value...)
+		dst = cut.appendTo(dst)
 	}
 	return dst
 }
+
+func (c Cut) appendTo(dst []byte) []byte { return append(append(dst, byte(c.Side)), c.Value...) }
 
 // Between returns the cuts of the range from lower to upper, in canonical form: none if it is empty.
 func (f *RangeFamily) Between(c *Cutter, lower, upper Cut) ([]Cut, error) {

@@ -3,7 +3,6 @@ package types
 import (
 	"bytes"
 	"encoding/binary"
-	"slices"
 	"strings"
 
 	"github.com/orieldb/oriel/sql/pgerr"
@@ -267,13 +266,13 @@ func (c multirangeCodec) store(env *Env, ranges []*[2]bound, read reader, out *v
 func (c multirangeCodec) Format(env *Env, dst []byte, v *vector.Vector, row int) []byte {
 	cutter := borrowCutter()
 	defer cutterPool.Put(cutter)
-	cuts := cutter.Unpack(v.Bytes(row))
 	dst = append(dst, '{')
-	for i := 0; i < len(cuts); i += 2 {
-		if i > 0 {
+	start := len(dst)
+	for pair := range cutter.Ranges(v.Bytes(row)) {
+		if len(dst) > start {
 			dst = append(dst, ',')
 		}
-		dst = c.format(env, dst, cuts[i:i+2])
+		dst = c.format(env, dst, pair)
 	}
 	return append(dst, '}')
 }
@@ -304,12 +303,14 @@ func (c multirangeCodec) Decode(env *Env, data []byte, _ Mod, out *vector.Vector
 func (c multirangeCodec) Encode(env *Env, dst []byte, v *vector.Vector, row int) []byte {
 	cutter := borrowCutter()
 	defer cutterPool.Put(cutter)
-	cuts := cutter.Unpack(v.Bytes(row))
-	dst = binary.BigEndian.AppendUint32(dst, uint32(len(cuts)/2))
-	for pair := range slices.Chunk(cuts, 2) {
+	header, count := len(dst), uint32(0)
+	dst = append(dst, 0, 0, 0, 0)
+	for pair := range cutter.Ranges(v.Bytes(row)) {
+		count++
 		start := len(dst) + 4
 		dst = c.encode(env, append(dst, 0, 0, 0, 0), pair)
 		binary.BigEndian.PutUint32(dst[start-4:], uint32(len(dst)-start))
 	}
+	binary.BigEndian.PutUint32(dst[header:], count)
 	return dst
 }

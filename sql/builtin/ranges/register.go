@@ -5,8 +5,6 @@
 package ranges
 
 import (
-	"slices"
-
 	"github.com/orieldb/oriel/sql/function"
 	"github.com/orieldb/oriel/sql/types"
 )
@@ -69,7 +67,7 @@ func put(c *function.Call, cuts ...types.Cut) error {
 
 func unnest(c *function.Call, row int, w *function.SetWriter) error {
 	out := w.Columns[0]
-	for pair := range slices.Chunk(begin(c).Unpack(c.Args[0].Bytes(row)), 2) {
+	for pair := range begin(c).Ranges(c.Args[0].Bytes(row)) {
 		out.EndBytes(c.Result.Ranges.Pack(out.BeginBytes(), pair...))
 		if err := w.EndRow(); err != nil {
 			return err
