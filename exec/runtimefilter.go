@@ -118,14 +118,7 @@ func withoutNulls(rows []int32, v *vector.Vector) []int32 {
 	if !v.MayHaveNulls() {
 		return rows
 	}
-	n := 0
-	for _, row := range rows {
-		rows[n] = row
-		if !v.Nulls[row] {
-			n++
-		}
-	}
-	return rows[:n]
+	return simd.KeepFalse(rows, v.Nulls)
 }
 
 // bloomFilter sets three bits of one word for each value, so a test reads one cache line.

@@ -56,6 +56,12 @@ func unpairLanes(words *int64, nulls *bool, pairs *int64, n int) bool
 func unpackLanes(dst unsafe.Pointer, n int, p *Packed, narrow bool)
 
 //go:noescape
+func pickLanes(dst *int64, rows *int32, n int, data *byte, bit int, width uint, base int64, mask uint64)
+
+//go:noescape
+func pickBitLanes(mask *bool, rows *int32, n int, bitmap *byte, first int)
+
+//go:noescape
 func divideLanes(dst *float64, words *int64, n int, divisor float64)
 
 //go:noescape

@@ -620,6 +620,83 @@ next:
 	VZEROUPPER
 	RET
 
+// BYTE_OF sets R to the byte in which the value for the row at an offset starts. R8 is the width, and R9 the bit of row 0.
+#define BYTE_OF(offset, R) \
+	MOVL  offset(BX), R; \
+	IMULL R8, R;         \
+	ADDL  R9, R;         \
+	SHRL  $3, R
+
+TEXT ·pickLanes(SB), NOSPLIT, $0-64
+	MOVQ         dst+0(FP), DI
+	MOVQ         rows+8(FP), BX
+	MOVQ         n+16(FP), CX
+	MOVQ         data+24(FP), SI
+	SPLAT($7, X7, Y7)
+	MOVQ         bit+32(FP), R9
+	MOVQ         width+40(FP), R8
+	VBROADCASTSD bit+32(FP), Y4
+	VBROADCASTSD width+40(FP), Y3
+	VBROADCASTSD base+48(FP), Y5
+	VBROADCASTSD mask+56(FP), Y6
+
+loop:
+	BYTE_OF(0, R10)
+	BYTE_OF(4, R11)
+	BYTE_OF(8, R12)
+	BYTE_OF(12, R13)
+	PREFETCHT0  2048(SI)(R10*1)
+	VMOVQ       (SI)(R10*1), X0
+	VPINSRQ     $1, (SI)(R11*1), X0, X0
+	VMOVQ       (SI)(R12*1), X1
+	VPINSRQ     $1, (SI)(R13*1), X1, X1
+	VINSERTI128 $1, X1, Y0, Y0
+	VPMOVZXDQ   (BX), Y1
+	VPMULUDQ    Y3, Y1, Y1
+	VPADDQ      Y4, Y1, Y1
+	VPAND       Y7, Y1, Y1 // the bits within those bytes
+	VPSRLVQ     Y1, Y0, Y0
+	VPAND       Y6, Y0, Y0
+	VPADDQ      Y5, Y0, Y0
+	VMOVDQU     Y0, (DI)
+	ADDQ        $16, BX
+	ADDQ        $32, DI
+	SUBQ        $4, CX
+	JNZ         loop
+	VZEROUPPER
+	RET
+
+// BIT_OF shifts into AX the bit for the row at an offset. R9 is the bit of row 0.
+#define BIT_OF(offset) \
+	MOVL offset(BX), R10; \
+	ADDQ R9, R10;         \
+	MOVQ R10, DX;         \
+	SHRQ $5, DX;          \
+	MOVL (SI)(DX*4), DX;  \
+	BTL  R10, DX;         \
+	ADCL AX, AX
+
+TEXT ·pickBitLanes(SB), NOSPLIT, $0-40
+	MOVQ mask+0(FP), DI
+	MOVQ rows+8(FP), BX
+	MOVQ n+16(FP), CX
+	MOVQ bitmap+24(FP), SI
+	MOVQ first+32(FP), R9
+
+loop:
+	XORL AX, AX
+	BIT_OF(12)
+	BIT_OF(8)
+	BIT_OF(4)
+	BIT_OF(0)
+	BOOLS(AX)
+	MOVL AX, (DI)
+	ADDQ $16, BX
+	ADDQ $4, DI
+	SUBQ $4, CX
+	JNZ  loop
+	RET
+
 // AVX2 cannot convert words to floats. So each half of a word is put into the fraction of a float
 // of its own, and the two are added, which rounds once.
 TEXT ·divideLanes(SB), NOSPLIT, $0-32

@@ -76,6 +76,32 @@ func ExpandBits(mask []bool, bitmap []byte, first int) {
 	}
 }
 
+// PickBits is ExpandBits for the bits at some distances from the first, which ascend.
+func PickBits(mask []bool, bitmap []byte, first int, rows []int32) {
+	// The vector loop reads the four bytes around a bit, so those at the end are left to the other.
+	done := vectorized(len(rows[:len(mask)]))
+	for done > 0 && (first+int(rows[done-1]))/32 >= len(bitmap)/4 {
+		done -= lanes
+	}
+	if done > 0 {
+		pickBitLanes(&mask[0], &rows[0], done, &bitmap[0], first)
+	}
+	for i := done; i < len(mask); i++ {
+		at := uint(first) + uint(rows[i])
+		mask[i] = bitmap[at/8]>>(at%8)&1 != 0
+	}
+}
+
+// KeepFalse returns those of rows at which mask is false, in their memory.
+func KeepFalse(rows []int32, mask []bool) []int32 {
+	values, n := maskBytes(mask), 0
+	for _, row := range rows {
+		rows[n] = row
+		n += int(values[row] ^ 1)
+	}
+	return rows[:n]
+}
+
 // AppendBits is the inverse of ExpandBits: it appends a bitmap of mask.
 func AppendBits(dst []byte, mask []bool) []byte {
 	in := maskBytes(mask)

@@ -26,6 +26,17 @@ func Unpack[T int64 | int | uint32](dst []T, p Packed) int {
 	return done
 }
 
+// Pick is Unpack for some ascending rows, with no step and no factor. data begins with the bits of the row first,
+// and the rows' bits lie in its first 512 MB.
+func Pick(dst []int64, rows []int32, first int32, data []byte, width uint, base int64) int {
+	done := vectorized(len(rows[:len(dst)]))
+	if done > 0 {
+		_ = data[uint(rows[done-1]-first)*width/8+7]
+		pickLanes(&dst[0], &rows[0], done, &data[0], -int(first)*int(width), width, base, 1<<width-1)
+	}
+	return done
+}
+
 // Divide sets dst to the words as floats, over a divisor.
 func Divide(dst []float64, words []int64, divisor float64) {
 	done := vectorized(len(dst[:len(words)]))

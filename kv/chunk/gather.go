@@ -3,6 +3,7 @@ package chunk
 import (
 	"slices"
 
+	"github.com/orieldb/oriel/internal/simd"
 	"github.com/orieldb/oriel/sql/vector"
 )
 
@@ -71,16 +72,7 @@ func (p *Picker) pickEach(c *Chunk, lo int, rows []int32) {
 	}
 	if c.nulls != nil {
 		out.Nulls = sized(out.Nulls, len(rows))
-		pickBits(c.nulls, lo, rows, out.Nulls)
-	}
-}
-
-// pickBits sets out to the bits at some distances from bit lo.
-func pickBits(bitmap []byte, lo int, rows []int32, out []bool) {
-	out = out[:len(rows)]
-	for i, row := range rows {
-		at := uint(lo) + uint(row)
-		out[i] = bitmap[at/8]>>(at%8)&1 != 0
+		simd.PickBits(out.Nulls, c.nulls, lo, rows)
 	}
 }
 
@@ -101,6 +93,10 @@ func pickInBlock[T integer](s *ints, b *block, first int32, rows []int32, out []
 	base, mask := b.base, uint64(1)<<width-1
 	out = out[:len(rows)]
 	if b.step == 0 && s.factor == 1 {
+		if words, ok := any(out).([]int64); ok {
+			done := simd.Pick(words, rows, first, data, width, base)
+			rows, out = rows[done:], out[done:]
+		}
 		for i, row := range rows {
 			out[i] = T(base + int64(load(data, uint(row-first)*width)&mask))
 		}
