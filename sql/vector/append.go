@@ -159,12 +159,15 @@ func (v *Vector) Append(src *Vector, lo, hi int) {
 		return
 	}
 	if v.Kind == Numeric && !v.adoptScale(src.Scale) {
-		for row := lo; row < hi; row++ {
-			v.AppendRow(src, row)
+		// Once both vectors have stored forms, those are copied as they are.
+		for ; lo < hi && (v.Scale != MixedScale || src.Scale != MixedScale); lo++ {
+			v.AppendRow(src, lo)
 		}
-		return
+		if lo == hi {
+			return
+		}
 	}
-	switch v.Kind {
+	switch v.Layout() {
 	case Bool:
 		v.Bools = append(v.Bools, src.Bools[lo:hi]...)
 	case Float:
