@@ -34,7 +34,7 @@ func TestPickAgreesWithReadingBits(t *testing.T) {
 		t.Skip("no vector instructions for this")
 	}
 	r := rand.New(rand.NewPCG(2, 2))
-	for width := uint(0); width <= 64; width++ {
+	for width := range uint(65) {
 		if width > 56 && width < 64 {
 			continue
 		}
