@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 	"sort"
-	"unsafe"
 
 	"github.com/orieldb/oriel/internal/overflow"
+	"github.com/orieldb/oriel/internal/radix"
 	"github.com/orieldb/oriel/internal/simd"
 	"github.com/orieldb/oriel/sql/datetime"
 	"github.com/orieldb/oriel/sql/function"
@@ -44,7 +44,7 @@ func deviations(call *function.AggregateCall) function.States {
 			values := vector.OfInts(*s...)
 			if t.Kind == vector.Float {
 				slices.SortFunc(*s, func(a, b int64) int { return cmp.Compare(simd.FloatOrder(a), simd.FloatOrder(b)) })
-				values = vector.OfFloats(unsafe.Slice((*float64)(unsafe.Pointer(unsafe.SliceData(*s))), len(*s))...)
+				values = vector.OfFloats(radix.WordFloats(*s)...)
 			} else {
 				slices.Sort(*s)
 			}
