@@ -50,7 +50,7 @@ func (s *Sorter) Sort(keys []Key, n int) []int32 {
 	s.packing.Plan(s.ranges, 64-rowBits)
 	s.words, s.spare = alloc.Resize(s.words, n), alloc.Resize(s.spare, n)
 	words := s.words
-	simd.Count(words)
+	simd.Progression(words, 0, 1)
 	s.packing.packAbove(words, keys, rowBits)
 	words = s.sort(words, s.spare, rowBits, rowBits+s.packing.Bits)
 	s.sorted = words

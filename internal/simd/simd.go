@@ -139,9 +139,6 @@ func (c *Column) MarkChanges(changes []bool) {
 	}
 }
 
-// Count sets words to 0, 1, 2 and so on.
-func Count(words []uint64) { Progression(words, 0, 1) }
-
 // Progression sets dst[i] to first + i*step.
 func Progression[T int64 | int | uint64 | uint32](dst []T, first, step T) {
 	done := 0

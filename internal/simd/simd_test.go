@@ -27,7 +27,7 @@ func runAll(seed uint64) string {
 	packed := slices.Clone(words)
 	c.Pack(packed, &Field{-r.Int64N(2), r.Int64(), r.Uint64N(64), r.Uint64N(64), r.Uint64N(2), r.Uint64N(2)})
 	counted, ramp, lowBits := make([]uint64, n), make([]int32, n), make([]int32, n)
-	Count(counted)
+	Progression(counted, 0, 1)
 	Ramp(ramp, r.Int32N(40)-20, r.Int32N(2), 3, 30)
 	slices.Sort(words[:r.IntN(n+1)])
 	ties := LowBits(lowBits, words, 1<<r.IntN(8)-1)
