@@ -23,11 +23,7 @@ func (c *conn) send(message pgproto3.BackendMessage) {
 
 // flush sends what is queued, and waits until it is written.
 func (c *conn) flush() error {
-	if c.awaitWrite(context.Background()) == nil && len(c.out) > 0 {
-		if _, err := c.stream.Write(c.out); err != nil {
-			c.broken = errClientGone
-		}
-	}
+	c.writeNow(c.out)
 	c.out = c.out[:0]
 	if cap(c.out)+cap(c.spare) > 16*flushBytes {
 		c.out, c.spare, c.scratch = nil, nil, nil
@@ -42,14 +38,21 @@ func (c *conn) flushIfFull() error {
 	return c.flush()
 }
 
+// writeNow writes data after what is already under way. A failure is left in broken.
+func (c *conn) writeNow(data []byte) {
+	if c.awaitWrite(context.Background()) == nil && len(data) > 0 {
+		if _, err := c.stream.Write(data); err != nil {
+			c.broken = errClientGone
+		}
+	}
+}
+
 // sendBulk queues rows, or the rest of one. Those that lie in a file are too large for the queue, and are
 // written at once. As in PostgreSQL, only ending the session can then stop a wait for the client.
 func (c *conn) sendBulk(ctx context.Context, data []byte) error {
 	if overflow.Holds(data) {
 		if c.flush() == nil {
-			if _, err := c.stream.Write(data); err != nil {
-				c.broken = errClientGone
-			}
+			c.writeNow(data)
 		}
 		return c.broken
 	}
