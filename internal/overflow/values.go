@@ -105,8 +105,11 @@ func roomFor(size int) int { return min(expansion*size+1<<20, mostRoom) }
 // Derive runs compute, which makes the rows of out, an empty vector, from args.
 // If those lie in files, so will the entries of out, unless they turn out to be small.
 func Derive(out *vector.Vector, args []*vector.Vector, compute func() error) error {
+	if out.Kind != vector.Bytes {
+		return compute()
+	}
 	size, owner := measure(args)
-	if out.Kind != vector.Bytes || size <= largeBytes {
+	if size <= largeBytes {
 		return compute()
 	}
 	return owner.fill(out, roomFor(size), compute)
